@@ -1,0 +1,1 @@
+netpgo_layer(PACKAGES libcjson libuv minizip zlib LIBRARIES unistring)

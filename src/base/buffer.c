@@ -1,0 +1,74 @@
+#include "base/buffer.h"
+
+#include "base/vec.h"
+
+#include <stdio.h>
+
+void buffer_grow(struct buffer *buffer, size_t more)
+{
+    size_t needed = buffer->size + more + 1; /* there is always room for a closing NUL */
+    buffer->data = vec_grow(buffer->data, &buffer->capacity, MAX_OF(needed, 64), 1);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_zeros(struct buffer *buffer, size_t count)
+{
+    memset(buffer_extend(buffer, count), 0, count);
+}
+
+void buffer_align(struct buffer *buffer, size_t power_of_two)
+{
+    buffer_zeros(buffer, align_up(buffer->size, power_of_two) - buffer->size);
+}
+
+void buffer_varint(struct buffer *buffer, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_u8(buffer, (uint8_t)(value | 0x80));
+    buffer_u8(buffer, (uint8_t)value);
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t count)
+{
+    buffer->size -= count;
+    if (count)
+        memmove(buffer->data, buffer->data + count, buffer->size);
+}
+
+void buffer_text(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    char *end = (char *)buffer_extend(buffer, 0);
+    size_t room = buffer->capacity - buffer->size;
+    size_t size = (size_t)vsnprintf(end, room, format, arguments);
+    end = (char *)buffer_extend(buffer, size);
+    if (size >= room)
+        vsnprintf(end, size + 1, format, again);
+    va_end(again);
+    va_end(arguments);
+}
+
+const char *buffer_string(struct buffer *buffer)
+{
+    *buffer_extend(buffer, 0) = 0;
+    return (const char *)buffer->data;
+}
+
+char *buffer_take_string(struct buffer *buffer)
+{
+    char *text = (char *)buffer_string(buffer);
+    *buffer = (struct buffer){0};
+    return text;
+}

@@ -1,0 +1,131 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_STEP = 1 << 16 };
+
+void file_close(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+npgo_error *file_open(const char *path, int *descriptor)
+{
+    *descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path, O_RDONLY | O_CLOEXEC);
+    return *descriptor < 0 ? error_system(errno, "%s: cannot open", path) : NULL;
+}
+
+npgo_error *file_read(int descriptor, void *target, size_t size, size_t *got)
+{
+    for (*got = 0; *got < size;) {
+        ssize_t count = read(descriptor, (uint8_t *)target + *got, size - *got);
+        if (count == 0)
+            break;
+        if (count < 0 && errno != EINTR)
+            return error_system(errno, "cannot read");
+        *got += (size_t)MAX_OF(count, 0);
+    }
+    return NULL;
+}
+
+npgo_error *file_read_rest(int descriptor, struct buffer *out)
+{
+    for (size_t got = READ_STEP; got == READ_STEP;) {
+        TRY(file_read(descriptor, buffer_extend(out, READ_STEP), READ_STEP, &got));
+        out->size -= READ_STEP - got;
+    }
+    return NULL;
+}
+
+static npgo_error *load_descriptor(int descriptor, struct file_contents *contents)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+        void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (mapping == MAP_FAILED)
+            return error_system(errno, "cannot read");
+        *contents = (struct file_contents){{mapping, (size_t)status.st_size}, true};
+        return NULL;
+    }
+    AUTO(buffer_free) struct buffer read = {0};
+    TRY(file_read_rest(descriptor, &read));
+    *contents = (struct file_contents){{TAKE(read.data), read.size}, false};
+    return NULL;
+}
+
+npgo_error *file_load(const char *path, struct file_contents *contents)
+{
+    AUTO(file_close) int descriptor = -1;
+    TRY(file_open(path, &descriptor));
+    return error_within(load_descriptor(descriptor, contents), "%s", path);
+}
+
+npgo_error *file_load_regular(const char *path, struct file_contents *contents)
+{
+    /* Asked before opening, because merely opening a device can act on it. */
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(errno, "%s: cannot open", path);
+    if (!S_ISREG(status.st_mode) || status.st_size == 0)
+        return error_new("%s: empty, or not a regular file", path);
+    AUTO(file_close) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_system(errno, "%s: cannot open", path);
+    return error_within(load_descriptor(descriptor, contents), "%s", path);
+}
+
+void file_contents_free(struct file_contents *contents)
+{
+    if (contents->mapped)
+        munmap((void *)contents->bytes.data, contents->bytes.size);
+    else
+        free((void *)contents->bytes.data);
+    *contents = (struct file_contents){0};
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool status_of(const char *path, struct stat *status)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+}
+
+bool file_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return status_of(a, &first) && status_of(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+const char *path_name(const char *path)
+{
+    for (const char *at = path; *at; at++)
+        if (*at == '/' || *at == '\\')
+            path = at + 1;
+    return path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return str_copy(".");
+    return str_format("%.*s", (int)MAX_OF(slash - path, 1), path);
+}

@@ -1,0 +1,117 @@
+#include "base/hash.h"
+
+#include "base/khash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* The hash rides along, so that growing the table and most mismatches never touch the bytes. */
+struct interned {
+    const uint8_t *data;
+    uint32_t size, hash;
+};
+
+static inline uint32_t interned_hash(struct interned key)
+{
+    return key.hash;
+}
+
+static inline bool interned_equal(struct interned a, struct interned b)
+{
+    return a.hash == b.hash && a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+/* NOLINTBEGIN: the library's own code */
+KHASH_INIT(numbers, uint64_t, uint64_t, 1, hash_u64, kh_int64_hash_equal)
+KHASH_INIT(interned, struct interned, uint32_t, 1, interned_hash, interned_equal)
+/* NOLINTEND */
+
+uint64_t hash_bytes(const void *data, size_t size)
+{
+    return XXH3_64bits(data, size);
+}
+
+uint64_t *map_find(const struct map *map, uint64_t key)
+{
+    kh_numbers_t *table = map->table;
+    if (!table)
+        return NULL;
+    khint_t slot = kh_get(numbers, table, key);
+    return slot == kh_end(table) ? NULL : &kh_value(table, slot);
+}
+
+uint64_t map_get(const struct map *map, uint64_t key)
+{
+    const uint64_t *value = map_find(map, key);
+    return value ? *value : 0;
+}
+
+uint64_t *map_slot(struct map *map, uint64_t key)
+{
+    if (!map->table)
+        map->table = kh_init(numbers);
+    kh_numbers_t *table = map->table;
+    int absent;
+    khint_t slot = kh_put(numbers, table, key, &absent);
+    if (absent)
+        kh_value(table, slot) = 0;
+    return &kh_value(table, slot);
+}
+
+void map_remove(struct map *map, uint64_t key)
+{
+    if (map->table)
+        kh_del(numbers, map->table, kh_get(numbers, map->table, key));
+}
+
+void map_clear(struct map *map)
+{
+    kh_clear(numbers, map->table);
+}
+
+void map_free(struct map *map)
+{
+    kh_destroy(numbers, TAKE(map->table));
+}
+
+static struct interned interned_key(const void *data, size_t size)
+{
+    return (struct interned){data ? data : "", (uint32_t)size, (uint32_t)hash_bytes(data, size)};
+}
+
+uint32_t interner_add(struct interner *interner, const void *data, size_t size)
+{
+    if (!interner->table)
+        interner->table = kh_init(interned);
+    kh_interned_t *table = interner->table;
+    int absent;
+    khint_t slot = kh_put(interned, table, interned_key(data, size), &absent);
+    if (absent) {
+        const uint8_t *copy = arena_copy(&interner->storage, data, size);
+        vec_push(&interner->entries, (struct bytes){copy, size});
+        kh_key(table, slot).data = copy;
+        kh_value(table, slot) = (uint32_t)interner->entries.count;
+    }
+    return kh_value(table, slot);
+}
+
+uint32_t interner_add_string(struct interner *interner, const char *text)
+{
+    return interner_add(interner, text, strlen(text));
+}
+
+uint32_t interner_find(const struct interner *interner, const void *data, size_t size)
+{
+    kh_interned_t *table = interner->table;
+    if (!table)
+        return 0;
+    khint_t slot = kh_get(interned, table, interned_key(data, size));
+    return slot == kh_end(table) ? 0 : kh_value(table, slot);
+}
+
+void interner_free(struct interner *interner)
+{
+    kh_destroy(interned, TAKE(interner->table));
+    arena_free(&interner->storage);
+    vec_free(&interner->entries);
+}

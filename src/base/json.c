@@ -1,0 +1,52 @@
+#include "base/json.h"
+
+#include <inttypes.h>
+
+cJSON *json_u64(uint64_t value)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, value);
+    return cJSON_CreateRaw(digits);
+}
+
+cJSON *json_i64(int64_t value)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    return cJSON_CreateRaw(digits);
+}
+
+void json_add_u64(cJSON *object, const char *name, uint64_t value)
+{
+    cJSON_AddItemToObject(object, name, json_u64(value));
+}
+
+void json_add_i64(cJSON *object, const char *name, int64_t value)
+{
+    cJSON_AddItemToObject(object, name, json_i64(value));
+}
+
+void json_add_text(cJSON *object, const char *name, const char *text)
+{
+    cJSON_AddItemToObject(object, name,
+                          text && *text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+void json_print(FILE *stream, const cJSON *value)
+{
+    AUTO_FREE char *text = cJSON_Print(value);
+    fprintf(stream, "%s\n", text);
+}
+
+void json_print_record(FILE *stream, const cJSON *value)
+{
+    AUTO_FREE char *text = cJSON_PrintUnformatted(value);
+    fputs(text, stream);
+}

@@ -1,0 +1,85 @@
+#include "base/output.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+npgo_error *output_spares(const char *path, const char *input)
+{
+    if (strcmp(path, "-") != 0 && file_is_regular(path) && file_same(path, input))
+        return error_usage("%s: the output is also an input. Name another output", path);
+    return NULL;
+}
+
+static int create_beside(struct output *output, mode_t mode)
+{
+    AUTO_FREE char *folder = path_folder(output->path);
+    for (unsigned attempt = 0;; attempt++) {
+        AUTO_FREE char *name = str_format("%s/.netpgo-%d-%u.tmp", folder, getpid(), attempt);
+        int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor >= 0)
+            output->temporary = TAKE(name);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+    }
+}
+
+static int open_descriptor(struct output *output)
+{
+    struct stat status;
+    if (strcmp(output->path, "-") == 0)
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (stat(output->path, &status) != 0)
+        return create_beside(output, 0666);
+    if (!S_ISREG(status.st_mode))
+        return open(output->path, O_WRONLY | O_CLOEXEC);
+    /* A link stays a link, and a private file stays private. */
+    char *target = realpath(output->path, NULL);
+    if (!target)
+        return -1;
+    free(output->path);
+    output->path = target;
+    return create_beside(output, status.st_mode & 0777);
+}
+
+npgo_error *output_open(struct output *output, const char *path)
+{
+    *output = (struct output){.path = str_copy(path)};
+    int descriptor = open_descriptor(output);
+    if (descriptor < 0 || !(output->stream = fdopen(descriptor, "wb")))
+        return error_system(errno, "%s: cannot write", path);
+    return NULL;
+}
+
+npgo_error *output_commit(struct output *output)
+{
+    bool failed = ferror(output->stream);
+    failed |= fclose(TAKE(output->stream)) != 0;
+    if (failed || (output->temporary && rename(output->temporary, output->path) != 0))
+        return error_system(errno, "%s: cannot write", output->path);
+    free(TAKE(output->temporary));
+    return NULL;
+}
+
+void output_close(struct output *output)
+{
+    if (output->stream)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->path);
+    *output = (struct output){0};
+}
+
+npgo_error *output_write_file(const char *path, struct bytes contents)
+{
+    AUTO(output_close) struct output output = {0};
+    TRY(output_open(&output, path));
+    if (contents.size)
+        fwrite(contents.data, 1, contents.size, output.stream);
+    return output_commit(&output);
+}

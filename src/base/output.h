@@ -1,0 +1,22 @@
+/* Writing a file so that a failure costs nothing: the bytes go beside the target and take its place
+ * only when they are whole. "-", pipes and devices have no place to take, and are written as is. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *stream; /* write freely: output_commit finds any failure */
+    char *path, *temporary;
+};
+
+/* Refuses an output that is the given input under any name. */
+MUST_USE npgo_error *output_spares(const char *path, const char *input);
+
+MUST_USE npgo_error *output_open(struct output *output, const char *path);
+MUST_USE npgo_error *output_commit(struct output *output);
+/* Discards whatever was not committed. */
+void output_close(struct output *output);
+
+MUST_USE npgo_error *output_write_file(const char *path, struct bytes contents);

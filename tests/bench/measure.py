@@ -1,0 +1,65 @@
+"""Times whole commands in turn, so that a busy spell of the machine slows them all alike."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from support import peers
+from support.netpgo import Word
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+def peak_mebibytes(command: Sequence[str]) -> float:
+    """Through GNU time, since a direct child's peak starts at this interpreter's own size."""
+    peers.debian("time")
+    with tempfile.NamedTemporaryFile("r") as report:
+        seconds(["/usr/bin/time", "-f", "%M", "-o", report.name, *command])
+        return int(report.read()) / 1024
+
+
+def seconds(command: Sequence[str]) -> float:
+    with tempfile.TemporaryFile("w+") as errors, open(os.devnull, "r+") as nothing:
+        start = time.perf_counter()
+        status = subprocess.call(command, stdin=nothing, stdout=nothing, stderr=errors)
+        elapsed = time.perf_counter() - start
+        errors.seek(0)
+        assert status == 0, f"{command} exited with {status}: {errors.read()}"
+    return elapsed
+
+
+def compare(
+    title: str,
+    commands: Mapping[str, Sequence[Word]],
+    rounds: int = 5,
+    prepare: Callable[[], object] = lambda: None,
+) -> dict[str, Cost]:
+    """Prints each command's median time and peak memory, and their ratios to the first one's."""
+    spelled = {name: [str(word) for word in command] for name, command in commands.items()}
+    memory: dict[str, float] = {}
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for name, command in spelled.items():  # this round also warms the caches
+        prepare()
+        memory[name] = peak_mebibytes(command)
+    for _ in range(rounds):
+        for name, command in spelled.items():
+            prepare()
+            times[name].append(seconds(command))
+    costs = {name: Cost(statistics.median(times[name]), memory[name]) for name in commands}
+    ours = next(iter(costs.values()))
+    print(f"\n{title} (medians of {rounds})")
+    for name, cost in costs.items():
+        print(
+            f"  {name:34}{cost.seconds * 1000:10.1f} ms {cost.seconds / ours.seconds:7.2f}x"
+            f"{cost.mebibytes:10.1f} MiB {cost.mebibytes / ours.mebibytes:7.2f}x",
+            flush=True,
+        )
+    return costs

@@ -1,0 +1,35 @@
+"""Which tests run, and what a missing peer means."""
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from support import netpgo, peers
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--full", action="store_true", help="add the heavy peers and long runs")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    def wanted(item: pytest.Item) -> bool:
+        if item.get_closest_marker("full") and not config.getoption("--full"):
+            return False
+        return not (netpgo.SANITIZED and item.get_closest_marker("unsanitized"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    """A peer that cannot be installed skips its tests by name, but in CI it fails them."""
+    report = (yield).get_result()
+    missing = call.excinfo and call.excinfo.errisinstance(peers.Unavailable)
+    if call.excinfo and missing and os.environ.get("CI") != "true":
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, str(call.excinfo.value))

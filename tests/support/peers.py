@@ -1,0 +1,156 @@
+"""The real programs that netpgo is tested against, installed at pinned versions on first use."""
+
+import fcntl
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from support.netpgo import ROOT
+
+TOOLS = (ROOT / ".tools").resolve()
+
+RUNTIMES = {"3.1": "3.1.32", "8": "8.0.31", "9": "9.0.20", "10": "10.0.12"}
+DOTNET_TRACE = "10.0.745401"
+TRACE_EVENT = "3.2.5"
+
+os.environ.update(DOTNET_NOLOGO="1", DOTNET_CLI_TELEMETRY_OPTOUT="1")
+# Workloads then need no ICU, whose version old runtimes are particular about.
+os.environ["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
+
+
+class Unavailable(Exception):
+    """A peer cannot be installed here."""
+
+
+def cached(name: str, make: Callable[[Path], object]) -> Path:
+    """The folder .tools/<name>, which `make` fills once, however many tests ask at a time."""
+    folder = TOOLS / name
+    done = folder.with_name(folder.name + ".done")
+    if not done.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with open(folder.with_name(folder.name + ".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                make(folder)
+                done.touch()
+    return folder
+
+
+def install(peer: str, *command: str | Path) -> None:
+    try:
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    except OSError as error:
+        raise Unavailable(f"{peer} cannot be installed: {error}") from error
+    if result.returncode:
+        raise Unavailable(f"{peer} cannot be installed: {(result.stdout + result.stderr)[-500:]}")
+
+
+def debian(*packages: str) -> None:
+    """Makes sure that these Debian packages are installed."""
+    TOOLS.mkdir(exist_ok=True)
+    with open(TOOLS / "debian.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        install(", ".join(packages), ROOT / "dev", "install", *packages)
+
+
+@functools.cache
+def dotnet() -> Path:
+    """The host of a .NET 10 SDK: the one on PATH, else conda-forge's."""
+    found = shutil.which("dotnet")
+    if found and list(Path(found).resolve().parent.glob("sdk/10.*")):
+        return Path(found).resolve()
+
+    def create(folder: Path) -> None:
+        command = ["micromamba", "create", "-y", "-c", "conda-forge", "dotnet-sdk=10"]
+        install("the .NET 10 SDK", *command, "-p", folder / "env")
+
+    host = cached("dotnet-sdk", create) / "env/lib/dotnet/dotnet"
+    os.environ["DOTNET_ROOT"] = str(host.parent)
+    return host
+
+
+def newest(folder: Path, pattern: str) -> Path:
+    return max(folder.glob(pattern), key=lambda path: (len(str(path)), path))
+
+
+def sdk() -> Path:
+    return newest(dotnet().parent, "sdk/10.*")
+
+
+def nuget(package: str, version: str) -> Path:
+    """The unpacked NuGet package, without its dependencies."""
+
+    def download(folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            project = Path(scratch, "download.csproj")
+            project.write_text(
+                '<Project Sdk="Microsoft.NET.Sdk">'
+                "<PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>"
+                f'<ItemGroup><PackageDownload Include="{package}" Version="[{version}]" />'
+                "</ItemGroup></Project>"
+            )
+            packages = Path(scratch, "packages")
+            restore = ["restore", "--disable-build-servers", "-p:NuGetAudit=false"]
+            install(f"{package} {version}", dotnet(), *restore, project, "--packages", packages)
+            (packages / package.lower() / version).replace(folder)
+
+    return cached(f"nuget/{package.lower()}-{version}", download)
+
+
+def executable(path: Path) -> Path:
+    """NuGet packages do not keep file modes."""
+    path.chmod(0o755)
+    return path
+
+
+def host(runtime: str = "10") -> Path:
+    """A `dotnet` that has this runtime, with ASP.NET Core: "8", or an exact "10.0.11"."""
+    if runtime == "10":
+        return dotnet()
+    version = RUNTIMES.get(runtime, runtime)
+
+    def assemble(root: Path) -> None:
+        shutil.copy(dotnet(), root)
+        shutil.copytree(dotnet().parent / "host", root / "host")
+        for name in ("Microsoft.NETCore.App", "Microsoft.AspNetCore.App"):
+            pack = nuget(f"{name}.Runtime.linux-x64", version) / "runtimes/linux-x64"
+            target = root / "shared" / name / version
+            target.mkdir(parents=True)
+            for file in [*pack.glob("lib/*/*.*"), *pack.glob("native/*")]:
+                os.link(file, target / file.name)
+
+    return cached(f"runtime-{version}", assemble) / "dotnet"
+
+
+def framework(runtime: str = "10", name: str = "Microsoft.NETCore.App") -> Path:
+    """The folder of the assemblies that `host(runtime)` runs."""
+    return newest(host(runtime).parent / "shared" / name, runtime + "*")
+
+
+def crossgen2() -> list[str | Path]:
+    """The command that starts crossgen2."""
+    tools = nuget("Microsoft.NETCore.App.Crossgen2.linux-x64", RUNTIMES["10"]) / "tools"
+    return [executable(tools / "crossgen2")]
+
+
+def dotnet_trace() -> list[str | Path]:
+    """The command that starts dotnet-trace."""
+
+    def tool_install(folder: Path) -> None:
+        command = ["tool", "install", "dotnet-trace", "--version", DOTNET_TRACE]
+        install("dotnet-trace", dotnet(), *command, "--tool-path", folder)
+
+    folder = cached(f"dotnet-trace-{DOTNET_TRACE}", tool_install)
+    return [dotnet(), next(folder.glob(".store/**/dotnet-trace.dll"))]
+
+
+def trace_event() -> list[Path]:
+    """TraceEvent's assemblies, to build a workload against."""
+    package = nuget("Microsoft.Diagnostics.Tracing.TraceEvent", TRACE_EVENT)
+    return sorted(package.glob("lib/netstandard2.0/*.dll"))
