@@ -1,0 +1,47 @@
+/* What the blocks of a nettrace file hold. nettrace.c finds the blocks; this reads them. */
+#pragma once
+
+#include "base/cursor.h"
+#include "trace/stream.h"
+
+/* Format 6's own numbers. Earlier formats name the first five. */
+enum block_kind {
+    BLOCK_END,
+    BLOCK_TRACE,
+    BLOCK_EVENTS,
+    BLOCK_METADATA,
+    BLOCK_SEQUENCE_POINT,
+    BLOCK_STACKS,
+    BLOCK_THREADS,
+    BLOCK_REMOVED_THREADS,
+    BLOCK_LABELS,
+    BLOCK_UNKNOWN,
+};
+
+enum { NETPERF_VERSION = 3, FIRST_TABLE_VERSION = 6 };
+
+/* The tables that events refer to. Zero it and set `stream`. */
+struct block_reader {
+    struct event_stream *stream;
+    struct map types;             /* metadata id -> struct event_type * */
+    struct interner descriptions; /* so that metadata sent again gives the same type */
+    VEC(struct event_type *) described;
+    struct map sequence_numbers; /* capturing thread -> the last seen */
+    struct map thread_ids, thread_processes;
+    struct map stacks, activities; /* id -> an object in `region` */
+    struct arena region;           /* lasts until the next sequence point */
+};
+
+/* A block that cannot be read to its end leaves `body` failed. Errors come only from sinks. */
+MUST_USE npgo_error *blocks_read(struct block_reader *reader, enum block_kind kind,
+                                 struct cursor *body);
+void blocks_free(struct block_reader *reader);
+
+/* Between blocks.c and rows.c. */
+MUST_USE npgo_error *rows_read(struct block_reader *reader, enum block_kind kind,
+                               struct cursor *body);
+MUST_USE npgo_error *rows_read_netperf(struct block_reader *reader, struct cursor *body);
+void blocks_define_type(struct block_reader *reader, struct cursor *description);
+struct event_stack *blocks_copy_stack(struct block_reader *reader, struct bytes addresses);
+/* Counts the events lost if `thread` is now known to have tried `attempted` of them. */
+void blocks_count_losses(struct block_reader *reader, uint64_t thread, uint32_t attempted);

@@ -1,0 +1,104 @@
+#include "trace/order.h"
+
+#include "base/buffer.h"
+
+/* A long run is kept in pieces, so that memory is reused while it is still being read. */
+enum { RUN_SIZE = 1 << 16 };
+
+struct event_run {
+    struct buffer records; /* each a struct event, then its payload, padded */
+    size_t next;
+    int64_t next_time, last_time;
+    uint64_t number;
+};
+
+static size_t record_size(const struct event *event)
+{
+    return sizeof *event + align_up(event->payload.size, _Alignof(struct event));
+}
+
+static bool comes_before(const struct event_run *a, const struct event_run *b)
+{
+    return a->next_time != b->next_time ? a->next_time < b->next_time : a->number < b->number;
+}
+
+static void heap_add(struct event_queue *queue, struct event_run *run)
+{
+    vec_push(&queue->heap, run);
+    struct event_run **heap = queue->heap.items;
+    size_t at = queue->heap.count - 1;
+    for (; at && comes_before(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = run;
+}
+
+static void heap_replace_top(struct event_queue *queue, struct event_run *run)
+{
+    struct event_run **heap = queue->heap.items;
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < queue->heap.count; at = child) {
+        child += child + 1 < queue->heap.count && comes_before(heap[child + 1], heap[child]);
+        if (!comes_before(heap[child], run))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = run;
+}
+
+static void start_run(struct event_queue *queue, int64_t time)
+{
+    struct event_run *run =
+        queue->spare.count ? queue->spare.items[--queue->spare.count] : NEW(struct event_run);
+    run->records.size = run->next = 0;
+    run->next_time = time;
+    run->number = queue->runs_started++;
+    heap_add(queue, run);
+    queue->open = run;
+}
+
+void event_queue_push(struct event_queue *queue, const struct event *event)
+{
+    size_t size = record_size(event);
+    struct event_run *run = queue->open;
+    if (!run || event->time < run->last_time || run->records.size + size >= RUN_SIZE)
+        start_run(queue, event->time);
+    run = queue->open;
+    run->last_time = event->time;
+    uint8_t *record = buffer_extend(&run->records, size);
+    memcpy(record, event, sizeof *event);
+    memcpy(record + sizeof *event, event->payload.data, event->payload.size);
+    queue->bytes_held += size;
+}
+
+const struct event *event_queue_pop(struct event_queue *queue, int64_t limit)
+{
+    struct event_run *run = queue->heap.count ? queue->heap.items[0] : NULL;
+    if (!run || run->next_time > limit)
+        return NULL;
+    struct event *event = (struct event *)(run->records.data + run->next);
+    event->payload.data = (const uint8_t *)(event + 1);
+    run->next += record_size(event);
+    queue->bytes_held -= record_size(event);
+    if (run->next < run->records.size) {
+        run->next_time = ((const struct event *)(run->records.data + run->next))->time;
+    } else {
+        if (run == queue->open)
+            queue->open = NULL;
+        vec_push(&queue->spare, run);
+        run = queue->heap.items[--queue->heap.count];
+    }
+    heap_replace_top(queue, run);
+    return event;
+}
+
+void event_queue_free(struct event_queue *queue)
+{
+    VEC_EACH (run, &queue->heap)
+        vec_push(&queue->spare, *run);
+    VEC_EACH (run, &queue->spare) {
+        buffer_free(&(*run)->records);
+        free(*run);
+    }
+    vec_free(&queue->heap);
+    vec_free(&queue->spare);
+}

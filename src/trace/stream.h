@@ -1,0 +1,67 @@
+/* The event stream: what lies between a source and its sinks. It names event types, applies the
+ * provider filter, puts events in time order, and keeps the account of the trace: its counts,
+ * losses and damage, all from before the filter.
+ *
+ * Zero one, set `filter` if there is one, add sinks, and hand it to a source. With no sinks it only
+ * counts, which costs no copying. */
+#pragma once
+
+#include "base/hash.h"
+#include "trace/order.h"
+#include "trace/providers.h"
+
+struct event_sink {
+    void *context;
+    /* Asked once for each type that the filter keeps. */
+    bool (*wants)(void *context, const struct event_type *type);
+    npgo_error *(*on_event)(void *context, const struct event *event);
+    /* Optional. */
+    npgo_error *(*on_header)(void *context, const struct trace_header *header);
+    void (*on_thread_name)(void *context, uint32_t process, uint64_t thread, const char *name);
+    bool wants_stacks;
+};
+
+enum { MOST_SINKS = 4 };
+
+struct event_stream {
+    const provider_list *filter; /* NULL keeps everything */
+    bool unordered;              /* deliver events as they arrive, with no delay */
+
+    struct trace_header header;
+    VEC(struct event_type *) types;
+    uint64_t lost_events;
+    int64_t duration; /* nanoseconds to the last event */
+    bool truncated;   /* the trace stops before its end mark */
+    char *damage;     /* the first thing found missing or broken, as a clause; NULL if whole */
+
+    struct event_sink sinks[MOST_SINKS];
+    size_t sink_count;
+    bool wants_stacks;
+    struct event_queue queue;
+    struct arena arena; /* holds the types; a source builds their names and fields here too */
+};
+
+void event_stream_add_sink(struct event_stream *stream, struct event_sink sink);
+uint64_t event_stream_count(const struct event_stream *stream);
+void event_stream_free(struct event_stream *stream);
+
+/* For sources, in this order. A source adds to a type's `count` for each event, and emits only
+ * those whose type has `sinks`. */
+MUST_USE npgo_error *event_stream_begin(struct event_stream *stream);
+struct event_type *event_stream_define(struct event_stream *stream, const struct event_type *type);
+void event_stream_name_thread(struct event_stream *stream, uint32_t process, uint64_t thread,
+                              const char *name);
+MUST_USE npgo_error *event_stream_emit(struct event_stream *stream, const struct event *event);
+/* Promises that no event to come is earlier than `time`. INT64_MAX delivers all that is held. */
+MUST_USE npgo_error *event_stream_settle(struct event_stream *stream, int64_t time);
+/* Takes over the error, and keeps its text if it is the first. */
+void event_stream_note_damage(struct event_stream *stream, npgo_error *damage);
+
+/* Nanoseconds since the trace began. */
+static inline int64_t event_stream_time(const struct event_stream *stream, uint64_t ticks)
+{
+    int64_t elapsed = (int64_t)(ticks - (uint64_t)stream->header.start_ticks);
+    if (stream->header.ticks_per_second == NANOSECONDS_PER_SECOND)
+        return elapsed;
+    return (int64_t)((__int128)elapsed * NANOSECONDS_PER_SECOND / stream->header.ticks_per_second);
+}
