@@ -1,0 +1,85 @@
+/* One assembly's ECMA-335 metadata, read in place. Opening maps the file and finds its tables and
+ * heaps; nothing else is parsed until it is asked for, and nothing changes afterwards, so any
+ * thread may read.
+ *
+ * No read fails. A token that is out of range, or of another table, gives a row of zeros; a bad
+ * heap offset gives "" or no bytes. */
+#pragma once
+
+#include "base/file.h"
+#include "metadata/ecma.h"
+#include "metadata/pe.h"
+
+struct metadata {
+    char *path;
+    const char *name; /* the assembly's simple name */
+    struct guid mvid;
+    struct pe pe;
+
+    struct bytes strings, user_strings, blobs, guids;
+    uint32_t row_counts[TABLE_COUNT];
+    const uint8_t *rows[TABLE_COUNT];
+    struct table_layout layouts[TABLE_COUNT];
+    struct file_contents owned;
+};
+
+/* Takes a regular file only, since the path may come from a trace. Errors name the path. */
+MUST_USE npgo_error *metadata_open(const char *path, struct metadata **metadata);
+/* Over a PE file in memory, which must outlive the result. `path` is only remembered. */
+MUST_USE npgo_error *metadata_over(struct bytes file, const char *path, struct metadata **metadata);
+void metadata_close(struct metadata *metadata);
+DEFINE_AUTO_PTR(metadata_close, struct metadata)
+
+static inline bool metadata_has(const struct metadata *metadata, enum table table, uint32_t token)
+{
+    return token_table(token) == table && token_row(token) - 1 < metadata->row_counts[table];
+}
+
+/* Every token of a table. */
+static inline struct token_range metadata_all(const struct metadata *metadata, enum table table)
+{
+    return (struct token_range){token_of(table, 1),
+                                token_of(table, 1) + metadata->row_counts[table]};
+}
+
+void metadata_row(const struct metadata *metadata, enum table table, uint32_t token, void *row);
+/* One column, which is quicker than the whole row. */
+uint32_t metadata_column(const struct metadata *metadata, enum table table, uint32_t token,
+                         unsigned column);
+
+/* struct type_def_row metadata_type_def(metadata, token), and its like for each table. */
+#define TABLE(constant, name, columns)                                                             \
+    static inline struct name##_row metadata_##name(const struct metadata *metadata,               \
+                                                    uint32_t token)                                \
+    {                                                                                              \
+        struct name##_row row;                                                                     \
+        metadata_row(metadata, TABLE_##constant, token, &row);                                     \
+        return row;                                                                                \
+    }
+#include "formats/metadata_tables.def"
+#undef TABLE
+
+const char *metadata_string(const struct metadata *metadata, uint32_t offset);
+struct bytes metadata_blob(const struct metadata *metadata, uint32_t offset);
+/* The UTF-16 of ldstr's token. */
+struct bytes metadata_user_string(const struct metadata *metadata, uint32_t token);
+
+/* The rows whose `column` holds `token`, in a table that is sorted by that column:
+ * metadata_find(metadata, TABLE_CLASS_LAYOUT, COLUMN(class_layout, parent), type). */
+struct token_range metadata_find(const struct metadata *metadata, enum table table, unsigned column,
+                                 uint32_t token);
+
+struct token_range metadata_fields_of(const struct metadata *metadata, uint32_t type_def);
+struct token_range metadata_methods_of(const struct metadata *metadata, uint32_t type_def);
+/* The TypeDef that declares a MethodDef or Field, or that encloses a TypeDef; else 0. */
+uint32_t metadata_owner_of(const struct metadata *metadata, uint32_t token);
+/* The GenericParam rows of a TypeDef or MethodDef. A nested type repeats those around it. */
+struct token_range metadata_generic_params_of(const struct metadata *metadata, uint32_t token);
+uint32_t metadata_arity_of(const struct metadata *metadata, uint32_t token);
+/* Of a TypeDef, TypeRef, ExportedType, MethodDef, Field, MemberRef or AssemblyRef; else "". */
+const char *metadata_name_of(const struct metadata *metadata, uint32_t token);
+const char *metadata_namespace_of(const struct metadata *metadata, uint32_t token);
+
+/* The CustomAttribute token of the first attribute of this type on `parent`, or 0. */
+uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
+                                 const char *namespace, const char *name);

@@ -1,0 +1,84 @@
+/* A profile in memory: methods in order, each once, with what was measured about them. */
+#pragma once
+
+#include "base/hash.h"
+#include "types/members.h"
+
+#include <netpgo/profile.h>
+
+/* The keys of a profile's configuration, and the runtimes' names there. */
+#define CONFIG_FORMAT_VERSION "FormatVersion"
+#define CONFIG_RUNTIME "Runtime"
+#define CONFIG_OS "Os"
+#define CONFIG_ARCH "Arch"
+#define RUNTIME_CORECLR "CoreClr"
+#define RUNTIME_MONO "Mono"
+
+struct profile_call {
+    const struct method *callee;
+    int64_t weight;
+};
+
+/* One value of instrumentation data. A handle slot that holds neither a type nor a method is empty
+ * if `number` is 0, and otherwise stands for something that could not be named. */
+struct probe_value {
+    int64_t number;
+    union {
+        const struct type *type;
+        const struct method *method;
+    };
+};
+
+/* One element of the JIT's instrumentation schema; see profile/probes.h. */
+struct probe {
+    int32_t il_offset, kind, other;
+    uint32_t count;
+    struct probe_value *values; /* `count` of them, unless the kind carries no data */
+};
+
+/* The arrays are in the profile's arena. */
+struct profile_entry {
+    const struct method *method;
+    double weight; /* samples in the method itself */
+    uint32_t rank; /* 1 for the first method that the run used; 0 if unknown */
+    bool osr;      /* the runtime replaced it in mid-loop */
+    uint32_t call_count, probe_count;
+    struct profile_call *calls; /* each callee once */
+    struct probe *probes;
+};
+
+struct profile_setting {
+    const char *key, *value;
+};
+
+struct npgo_profile {
+    struct type_system *types;
+    bool owns_types;
+    /* Called last of all when the profile is freed, for the files that its types are bound to. */
+    void (*release)(void *context);
+    void *release_context;
+
+    VEC(struct profile_entry) entries;
+    u32_vec positions; /* by method id: the entry's index plus one */
+    VEC(struct profile_setting) config;
+    struct arena arena;
+};
+
+DEFINE_AUTO_PTR(npgo_profile_free, npgo_profile)
+
+/* An empty profile over `types`, which must outlive it; or, given NULL, over a type system of its
+ * own that has no assemblies. */
+npgo_profile *profile_new(struct type_system *types);
+
+/* The method's entry, added at the end if it is new. The pointer holds until the next addition. */
+struct profile_entry *profile_add(npgo_profile *profile, const struct method *method);
+/* NULL if absent. */
+struct profile_entry *profile_find(const npgo_profile *profile, const struct method *method);
+
+void profile_set(npgo_profile *profile, const char *key, const char *value);
+/* NULL if absent. */
+const char *profile_get(const npgo_profile *profile, const char *key);
+
+/* Reads a profile of any format, in any container, as profile_new(types) holds it. */
+MUST_USE npgo_error *profile_load(const char *path, struct type_system *types,
+                                  const struct npgo_log *log, npgo_profile **profile);

@@ -1,0 +1,31 @@
+/* From the tokens and signatures of one file to the type system's objects. Types come back whether
+ * or not they are defined anywhere, and so do methods; ask type_token or method_token. Each token
+ * is decoded once. The rules of types/types.h hold here too. */
+#pragma once
+
+#include "types/members.h"
+
+/* A TypeDef, TypeRef or TypeSpec. The result is plain. */
+const struct type *resolve_type(const struct assembly *scope, uint32_t token,
+                                const struct generic_context *context);
+/* A MethodDef, MemberRef or MethodSpec. A MemberRef is also looked for in base types. */
+const struct method *resolve_method(const struct assembly *scope, uint32_t token,
+                                    const struct generic_context *context);
+/* A Field or MemberRef. NULL unless the field is defined. */
+const struct field *resolve_field(const struct assembly *scope, uint32_t token,
+                                  const struct generic_context *context);
+/* Whether a token, such as ldtoken's, names a field. */
+bool resolve_is_field(const struct assembly *scope, uint32_t token);
+
+/* The StandAloneSig of a calli, with its modifiers. */
+const struct signature *resolve_signature(const struct assembly *scope, uint32_t token,
+                                          const struct generic_context *context);
+/* The StandAloneSig of a body's locals, or 0 for none. Modifiers and TYPE_PINNED are kept. */
+const struct type_list *resolve_locals(const struct assembly *scope, uint32_t token,
+                                       const struct generic_context *context);
+bool type_is_pinned(const struct type *local);
+
+/* A scope for the tokens of a file that takes no part in binding, such as a profile. */
+const struct assembly *scope_open(struct type_system *system, const struct metadata *file);
+void scope_close(const struct assembly *scope);
+DEFINE_AUTO_PTR(scope_close, const struct assembly)
