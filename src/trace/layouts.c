@@ -94,17 +94,17 @@ static struct field parse_object(struct layout_parser *parser, char closing)
         .inner = arena_copy(parser->arena, members.items, members.count * sizeof *members.items)};
 }
 
-static enum known_event find_known(const struct event_type *type)
+enum known_event layouts_find(const char *provider, uint32_t id)
 {
     for (enum known_event known = 1; known < KNOWN_EVENT_COUNT; known++)
-        if (BUILT_IN[known].id == type->id && strcmp(BUILT_IN[known].provider, type->provider) == 0)
+        if (BUILT_IN[known].id == id && strcmp(BUILT_IN[known].provider, provider) == 0)
             return known;
     return EVENT_UNKNOWN;
 }
 
 void layouts_complete(struct event_type *type, uint32_t pointer_size, struct arena *arena)
 {
-    type->known = find_known(type);
+    type->known = layouts_find(type->provider, type->id);
     type->is_context = BUILT_IN[type->known].role == ROLE_CONTEXT ||
                        strcmp(type->provider, RUNDOWN_PROVIDER) == 0 ||
                        strcmp(type->provider, UNIVERSAL_SYSTEM_PROVIDER) == 0;

@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "trace/event.h"
 
+enum known_event layouts_find(const char *provider, uint32_t id);
+
 /* Sets `known` and `is_context`, and the name and fields if the trace gave none. */
 void layouts_complete(struct event_type *type, uint32_t pointer_size, struct arena *arena);
 

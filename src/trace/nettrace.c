@@ -326,7 +326,8 @@ npgo_error *nettrace_finish(struct nettrace *reader)
 {
     uint64_t size = reader->offset + reader->pending.size;
     if (size == 0)
-        return error_new("the trace is empty. Did the app start, and did the collector reach it?");
+        return error_new("the trace is empty: no runtime wrote to it. Collect it again with "
+                         "'netpgo collect', or with --providers " PGO_PROVIDERS);
     if (reader->stage <= AT_HEADER)
         return error_new("the trace is cut short inside its header, after %" PRIu64 " bytes, and "
                          "holds no events. Collect it again",

@@ -1,0 +1,5 @@
+-- Clears the rows of trace ?1 that are about to be written again from the merged copies.
+-- The trace and its runs keep their ids.
+DELETE FROM event_counts WHERE trace_id = ?1;
+DELETE FROM modules WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM compilations WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);

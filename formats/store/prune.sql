@@ -1,0 +1,15 @@
+-- After a merge: a fuller copy may have identified what the earlier one knew only in part.
+DELETE FROM methods WHERE method_id NOT IN (SELECT method_id FROM compilations);
+
+WITH RECURSIVE used (type_id) AS (
+    SELECT type_id FROM methods WHERE type_id IS NOT NULL
+    UNION SELECT value FROM methods, json_each(methods.arguments)
+    UNION SELECT value FROM used JOIN types USING (type_id), json_each(types.arguments)
+)
+DELETE FROM types WHERE type_id NOT IN used;
+
+DELETE FROM assemblies WHERE assembly_id NOT IN (
+    SELECT assembly_id FROM modules WHERE assembly_id IS NOT NULL
+    UNION SELECT assembly_id FROM types WHERE assembly_id IS NOT NULL
+    UNION SELECT assembly_id FROM methods WHERE assembly_id IS NOT NULL
+);

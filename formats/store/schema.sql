@@ -1,0 +1,115 @@
+-- The store, at the version in `user_version`. docs/store.md explains it.
+-- Times are nanoseconds since their trace began. NULL means that the trace does not say.
+PRAGMA application_id = 0x4E50474F; -- "NPGO"
+PRAGMA user_version = 1;
+
+-- One recording. Another copy of it, imported later, is merged into the same row.
+CREATE TABLE traces (
+    trace_id INTEGER PRIMARY KEY,
+    name TEXT,                      -- of the file
+    format TEXT,
+    format_version INTEGER NOT NULL,
+    start_time_ms INTEGER NOT NULL, -- since 1970, UTC
+    start_ticks INTEGER NOT NULL,   -- the machine's own clock at that moment
+    pid INTEGER NOT NULL,           -- 0 if the trace covers a whole machine
+    pointer_size INTEGER NOT NULL,
+    processors INTEGER NOT NULL,
+    sampling_interval_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    events INTEGER NOT NULL,        -- before any provider filter
+    lost_events INTEGER NOT NULL,
+    truncated INTEGER NOT NULL,
+    damage TEXT,                    -- what is missing or broken
+    UNIQUE (start_time_ms, start_ticks, pid)
+);
+
+CREATE TABLE event_counts (
+    trace_id INTEGER NOT NULL REFERENCES traces,
+    provider TEXT,
+    event_id INTEGER NOT NULL,
+    name TEXT,
+    count INTEGER NOT NULL,
+    kept INTEGER NOT NULL           -- how many the provider filter let through
+);
+CREATE INDEX event_counts_by_trace ON event_counts (trace_id);
+
+-- One process of one trace.
+CREATE TABLE runs (
+    run_id INTEGER PRIMARY KEY,
+    trace_id INTEGER NOT NULL REFERENCES traces,
+    pid INTEGER NOT NULL,
+    name TEXT,
+    command_line TEXT,
+    runtime TEXT,                   -- 'CoreCLR' or 'Mono'
+    runtime_version TEXT,
+    os TEXT,
+    architecture TEXT,
+    UNIQUE (trace_id, pid)
+);
+
+-- Assemblies, types and methods are shared by all traces.
+-- `fingerprint` is a hash of what tells one from another, the same in every store.
+CREATE TABLE assemblies (
+    assembly_id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    pdb_id BLOB,                    -- identifies the build
+    is_dynamic INTEGER NOT NULL
+);
+
+CREATE TABLE types (
+    type_id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL UNIQUE,
+    kind TEXT NOT NULL,             -- 'definition', 'vector', 'array', 'pointer', 'byref', 'opaque'
+    assembly_id INTEGER REFERENCES assemblies,
+    token INTEGER,                  -- of a definition
+    rank INTEGER,                   -- of an array
+    arguments TEXT                  -- JSON array of type_id: the type arguments, or the element
+);
+
+CREATE TABLE methods (
+    method_id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL UNIQUE,
+    identity TEXT NOT NULL,         -- how well it is known: 'exact', 'token', 'name' or 'dynamic'
+    assembly_id INTEGER REFERENCES assemblies,
+    token INTEGER,
+    type_id INTEGER REFERENCES types,
+    arguments TEXT,                 -- JSON array of type_id: the method's own type arguments
+    type_name TEXT,                 -- these three as the runtime spelled them
+    name TEXT,
+    signature TEXT
+);
+
+-- An assembly as one run loaded it.
+CREATE TABLE modules (
+    module_id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL REFERENCES runs,
+    assembly_id INTEGER REFERENCES assemblies,
+    handle INTEGER NOT NULL,        -- the runtime's id, from load_ns to unload_ns
+    path TEXT,
+    full_name TEXT,
+    flags INTEGER NOT NULL,         -- 0x4 dynamic, 0x20 ReadyToRun
+    load_ns INTEGER,
+    unload_ns INTEGER
+);
+CREATE INDEX modules_by_run ON modules (run_id);
+
+-- One body of native code. Within a run, rows are in time order.
+CREATE TABLE compilations (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,
+    method_id INTEGER NOT NULL REFERENCES methods,
+    is_precompiled INTEGER NOT NULL,
+    missed_precompiled INTEGER NOT NULL, -- the runtime first looked for precompiled code in vain
+    tier TEXT,
+    time_ns INTEGER,                -- when the JIT began or the code was found; NULL if only in rundown
+    duration_ns INTEGER,            -- of the JIT's work
+    unload_ns INTEGER,
+    tid INTEGER,
+    address INTEGER,
+    size INTEGER,
+    il_size INTEGER,
+    handle INTEGER NOT NULL,        -- the runtime's id for the method at that time
+    clr_instance INTEGER NOT NULL,
+    PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;

@@ -1,0 +1,123 @@
+#include "model/model.h"
+
+text_id model_add_text(struct model *model, const char *text)
+{
+    return text && *text ? interner_add_string(&model->texts, text) : 0;
+}
+
+uint32_t model_add_assembly(struct model *model, struct model_assembly assembly)
+{
+    return interner_add(&model->assemblies, &assembly, sizeof assembly);
+}
+
+bool model_assembly_has_pdb(const struct model_assembly *assembly)
+{
+    static const uint8_t NONE[GUID_SIZE];
+    return memcmp(assembly->pdb_id, NONE, GUID_SIZE) != 0;
+}
+
+uint32_t type_table_add(struct type_table *table, struct model_type type)
+{
+    struct type_list arguments = type_table_list(table, type.arguments);
+    type.parts = 1;
+    for (size_t i = 0; i < arguments.count; i++) {
+        type.parts += type_table_type(table, arguments.items[i])->parts;
+        if (type.parts > MODEL_MOST_TYPE_PARTS)
+            return 0;
+    }
+    return interner_add(&table->types, &type, sizeof type);
+}
+
+uint32_t type_table_add_list(struct type_table *table, const uint32_t *types, size_t count)
+{
+    return count ? interner_add(&table->lists, types, count * sizeof *types) : 0;
+}
+
+void type_table_free(struct type_table *table)
+{
+    interner_free(&table->types);
+    interner_free(&table->lists);
+}
+
+struct model_method model_method_key(const struct model *model, struct model_method method)
+{
+    /* The token implies an owner that has no arguments, whether or not the trace described it. */
+    if (method.owner && !type_table_type(&model->types, method.owner)->arguments)
+        method.owner = 0;
+    /* Names stay in the key even so: builds with no PDB id, and differently trimmed copies of one
+     * build, give one token to different methods. */
+    return method;
+}
+
+uint32_t model_add_method(struct model *model, struct model_method method)
+{
+    struct model_method key = model_method_key(model, method);
+    uint32_t id = interner_add(&model->method_keys, &key, sizeof key);
+    if (id > model->methods.count)
+        vec_push(&model->methods, method);
+    else if (method.owner)
+        model->methods.items[id - 1].owner = method.owner;
+    return id;
+}
+
+struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
+{
+    struct model_run *run = NEW(struct model_run);
+    run->process = process;
+    return vec_push(&trace->runs, run);
+}
+
+static int compare_counts(const void *left, const void *right, void *model)
+{
+    const struct event_count *a = left, *b = right;
+    int by_provider = strcmp(model_text(model, a->provider), model_text(model, b->provider));
+    if (by_provider || a->id != b->id)
+        return by_provider ? by_provider : ORDER_OF(a->id, b->id);
+    return strcmp(model_text(model, a->name), model_text(model, b->name));
+}
+
+void model_sort_counts(const struct model *model, struct model_trace *trace)
+{
+    if (trace->counts.count)
+        qsort_r(trace->counts.items, trace->counts.count, sizeof *trace->counts.items,
+                compare_counts, (void *)model);
+}
+
+static int compare_compilations(const void *left, const void *right)
+{
+    const struct compilation *a = left, *b = right;
+    if (a->time != b->time)
+        return (a->time == NO_TIME) != (b->time == NO_TIME) ? ORDER_OF(b->time, a->time)
+                                                            : ORDER_OF(a->time, b->time);
+    return a->handle != b->handle ? ORDER_OF(a->handle, b->handle)
+                                  : ORDER_OF(a->address, b->address);
+}
+
+void model_sort_compilations(struct model_run *run)
+{
+    vec_sort(&run->compilations, compare_compilations);
+}
+
+void model_trace_free(struct model_trace *trace)
+{
+    VEC_EACH (run, &trace->runs) {
+        vec_free(&(*run)->modules);
+        vec_free(&(*run)->compilations);
+        free(*run);
+    }
+    vec_free(&trace->runs);
+    vec_free(&trace->counts);
+    free(trace);
+}
+
+void model_free(struct model *model)
+{
+    VEC_EACH (trace, &model->traces)
+        model_trace_free(*trace);
+    vec_free(&model->traces);
+    vec_free(&model->methods);
+    type_table_free(&model->types);
+    interner_free(&model->method_keys);
+    interner_free(&model->assemblies);
+    interner_free(&model->texts);
+}

@@ -1,0 +1,91 @@
+/* What ingest knows of one process while its events go by.
+ *
+ * A runtime names things by handles, which are addresses: it may use one before describing it (in
+ * rundown, methods come before their module) and again for something else after an unload. So a
+ * handle leads to a record, made at first mention and filled in later; a description that
+ * contradicts a record starts a new one. Records are numbered from 1, and only at the end does
+ * link.c turn them into the model's ids. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "model/model.h"
+
+struct assembly_record {
+    text_id full_name;
+    bool is_dynamic, is_unloaded;
+};
+
+struct module_record {
+    struct model_module module;
+    uint32_t assembly; /* a record */
+    text_id pdb_path;
+    uint8_t pdb_id[GUID_SIZE];
+    bool is_described;
+};
+
+/* A type as its latest BulkType entry gives it. */
+struct type_record {
+    struct model_type shape; /* `assembly` is a module record; `arguments` is in `handle_lists` */
+    uint32_t snapshot;
+    uint64_t snapshot_epoch;
+};
+
+enum code_flag {
+    CODE_IS_DYNAMIC = 0x1,
+    CODE_IS_GENERIC = 0x2,
+    CODE_IS_SHARED = 0x4,
+    CODE_IS_JITTED = 0x8,
+    CODE_IS_HELPER = 0x10, /* a stub of the runtime's own, and no method */
+};
+
+struct method_record {
+    /* `assembly` is a module record; `owner` and `arguments` are in `snapshots`. */
+    struct model_method method;
+    uint64_t names_hash;
+    uint32_t detail_handles; /* the owner's and the arguments', in `handle_lists` */
+    uint32_t flags;          /* enum code_flag */
+    bool has_missed;
+    uint32_t missed; /* the compilation that stands for a failed look-up, until the JIT starts */
+    uint32_t linked; /* its id in the model */
+};
+
+struct process {
+    struct model *model;
+    struct model_run *run;
+    struct buffer scratch;
+
+    struct map assembly_handles, module_handles, type_handles, method_handles;
+    VEC(struct assembly_record) assemblies;
+    VEC(struct module_record) modules;
+    VEC(struct type_record) types;
+    VEC(struct method_record) methods;
+    struct interner handle_lists;
+    struct type_table snapshots; /* types as they were at some moment, over module records */
+    uint64_t type_epoch;         /* advances when a type handle changes its meaning */
+    u32_vec linked_types;        /* for each snapshot, its id in the model */
+
+    /* Compilations are numbered from 1 too, and until linking their `method` is a record. */
+    struct map compilation_at, jitting;
+};
+
+/* A handler reads its payload, and acts only if the cursor is still good. */
+typedef void event_handler(struct process *process, const struct event *event,
+                           struct cursor *payload);
+
+event_handler on_runtime_information, on_process_info, on_universal_process;
+event_handler on_assembly, on_module;
+event_handler on_bulk_type;
+event_handler on_method_details, on_jitting_started, on_entry_point, on_method_code;
+
+text_id process_text(struct process *process, struct bytes utf16);
+/* The record that a handle means now; 0 for the handle 0. */
+uint32_t process_module(struct process *process, uint64_t handle);
+uint32_t process_method(struct process *process, uint64_t handle);
+/* The type that a handle means now, in `snapshots`; 0 if any part of it is not described. */
+uint32_t process_type(struct process *process, uint64_t handle);
+/* Turns the handles of a MethodDetails event into `owner` and `arguments`, if all are described. */
+bool process_method_types(struct process *process, uint32_t handles, struct model_method *method);
+
+/* Makes the run's modules, and gives every record its id in the model. */
+void process_link(struct process *process);

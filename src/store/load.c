@@ -1,0 +1,161 @@
+#include "store/load.h"
+
+#include "store/words.h"
+
+static struct statement select_by(struct loader *loader, const char *sql, int64_t id)
+{
+    struct statement statement = statement_prepare(loader->store, sql);
+    bind_integer(&statement, id);
+    return statement;
+}
+
+static void load_modules(struct loader *loader, int64_t run_id, struct model_run *run)
+{
+    AUTO(statement_free)
+    struct statement row =
+        select_by(loader,
+                  "SELECT assembly_id, handle, path, full_name, flags, load_ns, unload_ns "
+                  "FROM modules WHERE run_id = ? ORDER BY module_id",
+                  run_id);
+    while (statement_next(&row)) {
+        struct model_module module = {.assembly =
+                                          column_reference(&row, &loader->catalog.assemblies)};
+        module.handle = (uint64_t)column_integer(&row);
+        module.path = column_model_text(&row, loader->model);
+        module.full_name = column_model_text(&row, loader->model);
+        module.flags = (uint32_t)column_integer(&row);
+        module.load_time = column_or(&row, NO_TIME);
+        module.unload_time = column_or(&row, NO_TIME);
+        vec_push(&run->modules, module);
+    }
+}
+
+static void load_compilations(struct loader *loader, int64_t run_id, struct model_run *run)
+{
+    AUTO(statement_free)
+    struct statement row =
+        select_by(loader,
+                  "SELECT method_id, is_precompiled, missed_precompiled, tier, time_ns, "
+                  "duration_ns, unload_ns, tid, address, size, il_size, handle, clr_instance "
+                  "FROM compilations WHERE run_id = ? AND method_id ORDER BY position",
+                  run_id);
+    while (statement_next(&row)) {
+        struct compilation code = {.method = column_reference(&row, &loader->catalog.methods)};
+        code.is_precompiled = column_integer(&row);
+        code.missed_precompiled = column_integer(&row);
+        code.tier = (uint8_t)words_value(&TIER_WORDS, column_text(&row), TIER_UNKNOWN);
+        code.time = column_or(&row, NO_TIME);
+        code.duration = column_or(&row, NO_TIME);
+        code.unload_time = column_or(&row, NO_TIME);
+        code.thread = (uint64_t)column_integer(&row);
+        code.address = (uint64_t)column_integer(&row);
+        code.size = (uint32_t)column_integer(&row);
+        code.il_size = (uint32_t)column_integer(&row);
+        code.handle = (uint64_t)column_integer(&row);
+        code.clr_instance = (uint16_t)column_integer(&row);
+        if (code.method)
+            vec_push(&run->compilations, code);
+    }
+}
+
+static void load_runs(struct loader *loader, int64_t trace_id, struct model_trace *trace)
+{
+    AUTO(statement_free)
+    struct statement row =
+        select_by(loader,
+                  "SELECT run_id, pid, name, command_line, runtime, runtime_version, os, "
+                  "architecture FROM runs WHERE trace_id = ? ORDER BY run_id",
+                  trace_id);
+    while (statement_next(&row)) {
+        int64_t run_id = column_integer(&row);
+        struct model_run *run = model_add_run(trace, (uint32_t)column_integer(&row));
+        run->name = column_model_text(&row, loader->model);
+        run->command_line = column_model_text(&row, loader->model);
+        run->runtime = words_value(&RUNTIME_WORDS, column_text(&row), RUNTIME_UNKNOWN);
+        run->runtime_version = column_model_text(&row, loader->model);
+        run->os = column_model_text(&row, loader->model);
+        run->architecture = column_model_text(&row, loader->model);
+        if (loader->parts & MODEL_METHODS) {
+            load_modules(loader, run_id, run);
+            load_compilations(loader, run_id, run);
+        }
+    }
+}
+
+static void load_counts(struct loader *loader, int64_t trace_id, struct model_trace *trace)
+{
+    AUTO(statement_free)
+    struct statement row =
+        select_by(loader,
+                  "SELECT provider, name, event_id, count, kept FROM event_counts "
+                  "WHERE trace_id = ? ORDER BY rowid",
+                  trace_id);
+    while (statement_next(&row)) {
+        struct event_count count = {.provider = column_model_text(&row, loader->model)};
+        count.name = column_model_text(&row, loader->model);
+        count.id = (uint32_t)column_integer(&row);
+        count.count = (uint64_t)column_integer(&row);
+        count.kept = (uint64_t)column_integer(&row);
+        vec_push(&trace->counts, count);
+    }
+}
+
+struct model_trace *loader_load_trace(struct loader *loader, int64_t trace_id)
+{
+    AUTO(statement_free)
+    struct statement row =
+        select_by(loader,
+                  "SELECT name, format, format_version, start_time_ms, start_ticks, pid, "
+                  "pointer_size, processors, sampling_interval_ns, duration_ns, events, "
+                  "lost_events, truncated, damage FROM traces WHERE trace_id = ?",
+                  trace_id);
+    struct model_trace *trace = NEW(struct model_trace);
+    while (statement_next(&row)) {
+        trace->name = column_model_text(&row, loader->model);
+        trace->format = column_model_text(&row, loader->model);
+        trace->version = (uint32_t)column_integer(&row);
+        trace->start_time = column_integer(&row);
+        trace->start_ticks = column_integer(&row);
+        trace->process = (uint32_t)column_integer(&row);
+        trace->pointer_size = (uint32_t)column_integer(&row);
+        trace->processors = (uint32_t)column_integer(&row);
+        trace->sampling_interval = column_integer(&row);
+        trace->duration = column_integer(&row);
+        trace->events = (uint64_t)column_integer(&row);
+        trace->lost_events = (uint64_t)column_integer(&row);
+        trace->truncated = column_integer(&row);
+        trace->damage = column_model_text(&row, loader->model);
+    }
+    load_counts(loader, trace_id, trace);
+    load_runs(loader, trace_id, trace);
+    return trace;
+}
+
+struct loader loader_open(struct store *store, struct model *model, unsigned parts)
+{
+    struct loader loader = {store, model, parts};
+    if (parts & MODEL_METHODS)
+        catalog_load(&loader.catalog, store, model);
+    return loader;
+}
+
+void loader_close(struct loader *loader)
+{
+    catalog_free(&loader->catalog);
+}
+
+static void load_traces(struct store *store, struct model *model, unsigned parts)
+{
+    AUTO(loader_close) struct loader loader = loader_open(store, model, parts);
+    AUTO(statement_free)
+    struct statement row = statement_prepare(store, "SELECT trace_id FROM traces ORDER BY 1");
+    while (statement_next(&row))
+        vec_push(&model->traces, loader_load_trace(&loader, column_integer(&row)));
+}
+
+npgo_error *store_load(struct store *store, struct model *model, unsigned parts)
+{
+    store_run(store, "BEGIN", 0); /* so that an import cannot land between two of our queries */
+    load_traces(store, model, parts);
+    return store_end(store);
+}

@@ -1,0 +1,175 @@
+#include "model/absorb.h"
+#include "store/load.h"
+#include "store/words.h"
+
+static const char FORGET_TRACE[] = {
+#include "formats/store/forget_trace.sql.inc"
+};
+
+static const char PRUNE[] = {
+#include "formats/store/prune.sql.inc"
+};
+
+static void bind_model_text(struct statement *row, const struct catalog_writer *writer,
+                            text_id text)
+{
+    bind_text(row, model_text(writer->model, text));
+}
+
+static void save_modules(struct catalog_writer *writer, int64_t run_id, const struct model_run *run)
+{
+    AUTO(statement_free)
+    struct statement row = statement_prepare(
+        writer->store, "INSERT INTO modules (run_id, assembly_id, handle, path, full_name, flags, "
+                       "load_ns, unload_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    VEC_EACH (module, &run->modules) {
+        bind_integer(&row, run_id);
+        bind_unless(&row, catalog_save_assembly(writer, module->assembly), 0);
+        bind_integer(&row, (int64_t)module->handle);
+        bind_model_text(&row, writer, module->path);
+        bind_model_text(&row, writer, module->full_name);
+        bind_integer(&row, module->flags);
+        bind_unless(&row, module->load_time, NO_TIME);
+        bind_unless(&row, module->unload_time, NO_TIME);
+        statement_run(&row);
+    }
+}
+
+static void save_compilations(struct catalog_writer *writer, int64_t run_id,
+                              const struct model_run *run)
+{
+    AUTO(statement_free)
+    struct statement row = statement_prepare(
+        writer->store,
+        "INSERT INTO compilations (run_id, position, method_id, is_precompiled, "
+        "missed_precompiled, tier, time_ns, duration_ns, unload_ns, tid, address, size, il_size, "
+        "handle, clr_instance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    VEC_EACH (code, &run->compilations) {
+        bind_integer(&row, run_id);
+        bind_integer(&row, code - run->compilations.items + 1);
+        bind_integer(&row, catalog_save_method(writer, code->method));
+        bind_integer(&row, code->is_precompiled);
+        bind_integer(&row, code->missed_precompiled);
+        bind_text(&row, TIER_WORDS.items[code->tier]);
+        bind_unless(&row, code->time, NO_TIME);
+        bind_unless(&row, code->duration, NO_TIME);
+        bind_unless(&row, code->unload_time, NO_TIME);
+        bind_unless(&row, (int64_t)code->thread, 0);
+        bind_unless(&row, (int64_t)code->address, 0);
+        bind_unless(&row, code->size, 0);
+        bind_unless(&row, code->il_size, 0);
+        bind_integer(&row, (int64_t)code->handle);
+        bind_integer(&row, code->clr_instance);
+        statement_run(&row);
+    }
+}
+
+static void save_run(struct catalog_writer *writer, int64_t trace_id, const struct model_run *run)
+{
+    AUTO(statement_free)
+    struct statement row = statement_prepare(
+        writer->store,
+        "REPLACE INTO runs (run_id, trace_id, pid, name, command_line, runtime, runtime_version, "
+        "os, architecture) VALUES ((SELECT run_id FROM runs WHERE trace_id = ?1 AND pid = ?2), "
+        "?1, ?2, ?, ?, ?, ?, ?, ?) RETURNING run_id");
+    bind_integer(&row, trace_id);
+    bind_integer(&row, run->process);
+    bind_model_text(&row, writer, run->name);
+    bind_model_text(&row, writer, run->command_line);
+    bind_text(&row, RUNTIME_WORDS.items[run->runtime]);
+    bind_model_text(&row, writer, run->runtime_version);
+    bind_model_text(&row, writer, run->os);
+    bind_model_text(&row, writer, run->architecture);
+    int64_t run_id = statement_run(&row);
+    save_modules(writer, run_id, run);
+    save_compilations(writer, run_id, run);
+}
+
+static void save_counts(struct catalog_writer *writer, int64_t trace_id,
+                        const struct model_trace *trace)
+{
+    AUTO(statement_free)
+    struct statement row = statement_prepare(
+        writer->store, "INSERT INTO event_counts (trace_id, provider, event_id, name, count, kept) "
+                       "VALUES (?, ?, ?, ?, ?, ?)");
+    VEC_EACH (count, &trace->counts) {
+        bind_integer(&row, trace_id);
+        bind_model_text(&row, writer, count->provider);
+        bind_integer(&row, count->id);
+        bind_model_text(&row, writer, count->name);
+        bind_integer(&row, (int64_t)count->count);
+        bind_integer(&row, (int64_t)count->kept);
+        statement_run(&row);
+    }
+}
+
+static void bind_recording(struct statement *statement, const struct model_trace *trace)
+{
+    bind_integer(statement, trace->start_time);
+    bind_integer(statement, trace->start_ticks);
+    bind_integer(statement, trace->process);
+}
+
+/* `trace_id` is 0 for a recording that is new to the store. */
+static void save_trace(struct store *store, const struct model *model, int64_t trace_id,
+                       const struct model_trace *trace)
+{
+    AUTO(catalog_writer_close) struct catalog_writer writer = catalog_writer_open(store, model);
+    AUTO(statement_free)
+    struct statement row = statement_prepare(
+        store, "REPLACE INTO traces (trace_id, start_time_ms, start_ticks, pid, name, format, "
+               "format_version, pointer_size, processors, sampling_interval_ns, duration_ns, "
+               "events, lost_events, truncated, damage) "
+               "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING trace_id");
+    bind_unless(&row, trace_id, 0);
+    bind_recording(&row, trace);
+    bind_model_text(&row, &writer, trace->name);
+    bind_model_text(&row, &writer, trace->format);
+    bind_integer(&row, trace->version);
+    bind_integer(&row, trace->pointer_size);
+    bind_integer(&row, trace->processors);
+    bind_integer(&row, trace->sampling_interval);
+    bind_integer(&row, trace->duration);
+    bind_integer(&row, (int64_t)trace->events);
+    bind_integer(&row, (int64_t)trace->lost_events);
+    bind_integer(&row, trace->truncated);
+    bind_model_text(&row, &writer, trace->damage);
+    trace_id = statement_run(&row);
+    save_counts(&writer, trace_id, trace);
+    VEC_EACH (run, &trace->runs)
+        save_run(&writer, trace_id, *run);
+}
+
+static int64_t find_recording(struct store *store, const struct model_trace *trace)
+{
+    AUTO(statement_free)
+    struct statement query = statement_prepare(
+        store,
+        "SELECT trace_id FROM traces WHERE start_time_ms = ? AND start_ticks = ? AND pid = ?");
+    bind_recording(&query, trace);
+    return statement_run(&query);
+}
+
+static void absorb_earlier_copy(struct store *store, struct model *model, int64_t trace_id,
+                                struct model_trace *trace)
+{
+    AUTO(loader_close) struct loader loader = loader_open(store, model, MODEL_EVERYTHING);
+    struct model_trace *earlier = loader_load_trace(&loader, trace_id);
+    model_absorb(model, trace, earlier);
+    model_trace_free(earlier);
+    store_run(store, FORGET_TRACE, trace_id);
+}
+
+npgo_error *store_save(struct store *store, struct model *model, struct model_trace *trace,
+                       bool *merged)
+{
+    store_begin_writing(store);
+    int64_t trace_id = find_recording(store, trace);
+    *merged = trace_id != 0;
+    if (*merged)
+        absorb_earlier_copy(store, model, trace_id, trace);
+    save_trace(store, model, trace_id, trace);
+    if (*merged)
+        store_run(store, PRUNE, 0);
+    return store_end(store);
+}

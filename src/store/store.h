@@ -1,0 +1,24 @@
+/* The SQLite store: a model on disk. formats/store/schema.sql defines it. */
+#pragma once
+
+#include "model/model.h"
+
+#define STORE_MAGIC "SQLite format 3"
+
+struct store;
+
+/* Nothing done through these two can change the store. */
+MUST_USE npgo_error *store_open_to_read(const char *path, struct store **store);
+MUST_USE npgo_error *store_open_bytes(const char *name, struct bytes image, struct store **store);
+/* Refuses a file that is not a store. One that is absent appears with the first trace saved. */
+MUST_USE npgo_error *store_open_to_write(const char *path, struct store **store);
+void store_close(struct store *store);
+DEFINE_AUTO_PTR(store_close, struct store)
+
+/* Adds the store's traces to the model. `parts` is a set of enum model_part. */
+MUST_USE npgo_error *store_load(struct store *store, struct model *model, unsigned parts);
+
+/* In one transaction. If the store holds another copy of the recording, `trace` absorbs it first,
+ * and `merged` is set. */
+MUST_USE npgo_error *store_save(struct store *store, struct model *model, struct model_trace *trace,
+                                bool *merged);

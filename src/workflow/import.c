@@ -1,0 +1,65 @@
+#include "workflow/import.h"
+
+#include "base/output.h"
+
+npgo_error *npgo_store_open(const char *path, npgo_store **store)
+{
+    struct store *opened = NULL;
+    TRY(store_open_to_write(path, &opened));
+    *store = NEW(npgo_store);
+    **store = (npgo_store){opened, str_copy(path)};
+    return NULL;
+}
+
+void npgo_store_close(npgo_store *store)
+{
+    if (!store)
+        return;
+    store_close(store->store);
+    free(store->path);
+    free(store);
+}
+
+static void add_to_summary(const struct model_trace *trace, bool *is_counted,
+                           struct npgo_import_summary *summary)
+{
+    summary->recordings++;
+    summary->events += trace->events;
+    summary->lost_events += trace->lost_events;
+    summary->truncated |= trace->truncated;
+    VEC_EACH (run, &trace->runs) {
+        summary->modules += (*run)->modules.count;
+        summary->compilations += (*run)->compilations.count;
+        VEC_EACH (compilation, &(*run)->compilations) {
+            summary->methods += !is_counted[compilation->method];
+            is_counted[compilation->method] = true;
+        }
+    }
+}
+
+npgo_error *import_trace(npgo_store *store, npgo_trace *trace, struct npgo_import_summary *summary)
+{
+    struct model *model = &trace->model;
+    *summary = (struct npgo_import_summary){0};
+    AUTO_FREE bool *is_counted = NEW_ARRAY(bool, model->methods.count + 1);
+    VEC_EACH (recording, &model->traces)
+        add_to_summary(*recording, is_counted, summary);
+    VEC_EACH (recording, &model->traces) {
+        bool merged;
+        TRY(store_save(store->store, model, *recording, &merged));
+        summary->merged += merged;
+    }
+    return NULL;
+}
+
+npgo_error *npgo_store_import(npgo_store *store, const char *path,
+                              const struct npgo_read_options *options,
+                              struct npgo_import_summary *summary)
+{
+    TRY(output_spares(store->path, path));
+    struct npgo_read_options whole = options ? *options : (struct npgo_read_options){0};
+    whole.purpose = NPGO_FOR_ANYTHING;
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    TRY(npgo_trace_open(path, &whole, &trace));
+    return import_trace(store, trace, summary ? summary : &(struct npgo_import_summary){0});
+}
