@@ -44,6 +44,11 @@ void string_vec_free(string_vec *strings);
         (vec)->count = resized_;                                                                   \
     })
 
+/* Keeps the order of the rest. */
+#define vec_remove(vec, index)                                                                     \
+    (void)memmove((vec)->items + (index), (vec)->items + (index) + 1,                              \
+                  (--(vec)->count - (index)) * vec_item_size(vec))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_sort(vec, compare)                                                                     \
