@@ -54,7 +54,7 @@ static uint32_t assembly_of(const struct process *process, uint32_t module_recor
 
 static uint32_t link_list(struct process *process, uint32_t snapshots)
 {
-    struct type_list list = type_table_list(&process->snapshots, snapshots);
+    struct model_list list = type_table_list(&process->snapshots, snapshots);
     AUTO_VEC u32_vec linked = {0};
     for (size_t i = 0; i < list.count; i++)
         vec_push(&linked, process->linked_types.items[list.items[i] - 1]);

@@ -18,7 +18,7 @@ bool model_assembly_has_pdb(const struct model_assembly *assembly)
 
 uint32_t type_table_add(struct type_table *table, struct model_type type)
 {
-    struct type_list arguments = type_table_list(table, type.arguments);
+    struct model_list arguments = type_table_list(table, type.arguments);
     type.parts = 1;
     for (size_t i = 0; i < arguments.count; i++) {
         type.parts += type_table_type(table, arguments.items[i])->parts;

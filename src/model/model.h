@@ -40,7 +40,7 @@ struct model_type {
     uint32_t parts;     /* filled in by the table */
 };
 
-struct type_list {
+struct model_list {
     const uint32_t *items;
     size_t count;
 };
@@ -102,7 +102,7 @@ struct model_module {
     text_id path, full_name;
 };
 
-enum runtime_kind { RUNTIME_UNKNOWN, RUNTIME_CORECLR, RUNTIME_MONO };
+enum runtime_kind { MODEL_RUNTIME_UNKNOWN, MODEL_RUNTIME_CORECLR, MODEL_RUNTIME_MONO };
 
 struct model_run {
     uint32_t process;
@@ -186,9 +186,9 @@ static inline const struct model_type *type_table_type(const struct type_table *
     return (const struct model_type *)interner_bytes(&table->types, id).data;
 }
 
-static inline struct type_list type_table_list(const struct type_table *table, uint32_t id)
+static inline struct model_list type_table_list(const struct type_table *table, uint32_t id)
 {
     struct bytes list = interner_bytes(&table->lists, id);
-    return (struct type_list){id ? (const uint32_t *)list.data : NULL,
-                              list.size / sizeof(uint32_t)};
+    return (struct model_list){id ? (const uint32_t *)list.data : NULL,
+                               list.size / sizeof(uint32_t)};
 }

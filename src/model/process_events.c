@@ -60,7 +60,7 @@ void on_runtime_information(struct process *process, const struct event *event,
     if (!cursor_ok(payload))
         return;
     if (sku == SKU_CORECLR || sku == SKU_MONO)
-        process->run->runtime = sku == SKU_MONO ? RUNTIME_MONO : RUNTIME_CORECLR;
+        process->run->runtime = sku == SKU_MONO ? MODEL_RUNTIME_MONO : MODEL_RUNTIME_CORECLR;
     process->run->runtime_version = runtime_version(process, major, minor, library_path);
     if (!process->run->command_line)
         set_command_line(process, command_line);

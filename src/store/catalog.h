@@ -23,9 +23,9 @@ struct catalog_writer {
 struct catalog_writer catalog_writer_open(struct store *store, const struct model *model);
 void catalog_writer_close(struct catalog_writer *writer);
 /* Each gives 0 for 0. */
-int64_t catalog_save_assembly(struct catalog_writer *writer, uint32_t assembly);
-int64_t catalog_save_type(struct catalog_writer *writer, uint32_t type);
-int64_t catalog_save_method(struct catalog_writer *writer, uint32_t method);
+int64_t catalog_save_assembly(struct catalog_writer *writer, uint32_t id);
+int64_t catalog_save_type(struct catalog_writer *writer, uint32_t id);
+int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id);
 
 /* From the store's ids to the model's. */
 struct catalog {

@@ -101,15 +101,15 @@ int64_t catalog_save_assembly(struct catalog_writer *writer, uint32_t id)
     return finish_insert(writer, table, id);
 }
 
-static struct type_list save_list(struct catalog_writer *writer, uint32_t id)
+static struct model_list save_list(struct catalog_writer *writer, uint32_t id)
 {
-    struct type_list list = type_table_list(&writer->model->types, id);
+    struct model_list list = type_table_list(&writer->model->types, id);
     for (size_t i = 0; i < list.count; i++)
         catalog_save_type(writer, list.items[i]);
     return list;
 }
 
-static void add_list(struct catalog_writer *writer, struct type_list list)
+static void add_list(struct catalog_writer *writer, struct model_list list)
 {
     buffer_u64(&writer->scratch, list.count);
     for (size_t i = 0; i < list.count; i++)
@@ -117,7 +117,7 @@ static void add_list(struct catalog_writer *writer, struct type_list list)
 }
 
 static void bind_list(struct catalog_writer *writer, struct statement *insert,
-                      struct type_list list)
+                      struct model_list list)
 {
     for (size_t i = 0; i < list.count; i++)
         buffer_format(&writer->scratch, "%c%" PRId64 "%s", i ? ',' : '[',
@@ -132,7 +132,7 @@ int64_t catalog_save_type(struct catalog_writer *writer, uint32_t id)
         return table->entries[id].id;
     const struct model_type *type = type_table_type(&writer->model->types, id);
     int64_t assembly = catalog_save_assembly(writer, type->assembly);
-    struct type_list arguments = save_list(writer, type->arguments);
+    struct model_list arguments = save_list(writer, type->arguments);
     buffer_text(&writer->scratch, TYPE_KIND_WORDS.items[type->kind]);
     buffer_u64(&writer->scratch, writer->assemblies.entries[type->assembly].fingerprint);
     buffer_u32(&writer->scratch, type->token);
@@ -169,7 +169,7 @@ int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id)
     const struct model_method *method = model_method(model, id);
     int64_t assembly = catalog_save_assembly(writer, method->assembly);
     int64_t owner = catalog_save_type(writer, method->owner);
-    struct type_list arguments = save_list(writer, method->arguments);
+    struct model_list arguments = save_list(writer, method->arguments);
     add_method_key(writer, model_method_key(model, *method));
     if (find_or_begin(writer, table, id)) {
         bind_unless(&writer->name_owner, owner, 0); /* an earlier trace may not have had it */

@@ -71,7 +71,7 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
         struct model_run *run = model_add_run(trace, (uint32_t)column_integer(&row));
         run->name = column_model_text(&row, loader->model);
         run->command_line = column_model_text(&row, loader->model);
-        run->runtime = words_value(&RUNTIME_WORDS, column_text(&row), RUNTIME_UNKNOWN);
+        run->runtime = words_value(&RUNTIME_WORDS, column_text(&row), MODEL_RUNTIME_UNKNOWN);
         run->runtime_version = column_model_text(&row, loader->model);
         run->os = column_model_text(&row, loader->model);
         run->architecture = column_model_text(&row, loader->model);

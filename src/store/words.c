@@ -25,7 +25,8 @@ static const char *const TIERS[] = {
     [TIER_1_INSTRUMENTED] = "tier1-instrumented",
 };
 
-static const char *const RUNTIMES[] = {[RUNTIME_CORECLR] = "CoreCLR", [RUNTIME_MONO] = "Mono"};
+static const char *const RUNTIMES[] = {
+    [MODEL_RUNTIME_CORECLR] = "CoreCLR", [MODEL_RUNTIME_MONO] = "Mono"};
 
 const struct words TYPE_KIND_WORDS = {TYPE_KINDS, COUNT_OF(TYPE_KINDS)};
 const struct words IDENTITY_WORDS = {IDENTITIES, COUNT_OF(IDENTITIES)};

@@ -37,7 +37,7 @@ static const char *read_utf16(struct cursor *cursor, struct arena *arena)
     return arena_copy(arena, text.data, text.size);
 }
 
-static struct field read_object(struct field_parser parser, struct cursor *cursor);
+static struct payload_field read_object(struct field_parser parser, struct cursor *cursor);
 
 static bool has_element(enum field_kind kind)
 {
@@ -45,20 +45,20 @@ static bool has_element(enum field_kind kind)
            kind == FIELD_ABSOLUTE_ARRAY;
 }
 
-static struct field read_type(struct field_parser parser, struct cursor *cursor)
+static struct payload_field read_type(struct field_parser parser, struct cursor *cursor)
 {
     uint32_t code = parser.dialect == SIZED_UTF8 ? cursor_u8(cursor) : cursor_u32(cursor);
     uint32_t newest = parser.dialect == NAME_LAST ? FIELD_UTF16_STRING : FIELD_BOOLEAN8;
     if (++parser.depth > FIELD_MOST_DEPTH || code > newest ||
         (code < FIELD_BOOLEAN32 && code != FIELD_OBJECT)) {
         cursor_fail(cursor);
-        return (struct field){0};
+        return (struct payload_field){0};
     }
     if (code == FIELD_OBJECT)
         return read_object(parser, cursor);
-    struct field field = {.kind = code};
+    struct payload_field field = {.kind = code};
     if (has_element(field.kind)) {
-        struct field element = read_type(parser, cursor);
+        struct payload_field element = read_type(parser, cursor);
         field.inner = arena_copy(parser.arena, &element, sizeof element);
     }
     if (field.kind == FIELD_FIXED_ARRAY)
@@ -66,10 +66,10 @@ static struct field read_type(struct field_parser parser, struct cursor *cursor)
     return field;
 }
 
-static struct field read_field(struct field_parser parser, struct cursor *cursor)
+static struct payload_field read_field(struct field_parser parser, struct cursor *cursor)
 {
     if (parser.dialect == NAME_LAST) {
-        struct field field = read_type(parser, cursor);
+        struct payload_field field = read_type(parser, cursor);
         field.name = read_utf16(cursor, parser.arena);
         return field;
     }
@@ -78,25 +78,25 @@ static struct field read_field(struct field_parser parser, struct cursor *cursor
         cursor_split(cursor, is_utf8 ? cursor_u16(cursor) : cursor_u32(cursor) - sizeof(uint32_t));
     const char *name =
         is_utf8 ? description_text(&sized, parser.arena) : read_utf16(&sized, parser.arena);
-    struct field field = read_type(parser, &sized);
+    struct payload_field field = read_type(parser, &sized);
     field.name = name;
     if (!cursor_ok(&sized))
         cursor_fail(cursor);
     return field;
 }
 
-static struct field read_object(struct field_parser parser, struct cursor *cursor)
+static struct payload_field read_object(struct field_parser parser, struct cursor *cursor)
 {
     enum { SMALLEST_FIELD = 4 };
     uint32_t count = parser.dialect == SIZED_UTF8 ? cursor_u16(cursor) : cursor_u32(cursor);
     if (count > UINT16_MAX)
         cursor_fail(cursor);
     if (!cursor_has(cursor, count, SMALLEST_FIELD))
-        return (struct field){.kind = FIELD_OBJECT};
-    struct field *members = ARENA_ARRAY(parser.arena, struct field, count);
+        return (struct payload_field){.kind = FIELD_OBJECT};
+    struct payload_field *members = ARENA_ARRAY(parser.arena, struct payload_field, count);
     for (uint32_t i = 0; i < count && cursor_ok(cursor); i++)
         members[i] = read_field(parser, cursor);
-    return (struct field){
+    return (struct payload_field){
         .kind = FIELD_OBJECT, .count = cursor_ok(cursor) ? count : 0, .inner = members};
 }
 

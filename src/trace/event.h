@@ -59,13 +59,13 @@ enum field_kind {
 
 enum { FIELD_MOST_DEPTH = 32 };
 
-struct field {
+struct payload_field {
     const char *name;
     enum field_kind kind;
     /* FIELD_OBJECT: how many members. FIELD_FIXED_ARRAY: its length.
      * FIELD_COUNTED_ARRAY: the index of the field that holds its length. */
     uint32_t count;
-    const struct field *inner; /* an object's members, or an array's element */
+    const struct payload_field *inner; /* an object's members, or an array's element */
 };
 
 enum event_level { LEVEL_ALWAYS = 0, LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
@@ -74,7 +74,7 @@ struct event_type {
     const char *provider, *name; /* the name is "" if neither the trace nor we know one */
     uint32_t id, version, level, opcode;
     uint64_t keywords;
-    struct field payload; /* an object */
+    struct payload_field payload; /* an object */
 
     /* Filled in by the stream. */
     enum known_event known;

@@ -23,7 +23,7 @@ struct layout_parser {
     struct arena *arena;
 };
 
-typedef VEC(struct field) field_vec;
+typedef VEC(struct payload_field) field_vec;
 
 static bool accept_mark(struct layout_parser *parser, char mark)
 {
@@ -62,33 +62,34 @@ static enum field_kind parse_scalar(struct layout_parser *parser)
     abort();
 }
 
-static struct field parse_array(struct layout_parser *parser, struct field element,
-                                const field_vec *earlier)
+static struct payload_field parse_array(struct layout_parser *parser, struct payload_field element,
+                                        const field_vec *earlier)
 {
-    struct field array = {.kind = FIELD_ARRAY};
+    struct payload_field array = {.kind = FIELD_ARRAY};
     array.inner = arena_copy(parser->arena, &element, sizeof element);
     const char *length = parse_word(parser);
     for (uint32_t i = 0; i < earlier->count; i++)
         if (strcmp(earlier->items[i].name, length) == 0)
-            array = (struct field){.kind = FIELD_COUNTED_ARRAY, .count = i, .inner = array.inner};
+            array = (struct payload_field){
+                .kind = FIELD_COUNTED_ARRAY, .count = i, .inner = array.inner};
     if (!accept_mark(parser, ']') || (*length && array.kind != FIELD_COUNTED_ARRAY))
         abort();
     return array;
 }
 
-static struct field parse_object(struct layout_parser *parser, char closing)
+static struct payload_field parse_object(struct layout_parser *parser, char closing)
 {
     AUTO_VEC field_vec members = {0};
     while (!accept_mark(parser, closing)) {
-        struct field member = accept_mark(parser, '{')
-                                  ? parse_object(parser, '}')
-                                  : (struct field){.kind = parse_scalar(parser)};
+        struct payload_field member = accept_mark(parser, '{')
+                                          ? parse_object(parser, '}')
+                                          : (struct payload_field){.kind = parse_scalar(parser)};
         if (accept_mark(parser, '['))
             member = parse_array(parser, member, &members);
         member.name = parse_word(parser);
         vec_push(&members, member);
     }
-    return (struct field){
+    return (struct payload_field){
         .kind = FIELD_OBJECT,
         .count = (uint32_t)members.count,
         .inner = arena_copy(parser->arena, members.items, members.count * sizeof *members.items)};

@@ -22,7 +22,7 @@ struct walk {
     size_t located_end; /* how far arrays that lie after the fields reach */
 };
 
-static void give(struct walk *walk, const struct field *field, struct value value)
+static void give(struct walk *walk, const struct payload_field *field, struct value value)
 {
     value.field = field;
     value.name = field->name;
@@ -49,8 +49,8 @@ static void spell_file_time(struct buffer *out, struct bytes bytes)
     buffer_format(out, "%s.%07" PRIu64 "Z", text, units % units_per_second);
 }
 
-static void give_text(struct walk *walk, const struct field *field, enum field_kind encoding,
-                      struct bytes bytes)
+static void give_text(struct walk *walk, const struct payload_field *field,
+                      enum field_kind encoding, struct bytes bytes)
 {
     if (!walk->visitor)
         return;
@@ -100,15 +100,15 @@ static struct value read_number(struct cursor *cursor, enum field_kind kind)
     return (struct value){VALUE_UNSIGNED, .as_unsigned = bits};
 }
 
-static uint64_t walk_field(struct walk *walk, struct cursor *cursor, const struct field *field,
-                           const uint64_t *earlier);
+static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
+                           const struct payload_field *field, const uint64_t *earlier);
 
-static void walk_members(struct walk *walk, struct cursor *cursor, const struct field *object,
-                         bool may_end_early)
+static void walk_members(struct walk *walk, struct cursor *cursor,
+                         const struct payload_field *object, bool may_end_early)
 {
     uint64_t numbers[MOST_LENGTH_FIELDS];
     for (uint32_t i = 0; i < object->count && cursor_ok(cursor); i++) {
-        const struct field *member = &object->inner[i];
+        const struct payload_field *member = &object->inner[i];
         if (may_end_early && !cursor_left(cursor) && member->kind != FIELD_COUNTED_ARRAY)
             return;
         uint64_t number = walk_field(walk, cursor, member, numbers);
@@ -117,7 +117,7 @@ static void walk_members(struct walk *walk, struct cursor *cursor, const struct 
     }
 }
 
-static void walk_array(struct walk *walk, struct cursor *cursor, const struct field *array,
+static void walk_array(struct walk *walk, struct cursor *cursor, const struct payload_field *array,
                        uint64_t length)
 {
     enum field_kind kind = array->inner->kind;
@@ -133,7 +133,7 @@ static void walk_array(struct walk *walk, struct cursor *cursor, const struct fi
     }
 }
 
-static uint64_t fixed_size(const struct field *field)
+static uint64_t fixed_size(const struct payload_field *field)
 {
     uint64_t size = scalar_size(field->kind);
     if (field->kind == FIELD_FIXED_ARRAY)
@@ -144,7 +144,8 @@ static uint64_t fixed_size(const struct field *field)
 }
 
 /* The field holds only the place and size of its elements, which lie elsewhere in the payload. */
-static void walk_located_array(struct walk *walk, struct cursor *cursor, const struct field *array)
+static void walk_located_array(struct walk *walk, struct cursor *cursor,
+                               const struct payload_field *array)
 {
     size_t position = cursor_u16(cursor), size = cursor_u16(cursor);
     if (array->kind == FIELD_RELATIVE_ARRAY)
@@ -159,8 +160,8 @@ static void walk_located_array(struct walk *walk, struct cursor *cursor, const s
     walk->located_end = MAX_OF(walk->located_end, position + size);
 }
 
-static void walk_sequence(struct walk *walk, struct cursor *cursor, const struct field *field,
-                          const uint64_t *earlier)
+static void walk_sequence(struct walk *walk, struct cursor *cursor,
+                          const struct payload_field *field, const uint64_t *earlier)
 {
     if (field->kind == FIELD_ARRAY)
         walk_array(walk, cursor, field, cursor_u16(cursor));
@@ -173,8 +174,8 @@ static void walk_sequence(struct walk *walk, struct cursor *cursor, const struct
 }
 
 /* Returns the field's value if it is a number, since a later array's length may be in it. */
-static uint64_t walk_field(struct walk *walk, struct cursor *cursor, const struct field *field,
-                           const uint64_t *earlier)
+static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
+                           const struct payload_field *field, const uint64_t *earlier)
 {
     enum field_kind kind = field->kind;
     if (!walk->values_left) {

@@ -20,8 +20,8 @@ enum value_kind {
 
 struct value {
     enum value_kind kind;
-    const char *name;          /* NULL for an array's element */
-    const struct field *field; /* NULL for raw bytes */
+    const char *name;                  /* NULL for an array's element */
+    const struct payload_field *field; /* NULL for raw bytes */
     union {
         int64_t as_signed;
         uint64_t as_unsigned; /* also a boolean, and the length of an array */
