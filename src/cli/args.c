@@ -171,7 +171,7 @@ npgo_error *args_parse(struct args *args, char *const *words, size_t count)
     args->values = NEW_ARRAY(string_vec, flag_count(args->command));
     for (size_t i = 0; i < count && strcmp(words[i], "--") != 0; i++)
         args->wants_help |= args_is_help(words[i]);
-    if (args->wants_help)
+    if (args->wants_help || args->command->ignores_words)
         return NULL;
     AUTO(string_vec_free) string_vec expanded = {0};
     TRY(expand_response_files(words, count, &expanded));

@@ -37,6 +37,7 @@ struct command {
     const char *operands;    /* for the usage line: "TRACE..." */
     size_t fewest_operands, most_operands;
     bool takes_command;       /* what follows "--" is a command line, not operands */
+    bool ignores_words;       /* it only refuses, whatever follows its name */
     const struct flag *flags; /* closed by {0} */
     const char *details;      /* more help: examples, modes */
     /* An error sets the exit status by its kind; otherwise `status` does, EXIT_DONE at first. */

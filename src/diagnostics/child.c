@@ -1,0 +1,115 @@
+#include "diagnostics/child.h"
+
+#include "base/file.h"
+#include "base/vec.h"
+#include "diagnostics/procfs.h"
+
+#include <unistd.h>
+
+enum { GRACE_SECONDS = 10, STATUS_OF_SIGNALS = 128 };
+
+static void on_exit_of(uv_process_t *process, int64_t status, int signal)
+{
+    struct child *child = (struct child *)process;
+    child->exited = true;
+    child->status = signal ? STATUS_OF_SIGNALS + signal : (int)status;
+}
+
+static bool is_set_by(const char *const *settings, const char *entry)
+{
+    size_t name_size = strcspn(entry, "=") + 1;
+    for (; settings && *settings; settings++)
+        if (strncmp(*settings, entry, name_size) == 0)
+            return true;
+    return false;
+}
+
+static char **merge_environment(const char *const *settings)
+{
+    string_vec merged = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (!is_set_by(settings, *entry))
+            vec_push(&merged, *entry);
+    for (; settings && *settings; settings++)
+        if (!is_set_by(settings + 1, *settings))
+            vec_push(&merged, (char *)*settings);
+    vec_push(&merged, NULL);
+    return merged.items;
+}
+
+static uv_stdio_container_t stream_from(int descriptor)
+{
+    return (uv_stdio_container_t){descriptor < 0 ? UV_IGNORE : UV_INHERIT_FD,
+                                  .data.fd = descriptor};
+}
+
+npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
+                        struct child **child)
+{
+    int silent_input[2] = {-1, -1};
+    if (plan->io == CHILD_HIDDEN)
+        uv_pipe(silent_input, 0, 0);
+    bool shown = plan->io == CHILD_SHOWN;
+    int capture = plan->io == CHILD_CAPTURED ? plan->capture : -1;
+    uv_stdio_container_t streams[] = {stream_from(shown ? STDIN_FILENO : silent_input[0]),
+                                      stream_from(shown ? STDOUT_FILENO : capture),
+                                      stream_from(shown ? STDERR_FILENO : capture)};
+    AUTO_FREE char **environment = merge_environment(plan->settings);
+    uv_process_options_t options = {
+        .exit_cb = on_exit_of,
+        .file = plan->command[0],
+        .args = (char **)plan->command,
+        .env = environment,
+        .flags = UV_PROCESS_DETACHED,
+        .stdio_count = COUNT_OF(streams),
+        .stdio = streams,
+    };
+    AUTO(child_close) struct child *started = NEW(struct child);
+    started->input = silent_input[1];
+    int status = uv_spawn(&reactor->loop, &started->process, &options);
+    file_close(&silent_input[0]);
+    if (status < 0)
+        return error_system(-status, "cannot start %s", plan->command[0]);
+    *child = TAKE(started);
+    return NULL;
+}
+
+bool child_group_lives(const struct child *child)
+{
+    /* kill also counts zombies, which in a container nobody may ever collect. */
+    int group = child->process.pid;
+    return !child->exited || (kill(-group, 0) == 0 && procfs_group_lives(group));
+}
+
+void child_kill(struct child *child)
+{
+    kill(-child->process.pid, SIGKILL);
+}
+
+bool child_end(struct child *child, struct reactor *reactor)
+{
+    if (!child_group_lives(child))
+        return true;
+    if (!child->kill_at) {
+        kill(-child->process.pid, SIGTERM);
+        child->kill_at = reactor_now(reactor) + SECONDS(GRACE_SECONDS);
+    }
+    if (reactor_now(reactor) < child->kill_at)
+        return false;
+    log_write(reactor->log, NPGO_LOG_WARNING,
+              "process %d outlived SIGTERM by %d seconds; killing it", child->process.pid,
+              GRACE_SECONDS);
+    child_kill(child);
+    while (!child->exited)
+        reactor_turn(reactor);
+    return true;
+}
+
+void child_close(struct child **child)
+{
+    struct child *closing = TAKE(*child);
+    if (!closing)
+        return;
+    file_close(&closing->input);
+    uv_close((uv_handle_t *)&closing->process, reactor_free_handle);
+}

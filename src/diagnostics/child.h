@@ -1,0 +1,37 @@
+/* A program that we start. It gets a session, and so a process group, of its own: Ctrl-C at the
+ * terminal reaches only us, and we end it, with all that it started, when we are ready. */
+#pragma once
+
+#include "diagnostics/reactor.h"
+
+enum child_io {
+    CHILD_HIDDEN,   /* output is dropped; input stays open and silent, like an idle terminal */
+    CHILD_SHOWN,    /* shares our standard streams */
+    CHILD_CAPTURED, /* output and errors go to `capture` */
+};
+
+struct child_plan {
+    const char *const *command;  /* closed by NULL; no shell is involved */
+    const char *const *settings; /* NAME=VALUE over our environment, closed by NULL; last wins */
+    enum child_io io;
+    int capture;
+};
+
+struct child {
+    uv_process_t process;
+    bool exited;
+    int status; /* as a shell gives it: 128 and more for a signal */
+
+    int input;
+    uint64_t kill_at;
+};
+
+MUST_USE npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
+                                 struct child **child);
+/* Call once a turn until it says that all have ended: SIGTERM first, SIGKILL ten seconds later. */
+bool child_end(struct child *child, struct reactor *reactor);
+void child_kill(struct child *child);
+/* Whether it, or anything that it started, still runs. */
+bool child_group_lives(const struct child *child);
+/* Forgets the child, if there is one, and clears the variable. */
+void child_close(struct child **child);

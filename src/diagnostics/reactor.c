@@ -1,0 +1,133 @@
+#include "diagnostics/reactor.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 50,
+    /* A wrapper such as timeout passes one signal on twice: to its child, then to its group. */
+    SIGNAL_ECHO_MS = 1000,
+};
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    struct reactor *reactor = handle->loop->data;
+    if (reactor->last_signal && reactor_now(reactor) - reactor->last_signal < SIGNAL_ECHO_MS)
+        return;
+    reactor->last_signal = reactor_now(reactor);
+    reactor_request_stop(reactor);
+}
+
+/* Polled, because libuv would make the descriptor non-blocking for everyone who shares it. */
+static void read_keys(struct reactor *reactor)
+{
+    struct pollfd input = {STDIN_FILENO, POLLIN};
+    if (poll(&input, 1, 0) <= 0 || (isatty(input.fd) && tcgetpgrp(input.fd) != getpgrp()))
+        return;
+    char keys[64] = "";
+    if (read(input.fd, keys, sizeof keys - 1) <= 0) {
+        reactor->stop_keys = NULL;
+    } else if (strpbrk(keys, reactor->stop_keys)) {
+        reactor->stop_keys = NULL;
+        reactor_request_stop(reactor);
+    }
+}
+
+static void on_tick(uv_timer_t *tick)
+{
+    struct reactor *reactor = tick->loop->data;
+    if (reactor->stop_keys)
+        read_keys(reactor);
+    uv_stop(tick->loop);
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void watch_triggers(struct reactor *reactor, unsigned triggers)
+{
+    static const int SIGNALS[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP}; /* in their bits' order */
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        uv_signal_init(&reactor->loop, &reactor->signals[i]);
+        if (triggers & 1U << i && !(SIGNALS[i] == SIGHUP && is_ignored(SIGHUP)))
+            uv_signal_start(&reactor->signals[i], on_signal, SIGNALS[i]);
+    }
+    uv_handle_type input = uv_guess_handle(STDIN_FILENO);
+    if (triggers & NPGO_STOP_ON_ENTER && input == UV_TTY)
+        reactor->stop_keys = "\r\n";
+    if (triggers & NPGO_STOP_ON_Q && input != UV_FILE)
+        reactor->stop_keys = "qQ";
+}
+
+/* Otherwise a socket would take a closed stream's number, and messages would be written to it. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+static sigset_t only_sigpipe(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGPIPE);
+    return set;
+}
+
+npgo_error *reactor_open(struct reactor *reactor, unsigned triggers, const struct npgo_log *log)
+{
+    fill_closed_streams();
+    int status = uv_loop_init(&reactor->loop);
+    if (status < 0)
+        return error_system(-status, "cannot start an event loop");
+    reactor->loop.data = reactor;
+    reactor->log = log;
+    uv_timer_init(&reactor->loop, &reactor->tick);
+    uv_timer_start(&reactor->tick, on_tick, TICK_MS, TICK_MS);
+    watch_triggers(reactor, triggers);
+    /* Writing to a peer that is gone must fail, not end the process; and only for this thread. */
+    sigset_t sigpipe = only_sigpipe(), before;
+    pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
+    reactor->blocked_sigpipe = !sigismember(&before, SIGPIPE);
+    return NULL;
+}
+
+void reactor_close(struct reactor *reactor)
+{
+    uv_close((uv_handle_t *)&reactor->tick, NULL);
+    for (size_t i = 0; i < COUNT_OF(reactor->signals); i++)
+        uv_close((uv_handle_t *)&reactor->signals[i], NULL);
+    uv_run(&reactor->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&reactor->loop);
+    if (!reactor->blocked_sigpipe)
+        return;
+    sigset_t sigpipe = only_sigpipe(), pending;
+    for (int number; sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);)
+        sigwait(&sigpipe, &number);
+    pthread_sigmask(SIG_UNBLOCK, &sigpipe, NULL);
+}
+
+void reactor_turn(struct reactor *reactor)
+{
+    uv_run(&reactor->loop, UV_RUN_ONCE);
+}
+
+uint64_t reactor_now(const struct reactor *reactor)
+{
+    return uv_now(&reactor->loop) + 1;
+}
+
+void reactor_request_stop(struct reactor *reactor)
+{
+    atomic_fetch_add(&reactor->stop_requests, 1);
+}
+
+void reactor_free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}

@@ -1,0 +1,102 @@
+#include "diagnostics/recording.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <unistd.h>
+
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+npgo_error *recording_prepare(struct recording *recording, const char *path, bool replaces)
+{
+    *recording = (struct recording){str_copy(path), replaces, .descriptor = -1};
+    recording->reader = nettrace_new(&recording->stream);
+    if (is_standard_output(path))
+        return isatty(STDOUT_FILENO) ? error_usage("a trace is not text. Redirect standard output")
+                                     : NULL;
+    if (file_is_folder(path) && replaces)
+        return error_system(EISDIR, "%s: cannot write", path);
+    AUTO_FREE char *folder = path_folder(path);
+    bool overwrites = replaces && access(path, F_OK) == 0;
+    if (access(overwrites ? path : folder, W_OK) != 0)
+        return error_system(errno, "%s: cannot write", path);
+    return NULL;
+}
+
+static int create_under_free_name(char **path)
+{
+    const char *dot = strrchr(path_name(*path), '.');
+    AUTO_FREE char *wished = str_copy(*path);
+    int stem = dot ? (int)(dot - *path) : (int)strlen(wished);
+    for (unsigned number = 2;; number++) {
+        int descriptor = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+        free(*path);
+        *path = str_format("%.*s-%u%s", stem, wished, number, wished + stem);
+    }
+}
+
+static int open_file(struct recording *recording)
+{
+    if (is_standard_output(recording->path))
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (recording->replaces)
+        return open(recording->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return create_under_free_name(&recording->path);
+}
+
+npgo_error *recording_append(struct recording *recording, struct bytes bytes)
+{
+    if (recording->descriptor < 0 && (recording->descriptor = open_file(recording)) < 0)
+        return error_system(errno, "%s: cannot write", recording->path);
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(recording->descriptor, bytes.data + done, bytes.size - done);
+        if (written < 0 && errno != EINTR)
+            return error_system(errno, "%s: cannot write", recording->path);
+        done += (size_t)MAX_OF(written, 0);
+    }
+    recording->bytes += bytes.size;
+    if (!recording->unreadable)
+        recording->unreadable = nettrace_feed(recording->reader, bytes);
+    return NULL;
+}
+
+npgo_error *recording_finish(struct recording *recording)
+{
+    if (!recording->unreadable)
+        recording->unreadable = nettrace_finish(recording->reader);
+    int status = close(recording->descriptor);
+    recording->descriptor = -1;
+    return status == 0 ? NULL : error_system(errno, "%s: cannot write", recording->path);
+}
+
+bool recording_is_whole(const struct recording *recording)
+{
+    return nettrace_is_complete(recording->reader);
+}
+
+uint64_t recording_events_of(const struct recording *recording, const char *provider)
+{
+    uint64_t count = 0;
+    VEC_EACH (type, &recording->stream.types)
+        if (strcasecmp((*type)->provider, provider) == 0)
+            count += (*type)->count;
+    return count;
+}
+
+void recording_free(struct recording *recording)
+{
+    if (!recording->path)
+        return;
+    file_close(&recording->descriptor);
+    nettrace_free(recording->reader);
+    event_stream_free(&recording->stream);
+    npgo_error_free(recording->unreadable);
+    free(recording->path);
+}

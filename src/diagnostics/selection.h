@@ -1,0 +1,18 @@
+/* What to ask of the runtime: the providers of --providers, --profile and --clrevents as one. */
+#pragma once
+
+#include "diagnostics/ipc.h"
+#include "trace/providers.h"
+
+#include <netpgo/collect.h>
+
+struct selection {
+    struct ipc_session session;
+    provider_list providers;
+    size_t typed_count;          /* the first so many were spelled by the user */
+    const char *const *settings; /* for the app's environment, if it is to count; else NULL */
+};
+
+MUST_USE npgo_error *selection_make(struct selection *selection,
+                                    const struct npgo_collect_options *options);
+void selection_free(struct selection *selection);
