@@ -1,0 +1,320 @@
+/* The form between IL and machine code. It knows no processor and no runtime.
+ *
+ * A function is a list of blocks, each a run of instructions that ends in a jump, branch, switch,
+ * return or the like; nothing falls through. Instructions work on typed values: virtual registers,
+ * which may be assigned any number of times, and constants. Structs, and locals whose address is
+ * taken, live in frame slots. Whatever the runtime or a linker supplies is a symbol, a number that
+ * means something only to whoever built the function and whoever writes the output.
+ *
+ * Instructions take effect in order. A memory access through null faults, and that fault is the
+ * NullReferenceException. build.h makes functions; this file is the data that passes read. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/vec.h"
+
+enum ir_type {
+    IR_VOID,
+    /* In memory, signatures and conversions only: a value of one of these is an IR_I32. */
+    IR_I8,
+    IR_U8,
+    IR_I16,
+    IR_U16,
+
+    IR_I32,
+    IR_I64,   /* also native integers and unmanaged pointers */
+    IR_REF,   /* an object or null */
+    IR_BYREF, /* points anywhere; follows its object if that moves */
+    IR_F32,
+    IR_F64,
+    IR_STRUCT, /* in signatures only */
+};
+
+/* All four count from 1, so that 0 is "none". Region 0 is the body outside every try. */
+typedef uint32_t ir_value;
+typedef uint32_t ir_slot;
+typedef uint32_t ir_label;
+typedef uint32_t ir_region;
+
+/* Symbols below IR_FIRST_SYMBOL are the helpers that generated code calls by itself. */
+typedef uint32_t ir_symbol;
+enum ir_helper {
+    IR_NO_SYMBOL,
+    IR_THROW_OVERFLOW,
+    IR_THROW_RANGE,
+    IR_THROW_DIVIDE_BY_ZERO,
+    IR_STORE_HEAP_REF, /* (address, object): the address is in the heap */
+    IR_STORE_ANY_REF,  /* the same for an address that may be elsewhere */
+    IR_FIRST_SYMBOL,
+};
+
+enum {
+    IR_WORD = 8,
+    /* An access at this offset from null, or more, may not fault: check the base first. */
+    IR_NULL_REACH = 2048,
+};
+
+/* The shape of a struct. It must outlive the function. */
+struct ir_layout {
+    uint32_t size;
+    /* IR_REF, IR_BYREF or IR_VOID for each word of the size; NULL if there are no pointers. */
+    const uint8_t *words;
+    /* How the calling convention passes each word: IR_I64 in an integer register, IR_F64 in a
+     * floating-point one, IR_VOID past the end. All IR_VOID: in memory. */
+    uint8_t parts[2];
+};
+
+struct ir_parameter {
+    enum ir_type type;
+    const struct ir_layout *layout; /* of an IR_STRUCT */
+};
+
+enum ir_context { IR_NO_CONTEXT, IR_TYPE_CONTEXT, IR_METHOD_CONTEXT, IR_THIS_CONTEXT };
+
+/* Parameters are `this`, the hidden generic argument, then the declared ones. A return buffer is
+ * never listed: the code generator adds it. The builder copies the signature. */
+struct ir_signature {
+    struct ir_parameter result;
+    const struct ir_parameter *parameters;
+    uint32_t count;
+    bool has_this;
+    enum ir_context hidden; /* what the hidden argument is, if there is one */
+};
+
+/* base + index * scale + offset. The index is an IR_I64, or an IR_I32 known not to be negative. */
+struct ir_address {
+    ir_value base, index;
+    int32_t offset;
+    uint32_t scale; /* 1, 2, 4 or 8; the builder takes any */
+};
+
+/* On floating-point operands the first six are false for NaN, except IR_NE; the last four are true
+ * for NaN. On integers the last four are unsigned. So they are IL's plain and `.un` forms. */
+enum ir_condition {
+    IR_EQ,
+    IR_NE,
+    IR_LT,
+    IR_LE,
+    IR_GT,
+    IR_GE,
+    IR_LT_UN,
+    IR_LE_UN,
+    IR_GT_UN,
+    IR_GE_UN,
+};
+
+enum ir_flag {
+    /* Arithmetic and conversions. */
+    IR_CHECKED = 1 << 0,     /* throws on overflow */
+    IR_UNSIGNED = 1 << 1,    /* the operands are unsigned */
+    IR_TO_UNSIGNED = 1 << 2, /* the target of a conversion, IR_I32 or IR_I64, is unsigned */
+    /* Memory. A reference is stored through the checking barrier unless a flag, or an address in
+     * the frame, says better. */
+    IR_IN_HEAP = 1 << 3,     /* the target is inside an object */
+    IR_NOT_IN_HEAP = 1 << 4, /* the target is on a stack */
+    IR_VOLATILE = 1 << 5,
+    IR_NO_FAULT = 1 << 6, /* a load that may be dropped if its result is unused */
+    /* Calls. */
+    IR_NO_RETURN = 1 << 7, /* ends its block */
+    IR_DISPATCH = 1 << 8,  /* through a dispatch cell, whose address the callee also receives */
+};
+
+/* Operands are `a` and `b`; "at" is the instruction's address. */
+enum ir_op {
+    IR_NOP,
+    IR_MOVE, /* also between IR_I64, IR_REF and IR_BYREF */
+
+    /* Integers wrap unless IR_CHECKED. Division throws as IL's does. Shift counts are masked. */
+    IR_ADD,
+    IR_SUB,
+    IR_MUL,
+    IR_DIV,
+    IR_REM, /* integers only */
+    IR_AND,
+    IR_OR,
+    IR_XOR,
+    IR_SHL,
+    IR_SHR, /* arithmetic unless IR_UNSIGNED */
+    IR_ROTATE_LEFT,
+    IR_NEG,
+    IR_NOT,
+    IR_SQRT,
+    IR_ABS,     /* floating point only */
+    IR_CONVERT, /* to `type`; unchecked floating point to integer saturates, as since .NET 9 */
+    IR_BITCAST, /* between IR_I32 and IR_F32, or IR_I64 and IR_F64 */
+    IR_COMPARE, /* 0 or 1 */
+
+    IR_ADDRESS,     /* the address itself; no access */
+    IR_LOAD,        /* `type` at */
+    IR_STORE,       /* `a` as `type` at */
+    IR_COPY,        /* `layout` from the address in `a`, plus `source_offset`, to at */
+    IR_ZERO,        /* `layout` at */
+    IR_NULL_CHECK,  /* touches at */
+    IR_RANGE_CHECK, /* throws unless a < b, unsigned */
+    IR_EXCHANGE,    /* atomic, on integers: stores `a` at and gives what was there */
+    IR_EXCHANGE_ADD,
+    IR_COMPARE_EXCHANGE, /* stores `a` only if `b` was there */
+    IR_FENCE,
+    IR_ALLOCATE,   /* `a` zeroed bytes of the stack, until the function returns */
+    IR_KEEP_ALIVE, /* a use of `a` */
+
+    IR_SYMBOL,         /* the word that the symbol's cell holds */
+    IR_SYMBOL_ADDRESS, /* the cell's address */
+    IR_CALL,
+    IR_CAUGHT, /* the exception; first in the entry block of a catch or filter */
+
+    /* These end a block, as does a call with IR_NO_RETURN. */
+    IR_JUMP,
+    IR_BRANCH, /* to targets[0] if a `condition` b, else to targets[1] */
+    IR_SWITCH,
+    IR_RETURN,
+    IR_CALL_FINALLY, /* runs the handler that starts at targets[1], then goes to targets[0] */
+    IR_END_CATCH,    /* leaves a catch handler for targets[0] */
+    IR_END_FINALLY,  /* also ends a fault handler */
+    IR_END_FILTER,   /* with the verdict `a` */
+    IR_UNREACHABLE,
+};
+
+/* A struct argument is the address of its bytes, which the call copies. A struct result goes to
+ * `result_slot`. */
+struct ir_call {
+    struct ir_signature signature;
+    ir_value *arguments;
+    ir_symbol symbol; /* the cell to call through, or else */
+    ir_value target;  /* the address of code; with IR_DISPATCH, of a cell */
+    ir_slot result_slot;
+};
+
+struct ir_switch {
+    uint32_t count;
+    ir_label labels[]; /* count + 1: the last is the default */
+};
+
+enum { IR_NO_IL_OFFSET = -1 };
+
+struct ir_instruction {
+    uint8_t op;        /* enum ir_op */
+    uint8_t type;      /* enum ir_type: of the access, the conversion, or else the result */
+    uint8_t condition; /* enum ir_condition */
+    uint16_t flags;    /* enum ir_flag */
+    ir_value result, a, b;
+    int32_t il_offset;
+    int32_t source_offset;
+    struct ir_address at;
+    union {
+        ir_label targets[2];
+        ir_symbol symbol;
+        const struct ir_layout *layout;
+        struct ir_call *call;
+        struct ir_switch *table;
+    };
+};
+
+enum ir_value_kind {
+    IR_REGISTER,
+    IR_CONSTANT,     /* `bits`; an IR_I32 is sign-extended, a float is its representation */
+    IR_SLOT_ADDRESS, /* `bits` bytes into `slot` */
+};
+
+struct ir_value_info {
+    uint8_t type; /* enum ir_type */
+    uint8_t kind; /* enum ir_value_kind */
+    ir_slot slot;
+    int64_t bits;
+};
+
+enum ir_slot_flag {
+    IR_SLOT_ZEROED = 1 << 0, /* starts as zeros; one with pointers always does */
+    IR_SLOT_PINNED = 1 << 1, /* what it points to does not move */
+};
+
+struct ir_slot_info {
+    const struct ir_layout *layout;
+    uint32_t flags; /* enum ir_slot_flag */
+};
+
+struct ir_block {
+    uint32_t first, count; /* its instructions; none until it is begun */
+    ir_region region;
+    uint32_t order; /* blocks are laid out by this, then by when they were begun */
+};
+
+/* A handler or filter becomes a funclet: a function of its own that shares the frame. */
+enum ir_region_kind { IR_BODY, IR_TRY, IR_HANDLER, IR_FILTER };
+
+struct ir_region_info {
+    enum ir_region_kind kind;
+    ir_region parent; /* a handler's or filter's is that of its try */
+    ir_label entry;   /* of a handler or filter; nothing jumps to it */
+};
+
+enum ir_clause_kind { IR_CATCH_CLAUSE, IR_FILTER_CLAUSE, IR_FINALLY_CLAUSE, IR_FAULT_CLAUSE };
+
+/* Inner clauses come first. The catches of one try name the same region. */
+struct ir_clause {
+    enum ir_clause_kind kind;
+    ir_region protected, handler, filter;
+    uint32_t caught_type; /* passed through to the output */
+};
+
+/* Where a parameter arrives: a register, or a slot for a struct. */
+struct ir_incoming {
+    ir_value value;
+    ir_slot slot;
+};
+
+/* A zeroed one is ready for ir_begin, which keeps the memory of the function before. */
+struct ir_function {
+    struct arena arena;
+    struct ir_signature signature;
+    struct ir_incoming *incoming;
+    /* The generic context that stack walks can read: the hidden argument or `this`. */
+    enum ir_context reported_context;
+
+    VEC(struct ir_instruction) instructions;
+    VEC(struct ir_value_info) values;
+    VEC(struct ir_slot_info) slots;
+    VEC(struct ir_block) blocks; /* by label; label 1 is the entry, and nothing jumps to it */
+    VEC(struct ir_region_info) regions;
+    VEC(struct ir_clause) clauses;
+
+    ir_label current; /* the open block, or 0 */
+    int32_t il_offset;
+};
+
+void ir_function_free(struct ir_function *function);
+/* Appends a listing. */
+void ir_print(const struct ir_function *function, struct buffer *out);
+
+static inline enum ir_type ir_type_of(const struct ir_function *function, ir_value value)
+{
+    return function->values.items[value].type;
+}
+
+static inline bool ir_is_float(enum ir_type type)
+{
+    return type == IR_F32 || type == IR_F64;
+}
+
+static inline bool ir_is_pointer(enum ir_type type)
+{
+    return type == IR_REF || type == IR_BYREF;
+}
+
+static inline bool ir_is_small(enum ir_type type)
+{
+    return type >= IR_I8 && type <= IR_U16;
+}
+
+/* The type of a value that holds one of `type`. */
+static inline enum ir_type ir_widened(enum ir_type type)
+{
+    return ir_is_small(type) ? IR_I32 : type;
+}
+
+static inline uint32_t ir_size_of(enum ir_type type)
+{
+    static const uint8_t SIZES[] = {0, 1, 1, 2, 2, 4, 8, 8, 8, 4, 8, 0};
+    return SIZES[type];
+}

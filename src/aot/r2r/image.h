@@ -1,0 +1,61 @@
+/* Writes ReadyToRun images for .NET 10 on Linux x64: an IL assembly with native code added.
+ *
+ * It takes two steps. r2r_method_new encodes one compiled method, on whichever thread compiled it.
+ * r2r_image_write then lays the methods out, gives equal imports one cell, and builds the tables.
+ * Signatures and hashes come ready made: this part knows nothing of types. */
+#pragma once
+
+#include "aot/ir/code.h"
+#include "base/error.h"
+
+/* How a cell is filled, and so how code may use it. */
+enum r2r_import_kind {
+    R2R_IMPORT_EAGER,    /* when the image loads: the runtime's routines */
+    R2R_IMPORT_CALL,     /* at the first call through it: a method */
+    R2R_IMPORT_DISPATCH, /* the same, for a call with IR_DISPATCH */
+    /* The same, for a helper: new, a cast, a static base, a dictionary lookup, a delegate's
+     * constructor. Which arguments are objects is taken from the call. */
+    R2R_IMPORT_HELPER,
+    /* These are filled before the method first runs, whether or not its code uses them. */
+    R2R_IMPORT_GUARD, /* a check; tried before the rest */
+    R2R_IMPORT_VALUE, /* a handle, an offset, an entry point */
+    R2R_IMPORT_STRING,
+};
+
+struct r2r_import {
+    enum r2r_import_kind kind;
+    struct bytes signature; /* the fixup's kind byte and what follows it */
+    uint64_t owner; /* equal signatures share a cell only if this is equal too; it is not written */
+};
+
+struct r2r_method_source {
+    const struct code *code;
+    const struct r2r_import *imports; /* symbol IR_FIRST_SYMBOL + i is imports[i] */
+    size_t import_count;
+    /* The MethodDef row; or 0, and an instantiation's signature and version-resilient hash. */
+    uint32_t row;
+    struct bytes signature;
+    uint32_t hash;
+};
+
+/* It keeps nothing of `source`, and lives in `arena`. */
+struct r2r_method;
+const struct r2r_method *r2r_method_new(struct arena *arena,
+                                        const struct r2r_method_source *source);
+
+enum r2r_image_flag {
+    R2R_PLATFORM_NEUTRAL_SOURCE = 0x01,
+    R2R_PARTIAL = 0x04,
+    R2R_UNRELATED_CODE = 0x80, /* is searched for any assembly's instantiations */
+};
+
+struct r2r_image {
+    struct bytes assembly; /* the IL-only file */
+    struct bytes manifest; /* a metadata root */
+    uint32_t flags;        /* enum r2r_image_flag */
+    /* Code is laid out in this order. */
+    const struct r2r_method *const *methods;
+    size_t method_count;
+};
+
+MUST_USE npgo_error *r2r_image_write(const struct r2r_image *image, struct buffer *out);
