@@ -1,0 +1,86 @@
+"""The runtime's own events, as (kind, payload) for nettrace.Trace.add."""
+
+import struct
+from collections.abc import Sequence
+
+from support.nettrace import NO_GUID, RUNDOWN, RUNTIME, Kind, utf16
+
+Record = tuple[Kind, bytes]
+Names = tuple[str, str, str]  # the type, the method, its signature
+
+LOADER, JIT, TYPE, R2R, DETAILS = 0x8, 0x10, 0x80000, 0x2000000000, 0x4000000000
+JITTED, DYNAMIC, GENERIC = 0x8, 0x1, 0x2
+CORECLR, MONO = 2, 4
+
+
+def runtime_information(sku: int = CORECLR, command_line: str = "", path: str = "") -> Record:
+    numbers = struct.pack("<10HIB", 0, sku, 0, 0, 0, 0, 10, 0, 0, 0, 0, 0)
+    return Kind(RUNDOWN, 187), numbers + utf16(command_line) + NO_GUID + utf16(path)
+
+
+def assembly(handle: int, name: str, *, when: str = "load") -> Record:
+    provider, id = {"load": (RUNTIME, 154), "unload": (RUNTIME, 155), "end": (RUNDOWN, 156)}[when]
+    payload = struct.pack("<3QI", handle, 1, 0, 0) + utf16(f"{name}, Version=1.0.0.0") + b"\0\0"
+    return Kind(provider, id, version=1, keywords=LOADER), payload
+
+
+def module(
+    handle: int,
+    path: str,
+    *,
+    assembly: int = 0,
+    pdb_id: bytes = NO_GUID,
+    pdb_path: str = "",
+    flags: int = 8,
+    when: str = "load",
+) -> Record:
+    provider, id = {"load": (RUNTIME, 152), "unload": (RUNTIME, 153), "end": (RUNDOWN, 154)}[when]
+    payload = struct.pack("<QQII", handle, assembly, flags, 0) + utf16(path, "") + b"\0\0"
+    payload += pdb_id + b"\1\0\0\0" + utf16(pdb_path) + NO_GUID + bytes(4) + utf16("")
+    return Kind(provider, id, version=2, keywords=LOADER), payload
+
+
+def bulk_type(
+    handle: int,
+    module: int,
+    token: int,
+    arguments: Sequence[int] = (),
+    *,
+    element: int = 0x12,
+    flags: int = 0,
+) -> Record:
+    payload = struct.pack("<IHQQIIB", 1, 0, handle, module, token, flags, element) + utf16("")
+    payload += struct.pack(f"<I{len(arguments)}Q", len(arguments), *arguments)
+    return Kind(RUNTIME, 15, keywords=TYPE), payload
+
+
+def method_details(handle: int, owner: int, token: int, arguments: Sequence[int] = ()) -> Record:
+    count = len(arguments)
+    payload = struct.pack(f"<QQIIQ{count}Q", handle, owner, token, count, 0, *arguments)
+    return Kind(RUNTIME, 72, keywords=DETAILS), payload
+
+
+def jitting_started(handle: int, module: int, token: int, names: Names, clr: int = 0) -> Record:
+    payload = struct.pack("<QQII", handle, module, token, 10) + utf16(*names)
+    return Kind(RUNTIME, 145, version=1, level=5, keywords=JIT), payload + struct.pack("<H", clr)
+
+
+def entry_point(handle: int, names: Names, address: int) -> Record:
+    payload = struct.pack("<Q", handle) + utf16(*names) + struct.pack("<QH", address, 0)
+    return Kind(RUNTIME, 159, keywords=R2R), payload
+
+
+def method_code(
+    handle: int,
+    module: int,
+    token: int,
+    names: Names,
+    address: int,
+    *,
+    size: int = 0x100,
+    flags: int = JITTED,
+    when: str = "load",
+) -> Record:
+    provider, id = {"load": (RUNTIME, 143), "unload": (RUNTIME, 144), "end": (RUNDOWN, 144)}[when]
+    payload = struct.pack("<3Q3I", handle, module, address, size, token, flags) + utf16(*names)
+    return Kind(provider, id, version=1, keywords=JIT | 0x20), payload + b"\0\0"
