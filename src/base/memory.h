@@ -44,6 +44,8 @@ static inline void mem_free_at_scope_end(void *pointer)
         taken_;                                                                                    \
     })
 
+enum { GUID_SIZE = 16 };
+
 /* Bytes that belong to someone else. */
 struct bytes {
     const uint8_t *data;

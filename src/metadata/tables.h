@@ -31,7 +31,7 @@ enum table {
 /* COLUMN(nested_class, enclosing) is that column's position. */
 #define COLUMN(table, name) ((unsigned)(offsetof(struct table##_row, name) / sizeof(uint32_t)))
 
-enum { MOST_COLUMNS = 9, MOST_ROWS = 0xFFFFFF, GUID_SIZE = 16 };
+enum { MOST_COLUMNS = 9, MOST_ROWS = 0xFFFFFF };
 
 struct guid {
     uint8_t bytes[GUID_SIZE];

@@ -94,8 +94,6 @@ struct event_stack {
     uint64_t addresses[];
 };
 
-enum { GUID_SIZE = 16 };
-
 struct event_activity {
     uint8_t id[GUID_SIZE], related_id[GUID_SIZE];
 };
