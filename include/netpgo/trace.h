@@ -19,7 +19,7 @@ extern "C" {
 typedef struct npgo_trace npgo_trace;
 
 /* What the trace is wanted for. Less is read faster. */
-enum npgo_purpose { NPGO_FOR_ANYTHING, NPGO_FOR_SUMMARY, NPGO_FOR_PROFILE };
+enum npgo_purpose { NPGO_FOR_ANYTHING, NPGO_FOR_SUMMARY, NPGO_FOR_PROFILE, NPGO_FOR_REPORT };
 
 /* Zeroed options, or a NULL pointer to them, are the defaults. */
 struct npgo_read_options {

@@ -119,6 +119,9 @@ void model_absorb(struct model *model, struct model_trace *trace, struct model_t
     absorb_counts(trace, other);
     VEC_EACH (theirs, &other->runs) {
         struct model_run *ours = find_run(trace, (*theirs)->process);
-        absorb_compilations(model, ours ? ours : model_add_run(trace, (*theirs)->process), *theirs);
+        if (!ours)
+            ours = model_add_run(trace, (*theirs)->process);
+        absorb_compilations(model, ours, *theirs);
+        activity_absorb(model, &ours->activity, &(*theirs)->activity);
     }
 }

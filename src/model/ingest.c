@@ -4,6 +4,12 @@
 #include "model/process.h"
 #include "trace/payload.h"
 
+struct thread_name {
+    uint64_t thread;
+    uint32_t process;
+    text_id name;
+};
+
 struct ingest {
     struct model *model;
     struct event_stream *stream;
@@ -12,6 +18,7 @@ struct ingest {
     VEC(struct process *) processes;
     struct map process_ids;
     struct process *latest;
+    VEC(struct thread_name) thread_names;
 };
 
 struct handling {
@@ -45,6 +52,16 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
     [EVENT_MethodDCEnd] = {on_method_code, MODEL_METHODS},
     [EVENT_MethodDCStartVerbose] = {on_method_code, MODEL_METHODS},
     [EVENT_MethodDCEndVerbose] = {on_method_code, MODEL_METHODS},
+
+    [EVENT_ThreadSample] = {on_thread_sample, MODEL_SAMPLES},
+    [EVENT_ThreadCreated] = {on_thread, MODEL_SAMPLES},
+    [EVENT_ThreadDC] = {on_thread, MODEL_SAMPLES},
+    [EVENT_GCSuspendEEBegin] = {on_suspend, MODEL_PAUSES},
+    [EVENT_GCStart] = {on_gc_start, MODEL_PAUSES},
+    [EVENT_GCRestartEEEnd] = {on_restart, MODEL_PAUSES},
+    [EVENT_GCBridgeStart] = {on_bridge, MODEL_PAUSES},
+    [EVENT_GCBridgeStop] = {on_bridge, MODEL_PAUSES},
+    [EVENT_ExceptionThrown] = {on_exception, MODEL_TIMELINE},
 };
 
 /* The universal providers keep their names from trace to trace, but not their ids. */
@@ -54,6 +71,9 @@ static const struct {
 } HANDLING_BY_NAME[] = {
     {UNIVERSAL_SYSTEM_PROVIDER, "ProcessCreate", {on_universal_process}},
     {UNIVERSAL_SYSTEM_PROVIDER, "ExistingProcess", {on_universal_process}},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessMapping", {on_universal_mapping, MODEL_SAMPLES}},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessSymbol", {on_universal_symbol, MODEL_SAMPLES}},
+    {UNIVERSAL_EVENTS_PROVIDER, "cpu", {on_universal_sample, MODEL_SAMPLES}},
 };
 
 static struct handling handling_of(const struct event_type *type)
@@ -81,6 +101,9 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
         struct process *process = vec_push(&ingest->processes, NEW(struct process));
         process->model = ingest->model;
         process->run = model_add_run(ingest->trace, id);
+        process->sampling.interval =
+            sampling_interval_from(ingest->stream->header.sampling_interval);
+        process->sampling.keeps_timeline = ingest->parts & MODEL_TIMELINE;
         *known = ingest->processes.count;
     }
     return ingest->latest = ingest->processes.items[*known - 1];
@@ -103,11 +126,30 @@ static npgo_error *on_event(void *context, const struct event *event)
     return NULL;
 }
 
+static void on_thread_name(void *context, uint32_t process, uint64_t thread, const char *name)
+{
+    struct ingest *ingest = context;
+    text_id text = model_add_text(ingest->model, name);
+    if (ingest->parts & MODEL_SAMPLES)
+        vec_push(&ingest->thread_names, (struct thread_name){thread, process, text});
+}
+
+/* A name alone does not make a run, or the runs would depend on the parts that are read. */
+static void name_threads(struct ingest *ingest)
+{
+    VEC_EACH (named, &ingest->thread_names)
+        if (map_get(&ingest->process_ids, named->process))
+            process_name_thread(process_of(ingest, named->process), named->thread,
+                                model_text(ingest->model, named->name));
+}
+
 struct ingest *ingest_new(struct model *model, struct event_stream *stream, unsigned parts)
 {
     struct ingest *ingest = NEW(struct ingest);
     *ingest = (struct ingest){model, stream, parts, NEW(struct model_trace)};
-    event_stream_add_sink(stream, (struct event_sink){ingest, wants, on_event});
+    event_stream_add_sink(stream, (struct event_sink){ingest, wants, on_event,
+                                                      .on_thread_name = on_thread_name,
+                                                      .wants_stacks = parts & MODEL_SAMPLES});
     return ingest;
 }
 
@@ -154,6 +196,7 @@ struct model_trace *ingest_finish(struct ingest *ingest, const char *name)
 {
     if (!ingest->processes.count)
         process_of(ingest, ingest->stream->header.process);
+    name_threads(ingest);
     VEC_EACH (process, &ingest->processes)
         process_link(*process);
     AUTO(buffer_free) struct buffer text = {0};
@@ -179,6 +222,7 @@ static void process_free(struct process *process)
     vec_free(&process->linked_types);
     map_free(&process->compilation_at);
     map_free(&process->jitting);
+    sampling_free(&process->sampling);
     free(process);
 }
 
@@ -187,6 +231,7 @@ void ingest_free(struct ingest *ingest)
     VEC_EACH (process, &ingest->processes)
         process_free(*process);
     vec_free(&ingest->processes);
+    vec_free(&ingest->thread_names);
     map_free(&ingest->process_ids);
     if (ingest->trace)
         model_trace_free(ingest->trace);

@@ -118,4 +118,6 @@ void process_link(struct process *process)
     VEC_EACH (compilation, &process->run->compilations)
         compilation->method = process->methods.items[compilation->method - 1].linked;
     model_sort_compilations(process->run);
+    process_link_sites(process);
+    process_link_samples(process);
 }

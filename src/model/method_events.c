@@ -246,11 +246,15 @@ void on_method_code(struct process *process, const struct event *event, struct c
     bool is_load = kind == EVENT_MethodLoad || kind == EVENT_MethodLoadVerbose;
     uint32_t number = compilation_for_code(process, event, &code, is_load);
     place_code(process, number, code.address);
+    if (is_load && !code.is_precompiled)
+        process_replace_code(process, code.address, size);
     struct compilation *compilation = compilation_at(process, number);
     compilation->size = size;
     compilation->is_precompiled = code.is_precompiled;
     if (!compilation->tier)
         compilation->tier = flags >> TIER_SHIFT & TIER_MASK;
-    if (kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose)
+    if (kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose) {
         compilation->unload_time = event->time;
+        process_replace_code(process, code.address, size);
+    }
 }

@@ -60,6 +60,12 @@ uint32_t model_add_method(struct model *model, struct model_method method)
     return id;
 }
 
+uint32_t model_add_label(struct model *model, const char *label)
+{
+    return model_add_method(
+        model, (struct model_method){IDENTITY_NAME, .name = model_add_text(model, label)});
+}
+
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
 {
     struct model_run *run = NEW(struct model_run);
@@ -103,6 +109,7 @@ void model_trace_free(struct model_trace *trace)
     VEC_EACH (run, &trace->runs) {
         vec_free(&(*run)->modules);
         vec_free(&(*run)->compilations);
+        activity_free(&(*run)->activity);
         free(*run);
     }
     vec_free(&trace->runs);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "model/activity.h"
 #include "trace/event.h"
 
 typedef uint32_t text_id;
@@ -110,6 +111,7 @@ struct model_run {
     text_id name, command_line, runtime_version, os, architecture;
     VEC(struct model_module) modules;
     VEC(struct compilation) compilations; /* in time order, then those with no time */
+    struct activity activity;
 };
 
 /* All versions of one event. */
@@ -133,8 +135,12 @@ struct model_trace {
 /* The parts of a model that cost time to build; a command asks only for those it reads. */
 enum model_part {
     MODEL_METHODS = 1,
+    MODEL_SAMPLES = 2, /* their totals, stacks and threads; needs MODEL_METHODS */
+    MODEL_PAUSES = 4,
+    MODEL_TIMELINE = 8, /* when samples came, and exceptions: these grow with a trace's length */
     MODEL_FOR_PROFILE = MODEL_METHODS,
-    MODEL_EVERYTHING = MODEL_METHODS,
+    MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_PAUSES,
+    MODEL_EVERYTHING = MODEL_FOR_REPORT | MODEL_TIMELINE,
 };
 
 /* A zeroed model is empty. */
@@ -152,6 +158,11 @@ text_id model_add_text(struct model *model, const char *text);
 uint32_t model_add_assembly(struct model *model, struct model_assembly assembly);
 /* If the method is known, this fills in what was not known about it. */
 uint32_t model_add_method(struct model *model, struct model_method method);
+/* A frame that is no managed method: a native symbol, or one of these. It has only a `name`. */
+uint32_t model_add_label(struct model *model, const char *label);
+#define LABEL_UNKNOWN "[unknown]"
+#define LABEL_NO_STACK "[no managed frames]"
+#define LABEL_CUT "[stack cut at 100 frames]"
 /* The method with only those fields left that tell it from others. */
 struct model_method model_method_key(const struct model *model, struct model_method method);
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process);
@@ -173,6 +184,11 @@ static inline const struct model_assembly *model_assembly(const struct model *mo
 static inline const struct model_method *model_method(const struct model *model, uint32_t id)
 {
     return &model->methods.items[id - 1];
+}
+
+static inline bool model_method_is_label(const struct model_method *method)
+{
+    return method->name && !method->type_name && !method->signature && !method->token;
 }
 
 /* 0 if the type has too many parts. */

@@ -92,8 +92,10 @@ void on_module(struct process *process, const struct event *event, struct cursor
         record->assembly = find_assembly(process, assembly, is_load);
     if (is_load && record->module.load_time == NO_TIME)
         record->module.load_time = event->time;
-    if (event->type->known == EVENT_ModuleUnload)
+    if (event->type->known == EVENT_ModuleUnload) {
         record->module.unload_time = event->time;
+        process_forget_sites(process); /* the event does not say where its code lay */
+    }
     if (cursor_left(payload) > sizeof(uint16_t))
         read_pdb(process, payload, record);
 }

@@ -9,7 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "model/model.h"
+#include "model/sampling.h"
 
 struct assembly_record {
     text_id full_name;
@@ -67,6 +67,8 @@ struct process {
 
     /* Compilations are numbered from 1 too, and until linking their `method` is a record. */
     struct map compilation_at, jitting;
+
+    struct sampling sampling;
 };
 
 /* A handler reads its payload, and acts only if the cursor is still good. */
@@ -77,6 +79,10 @@ event_handler on_runtime_information, on_process_info, on_universal_process;
 event_handler on_assembly, on_module;
 event_handler on_bulk_type;
 event_handler on_method_details, on_jitting_started, on_entry_point, on_method_code;
+event_handler on_thread, on_thread_sample;
+event_handler on_universal_sample, on_universal_mapping, on_universal_symbol;
+event_handler on_suspend, on_gc_start, on_restart, on_bridge, on_exception;
+void process_name_thread(struct process *process, uint64_t id, const char *name);
 
 text_id process_text(struct process *process, struct bytes utf16);
 /* The record that a handle means now; 0 for the handle 0. */

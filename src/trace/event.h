@@ -9,6 +9,7 @@
 #define SAMPLE_PROFILER_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
 #define EVENT_PIPE_PROVIDER "Microsoft-DotNETCore-EventPipe"
 #define DIAGNOSTIC_SOURCE_PROVIDER "Microsoft-Diagnostics-DiagnosticSource"
+#define ANDROID_PROVIDER "Microsoft.Android.Runtime"
 /* Machine-wide traces, as `dotnet-trace collect-linux` writes them. */
 #define UNIVERSAL_SYSTEM_PROVIDER "Universal.System"
 #define UNIVERSAL_EVENTS_PROVIDER "Universal.Events"

@@ -13,6 +13,8 @@ static unsigned parts_for(enum npgo_purpose purpose)
 {
     if (purpose == NPGO_FOR_SUMMARY)
         return 0;
+    if (purpose == NPGO_FOR_REPORT)
+        return MODEL_FOR_REPORT;
     return purpose == NPGO_FOR_PROFILE ? MODEL_FOR_PROFILE : MODEL_EVERYTHING;
 }
 

@@ -1,0 +1,100 @@
+/* What a run's threads did: samples over one tree of stacks, collections, and exceptions. */
+#pragma once
+
+#include "base/hash.h"
+
+/* A frame, and through `caller` all those below it. Stacks count from 1 within their run, and a
+ * caller has a lower number than its callees. Every frame has a method: see model_add_label. */
+struct stack_frame {
+    uint32_t caller, method;
+};
+
+typedef VEC(struct stack_frame) stack_vec;
+
+/* The runtime says only whether a thread was in managed code. The frames tell the rest. */
+enum sample_state {
+    SAMPLE_RUNNING,
+    SAMPLE_NATIVE,      /* in the runtime or a library: perhaps at work, perhaps blocked */
+    SAMPLE_WAITING,     /* in a known sleep, lock or wait */
+    SAMPLE_BRIDGE_WAIT, /* reading a weak reference while Android's GC bridge runs */
+    SAMPLE_STATE_COUNT
+};
+
+/* `count` samples of one thread with one stack. With MODEL_TIMELINE they came one after another,
+ * from `time` to `last_time`. Without it they are only a total, and the times mean nothing. */
+struct samples {
+    int64_t time, last_time;
+    uint64_t count;
+    uint32_t stack;     /* what they are charged to */
+    uint32_t raw_stack; /* as sampled; differs if the thread had stopped in a GC poll */
+    enum sample_state state;
+};
+
+struct model_thread {
+    uint64_t id;
+    uint32_t name; /* a text */
+    VEC(struct samples) samples;
+};
+
+enum pause_kind { PAUSE_GC, PAUSE_BRIDGE };
+enum { GC_UNKNOWN = -1 };
+
+/* The runtime held all threads for a collection, or the bridge held those reading weak references.
+ * The last four are GCStart's, or GC_UNKNOWN. */
+struct pause {
+    int64_t time, duration;
+    uint64_t thread;
+    enum pause_kind kind;
+    int64_t number, generation, reason, type;
+};
+
+struct thrown {
+    int64_t time;
+    uint64_t thread;
+    uint32_t type, message; /* texts */
+    uint32_t stack;
+};
+
+struct activity {
+    stack_vec stacks;
+    VEC(struct model_thread) threads; /* by id */
+    VEC(struct pause) pauses;         /* in time order */
+    VEC(struct thrown) exceptions;    /* in time order */
+};
+
+void activity_sort(struct activity *activity);
+void activity_free(struct activity *activity);
+
+/* The number of the stack that is `frame`, added if `index` does not know it. */
+uint32_t stacks_intern(stack_vec *stacks, struct map *index, struct stack_frame frame);
+
+static inline struct stack_frame activity_frame(const struct activity *activity, uint32_t stack)
+{
+    return activity->stacks.items[stack - 1];
+}
+
+/* Whether a sample at `time` follows on from one at `last_time`. The sampler sleeps for an interval
+ * between rounds, so it is always somewhat late; a longer silence says nothing of the thread. */
+static inline bool samples_adjoin(int64_t last_time, int64_t time, int64_t interval)
+{
+    const uint64_t most_intervals = 4;
+    return ((uint64_t)time - (uint64_t)last_time) / most_intervals <= (uint64_t)interval;
+}
+
+/* What one sample weighs, in nanoseconds, given what its trace states. */
+int64_t sampling_interval_from(int64_t stated);
+
+/* Whether `later` can join the row of `earlier` on a timeline. */
+static inline bool samples_continue(const struct samples *earlier, const struct samples *later,
+                                    int64_t interval)
+{
+    return earlier->stack == later->stack && earlier->raw_stack == later->raw_stack &&
+           earlier->state == later->state &&
+           samples_adjoin(earlier->last_time, later->time, interval);
+}
+
+static inline void samples_extend(struct samples *earlier, const struct samples *later)
+{
+    earlier->count += later->count;
+    earlier->last_time = later->last_time;
+}

@@ -1,0 +1,70 @@
+/* What ingest keeps of one process's stacks until its code is known, which may be only in rundown.
+ *
+ * Until then a frame's `method` is a site: an address, and the time at which it was first seen. New
+ * code over an address retires its site, so each site means one body of code. Sites and stacks
+ * count from 1. */
+#pragma once
+
+#include "model/model.h"
+
+/* The runtime walks no further. */
+enum { MOST_SAMPLED_FRAMES = 100 };
+
+struct site {
+    uint64_t address;
+    int64_t time;
+    uint32_t neighbour; /* the site before it in its granule of addresses */
+    uint32_t method;    /* in the model, once linked */
+};
+
+/* The two sites that stand for no address. */
+enum { SITE_NO_STACK = 1, SITE_CUT };
+
+struct path_step {
+    uint64_t address;
+    uint32_t stack;
+};
+
+struct thread_record {
+    /* Its latest stack, outermost frame first: the next one mostly starts the same. */
+    VEC(struct path_step) path;
+    uint32_t path_base, path_epoch;
+    struct map totals; /* from a stack and state to its row of samples */
+    bool is_suspending_for_no_gc;
+    int64_t bridge_start;
+};
+
+/* A symbol or a mapped file, from a machine-wide trace. */
+struct native_range {
+    uint64_t start, end;
+    text_id name;
+    bool is_symbol;
+};
+
+struct sampling {
+    int64_t interval;
+    bool keeps_timeline;
+    VEC(struct site) sites;
+    struct map site_at, granules, stack_index;
+    uint32_t epoch; /* advances when a site retires */
+    struct map thread_numbers;
+    VEC(struct thread_record) threads; /* beside those of the run's activity */
+    VEC(struct native_range) native_ranges;
+    struct pause pause;
+    bool is_pausing;
+};
+
+struct process;
+
+/* The thread's place in both lists of threads. */
+size_t process_thread(struct process *process, uint64_t id);
+uint32_t process_stack(struct process *process, const struct event *event);
+/* Whatever was seen at these addresses so far was other code than what is seen there from now on.
+ */
+void process_replace_code(struct process *process, uint64_t address, uint32_t size);
+void process_forget_sites(struct process *process);
+
+/* These two come last in linking, in this order. */
+void process_link_sites(struct process *process);
+void process_link_samples(struct process *process);
+void sampling_free(struct sampling *sampling);

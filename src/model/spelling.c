@@ -1,0 +1,273 @@
+/* The runtime names an owning type as reflection does, NS.Outer`1+Inner[System.Int32], and a
+ * signature as IL does, "instance void  (value class NS.Span`1<!0>,int32&)". One parser reads both,
+ * and copies whatever it does not understand. */
+#include "model/spelling.h"
+
+#include <ctype.h>
+
+enum { MOST_NESTING = 64, MOST_SUBSTITUTED_SIZE = 1024 };
+
+struct span {
+    const char *at, *end;
+};
+
+struct speller {
+    struct buffer *out;
+    struct span owner_arguments; /* what !0 and !1 stand for */
+    unsigned depth;
+};
+
+static size_t span_size(struct span span)
+{
+    return (size_t)(span.end - span.at);
+}
+
+static void copy(struct speller *speller, struct span span)
+{
+    buffer_append(speller->out, span.at, span_size(span));
+}
+
+static bool accept(struct span *span, const char *start)
+{
+    size_t size = strlen(start);
+    bool found = span_size(*span) >= size && memcmp(span->at, start, size) == 0;
+    span->at += found ? size : 0;
+    return found;
+}
+
+/* The first `mark` outside any brackets, or the bracket that closes the span, or its end. */
+static const char *find_outside(struct span span, char mark)
+{
+    for (int depth = 0; span.at < span.end; span.at++) {
+        char each = *span.at;
+        depth += (each == '[' || each == '<' || each == '(') -
+                 (each == ']' || each == '>' || each == ')');
+        if (depth < 0 || (!depth && each == mark))
+            break;
+    }
+    return span.at;
+}
+
+static struct span next_item(struct span *list)
+{
+    struct span item = {list->at, find_outside(*list, ',')};
+    list->at = item.end + (item.end < list->end);
+    return item;
+}
+
+static size_t read_number(struct span *span)
+{
+    size_t number = 0;
+    while (span->at < span->end && isdigit((unsigned char)*span->at))
+        number = number * 10 + (size_t)(*span->at++ - '0');
+    return number;
+}
+
+static void spell_type(struct speller *speller, struct span type, bool is_qualified);
+
+/* Takes up to `count` items off the list. */
+static void spell_list(struct speller *speller, struct span *list, size_t count)
+{
+    for (size_t i = 0; i < count && list->at < list->end; i++) {
+        buffer_append(speller->out, ", ", i ? 2 : 0);
+        spell_type(speller, next_item(list), false);
+    }
+}
+
+static bool spell_keyword(struct speller *speller, struct span name)
+{
+#define KEYWORD(spelled, keyword)                                                                  \
+    {                                                                                              \
+        spelled, keyword, sizeof(spelled) - 1                                                      \
+    }
+    static const struct {
+        const char *spelled, *keyword;
+        size_t size;
+    } KEYWORDS[] = {
+        KEYWORD("System.Object", "object"),
+        KEYWORD("System.String", "string"),
+        KEYWORD("System.Boolean", "bool"),
+        KEYWORD("System.Char", "char"),
+        KEYWORD("System.SByte", "sbyte"),
+        KEYWORD("System.Byte", "byte"),
+        KEYWORD("System.Int16", "short"),
+        KEYWORD("System.UInt16", "ushort"),
+        KEYWORD("System.Int32", "int"),
+        KEYWORD("System.UInt32", "uint"),
+        KEYWORD("System.Int64", "long"),
+        KEYWORD("System.UInt64", "ulong"),
+        KEYWORD("System.IntPtr", "nint"),
+        KEYWORD("System.UIntPtr", "nuint"),
+        KEYWORD("System.Single", "float"),
+        KEYWORD("System.Double", "double"),
+        KEYWORD("wchar", "char"),
+        KEYWORD("int8", "sbyte"),
+        KEYWORD("unsigned int8", "byte"),
+        KEYWORD("int16", "short"),
+        KEYWORD("unsigned int16", "ushort"),
+        KEYWORD("int32", "int"),
+        KEYWORD("unsigned int32", "uint"),
+        KEYWORD("int64", "long"),
+        KEYWORD("unsigned int64", "ulong"),
+        KEYWORD("int", "nint"),
+        KEYWORD("unsigned int", "nuint"),
+        KEYWORD("float32", "float"),
+        KEYWORD("float64", "double"),
+    };
+#undef KEYWORD
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+        if (KEYWORDS[i].size == span_size(name) &&
+            memcmp(name.at, KEYWORDS[i].spelled, KEYWORDS[i].size) == 0) {
+            buffer_text(speller->out, KEYWORDS[i].keyword);
+            return true;
+        }
+    return false;
+}
+
+static void spell_variable(struct speller *speller, struct span name)
+{
+    bool is_methods = accept(&name, "!");
+    size_t index = read_number(&name);
+    struct span arguments = speller->owner_arguments, argument = {name.end, name.end};
+    for (size_t i = 0; !is_methods && i <= index && (i == 0 || span_size(argument)); i++)
+        argument = next_item(&arguments);
+    struct speller inner = {speller->out, {name.end, name.end}, speller->depth};
+    if (span_size(argument) && span_size(argument) <= MOST_SUBSTITUTED_SIZE)
+        spell_type(&inner, argument, false);
+    else
+        buffer_format(speller->out, is_methods ? "T%zu" : "!%zu", index);
+}
+
+/* Each level of a nested type takes as many arguments as its `N says, and the last takes the rest.
+ */
+static void spell_name(struct speller *speller, struct span name, struct span arguments)
+{
+    while (name.at < name.end) {
+        struct span level = {name.at, find_outside(name, '+')};
+        name.at = level.end + (level.end < name.end);
+        struct span arity = {find_outside(level, '`'), level.end};
+        copy(speller, (struct span){level.at, arity.at});
+        accept(&arity, "`");
+        size_t count = read_number(&arity);
+        copy(speller, arity);
+        if (name.at == name.end)
+            count = SIZE_MAX;
+        if (count && arguments.at < arguments.end) {
+            buffer_u8(speller->out, '<');
+            spell_list(speller, &arguments, count);
+            buffer_u8(speller->out, '>');
+        }
+        if (level.end < name.end)
+            buffer_u8(speller->out, *level.end == '+' ? '.' : (uint8_t)*level.end);
+    }
+}
+
+/* Cuts a type into its name, its arguments, and what is left: "[]", "&", "*". A '<' that starts a
+ * level is part of a generated name, such as Program+<Main>d__0. */
+static struct span split_type(struct span *type, struct span *arguments)
+{
+    const char *at = type->at;
+    for (; at < type->end && *at != '[' && *at != '&' && *at != '*'; at++) {
+        if (*at != '<')
+            continue;
+        const char *close = find_outside((struct span){at + 1, type->end}, 0);
+        bool starts_level = at == type->at || at[-1] == '+' || at[-1] == '.';
+        if (!starts_level || close == type->end)
+            break;
+        at = close;
+    }
+    struct span name = {type->at, at};
+    *arguments = (struct span){at, at};
+    type->at = at;
+    if (span_size(*type) > 1 && (*at == '<' || (*at == '[' && !strchr("],*0.", at[1])))) {
+        *arguments = (struct span){at + 1, find_outside((struct span){at + 1, type->end}, 0)};
+        type->at = arguments->end + (arguments->end < type->end);
+    }
+    return name;
+}
+
+static struct span without_namespace(struct span name)
+{
+    const char *end = find_outside(name, '+');
+    for (const char *dot; (dot = find_outside((struct span){name.at, end}, '.')) < end;)
+        name.at = dot + 1;
+    return name;
+}
+
+static void skip_prefixes(struct span *type)
+{
+    for (;;) {
+        if (accept(type, "required_modifier ") || accept(type, "optional_modifier "))
+            type->at = find_outside(*type, ' ');
+        else if (!accept(type, " ") && !accept(type, "value class ") && !accept(type, "class "))
+            return;
+    }
+}
+
+static void spell_type(struct speller *speller, struct span type, bool is_qualified)
+{
+    skip_prefixes(&type);
+    if (speller->depth == MOST_NESTING) {
+        copy(speller, type);
+        return;
+    }
+    if (accept(&type, "fnptr ")) {
+        buffer_text(speller->out, "delegate*");
+        return;
+    }
+    speller->depth++;
+    struct span arguments, name = split_type(&type, &arguments);
+    if (accept(&name, "!"))
+        spell_variable(speller, name);
+    else if (is_qualified || !spell_keyword(speller, name))
+        spell_name(speller, is_qualified ? name : without_namespace(name), arguments);
+    copy(speller, type);
+    speller->depth--;
+}
+
+static struct span text_span(const struct model *model, text_id text)
+{
+    struct bytes bytes = interner_bytes(&model->texts, text);
+    return (struct span){(const char *)bytes.data, (const char *)bytes.data + bytes.size};
+}
+
+/* The parameters are in the last brackets: a return type can have brackets too. */
+static void spell_parameters(struct speller *speller, struct span signature)
+{
+    if (!span_size(signature) || signature.end[-1] != ')')
+        return;
+    struct span list = {signature.end - 1, signature.end - 1};
+    for (int depth = 0; list.at > signature.at && (depth || list.at[-1] != '('); list.at--)
+        depth += (list.at[-1] == ')') - (list.at[-1] == '(');
+    buffer_u8(speller->out, '(');
+    spell_list(speller, &list, SIZE_MAX);
+    buffer_u8(speller->out, ')');
+}
+
+size_t model_spell_method(const struct model *model, uint32_t id, struct buffer *out)
+{
+    const struct model_method *method = model_method(model, id);
+    size_t start = out->size;
+    struct span owner = text_span(model, method->type_name);
+    struct speller speller = {out, {owner.at, owner.at}};
+    if (!method->name) {
+        buffer_format(out, "[method 0x%08X in %s]", method->token,
+                      method->assembly ? model_method_assembly(model, id) : "an unknown assembly");
+        return out->size - start;
+    }
+    if (method->type_name) {
+        spell_type(&speller, owner, true);
+        buffer_u8(out, '.');
+        split_type(&owner, &speller.owner_arguments);
+    }
+    copy(&speller, text_span(model, method->name));
+    size_t name_size = out->size - start;
+    spell_parameters(&speller, text_span(model, method->signature));
+    return name_size;
+}
+
+const char *model_method_assembly(const struct model *model, uint32_t method)
+{
+    uint32_t assembly = model_method(model, method)->assembly;
+    return assembly ? model_text(model, model_assembly(model, assembly)->name) : "";
+}
