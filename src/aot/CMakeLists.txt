@@ -1,0 +1,1 @@
+netpgo_layer(LIBRARIES Zydis)

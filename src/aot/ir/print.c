@@ -1,0 +1,115 @@
+/* The listing of a function, for people who work on the compiler. */
+#include "aot/ir/walk.h"
+
+#include <inttypes.h>
+
+static const char *const TYPES[] = {"void", "i8",  "u8",    "i16", "u16", "i32",
+                                    "i64",  "ref", "byref", "f32", "f64", "struct"};
+static const char *const CONDITIONS[] = {"eq", "ne",    "lt",    "le",    "gt",
+                                         "ge", "lt.un", "le.un", "gt.un", "ge.un"};
+static const char *const FLAGS[] = {"checked",  "unsigned", "to_unsigned", "in_heap", "not_in_heap",
+                                    "volatile", "no_fault", "no_return",   "dispatch"};
+static const char *const OPS[] = {
+    "nop",        "move",         "add",         "sub",          "mul",
+    "div",        "rem",          "and",         "or",           "xor",
+    "shl",        "shr",          "rotate_left", "neg",          "not",
+    "sqrt",       "abs",          "convert",     "bitcast",      "compare",
+    "address",    "load",         "store",       "copy",         "zero",
+    "null_check", "range_check",  "exchange",    "exchange_add", "compare_exchange",
+    "fence",      "allocate",     "keep_alive",  "symbol",       "symbol_address",
+    "call",       "caught",       "jump",        "branch",       "switch",
+    "return",     "call_finally", "end_catch",   "end_finally",  "end_filter",
+    "unreachable"};
+_Static_assert(COUNT_OF(OPS) == IR_UNREACHABLE + 1, "a name for each operation");
+
+static void print_value(const struct ir_function *function, ir_value value, struct buffer *out)
+{
+    if (!value)
+        return;
+    if (ir_is_register(function, value))
+        buffer_format(out, " v%u", value);
+    else if (ir_is_constant(function, value))
+        buffer_format(out, " %" PRId64, ir_bits(function, value));
+    else
+        buffer_format(out, " &s%u%+" PRId64, ir_slot_of(function, value), ir_bits(function, value));
+}
+
+static void print_address(const struct ir_function *function, struct ir_address at,
+                          struct buffer *out)
+{
+    buffer_text(out, " [");
+    print_value(function, at.base, out);
+    print_value(function, at.index, out);
+    if (at.index)
+        buffer_format(out, "*%u", at.scale);
+    buffer_format(out, " %+d ]", at.offset);
+}
+
+static void print_call(const struct ir_function *function, const struct ir_call *call,
+                       struct buffer *out)
+{
+    if (call->symbol)
+        buffer_format(out, " #%u", call->symbol);
+    print_value(function, call->target, out);
+    buffer_text(out, " (");
+    for (uint32_t i = 0; i < call->signature.count; i++)
+        print_value(function, call->arguments[i], out);
+    buffer_text(out, " )");
+    if (call->result_slot)
+        buffer_format(out, " into s%u", call->result_slot);
+}
+
+static void print_instruction(const struct ir_function *function,
+                              const struct ir_instruction *instruction, struct buffer *out)
+{
+    enum ir_op op = instruction->op;
+    if (instruction->result)
+        buffer_format(out, " v%u =", instruction->result);
+    buffer_format(out, " %s", OPS[op]);
+    if (instruction->type)
+        buffer_format(out, ".%s", TYPES[instruction->type]);
+    if (op == IR_COMPARE || op == IR_BRANCH)
+        buffer_format(out, ".%s", CONDITIONS[instruction->condition]);
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
+        if (instruction->flags >> i & 1)
+            buffer_format(out, ".%s", FLAGS[i]);
+    if (instruction->at.base)
+        print_address(function, instruction->at, out);
+    print_value(function, instruction->a, out);
+    print_value(function, instruction->b, out);
+    if (op == IR_COPY)
+        buffer_format(out, " %+d", instruction->source_offset);
+    if (op == IR_COPY || op == IR_ZERO)
+        buffer_format(out, ", %u bytes", instruction->layout->size);
+    if (op == IR_SYMBOL || op == IR_SYMBOL_ADDRESS)
+        buffer_format(out, " #%u", instruction->symbol);
+    if (op == IR_CALL)
+        print_call(function, instruction->call, out);
+}
+
+static void print_block(const struct ir_function *function, ir_label label, struct buffer *out)
+{
+    buffer_format(out, "L%u: region %u", label, function->blocks.items[label].region);
+    IR_EACH (instruction, function, label) {
+        if (instruction->op == IR_NOP)
+            continue;
+        buffer_text(out, "\n   ");
+        print_instruction(function, instruction, out);
+    }
+    struct ir_labels next = ir_successors(function, label);
+    for (uint32_t i = 0; i < next.count; i++)
+        buffer_format(out, " L%u", next.items[i]);
+    buffer_text(out, "\n");
+}
+
+void ir_print(const struct ir_function *function, struct buffer *out)
+{
+    for (uint32_t i = 0; i < function->signature.count; i++) {
+        struct ir_incoming incoming = function->incoming[i];
+        buffer_format(out, "parameter %s %c%u\n", TYPES[function->signature.parameters[i].type],
+                      incoming.slot ? 's' : 'v', incoming.slot ? incoming.slot : incoming.value);
+    }
+    for (ir_label label = 1; label < function->blocks.count; label++)
+        if (function->blocks.items[label].count)
+            print_block(function, label, out);
+}

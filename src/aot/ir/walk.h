@@ -1,0 +1,100 @@
+/* How passes visit the parts of a function. */
+#pragma once
+
+#include "aot/ir/ir.h"
+
+static inline struct ir_instruction *ir_first(const struct ir_function *function, ir_label label)
+{
+    return &function->instructions.items[function->blocks.items[label].first];
+}
+
+static inline struct ir_instruction *ir_last(const struct ir_function *function, ir_label label)
+{
+    return ir_first(function, label) + function->blocks.items[label].count - 1;
+}
+
+#define IR_EACH(instruction, function, label)                                                      \
+    for (struct ir_instruction *instruction = ir_first(function, label),                           \
+                               *last_ = ir_last(function, label);                                  \
+         instruction <= last_; instruction++)
+
+/* The field of the n-th value that an instruction reads, which may hold 0; NULL past the last. */
+static inline ir_value *ir_operand(struct ir_instruction *instruction, uint32_t n)
+{
+    if (instruction->op == IR_CALL) {
+        struct ir_call *call = instruction->call;
+        if (n < call->signature.count)
+            return &call->arguments[n];
+        return n == call->signature.count ? &call->target : NULL;
+    }
+    switch (n) {
+    case 0:
+        return &instruction->a;
+    case 1:
+        return &instruction->b;
+    case 2:
+        return instruction->at.base ? &instruction->at.base : NULL;
+    default:
+        return n == 3 ? &instruction->at.index : NULL;
+    }
+}
+
+/* `use` points to each field that holds a value. */
+#define IR_EACH_USE(use, instruction)                                                              \
+    for (ir_value n_ = 0, *use; (use = ir_operand(instruction, n_)); n_++)                         \
+        if (*use)
+
+struct ir_labels {
+    ir_label *items;
+    uint32_t count;
+};
+
+/* Where control goes from the end of a block, exceptions aside. */
+static inline struct ir_labels ir_successors(const struct ir_function *function, ir_label label)
+{
+    struct ir_instruction *end = ir_last(function, label);
+    switch (end->op) {
+    case IR_JUMP:
+    case IR_END_CATCH:
+        return (struct ir_labels){end->targets, 1};
+    case IR_BRANCH:
+    case IR_CALL_FINALLY:
+        return (struct ir_labels){end->targets, 2};
+    case IR_SWITCH:
+        return (struct ir_labels){end->table->labels, end->table->count + 1};
+    default:
+        return (struct ir_labels){0};
+    }
+}
+
+static inline bool ir_is_register(const struct ir_function *function, ir_value value)
+{
+    return function->values.items[value].kind == IR_REGISTER;
+}
+
+static inline bool ir_is_constant(const struct ir_function *function, ir_value value)
+{
+    return function->values.items[value].kind == IR_CONSTANT;
+}
+
+/* The slot that `value` points into, or 0. */
+static inline ir_slot ir_slot_of(const struct ir_function *function, ir_value value)
+{
+    return function->values.items[value].slot;
+}
+
+static inline int64_t ir_bits(const struct ir_function *function, ir_value value)
+{
+    return function->values.items[value].bits;
+}
+
+static inline uint32_t ir_word_count(const struct ir_layout *layout)
+{
+    return (layout->size + IR_WORD - 1) / IR_WORD;
+}
+
+/* IR_REF, IR_BYREF, or IR_I64 for a word that holds neither. */
+static inline enum ir_type ir_word_type(const struct ir_layout *layout, uint32_t word)
+{
+    return layout->words && layout->words[word] ? layout->words[word] : IR_I64;
+}
