@@ -41,6 +41,9 @@ const struct method *method_at(const struct type *owner, uint32_t method_def,
 /* A defined method of `owner` itself. A NULL signature takes the first of that name. */
 const struct method *method_find(const struct type *owner, const char *name,
                                  const struct signature *declared);
+/* Steps through the definitions of one name in `owner` itself; start with `previous` NULL. */
+const struct method *method_next_named(const struct type *owner, const char *name,
+                                       const struct method *previous);
 /* The method whose code this one shares. */
 const struct method *method_canonical(const struct method *method);
 const struct method *method_substitute(const struct method *method,

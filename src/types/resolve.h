@@ -5,6 +5,8 @@
 
 #include "types/members.h"
 
+/* An AssemblyRef. */
+const struct assembly *resolve_assembly(const struct assembly *scope, uint32_t token);
 /* A TypeDef, TypeRef or TypeSpec. The result is plain. */
 const struct type *resolve_type(const struct assembly *scope, uint32_t token,
                                 const struct generic_context *context);

@@ -96,11 +96,11 @@ struct signature {
     uint32_t header;                    /* enum signature_header */
     uint32_t arity;
     uint32_t fixed_count; /* the parameters before a vararg call's sentinel; otherwise all */
-    uint32_t unused;
     uint32_t id;
 };
 
-/* What !n and !!n stand for. A NULL context, or list, leaves its variables as they are. */
+/* What !n and !!n stand for. A NULL context, or a NULL or empty list, leaves its variables as they
+ * are. */
 struct generic_context {
     const struct type_list *type_arguments, *method_arguments;
 };
@@ -199,6 +199,8 @@ uint32_t type_arity(const struct type *type);
 /* The first type inside this one that has no definition, or that is given the wrong number of
  * arguments; NULL if there is none. */
 const struct type *type_missing_part(const struct type *type);
+const struct type *type_list_missing_part(const struct type_list *list);
+const struct type *signature_missing_part(const struct signature *signature);
 
 /* Structs, enums and primitives but string and object. Without a definition, what a signature
  * claimed. */

@@ -1,0 +1,231 @@
+/* The system's life, assemblies and their binding, and each file's index of type names. */
+#include "base/hash.h"
+#include "types/system.h"
+
+/* Names that differ only past this many bytes share a hash. */
+enum { HASHED_NAME_SIZE = 1024 };
+
+struct name_index {
+    size_t mask;
+    struct name_slot {
+        uint32_t token, enclosing, hash;
+    } slots[];
+};
+
+#define TABLE_OF(type, key)                                                                        \
+    ((struct intern_table){.key_offset = offsetof(type, key), .id_offset = offsetof(type, id)})
+
+struct type_system *type_system_new(assembly_loader *loader, void *context)
+{
+    struct type_system *system = NEW(struct type_system);
+    if (uv_mutex_init(&system->lock) || uv_mutex_init(&system->loader_lock))
+        abort();
+    system->loader = loader;
+    system->loader_context = context;
+    system->blobs.key_offset = offsetof(struct blob, data);
+    system->blobs.id_offset = NO_ID;
+    system->assemblies.key_offset = offsetof(struct scope, folded_name);
+    system->assemblies.id_offset = offsetof(struct scope, assembly.id);
+    system->types = TABLE_OF(struct type, system);
+    system->lists = TABLE_OF(struct type_list, items);
+    system->signatures = TABLE_OF(struct signature, result);
+    system->methods = TABLE_OF(struct method, owner);
+    system->fields = TABLE_OF(struct field, owner);
+    system->core = assembly_named(system, CORE_LIBRARY);
+    system->canon_library = assembly_named(system, CANON_LIBRARY);
+    types_add_built_in(system);
+    return system;
+}
+
+static void scope_release(struct scope *scope)
+{
+    free(scope->names);
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        free((void *)scope->memos[table]);
+}
+
+void type_system_free(struct type_system *system)
+{
+    VEC_EACH (scope, &system->bound)
+        scope_release(*scope);
+    VEC_EACH (file, &system->owned_files)
+        metadata_close(*file);
+    vec_free(&system->bound);
+    vec_free(&system->owned_files);
+    struct intern_table *tables[] = {&system->blobs, &system->assemblies, &system->types,
+                                     &system->lists, &system->signatures, &system->methods,
+                                     &system->fields};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        intern_table_free(tables[i]);
+    arena_free(&system->arena);
+    uv_mutex_destroy(&system->lock);
+    uv_mutex_destroy(&system->loader_lock);
+    free(system);
+}
+
+char *assembly_fold_name(const char *name)
+{
+    char *folded = str_copy(name);
+    for (char *at = folded; *at; at++)
+        if (*at >= 'A' && *at <= 'Z')
+            *at += 'a' - 'A';
+    return folded;
+}
+
+const struct assembly *assembly_named(struct type_system *system, const char *name)
+{
+    AUTO_FREE char *folded = assembly_fold_name(name);
+    struct scope scope = {{system}, intern_name(system, folded), intern_name(system, name)};
+    return intern(system, &system->assemblies, (const void *)&scope.folded_name,
+                  sizeof scope.folded_name, &scope, sizeof scope);
+}
+
+const struct assembly *assembly_core(struct type_system *system)
+{
+    return system->core;
+}
+
+/* Gives an unsettled assembly `file`, or else what the loader finds. */
+static const struct metadata *settle(struct scope *scope, const struct metadata *file)
+{
+    struct type_system *system = scope->assembly.system;
+    uv_mutex_lock(&system->loader_lock);
+    if (!scope->settled) {
+        if (!file && system->loader && &scope->assembly != system->canon_library)
+            file = system->loader(system->loader_context, scope->first_name);
+        scope->file = file;
+        if (file)
+            vec_push(&system->bound, scope);
+        scope->settled = true;
+    }
+    uv_mutex_unlock(&system->loader_lock);
+    return scope->file;
+}
+
+const struct assembly *assembly_bind(struct type_system *system, const struct metadata *file)
+{
+    const struct assembly *assembly = assembly_named(system, file->name);
+    return settle(scope_of(assembly), file) == file ? assembly : NULL;
+}
+
+npgo_error *assembly_add(struct type_system *system, const char *path,
+                         const struct assembly **assembly)
+{
+    AUTO_PTR(metadata_close) struct metadata *file = NULL;
+    TRY(metadata_open(path, &file));
+    *assembly = assembly_bind(system, file);
+    if (!*assembly)
+        return error_new("%s: another assembly is already in use as %s", path, file->name);
+    uv_mutex_lock(&system->loader_lock);
+    vec_push(&system->owned_files, TAKE(file));
+    uv_mutex_unlock(&system->loader_lock);
+    return NULL;
+}
+
+const struct metadata *assembly_metadata(const struct assembly *assembly)
+{
+    if (!assembly)
+        return NULL;
+    struct scope *scope = scope_of(assembly);
+    return scope->settled ? scope->file : settle(scope, NULL);
+}
+
+const char *assembly_name(const struct assembly *assembly)
+{
+    const struct metadata *file = assembly_metadata(assembly);
+    return file ? file->name : scope_of(assembly)->first_name;
+}
+
+const struct assembly *scope_open(struct type_system *system, const struct metadata *file)
+{
+    struct scope *scope = NEW(struct scope);
+    scope->assembly = (struct assembly){system, UINT32_MAX};
+    scope->file = file;
+    scope->settled = true;
+    return &scope->assembly;
+}
+
+void scope_close(const struct assembly *scope)
+{
+    scope_release(scope_of(scope));
+    free(scope_of(scope));
+}
+
+token_memo *scope_memo(const struct assembly *scope, uint32_t token)
+{
+    const struct metadata *file = assembly_metadata(scope);
+    enum table table = token_table(token);
+    if (!file || table >= TABLE_COUNT || !metadata_has(file, table, token))
+        return NULL;
+    token_memo *memos = scope_of(scope)->memos[table];
+    if (!memos) {
+        token_memo *made = NEW_ARRAY(token_memo, file->row_counts[table]);
+        if (atomic_compare_exchange_strong(&scope_of(scope)->memos[table], &memos, made))
+            memos = made;
+        else
+            free((void *)made);
+    }
+    return &memos[token_row(token) - 1];
+}
+
+/* The slot that holds this name, or the empty one where it belongs, with the hash filled in. */
+static size_t name_slot(const struct name_index *index, const struct metadata *file,
+                        struct name_slot *wanted, const char *namespace, const char *name)
+{
+    wanted->hash = hash_u64(hash_bytes(name, strnlen(name, HASHED_NAME_SIZE)) + wanted->enclosing +
+                            3 * hash_bytes(namespace, strnlen(namespace, HASHED_NAME_SIZE)));
+    for (size_t i = wanted->hash & index->mask;; i = (i + 1) & index->mask) {
+        struct name_slot slot = index->slots[i];
+        if (!slot.token || (slot.hash == wanted->hash && slot.enclosing == wanted->enclosing &&
+                            strcmp(metadata_name_of(file, slot.token), name) == 0 &&
+                            strcmp(metadata_namespace_of(file, slot.token), namespace) == 0))
+            return i;
+    }
+}
+
+static void index_name(struct name_index *index, const struct metadata *file, uint32_t token,
+                       uint32_t enclosing)
+{
+    struct name_slot entry = {token, enclosing};
+    size_t i = name_slot(index, file, &entry, metadata_namespace_of(file, token),
+                         metadata_name_of(file, token));
+    if (!index->slots[i].token)
+        index->slots[i] = entry;
+}
+
+static struct name_index *index_names(const struct metadata *file)
+{
+    size_t capacity = 2;
+    while (capacity <
+           2 * ((size_t)file->row_counts[TABLE_TYPE_DEF] + file->row_counts[TABLE_EXPORTED_TYPE]))
+        capacity *= 2;
+    struct name_index *index = mem_new(1, sizeof *index + capacity * sizeof index->slots[0]);
+    index->mask = capacity - 1;
+    struct token_range types = metadata_all(file, TABLE_TYPE_DEF);
+    for (uint32_t token = types.first; token < types.end; token++)
+        index_name(index, file, token, metadata_owner_of(file, token));
+    /* A nested type is forwarded along with the type around it. */
+    struct token_range exported = metadata_all(file, TABLE_EXPORTED_TYPE);
+    for (uint32_t token = exported.first; token < exported.end; token++)
+        if (token_table(metadata_exported_type(file, token).implementation) == TABLE_ASSEMBLY_REF)
+            index_name(index, file, token, 0);
+    return index;
+}
+
+uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const char *namespace,
+                         const char *name)
+{
+    const struct metadata *file = assembly_metadata(scope);
+    if (!file)
+        return 0;
+    struct name_index *index = scope_of(scope)->names;
+    if (!index) {
+        struct name_index *made = index_names(file);
+        if (atomic_compare_exchange_strong(&scope_of(scope)->names, &index, made))
+            index = made;
+        else
+            free(made);
+    }
+    struct name_slot wanted = {.enclosing = enclosing};
+    return index->slots[name_slot(index, file, &wanted, namespace, name)].token;
+}

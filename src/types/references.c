@@ -1,0 +1,174 @@
+#include "types/references.h"
+
+#include "base/hash.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "types/system.h"
+
+#include <glob.h>
+
+/* The files that go by one name. */
+struct namesakes {
+    u32_vec paths; /* positions in `paths`; those from `opened` on have not been looked at */
+    size_t opened;
+    VEC(const struct metadata *) files;
+};
+
+struct references {
+    string_vec paths;
+    struct interner names;
+    VEC(struct namesakes) by_name; /* by id in `names`, less one */
+    VEC(struct metadata *) files;
+};
+
+struct references *references_new(void)
+{
+    return NEW(struct references);
+}
+
+void references_free(struct references *references)
+{
+    VEC_EACH (namesakes, &references->by_name) {
+        vec_free(&namesakes->paths);
+        vec_free(&namesakes->files);
+    }
+    VEC_EACH (file, &references->files)
+        metadata_close(*file);
+    vec_free(&references->by_name);
+    vec_free(&references->files);
+    interner_free(&references->names);
+    string_vec_free(&references->paths);
+    free(references);
+}
+
+static struct namesakes *namesakes_of(struct references *references, const char *name)
+{
+    AUTO_FREE char *folded = assembly_fold_name(name);
+    uint32_t id = interner_add_string(&references->names, folded);
+    vec_resize(&references->by_name, references->names.entries.count);
+    return &references->by_name.items[id - 1];
+}
+
+static void add_path(struct references *references, const char *name, const char *path)
+{
+    struct namesakes *namesakes = namesakes_of(references, name);
+    vec_push(&namesakes->paths, (uint32_t)references->paths.count);
+    vec_push(&references->paths, str_copy(path));
+}
+
+npgo_error *references_open(struct references *references, const char *path,
+                            const struct metadata **file)
+{
+    struct metadata *opened;
+    TRY(metadata_open(path, &opened));
+    vec_push(&references->files, opened);
+    *file = opened;
+    return NULL;
+}
+
+static void add_if_assembly(struct references *references, const char *path)
+{
+    if (!text_ends_with(path, ".dll") && !text_ends_with(path, ".exe"))
+        return;
+    AUTO_FREE char *name = str_copy(path_name(path));
+    *strrchr(name, '.') = 0;
+    add_path(references, name, path);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static npgo_error *add_folder(struct references *references, const char *folder)
+{
+    AUTO(uv_fs_req_cleanup) uv_fs_t listing;
+    int status = uv_fs_scandir(NULL, &listing, folder, 0, NULL);
+    if (status < 0)
+        return error_new("%s: cannot list: %s", folder, uv_strerror(status));
+    for (uv_dirent_t entry; uv_fs_scandir_next(&listing, &entry) == 0;) {
+        AUTO_FREE char *path =
+            str_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry.name);
+        add_if_assembly(references, path);
+    }
+    return NULL;
+}
+
+/* Only * and ? are wild, as for the dotnet tools: brackets are common in folder names. */
+static npgo_error *add_matches(struct references *references, const char *pattern)
+{
+    AUTO(buffer_free) struct buffer escaped = {0};
+    for (const char *at = pattern; *at; at++)
+        buffer_format(&escaped, "%s%c", strchr("[\\", *at) ? "\\" : "", *at);
+    AUTO(globfree) glob_t matches = {0};
+    if (glob(buffer_string(&escaped), GLOB_NOSORT | GLOB_MARK, NULL, &matches) != 0)
+        return NULL;
+    qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_paths);
+    for (size_t i = 0; i < matches.gl_pathc; i++) {
+        if (!text_ends_with(matches.gl_pathv[i], "/"))
+            add_if_assembly(references, matches.gl_pathv[i]);
+        else if (text_ends_with(pattern, "/"))
+            TRY(add_folder(references, matches.gl_pathv[i]));
+    }
+    return NULL;
+}
+
+npgo_error *references_add(struct references *references, const char *pattern)
+{
+    size_t before = references->paths.count;
+    if (file_is_folder(pattern)) {
+        TRY(add_folder(references, pattern));
+    } else if (strpbrk(pattern, "*?") && !file_is_regular(pattern)) {
+        TRY(add_matches(references, pattern));
+    } else {
+        AUTO_PTR(metadata_close) struct metadata *file = NULL;
+        TRY(metadata_open(pattern, &file));
+        add_path(references, file->name, pattern);
+    }
+    if (references->paths.count == before)
+        return error_new(
+            "%s: no .dll or .exe files are there. Name the assemblies that the app runs with",
+            pattern);
+    return NULL;
+}
+
+npgo_error *references_add_all(struct references *references, const char *const *patterns,
+                               size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(references_add(references, patterns[i]));
+    return NULL;
+}
+
+npgo_error *references_spare(const struct references *references, const char *output)
+{
+    if (!file_is_regular(output))
+        return NULL;
+    VEC_EACH (path, &references->paths)
+        TRY(output_spares(output, *path));
+    VEC_EACH (file, &references->files)
+        TRY(output_spares(output, (*file)->path));
+    return NULL;
+}
+
+struct candidates references_named(struct references *references, const char *name)
+{
+    struct namesakes *namesakes = namesakes_of(references, name);
+    AUTO_FREE char *wanted = assembly_fold_name(name);
+    for (; namesakes->opened < namesakes->paths.count; namesakes->opened++) {
+        const char *path = references->paths.items[namesakes->paths.items[namesakes->opened]];
+        const struct metadata *file;
+        /* Folders hold native libraries too. */
+        AUTO_PTR(npgo_error_free) npgo_error *error = references_open(references, path, &file);
+        AUTO_FREE char *found = error ? NULL : assembly_fold_name(file->name);
+        if (found && strcmp(found, wanted) == 0)
+            vec_push(&namesakes->files, file);
+    }
+    return (struct candidates){namesakes->files.items, namesakes->files.count};
+}
+
+const struct metadata *references_load(void *references, const char *name)
+{
+    struct candidates candidates = references_named(references, name);
+    return candidates.count ? candidates.items[0] : NULL;
+}

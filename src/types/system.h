@@ -1,0 +1,108 @@
+/* The inside of the type system, for this folder only. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "types/resolve.h"
+
+#include <uv.h>
+
+/* Objects that are identified by a run of their own bytes. Readers take no lock: a slot is filled
+ * once, its pointer last, and a table that was outgrown stays readable until the system ends. */
+struct intern_table {
+    _Atomic(struct intern_slots *) slots;
+    uint32_t count;
+    uint16_t key_offset, id_offset;
+};
+
+enum { NO_ID = UINT16_MAX, NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };
+
+enum category { CATEGORY_UNKNOWN, CATEGORY_REFERENCE, CATEGORY_VALUE, CATEGORY_UNDEFINED };
+
+struct type_system {
+    uv_mutex_t lock; /* for additions and the arena */
+    struct arena arena;
+    struct intern_table blobs, assemblies, types, lists, signatures, methods, fields;
+
+    uv_mutex_t loader_lock; /* for settling assemblies; taken before `lock` */
+    assembly_loader *loader;
+    void *loader_context;
+    VEC(struct metadata *) owned_files;
+    VEC(struct scope *) bound;
+
+    const struct assembly *core, *canon_library;
+    const struct type *primitives[ELEMENT_OBJECT + 1], *canon;
+    const struct type_list *empty_list;
+};
+
+typedef _Atomic(const void *) token_memo;
+
+/* What an assembly really is. */
+struct scope {
+    struct assembly assembly;
+    const char *folded_name, *first_name;
+    atomic_bool settled;
+    const struct metadata *file;
+    _Atomic(struct name_index *) names;
+    _Atomic(token_memo *) memos[TABLE_COUNT]; /* by row: what the token means, with no context */
+};
+
+static inline struct scope *scope_of(const struct assembly *assembly)
+{
+    return (struct scope *)assembly;
+}
+
+void *intern_find(const struct intern_table *table, const void *key, size_t key_size);
+/* The object with this key. If it is new, `fill` holds its first `fill_size` bytes. */
+void *intern(struct type_system *system, struct intern_table *table, const void *key,
+             size_t key_size, const void *fill, size_t fill_size);
+void intern_table_free(struct intern_table *table);
+const struct blob *intern_blob(struct type_system *system, struct bytes bytes);
+const char *intern_name(struct type_system *system, const char *name);
+
+/* The form in which simple names are compared. The caller frees it. */
+char *assembly_fold_name(const char *name);
+/* NULL if the scope has no such row. */
+token_memo *scope_memo(const struct assembly *scope, uint32_t token);
+/* The TypeDef, or else the ExportedType, of this name; or 0. `enclosing` is a TypeDef or 0. */
+uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const char *namespace,
+                         const char *name);
+
+void types_add_built_in(struct type_system *system);
+/* By its definition, or else as claimed. */
+enum category type_category(const struct type *type);
+/* A struct type of zeros, but for its kind. */
+struct type type_blank(struct type_system *system, enum type_kind kind);
+/* From the fields that identify it. */
+const struct type *type_intern(struct type *parts);
+const struct type *type_wrap(enum type_kind kind, const struct type *element);
+
+/* These keep modifiers and variables. */
+const struct type *decode_type_token(const struct assembly *scope, uint32_t token);
+const struct signature *decode_signature(const struct assembly *scope, uint32_t blob);
+const struct type *decode_field_type(const struct assembly *scope, uint32_t blob);
+/* A signature that is a count and that many types, after the byte `header`. */
+const struct type_list *decode_list(const struct assembly *scope, uint32_t blob, uint8_t header);
+
+const struct type_list *type_list_plain(struct type_system *system, const struct type_list *list);
+/* The method that a MethodDef defines, on its type's definition. */
+const struct method *method_defined(const struct assembly *scope, uint32_t token);
+
+enum { FEW_TYPES = 16 };
+
+/* Room for the items of a list under construction: on the stack, for most. */
+struct list_room {
+    const struct type **items;
+    const struct type *few[FEW_TYPES];
+};
+
+static inline void list_room_open(struct list_room *room, size_t count)
+{
+    room->items = count <= FEW_TYPES ? room->few : NEW_ARRAY(const struct type *, count);
+}
+
+static inline void list_room_close(struct list_room *room)
+{
+    if (room->items != room->few)
+        free((void *)room->items);
+}
