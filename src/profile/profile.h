@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "formats/probes.h"
 #include "types/members.h"
 
 #include <netpgo/profile.h>
@@ -29,7 +30,7 @@ struct probe_value {
     };
 };
 
-/* One element of the JIT's instrumentation schema; see profile/probes.h. */
+/* One element of the JIT's instrumentation schema; see formats/probes.h. */
 struct probe {
     int32_t il_offset, kind, other;
     uint32_t count;
@@ -54,12 +55,13 @@ struct profile_setting {
 struct npgo_profile {
     struct type_system *types;
     bool owns_types;
+    bool was_zipped; /* in the file that it was read from */
     /* Called last of all when the profile is freed, for the files that its types are bound to. */
     void (*release)(void *context);
     void *release_context;
 
     VEC(struct profile_entry) entries;
-    u32_vec positions; /* by method id: the entry's index plus one */
+    struct map positions; /* from method id to the entry's index plus one */
     VEC(struct profile_setting) config;
     struct arena arena;
 };

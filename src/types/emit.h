@@ -1,0 +1,20 @@
+/* The reverse of resolving: gives types and methods tokens in metadata under construction, as
+ * references by name to the assemblies that define them. Each gets its row once. Set `builder` and
+ * zero the rest. */
+#pragma once
+
+#include "metadata/builder.h"
+#include "types/members.h"
+
+struct emitter {
+    struct metadata_builder *builder;
+    u32_vec assemblies, types, methods, signatures; /* by id: a token or blob, or 0 */
+    struct buffer scratch;
+};
+
+void emitter_free(struct emitter *emitter);
+
+/* A TypeRef or TypeSpec. __Canon is placed in CANON_LIBRARY. */
+uint32_t emit_type(struct emitter *emitter, const struct type *type);
+/* A MemberRef, or a MethodSpec around one. */
+uint32_t emit_method(struct emitter *emitter, const struct method *method);
