@@ -94,7 +94,7 @@ struct compilation {
     bool missed_precompiled; /* the runtime looked for precompiled code first, and found none */
 };
 
-enum { MODULE_IS_DYNAMIC = 0x4, MODULE_IS_READY_TO_RUN = 0x20 };
+enum { MODULE_IS_NATIVE = 0x2, MODULE_IS_DYNAMIC = 0x4, MODULE_IS_READY_TO_RUN = 0x20 };
 
 struct model_module {
     uint64_t handle;

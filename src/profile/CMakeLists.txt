@@ -1,1 +1,1 @@
-netpgo_layer()
+netpgo_layer(PACKAGES libpcre2-8)

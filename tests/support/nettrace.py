@@ -143,10 +143,11 @@ class Format4:
 
     def write(self) -> bytes:
         self.start()
-        for region, positions in zip(self.trace.regions, [*self.trace.positions, {}]):
+        ends = [*self.trace.positions, self.trace.sequences]
+        for region, positions in zip(self.trace.regions, ends):
             self.region(region)
             latest = max((event.time for event in region), default=0)
-            self.sequence_point(START_TICKS + latest, positions or self.trace.sequences)
+            self.sequence_point(START_TICKS + latest, positions)
         return bytes(self.out) + self.end_mark()
 
     def clock(self) -> bytes:

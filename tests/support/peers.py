@@ -14,6 +14,7 @@ from support.netpgo import ROOT
 TOOLS = (ROOT / ".tools").resolve()
 
 RUNTIMES = {"3.1": "3.1.32", "8": "8.0.31", "9": "9.0.20", "10": "10.0.12"}
+SDKS = {"8": "8.0.408", "9": "9.0.203", "10": "10.0.401"}
 DOTNET_TRACE = "10.0.745401"
 TRACE_EVENT = "3.2.5"
 
@@ -59,28 +60,32 @@ def debian(*packages: str) -> None:
         install(", ".join(packages), ROOT / "dev", "install", *packages)
 
 
+def conda_sdk(runtime: str) -> Path:
+    """The root of conda-forge's SDK for this runtime."""
+
+    def create(folder: Path) -> None:
+        command = ["micromamba", "create", "-y", "-c", "conda-forge", f"dotnet-sdk={SDKS[runtime]}"]
+        install(f"the .NET {runtime} SDK", *command, "-p", folder / "env")
+
+    return cached(f"dotnet-sdk-{SDKS[runtime]}", create) / "env/lib/dotnet"
+
+
 @functools.cache
 def dotnet() -> Path:
     """The host of a .NET 10 SDK: the one on PATH, else conda-forge's."""
     found = shutil.which("dotnet")
     if found and list(Path(found).resolve().parent.glob("sdk/10.*")):
         return Path(found).resolve()
-
-    def create(folder: Path) -> None:
-        command = ["micromamba", "create", "-y", "-c", "conda-forge", "dotnet-sdk=10"]
-        install("the .NET 10 SDK", *command, "-p", folder / "env")
-
-    host = cached("dotnet-sdk", create) / "env/lib/dotnet/dotnet"
-    os.environ["DOTNET_ROOT"] = str(host.parent)
-    return host
+    os.environ["DOTNET_ROOT"] = str(conda_sdk("10"))
+    return conda_sdk("10") / "dotnet"
 
 
 def newest(folder: Path, pattern: str) -> Path:
     return max(folder.glob(pattern), key=lambda path: (len(str(path)), path))
 
 
-def sdk() -> Path:
-    return newest(dotnet().parent, "sdk/10.*")
+def sdk(runtime: str = "10") -> Path:
+    return newest(dotnet().parent if runtime == "10" else conda_sdk(runtime), f"sdk/{runtime}.*")
 
 
 def nuget(package: str, version: str) -> Path:

@@ -12,16 +12,20 @@ def generics(runtime: str = "10", options: Sequence[str] = ()) -> Path:
     return workloads.build("generics", runtime=runtime, references=[shapes], options=options)
 
 
-def csc_command(output: Path, *sources: Path) -> list[Word]:
+def csc_command(output: Path, *sources: Path, runtime: str = "10") -> list[Word]:
     """The SDK's C# compiler, at work on some of our workloads."""
-    references = (f"-reference:{file}" for file in workloads.reference_assemblies())
+    references = (f"-reference:{file}" for file in workloads.reference_assemblies(runtime))
     options = ["-nologo", "-noconfig", "-nostdlib", "-optimize", "-unsafe", "-deterministic"]
-    return [peers.dotnet(), workloads.csc(), *options, f"-out:{output}", *references, *sources]
+    compiler = [peers.host(runtime), workloads.csc(runtime)]
+    return [*compiler, *options, f"-out:{output}", *references, *sources]
 
 
 def record_csc(
-    trace: Path, providers: str = workloads.PGO_PROVIDER, env: Mapping[str, str] | None = None
+    trace: Path,
+    providers: str = workloads.PGO_PROVIDER,
+    env: Mapping[str, str] | None = None,
+    runtime: str = "10",
 ) -> Path:
     sources = [workloads.SOURCES / "generics/Program.cs", workloads.SOURCES / "shapes/Shapes.cs"]
-    command = csc_command(trace.with_name("compiled.dll"), *sources)
+    command = csc_command(trace.with_name("compiled.dll"), *sources, runtime=runtime)
     return workloads.record(trace, *command, providers=providers, env=env)

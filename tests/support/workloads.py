@@ -15,9 +15,9 @@ SOURCES = ROOT / "tests" / "workloads"
 PGO_PROVIDER = "Microsoft-Windows-DotNETRuntime:0x1F000080018:5"
 
 
-def csc() -> Path:
+def csc(runtime: str = "10") -> Path:
     """The SDK's C# compiler."""
-    return peers.sdk() / "Roslyn/bincore/csc.dll"
+    return peers.sdk(runtime) / "Roslyn/bincore/csc.dll"
 
 
 def reference_assemblies(runtime: str = "10", name: str = "Microsoft.NETCore.App") -> list[Path]:

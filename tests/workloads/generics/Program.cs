@@ -131,15 +131,12 @@ static class Program
             + sorted.Count;
     }
 
-    static void Main(string[] words)
+    static void Main()
     {
         int level = new Settings { Level = 1 }.Level;
         int total = Instantiations() + Signatures.CallAll() + new Settings().First(in level);
-        if (words is not ["small"])
-        {
-            Expression<Func<int, int>> madeAtRunTime = value => value + 1;
-            total += Collections().Result + madeAtRunTime.Compile()(1);
-        }
+        Expression<Func<int, int>> madeAtRunTime = value => value + 1;
+        total += Collections().Result + madeAtRunTime.Compile()(1);
         if (total < 0)
         {
             NeverCalled();

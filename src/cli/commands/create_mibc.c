@@ -1,0 +1,157 @@
+#include "base/output.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/reading.h"
+#include "cli/verbosity.h"
+
+#include <inttypes.h>
+#include <netpgo/create.h>
+
+DEFINE_AUTO_PTR(npgo_profile_free, npgo_profile)
+
+/* The options, and the numbers that they point to. */
+struct request {
+    struct npgo_create_options options;
+    uint16_t clr_instance;
+    double from_ms, until_ms;
+};
+
+static npgo_error *read_request(const struct args *args, const struct npgo_log *log,
+                                struct request *request)
+{
+    int64_t pid = 0, clr_instance = 0;
+    TRY(args_integer(args, "--pid", 1, UINT32_MAX, &pid));
+    TRY(args_integer(args, "--clr-instance-id", 0, UINT16_MAX, &clr_instance));
+    TRY(args_number(args, "--exclude-events-before", &request->from_ms));
+    TRY(args_number(args, "--exclude-events-after", &request->until_ms));
+    request->clr_instance = (uint16_t)clr_instance;
+    request->options = (struct npgo_create_options){
+        .references = args_list(args, "--reference").items,
+        .reference_count = args_list(args, "--reference").count,
+        .only_references = !args_switch(args, "--automatic-references", true),
+        .output = args_text(args, "--output"),
+        .pid = (uint32_t)pid,
+        .process_name = args_text(args, "--process-name"),
+        .clr_instance = args_text(args, "--clr-instance-id") ? &request->clr_instance : NULL,
+        .from_ms = args_text(args, "--exclude-events-before") ? &request->from_ms : NULL,
+        .until_ms = args_text(args, "--exclude-events-after") ? &request->until_ms : NULL,
+        .from_method = args_text(args, "--exclude-events-before-jitting-method"),
+        .until_method = args_text(args, "--exclude-events-after-jitting-method"),
+        .include_methods = args_text(args, "--include-methods"),
+        .exclude_methods = args_text(args, "--exclude-methods"),
+        .log = log,
+    };
+    return NULL;
+}
+
+static void print_json(FILE *stream, const struct npgo_create_summary *summary,
+                       struct reading_totals totals)
+{
+    AUTO_PTR(cJSON_Delete) cJSON *object = cJSON_CreateObject();
+    json_add_u64(object, "methods", summary->methods);
+    json_add_text(object, "runtime", summary->runtime);
+    reading_add_totals(object, totals);
+    cJSON *left_out = cJSON_AddObjectToObject(object, "left_out");
+    for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
+        if (summary->omitted[omission])
+            json_add_u64(left_out, npgo_omission_key(omission), summary->omitted[omission]);
+    cJSON *missing = cJSON_AddArrayToObject(object, "missing_assemblies");
+    for (size_t i = 0; i < summary->missing_count; i++) {
+        cJSON *assembly = json_append_object(missing);
+        json_add_text(assembly, "name", summary->missing[i].name);
+        json_add_text(assembly, "traced_path", summary->missing[i].traced_path);
+        json_add_u64(assembly, "methods", summary->missing[i].methods);
+    }
+    json_print(stream, object);
+}
+
+static void print_summary(FILE *stream, const char *path, const struct npgo_create_summary *summary,
+                          struct reading_totals totals)
+{
+    console_print(
+        stream, "%s: %" PRIu64 " method%s%s%s, from %" PRIu64 " events (%" PRIu64 " lost%s)\n",
+        path, summary->methods, text_plural(summary->methods), *summary->runtime ? " for " : "",
+        summary->runtime, totals.events, totals.lost_events, totals.truncated ? ", cut short" : "");
+    const char *heading = "Left out:\n";
+    for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
+        if (summary->omitted[omission]) {
+            console_print(stream, "%s%8" PRIu64 "  %s\n", heading, summary->omitted[omission],
+                          npgo_omission_text(omission));
+            heading = "";
+        }
+    if (summary->missing_count)
+        console_print(stream, "Assemblies that were not found, and the methods that each cost:\n");
+    for (size_t i = 0; i < summary->missing_count; i++)
+        console_print(stream, "%8" PRIu64 "  %s  %s\n", summary->missing[i].methods,
+                      summary->missing[i].name, summary->missing[i].traced_path);
+}
+
+static npgo_error *run(const struct args *args, int *status)
+{
+    (void)status;
+    struct npgo_log log;
+    struct request request;
+    const char *input = args_text(args, "--trace"), *output = args_text(args, "--output");
+    TRY(verbosity_log(args, &log));
+    TRY(read_request(args, &log, &request));
+    TRY(output_spares(output, input));
+
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
+    struct npgo_create_summary summary;
+    TRY(reading_open(args, input, NPGO_FOR_PROFILE, &log, &trace));
+    TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
+    struct npgo_save_options saving = {.compressed = args_switch(args, "--compressed", false),
+                                       .log = &log};
+    TRY(npgo_profile_save(profile, output, &saving));
+
+    FILE *stream = strcmp(output, "-") == 0 ? stderr : stdout;
+    if (args_switch(args, "--json", false))
+        print_json(stream, &summary, reading_totals(trace));
+    else if (log_wants(&log, NPGO_LOG_INFO))
+        print_summary(stream, output, &summary, reading_totals(trace));
+    return NULL;
+}
+
+#define NO_SPGO                                                                                    \
+    "it needs the instruction samples of a Windows kernel trace, which a .nettrace lacks"
+
+static const struct flag FLAGS[] = {
+    {"--trace -t", "TRACE", "a trace, or a store", FLAG_REQUIRED},
+    {"--output -o", "FILE", "the profile to write", FLAG_REQUIRED},
+    {"--reference -r", "PATH", "the assemblies that ran: a file, a folder or a wildcard",
+     FLAG_REPEATS},
+    {"--automatic-references", NULL,
+     "also look at the traced paths, in installed runtimes and in the NuGet cache (on by default)"},
+    {"--pid", "PID", "the process to take, in a trace of several"},
+    {"--process-name", "NAME", "the same, by its program's name"},
+    {"--clr-instance-id", "ID", "the runtime to take, in a process that has several"},
+    {"--exclude-events-before", "MS", "leave out what was used only before this time"},
+    {"--exclude-events-after", "MS", "leave out what was used only after this time"},
+    {"--exclude-events-before-jitting-method", "REGEX",
+     "start where the JIT first compiles a match"},
+    {"--exclude-events-after-jitting-method", "REGEX", "end where the JIT first compiles a match"},
+    {"--include-methods", "REGEX", "keep only the methods that match"},
+    {"--exclude-methods", "REGEX", "leave out the methods that match"},
+    {"--compressed", NULL, "write the zip form, which Mono cannot read"},
+    READING_FLAGS,
+    VERBOSITY_FLAG,
+    JSON_FLAG,
+    {"--spgo", NULL, NO_SPGO, FLAG_REFUSED},
+    {"--spgo-min-samples", "N", NO_SPGO, FLAG_REFUSED},
+    {"--include-full-graphs", NULL, NO_SPGO, FLAG_REFUSED},
+    {"--precise-debug-info-file", "FILE", NO_SPGO, FLAG_REFUSED},
+    {0},
+};
+
+const struct command command_create_mibc = {
+    .name = "create-mibc",
+    .summary = "Write a .mibc profile from a trace",
+    .group = GROUP_PROFILE,
+    .stands_in_for = TOOL_DOTNET_PGO,
+    .flags = FLAGS,
+    .details =
+        "Times are milliseconds since the trace began. A REGEX is matched against names such as\n"
+        "System.String.Concat(class System.String,class System.String).\n",
+    .run = run,
+};

@@ -1,0 +1,245 @@
+#include "profile/convert/convert.h"
+
+#include "model/fitness.h"
+#include "profile/convert/resolver.h"
+#include "profile/profile.h"
+
+#include <inttypes.h>
+
+#define ALL_MATCHED ", but every method was matched by name"
+
+struct conversion {
+    const struct model *model;
+    const char *name;
+    const struct npgo_create_options *options;
+    struct npgo_create_summary *summary;
+    struct method_selection selection;
+    struct resolver resolver;
+    npgo_profile *profile;
+    u64_vec cost; /* by the model's assembly id: the methods left out on its account */
+};
+
+static const struct {
+    const char *key, *text;
+} OMISSIONS[NPGO_OMISSION_COUNT] = {
+    [NPGO_OMITTED_BY_TIME] = {"outside_time_span", "not used inside the time span"},
+    [NPGO_OMITTED_BY_NAME] = {"filtered_out", "filtered out"},
+    [NPGO_OMITTED_NOT_RUN] = {"not_known_to_run",
+                              "listed for an NGen image, not known to have run"},
+    [NPGO_OMITTED_DYNAMIC] = {"dynamic", "made at run time"},
+    [NPGO_OMITTED_NO_MODULE] = {"unknown_module", "in a module that the trace does not describe"},
+    [NPGO_OMITTED_NO_ASSEMBLY] = {"missing_assembly", "in need of an assembly that was not found"},
+    [NPGO_OMITTED_OTHER_BUILD] = {"not_in_this_build", "absent from the build that was found"},
+    [NPGO_OMITTED_UNCONFIRMED] = {"unconfirmed_token",
+                                  "known only by token, in a file that may be another build"},
+    [NPGO_OMITTED_NO_ARGUMENTS] = {"unknown_type_arguments",
+                                   "generic, with type arguments that the trace does not give"},
+    [NPGO_OMITTED_AMBIGUOUS] = {"ambiguous_name", "known only by a name that fits several"},
+    [NPGO_OMITTED_UNNAMEABLE] = {"unnameable_type", "over a type that a profile cannot name"},
+};
+
+const char *npgo_omission_key(enum npgo_omission omission)
+{
+    return OMISSIONS[omission].key;
+}
+
+const char *npgo_omission_text(enum npgo_omission omission)
+{
+    return OMISSIONS[omission].text;
+}
+
+static void conversion_free(struct conversion *conversion)
+{
+    method_selection_free(&conversion->selection);
+    resolver_close(&conversion->resolver);
+    if (conversion->profile)
+        npgo_profile_free(conversion->profile);
+    vec_free(&conversion->cost);
+}
+
+static npgo_error *check_fitness(const struct conversion *conversion)
+{
+    const struct model *model = conversion->model;
+    const char *said = NULL;
+    bool any_is_fit = false;
+    VEC_EACH (trace, &model->traces)
+        any_is_fit |= model_fitness(model, *trace).grade != NPGO_NO_PROFILE;
+    VEC_EACH (trace, &model->traces) {
+        const char *reason = model_fitness(model, *trace).reason;
+        if (!any_is_fit)
+            return error_new("%s", reason);
+        if (reason && reason != said)
+            log_write(conversion->options->log, NPGO_LOG_WARNING, "%s: %s",
+                      model->traces.count == 1 ? conversion->name
+                                               : model_text(model, (*trace)->name),
+                      said = reason);
+    }
+    return any_is_fit ? NULL : error_new("the store holds no trace. Add one with 'netpgo import'");
+}
+
+static void log_method(const struct conversion *conversion, enum npgo_log_level level,
+                       uint32_t method, const char *fate)
+{
+    if (!log_wants(conversion->options->log, level))
+        return;
+    AUTO(buffer_free) struct buffer name = {0};
+    traced_method_spell(&name, conversion->model, method);
+    log_write(conversion->options->log, level, "%s: %s", buffer_string(&name), fate);
+}
+
+static void add_methods(struct conversion *conversion)
+{
+    vec_resize(&conversion->cost, conversion->model->assemblies.entries.count + 1);
+    VEC_EACH (selected, &conversion->selection.methods) {
+        struct resolved_method resolved = {.outcome = {selected->omission}};
+        if (selected->omission == NOT_OMITTED)
+            resolved = resolver_method(&conversion->resolver, selected->method);
+        if (resolved.method) {
+            profile_add(conversion->profile, resolved.method);
+            log_method(conversion, NPGO_LOG_DEBUG, selected->method, "written");
+            continue;
+        }
+        conversion->summary->omitted[resolved.outcome.omission]++;
+        conversion->cost.items[resolved.outcome.culprit]++;
+        log_method(conversion, NPGO_LOG_DETAIL, selected->method,
+                   npgo_omission_text(resolved.outcome.omission));
+    }
+    conversion->summary->methods = npgo_profile_method_count(conversion->profile);
+}
+
+static int compare_missing(const void *left, const void *right)
+{
+    const struct npgo_missing_assembly *a = left, *b = right;
+    return a->methods != b->methods ? ORDER_OF(b->methods, a->methods) : strcmp(a->name, b->name);
+}
+
+static bool is_other_build(const struct resolver *resolver, uint32_t id)
+{
+    return resolver->builds[id].match == BUILD_OTHER || resolver->is_contradicted[id];
+}
+
+/* Another patch of the framework is dozens of files. Those that cost no method get one line. */
+static void warn_of_builds(const struct conversion *conversion)
+{
+    const struct npgo_log *log = conversion->options->log;
+    const char *first_harmless = NULL;
+    size_t harmless = 0;
+    for (uint32_t id = 1; id < conversion->cost.count; id++) {
+        const struct metadata *file = conversion->resolver.builds[id].file;
+        bool is_other = is_other_build(&conversion->resolver, id);
+        if (file && conversion->cost.items[id])
+            log_write(log, NPGO_LOG_WARNING,
+                      "%s %s build that ran, so methods were matched by name and %" PRIu64
+                      " left out. %s",
+                      file->path, is_other ? "is not the" : "has no PDB id to show that it is the",
+                      conversion->cost.items[id],
+                      is_other ? "Give that build as a --reference" : "Build with a PDB");
+        else if (file && is_other && !harmless++)
+            first_harmless = file->path;
+    }
+    if (harmless == 1)
+        log_write(log, NPGO_LOG_WARNING, "%s is not the build that ran" ALL_MATCHED,
+                  first_harmless);
+    else if (harmless)
+        log_write(log, NPGO_LOG_WARNING, "%s and %zu more are not the builds that ran" ALL_MATCHED,
+                  first_harmless, harmless - 1);
+}
+
+static void list_missing_assemblies(struct conversion *conversion)
+{
+    const struct model *model = conversion->model;
+    struct arena *arena = &conversion->profile->arena;
+    size_t count = 0;
+    struct npgo_missing_assembly *missing =
+        ARENA_ARRAY(arena, struct npgo_missing_assembly, conversion->cost.count);
+    for (uint32_t id = 1; id < conversion->cost.count; id++) {
+        const struct located_build *build = &conversion->resolver.builds[id];
+        const char *name = model_text(model, model_assembly(model, id)->name);
+        if (!build->file && conversion->cost.items[id])
+            missing[count++] = (struct npgo_missing_assembly){
+                arena_string(arena, name),
+                arena_string(arena, model_text(model, build->traced_path)),
+                conversion->cost.items[id]};
+    }
+    qsort(missing, count, sizeof *missing, compare_missing);
+    conversion->summary->missing = missing;
+    conversion->summary->missing_count = count;
+}
+
+/* Mono passes over a profile whose configuration does not name it, but takes one that has none. So
+ * where the runs do not say, or do not agree, none is written. */
+static void configure(struct conversion *conversion)
+{
+    struct model_run agreed = *conversion->selection.runs.items[0].run;
+    VEC_EACH (each, &conversion->selection.runs) {
+        const struct model_run *run = each->run;
+        if (run->runtime && agreed.runtime && run->runtime != agreed.runtime)
+            return;
+        agreed.runtime = run->runtime ? run->runtime : agreed.runtime;
+        agreed.os = run->os == agreed.os ? run->os : 0;
+        agreed.architecture = run->architecture == agreed.architecture ? run->architecture : 0;
+    }
+    if (!agreed.runtime)
+        return;
+    conversion->summary->runtime =
+        agreed.runtime == MODEL_RUNTIME_MONO ? RUNTIME_MONO : RUNTIME_CORECLR;
+    profile_set(conversion->profile, CONFIG_FORMAT_VERSION, "1.0");
+    profile_set(conversion->profile, CONFIG_OS, model_text(conversion->model, agreed.os));
+    profile_set(conversion->profile, CONFIG_ARCH,
+                model_text(conversion->model, agreed.architecture));
+    profile_set(conversion->profile, CONFIG_RUNTIME, conversion->summary->runtime);
+}
+
+static npgo_error *error_nothing_written(const struct npgo_create_summary *summary)
+{
+    enum { MOST_NAMED = 8 };
+    AUTO(buffer_free) struct buffer text = {0};
+    for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
+        if (summary->omitted[omission])
+            buffer_format(&text, "%s %" PRIu64 " %s", text.size ? ";" : ":",
+                          summary->omitted[omission], npgo_omission_text(omission));
+    for (size_t i = 0; i < MIN_OF(summary->missing_count, MOST_NAMED); i++)
+        buffer_format(&text, "%s%s (%" PRIu64 ")",
+                      i ? ", " : ".\nGive as --reference: ", summary->missing[i].name,
+                      summary->missing[i].methods);
+    if (summary->missing_count > MOST_NAMED)
+        buffer_format(&text, " and %zu more", summary->missing_count - MOST_NAMED);
+    return error_new("no method can be written%s", buffer_string(&text));
+}
+
+static npgo_error *convert(struct conversion *conversion)
+{
+    const struct npgo_create_options *options = conversion->options;
+    TRY(method_selection_make(&conversion->selection, conversion->model, options));
+    TRY(check_fitness(conversion));
+    struct locator *locator = conversion->profile->release_context;
+    TRY(resolver_open(&conversion->resolver, conversion->model, &conversion->selection, locator,
+                      conversion->profile->types));
+    add_methods(conversion);
+    if (options->output)
+        TRY(references_spare(locator->references, options->output));
+    warn_of_builds(conversion);
+    list_missing_assemblies(conversion);
+    if (!conversion->summary->methods)
+        return error_nothing_written(conversion->summary);
+    configure(conversion);
+    return NULL;
+}
+
+npgo_error *convert_to_profile(const struct model *model, const char *name,
+                               const struct npgo_create_options *options, npgo_profile **profile,
+                               struct npgo_create_summary *summary)
+{
+    *summary = (struct npgo_create_summary){.runtime = ""};
+    struct locator *locator = NULL;
+    TRY(locator_open(options->references, options->reference_count, !options->only_references,
+                     &locator));
+    AUTO(conversion_free) struct conversion conversion = {model, name, options, summary};
+    conversion.profile = profile_new(type_system_new(locator_load, locator));
+    conversion.profile->owns_types = true;
+    conversion.profile->release = locator_free;
+    conversion.profile->release_context = locator;
+    TRY(error_within(convert(&conversion), "%s", name));
+    *profile = TAKE(conversion.profile);
+    return NULL;
+}

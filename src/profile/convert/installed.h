@@ -1,0 +1,7 @@
+/* Where .NET's own assemblies lie on this machine, for a trace that was recorded on another. */
+#pragma once
+
+#include "base/vec.h"
+
+/* Adds the folders of the installed runtimes and of the runtime packs in NuGet's cache. */
+void installed_framework_folders(string_vec *folders);

@@ -1,0 +1,241 @@
+#include "profile/convert/selection.h"
+
+#include "profile/pattern.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+struct selector {
+    const struct model *model;
+    const struct npgo_create_options *options;
+    struct method_selection *selection;
+    struct pattern from, until, include, exclude;
+    struct buffer name;
+    u32_vec positions; /* by method id: where it is among the selection's methods, from 1 */
+};
+
+static void selector_free(struct selector *selector)
+{
+    pattern_free(&selector->from);
+    pattern_free(&selector->until);
+    pattern_free(&selector->include);
+    pattern_free(&selector->exclude);
+    buffer_free(&selector->name);
+    vec_free(&selector->positions);
+}
+
+void traced_method_spell(struct buffer *out, const struct model *model, uint32_t id)
+{
+    const struct model_method *method = model_method(model, id);
+    const char *parameters = strchr(model_text(model, method->signature), '(');
+    if (method->name)
+        buffer_format(out, "%s.%s%s", model_text(model, method->type_name),
+                      model_text(model, method->name), parameters ? parameters : "");
+    else
+        buffer_format(out, "method 0x%08" PRIX32, method->token);
+}
+
+static bool matches(struct selector *selector, struct pattern *pattern, uint32_t method)
+{
+    selector->name.size = 0;
+    traced_method_spell(&selector->name, selector->model, method);
+    return pattern_matches(pattern, buffer_string(&selector->name));
+}
+
+static bool is_asked_for(const struct selector *selector, const struct model_run *run)
+{
+    const struct npgo_create_options *options = selector->options;
+    return (!options->pid || options->pid == run->process) &&
+           (!options->process_name ||
+            strcasecmp(options->process_name, model_text(selector->model, run->name)) == 0);
+}
+
+static void list_processes(struct buffer *out, const struct model *model,
+                           const struct model_trace *trace)
+{
+    enum { LONGEST_LIST = 400 };
+    VEC_EACH (run, &trace->runs)
+        if (((*run)->compilations.count || trace->runs.count == 1) && out->size < LONGEST_LIST)
+            buffer_format(out, "%s%" PRIu32 " (%s)", out->size ? ", " : "", (*run)->process,
+                          (*run)->name ? model_text(model, (*run)->name) : "no name");
+}
+
+static npgo_error *select_runs(struct selector *selector)
+{
+    AUTO(buffer_free) struct buffer known = {0};
+    bool found = false;
+    VEC_EACH (trace, &selector->model->traces) {
+        size_t before = selector->selection->runs.count;
+        list_processes(&known, selector->model, *trace);
+        VEC_EACH (run, &(*trace)->runs) {
+            found |= is_asked_for(selector, *run);
+            if (is_asked_for(selector, *run) && (*run)->compilations.count)
+                vec_push(&selector->selection->runs, (struct selected_run){*trace, *run});
+        }
+        if (selector->selection->runs.count > before + 1 && !selector->options->process_name)
+            return error_usage("it holds several .NET processes: %s. Pick one with --pid or "
+                               "--process-name",
+                               buffer_string(&known));
+    }
+    if (!found && selector->model->traces.count)
+        return error_new("it holds no such process, only %s", buffer_string(&known));
+    return NULL;
+}
+
+static npgo_error *check_clr_instance(const struct selector *selector, const struct model_run *run)
+{
+    const uint16_t *wanted = selector->options->clr_instance;
+    uint16_t first = run->compilations.items[0].clr_instance;
+    VEC_EACH (compilation, &run->compilations) {
+        if (wanted && compilation->clr_instance == *wanted)
+            return NULL;
+        if (!wanted && compilation->clr_instance != first)
+            return error_usage("process %" PRIu32 " ran several runtimes, such as instances %d and "
+                               "%d. Pick one with --clr-instance-id",
+                               run->process, first, compilation->clr_instance);
+    }
+    return wanted ? error_new("process %" PRIu32 " has no runtime instance %d, but has %d",
+                              run->process, *wanted, first)
+                  : NULL;
+}
+
+static int64_t nanoseconds_of(const double *milliseconds, int64_t if_absent)
+{
+    const double farthest = 1e12;
+    if (!milliseconds)
+        return if_absent;
+    return (int64_t)(MIN_OF(MAX_OF(*milliseconds, -farthest), farthest) *
+                     NANOSECONDS_PER_MILLISECOND);
+}
+
+/* When the JIT first began a matching method inside the run's span; NO_TIME if it never did. */
+static int64_t find_jitting(struct selector *selector, const struct selected_run *run,
+                            struct pattern *pattern)
+{
+    VEC_EACH (compilation, &run->run->compilations)
+        if (!compilation->is_precompiled && compilation->time != NO_TIME &&
+            compilation->time >= run->from && matches(selector, pattern, compilation->method))
+            return compilation->time;
+    return NO_TIME;
+}
+
+static npgo_error *error_no_jitting(const struct selected_run *run, const char *pattern)
+{
+    return error_new("in process %" PRIu32 " the JIT compiled no method that matches '%s'%s. Names "
+                     "read Namespace.Type.Method(int32); '--verbose diagnostic' lists them",
+                     run->run->process, pattern,
+                     run->from == NO_TIME ? "" : " after the span began");
+}
+
+static npgo_error *set_span(struct selector *selector, struct selected_run *run)
+{
+    const struct npgo_create_options *options = selector->options;
+    run->from = nanoseconds_of(options->from_ms, NO_TIME);
+    run->until = nanoseconds_of(options->until_ms, INT64_MAX);
+    if (selector->from.code) {
+        int64_t time = find_jitting(selector, run, &selector->from);
+        if (time == NO_TIME)
+            return error_no_jitting(run, options->from_method);
+        run->from = time;
+    }
+    if (selector->until.code) {
+        int64_t time = find_jitting(selector, run, &selector->until);
+        if (time == NO_TIME)
+            return error_no_jitting(run, options->until_method);
+        run->until = MIN_OF(run->until, time);
+    }
+    return NULL;
+}
+
+/* Rundown lists every method of an NGen image, used or not, unlike those of a ReadyToRun one. */
+static bool is_only_listed(const struct model *model, const struct compilation *compilation,
+                           const struct map *ngen_assemblies)
+{
+    return compilation->is_precompiled && compilation->time == NO_TIME &&
+           map_find(ngen_assemblies, model_method(model, compilation->method)->assembly);
+}
+
+static enum npgo_omission judge(const struct selector *selector, const struct selected_run *run,
+                                const struct compilation *compilation,
+                                const struct map *ngen_assemblies)
+{
+    bool has_span = run->from != NO_TIME || run->until != INT64_MAX;
+    if (has_span && (compilation->time == NO_TIME || compilation->time < run->from ||
+                     compilation->time > run->until))
+        return NPGO_OMITTED_BY_TIME;
+    return is_only_listed(selector->model, compilation, ngen_assemblies) ? NPGO_OMITTED_NOT_RUN
+                                                                         : NOT_OMITTED;
+}
+
+/* A method takes its place from its first use that counts. */
+static void note_use(struct selector *selector, uint32_t method, enum npgo_omission omission)
+{
+    uint32_t *position = &selector->positions.items[method];
+    struct selected_method *known =
+        *position ? &selector->selection->methods.items[*position - 1] : NULL;
+    if (known && (known->omission == NOT_OMITTED || omission != NOT_OMITTED))
+        return;
+    if (known)
+        known->method = 0;
+    vec_push(&selector->selection->methods, (struct selected_method){method, omission});
+    *position = (uint32_t)selector->selection->methods.count;
+}
+
+static void select_methods(struct selector *selector, const struct selected_run *run)
+{
+    AUTO(map_free) struct map ngen_assemblies = {0};
+    VEC_EACH (module, &run->run->modules)
+        if (module->flags & MODULE_IS_NATIVE && !(module->flags & MODULE_IS_READY_TO_RUN))
+            map_slot(&ngen_assemblies, module->assembly);
+    const uint16_t *instance = selector->options->clr_instance;
+    /* What only rundown names was in use before the trace began, so it goes first. */
+    for (int timed = 0; timed <= 1; timed++)
+        VEC_EACH (compilation, &run->run->compilations)
+            if ((compilation->time != NO_TIME) == timed &&
+                (!instance || compilation->clr_instance == *instance))
+                note_use(selector, compilation->method,
+                         judge(selector, run, compilation, &ngen_assemblies));
+}
+
+static void filter_by_name(struct selector *selector)
+{
+    size_t kept = 0;
+    VEC_EACH (each, &selector->selection->methods) {
+        if (!each->method)
+            continue;
+        if (each->omission == NOT_OMITTED &&
+            ((selector->include.code && !matches(selector, &selector->include, each->method)) ||
+             (selector->exclude.code && matches(selector, &selector->exclude, each->method))))
+            each->omission = NPGO_OMITTED_BY_NAME;
+        selector->selection->methods.items[kept++] = *each;
+    }
+    selector->selection->methods.count = kept;
+}
+
+npgo_error *method_selection_make(struct method_selection *selection, const struct model *model,
+                                  const struct npgo_create_options *options)
+{
+    AUTO(selector_free) struct selector selector = {model, options, selection};
+    TRY(pattern_compile(&selector.from, options->from_method));
+    TRY(pattern_compile(&selector.until, options->until_method));
+    TRY(pattern_compile(&selector.include, options->include_methods));
+    TRY(pattern_compile(&selector.exclude, options->exclude_methods));
+    TRY(select_runs(&selector));
+    vec_resize(&selector.positions, model->methods.count + 1);
+    VEC_EACH (run, &selection->runs) {
+        TRY(check_clr_instance(&selector, run->run));
+        TRY(set_span(&selector, run));
+        select_methods(&selector, run);
+    }
+    filter_by_name(&selector);
+    TRY(pattern_status(&selector.from));
+    TRY(pattern_status(&selector.until));
+    TRY(pattern_status(&selector.include));
+    return pattern_status(&selector.exclude);
+}
+
+void method_selection_free(struct method_selection *selection)
+{
+    vec_free(&selection->runs);
+    vec_free(&selection->methods);
+}

@@ -1,0 +1,127 @@
+/* A signature is compared as text, without its spaces and without the words that would need other
+ * assemblies to decide ("class", "value class") or that runtimes have changed (conventions). */
+#include "profile/convert/traced_names.h"
+
+#include "base/buffer.h"
+
+static const char *const PRIMITIVES[] = {
+    [ELEMENT_VOID] = "void",        [ELEMENT_BOOLEAN] = "bool",      [ELEMENT_CHAR] = "wchar",
+    [ELEMENT_I1] = "int8",          [ELEMENT_U1] = "unsignedint8",   [ELEMENT_I2] = "int16",
+    [ELEMENT_U2] = "unsignedint16", [ELEMENT_I4] = "int32",          [ELEMENT_U4] = "unsignedint32",
+    [ELEMENT_I8] = "int64",         [ELEMENT_U8] = "unsignedint64",  [ELEMENT_R4] = "float32",
+    [ELEMENT_R8] = "float64",       [ELEMENT_TYPEDBYREF] = "refany", [ELEMENT_I] = "int",
+    [ELEMENT_U] = "unsignedint",
+};
+
+static void spell_type(struct buffer *out, const struct type *type);
+
+static void spell_list(struct buffer *out, char open, const struct type_list *types, char close)
+{
+    buffer_u8(out, (uint8_t)open);
+    for (uint32_t i = 0; i < types->count; i++) {
+        if (i)
+            buffer_u8(out, ',');
+        spell_type(out, types->items[i]);
+    }
+    buffer_u8(out, (uint8_t)close);
+}
+
+static void spell_signature(struct buffer *out, const struct signature *signature)
+{
+    spell_type(out, signature->result);
+    spell_list(out, '(', signature->parameters, ')');
+}
+
+static void append_without_spaces(struct buffer *out, const char *text)
+{
+    for (size_t size; *text; text += size + (text[size] == ' '))
+        buffer_append(out, text, size = strcspn(text, " "));
+}
+
+/* A nested type goes by its own name alone. */
+static void spell_name(struct buffer *out, const struct type *type)
+{
+    if (type->primitive < COUNT_OF(PRIMITIVES) && PRIMITIVES[type->primitive]) {
+        buffer_text(out, PRIMITIVES[type->primitive]);
+        return;
+    }
+    append_without_spaces(out, type->namespace);
+    if (*type->namespace)
+        buffer_u8(out, '.');
+    append_without_spaces(out, type->name);
+}
+
+static void spell_suffix(struct buffer *out, const struct type *type)
+{
+    if (type->kind == TYPE_POINTER || type->kind == TYPE_BYREF) {
+        buffer_u8(out, type->kind == TYPE_POINTER ? '*' : '&');
+        return;
+    }
+    buffer_u8(out, '[');
+    for (uint32_t i = 1; type->kind == TYPE_ARRAY && i < type->number; i++)
+        buffer_u8(out, ',');
+    buffer_u8(out, ']');
+}
+
+static void spell_type(struct buffer *out, const struct type *type)
+{
+    if (type->kind == TYPE_NAMED) {
+        spell_name(out, type);
+    } else if (type->kind == TYPE_INSTANCE) {
+        spell_name(out, type->generic);
+        spell_list(out, '<', type->arguments, '>');
+    } else if (type->kind == TYPE_VARIABLE || type->kind == TYPE_METHOD_VARIABLE) {
+        buffer_format(out, type->kind == TYPE_VARIABLE ? "!%u" : "!!%u", type->number);
+    } else if (type->kind == TYPE_FUNCTION_POINTER) {
+        buffer_text(out, "fnptr");
+        spell_signature(out, type->signature);
+    } else if (type->kind == TYPE_MODIFIED) {
+        buffer_text(out, type->number ? "required_modifier" : "optional_modifier");
+        spell_type(out, type->modifier);
+        spell_type(out, type->element);
+    } else {
+        spell_type(out, type->element);
+        spell_suffix(out, type);
+    }
+}
+
+/* The size of the word at `text`, with its space, if it is one to pass over; else 0. */
+static size_t idle_word_size(const char *text)
+{
+    static const char *const WORDS[] = {"class ",    "value class ", "instance ", "generic ",
+                                        "explicit ", "unmanaged ",   "cdecl ",    "stdcall ",
+                                        "thiscall ", "fastcall ",    "vararg "};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (*text == *WORDS[i] && strncmp(text, WORDS[i], strlen(WORDS[i])) == 0)
+            return strlen(WORDS[i]);
+    return 0;
+}
+
+static bool same_but_for_idle_words(const char *traced, const char *spelled)
+{
+    for (bool at_word = true; *traced;) {
+        size_t idle = at_word ? idle_word_size(traced) : 0;
+        if (idle) {
+            traced += idle;
+            continue;
+        }
+        char next = *traced++;
+        if (next != ' ' && next != *spelled++)
+            return false;
+        at_word = next == ' ' || next == '(' || next == ',' || next == '<';
+    }
+    return !*spelled;
+}
+
+bool traced_signature_matches(const char *text, const struct signature *declared,
+                              struct buffer *scratch)
+{
+    const char *after_instance =
+        text + (strstr(text, "instance ") == text ? strlen("instance ") : 0);
+    if ((after_instance != text) != ((declared->header & SIGNATURE_HAS_THIS) != 0) ||
+        (strstr(after_instance, "generic ") == after_instance) != (declared->arity != 0))
+        return false;
+    scratch->size = 0;
+    spell_signature(scratch, declared);
+    return same_but_for_idle_words(text, buffer_string(scratch));
+}
