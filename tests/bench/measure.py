@@ -54,12 +54,16 @@ def compare(
             prepare()
             times[name].append(seconds(command))
     costs = {name: Cost(statistics.median(times[name]), memory[name]) for name in commands}
+    show(f"{title} (medians of {rounds})", costs)
+    return costs
+
+
+def show(title: str, costs: Mapping[str, Cost]) -> None:
     ours = next(iter(costs.values()))
-    print(f"\n{title} (medians of {rounds})")
+    print(f"\n{title}")
     for name, cost in costs.items():
         print(
             f"  {name:34}{cost.seconds * 1000:10.1f} ms {cost.seconds / ours.seconds:7.2f}x"
             f"{cost.mebibytes:10.1f} MiB {cost.mebibytes / ours.mebibytes:7.2f}x",
             flush=True,
         )
-    return costs

@@ -2,6 +2,7 @@
 
 import fcntl
 import functools
+import json
 import os
 import shutil
 import subprocess
@@ -114,6 +115,21 @@ def executable(path: Path) -> Path:
     return path
 
 
+def write_manifest(folder: Path, name: str, version: str) -> None:
+    """The host needs a list of a framework's files, which the packs of 3.1 lack."""
+    files: dict[str, dict[str, object]] = {
+        kind: {file.name: {} for file in folder.glob(pattern)}
+        for kind, pattern in (("runtime", "*.dll"), ("native", "*.so"))
+    }
+    library = {"type": "package", "sha512": "", "serviceable": False}
+    manifest = {
+        "runtimeTarget": {"name": name},
+        "targets": {name: {f"{name}/{version}": files}},
+        "libraries": {f"{name}/{version}": library},
+    }
+    (folder / f"{name}.deps.json").write_text(json.dumps(manifest))
+
+
 def host(runtime: str = "10") -> Path:
     """A `dotnet` that has this runtime, with ASP.NET Core: "8", or an exact "10.0.11"."""
     if runtime == "10":
@@ -129,6 +145,8 @@ def host(runtime: str = "10") -> Path:
             target.mkdir(parents=True)
             for file in [*pack.glob("lib/*/*.*"), *pack.glob("native/*")]:
                 os.link(file, target / file.name)
+            if not (target / f"{name}.deps.json").exists():
+                write_manifest(target, name, version)
 
     return cached(f"runtime-{version}", assemble) / "dotnet"
 
