@@ -67,8 +67,9 @@ struct npgo_collect_options {
 
     /* Optional. Both run on the collecting thread; on_progress about ten times a second. */
     void (*on_data)(void *context, const void *data, size_t size);
+    void *data_context;
     void (*on_progress)(void *context, const struct npgo_collect_status *status);
-    void *context;
+    void *progress_context;
     const struct npgo_log *log;
 };
 
@@ -92,7 +93,7 @@ struct npgo_trace_profile {
 /* The named sets of providers; NULL past the last. */
 const struct npgo_trace_profile *npgo_trace_profile(size_t index);
 
-struct npgo_process {
+struct npgo_live_process {
     int id;
     char *name; /* of the program's file */
     char *app;  /* the assembly that `dotnet` was given, without ".dll"; or NULL */
@@ -102,8 +103,8 @@ struct npgo_process {
 };
 
 /* The runtimes and routers that have a socket in $TMPDIR, by id. None of them is contacted. */
-npgo_error *npgo_processes_list(struct npgo_process **processes, size_t *count);
-void npgo_processes_free(struct npgo_process *processes, size_t count);
+npgo_error *npgo_live_processes_list(struct npgo_live_process **processes, size_t *count);
+void npgo_live_processes_free(struct npgo_live_process *processes, size_t count);
 
 #ifdef __cplusplus
 }

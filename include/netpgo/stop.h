@@ -1,5 +1,5 @@
 /* What, besides a call, may stop a collector or a router. The default, 0, leaves the process's
- * signals and standard input alone. */
+ * signals and standard input alone. A signal named here has its default action afterwards. */
 #ifndef NETPGO_STOP_H
 #define NETPGO_STOP_H
 

@@ -93,12 +93,12 @@ bool child_end(struct child *child, struct reactor *reactor)
     if (!child->kill_at) {
         kill(-child->process.pid, SIGTERM);
         child->kill_at = reactor_now(reactor) + SECONDS(GRACE_SECONDS);
+        child->stops_before = reactor->stop_requests;
     }
-    if (reactor_now(reactor) < child->kill_at)
+    if (reactor_now(reactor) < child->kill_at && reactor->stop_requests == child->stops_before)
         return false;
-    log_write(reactor->log, NPGO_LOG_WARNING,
-              "process %d outlived SIGTERM by %d seconds; killing it", child->process.pid,
-              GRACE_SECONDS);
+    log_write(reactor->log, NPGO_LOG_WARNING, "process %d did not end on SIGTERM; killing it",
+              child->process.pid);
     child_kill(child);
     while (!child->exited)
         reactor_turn(reactor);

@@ -24,6 +24,7 @@ struct child {
 
     int input;
     uint64_t kill_at;
+    unsigned stops_before; /* one more than these cuts its grace short */
 };
 
 MUST_USE npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,

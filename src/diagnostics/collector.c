@@ -11,7 +11,12 @@
 #include <inttypes.h>
 #include <time.h>
 
-enum { PROGRESS_MS = 100, HINT_SECONDS = 5, RUNDOWN_SILENCE_SECONDS = 60 };
+enum {
+    PROGRESS_MS = 100,
+    HINT_SECONDS = 5,
+    RUNDOWN_SILENCE_SECONDS = 60,
+    REPLY_SECONDS = 1, /* a stop's reply follows the trace's end; the runtime is let write it */
+};
 
 struct npgo_collector {
     struct npgo_collect_options options;
@@ -97,7 +102,7 @@ static void report_progress(npgo_collector *collector)
         status->seconds = (double)(now(collector) - collector->opened_at) / SECONDS(1);
     collector->reported_at = now(collector);
     if (collector->options.on_progress)
-        collector->options.on_progress(collector->options.context, status);
+        collector->options.on_progress(collector->options.progress_context, status);
 }
 
 static void enter_phase(npgo_collector *collector, enum npgo_collect_phase phase)
@@ -186,7 +191,7 @@ static npgo_error *save_arrivals(npgo_collector *collector)
                   collector->recording.path);
     }
     if (options->on_data)
-        options->on_data(options->context, bytes.data, bytes.size);
+        options->on_data(options->data_context, bytes.data, bytes.size);
     link_consume(collector->trace, bytes.size);
     collector->heard_at = now(collector);
     return NULL;
@@ -198,10 +203,10 @@ static bool trace_has_ended(const npgo_collector *collector)
     return collector->trace->input_ended || recording_is_whole(&collector->recording);
 }
 
-static bool stop_is_due(const npgo_collector *collector)
+static bool time_is_up(const npgo_collector *collector)
 {
     uint64_t duration = SECONDS(collector->options.duration_seconds);
-    return collector->reactor.stop_requests || collector->stopping.seen ||
+    return collector->reactor.stop_requests ||
            (duration && now(collector) - collector->opened_at >= duration);
 }
 
@@ -223,8 +228,9 @@ static npgo_error *record(npgo_collector *collector)
         /* Its answer does not matter: .NET Core 3.1 refuses the command, and is never suspended. */
         collector->resumed = collector->resumed || target_poll(&collector->target, &resume);
         TRY(save_arrivals(collector));
+        bool stop_is_due = time_is_up(collector) || collector->stopping.seen;
         if (trace_has_ended(collector) ||
-            (stop_is_due(collector) && (collector->resumed || is_given_up(collector))))
+            (stop_is_due && (collector->resumed || is_given_up(collector))))
             return NULL;
     }
 }
@@ -240,9 +246,10 @@ static npgo_error *stop_session(npgo_collector *collector)
               collector->stopping.seen ? " at the stopping event" : "");
     for (enter_phase(collector, NPGO_COLLECT_STOPPING);; turn(collector)) {
         /* The trace tells how it went: the command fails if the app is exiting just now. */
-        target_poll(&collector->target, &stop);
+        bool reply_is_due = !target_poll(&collector->target, &stop) && stop.link &&
+                            now(collector) - collector->heard_at < SECONDS(REPLY_SECONDS);
         TRY(save_arrivals(collector));
-        if (trace_has_ended(collector) || is_given_up(collector))
+        if ((trace_has_ended(collector) && !reply_is_due) || is_given_up(collector))
             return NULL;
     }
 }
@@ -300,7 +307,7 @@ static npgo_error *finish_trace(npgo_collector *collector)
 static void await_app(npgo_collector *collector)
 {
     const struct child *app = collector->target.app;
-    while (!app->exited && !stop_is_due(collector))
+    while (!app->exited && !time_is_up(collector))
         target_turn(&collector->target);
     collector->status.app_ended_by_itself = app->exited;
     collector->status.app_status = app->status;
@@ -323,7 +330,7 @@ static npgo_error *collect(npgo_collector *collector)
         TRY(stop_session(collector));
     TRY(finish_trace(collector));
     link_close(&collector->trace);
-    if (target->app)
+    if (target->app && !collector->status.stopped)
         await_app(collector);
     return NULL;
 }
@@ -334,6 +341,8 @@ npgo_error *npgo_collector_run(npgo_collector *collector)
     TRY(reactor_open(&collector->reactor, options->stop_triggers, options->log));
     npgo_error *error = collect(collector);
     link_close(&collector->trace);
+    if (!collector->status.app_ended_by_itself)
+        target_end_app(&collector->target);
     target_close(&collector->target, !collector->resumed && !options->leave_suspended);
     reactor_close(&collector->reactor);
     return error;

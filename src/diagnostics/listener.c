@@ -40,7 +40,8 @@ static npgo_error *bind_unix(struct listener *listener)
     if (descriptor < 0 || bind(descriptor, &address->any, sizeof address->local) != 0 ||
         lstat(path, &status) != 0)
         return error_system(errno, "%s: cannot listen", path);
-    listener->socket_file = status.st_ino;
+    listener->socket_inode = status.st_ino;
+    vec_push(&listener->socket_files, str_copy(path));
     /* Nobody can connect before listen is called, so the wider mode is never of use. */
     if (chmod(path, S_IRUSR | S_IWUSR) != 0 || uv_pipe_open(&listener->pipe, descriptor) < 0)
         return error_system(errno, "%s: cannot listen", path);
@@ -99,16 +100,23 @@ npgo_error *listener_open(struct reactor *reactor, const struct address *address
     return NULL;
 }
 
+void listener_add_name(struct listener *listener, const char *path)
+{
+    if (link(listener->address.local.sun_path, path) == 0)
+        vec_push(&listener->socket_files, str_copy(path));
+}
+
 void listener_close(struct listener **listener)
 {
     struct listener *closing = TAKE(*listener);
     if (!closing)
         return;
-    const char *path = closing->address.local.sun_path;
     struct stat status;
-    if (closing->socket_file && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) &&
-        status.st_ino == closing->socket_file)
-        unlink(path);
+    VEC_EACH (path, &closing->socket_files)
+        if (lstat(*path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+            status.st_ino == closing->socket_inode)
+            unlink(*path);
+    string_vec_free(&closing->socket_files);
     VEC_EACH (link, &closing->accepted)
         link_close(link);
     vec_free(&closing->accepted);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { GREETING_SECONDS = 30, RECONNECT_SECONDS = 2 };
+enum { GREETING_SECONDS = 30, RECONNECT_SECONDS = 10 };
 
 npgo_error *lobby_open(struct lobby *lobby, struct reactor *reactor, const struct address *address,
                        const char *const *allowed_origins)
@@ -98,8 +98,9 @@ void lobby_update(struct lobby *lobby)
         struct visitor *visitor = &lobby->visitors.items[i];
         if (!has_gone(lobby, visitor))
             continue;
-        log_write(lobby->reactor->log, NPGO_LOG_DETAIL, "Process %" PRIu64 " has gone.",
-                  visitor->identity.process_id);
+        if (visitor->idle)
+            log_write(lobby->reactor->log, NPGO_LOG_DETAIL, "Process %" PRIu64 " has gone.",
+                      visitor->identity.process_id);
         dismiss(visitor);
         vec_remove(&lobby->visitors, i);
     }

@@ -92,10 +92,10 @@ static char *app_among(const string_vec *arguments)
     return NULL;
 }
 
-static struct npgo_process describe(int id, const struct socket_file *file)
+static struct npgo_live_process describe(int id, const struct socket_file *file)
 {
-    struct npgo_process process = {id, .socket = str_copy(file->path),
-                                   .is_router = file->is_router};
+    struct npgo_live_process process = {id, .socket = str_copy(file->path),
+                                        .is_router = file->is_router};
     AUTO(string_vec_free) string_vec arguments = procfs_arguments(id);
     process.path = procfs_program(id);
     if (!process.path) /* another user's */
@@ -112,21 +112,21 @@ static struct npgo_process describe(int id, const struct socket_file *file)
     return process;
 }
 
-void process_free(struct npgo_process *process)
+void process_free(struct npgo_live_process *process)
 {
     free(process->name);
     free(process->app);
     free(process->path);
     free(process->command_line);
     free(process->socket);
-    *process = (struct npgo_process){0};
+    *process = (struct npgo_live_process){0};
 }
 
-npgo_error *npgo_processes_list(struct npgo_process **processes, size_t *count)
+npgo_error *npgo_live_processes_list(struct npgo_live_process **processes, size_t *count)
 {
     AUTO(socket_files_free) socket_files files = {0};
     TRY(list_sockets(address_socket_folder(), &files));
-    VEC(struct npgo_process) found = {0};
+    VEC(struct npgo_live_process) found = {0};
     VEC_EACH (file, &files) {
         bool listed = found.count && vec_last(&found)->id == file->process_id;
         if (!listed && belongs_to(file, file->process_id))
@@ -137,14 +137,14 @@ npgo_error *npgo_processes_list(struct npgo_process **processes, size_t *count)
     return NULL;
 }
 
-void npgo_processes_free(struct npgo_process *processes, size_t count)
+void npgo_live_processes_free(struct npgo_live_process *processes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         process_free(&processes[i]);
     free(processes);
 }
 
-static bool find_in(const char *folder, int id, int id_in_name, struct npgo_process *process)
+static bool find_in(const char *folder, int id, int id_in_name, struct npgo_live_process *process)
 {
     AUTO(socket_files_free) socket_files files = {0};
     npgo_error_free(list_sockets(folder, &files));
@@ -156,7 +156,7 @@ static bool find_in(const char *folder, int id, int id_in_name, struct npgo_proc
     return false;
 }
 
-npgo_error *process_find_by_id(int id, struct npgo_process *process)
+npgo_error *process_find_by_id(int id, struct npgo_live_process *process)
 {
     if (!procfs_status(id).running)
         return error_new("process %d is not running. 'netpgo ps' lists those that can be traced",
@@ -173,18 +173,18 @@ npgo_error *process_find_by_id(int id, struct npgo_process *process)
                      id, its_folder);
 }
 
-static bool is_named(const struct npgo_process *process, const char *name)
+static bool is_named(const struct npgo_live_process *process, const char *name)
 {
     AUTO_FREE char *file = process->app ? str_format("%s.dll", process->app) : NULL;
     return strcasecmp(process->name, name) == 0 ||
            (file && (strcasecmp(process->app, name) == 0 || strcasecmp(file, name) == 0));
 }
 
-npgo_error *process_find_by_name(const char *name, struct npgo_process *process)
+npgo_error *process_find_by_name(const char *name, struct npgo_live_process *process)
 {
-    struct npgo_process *all = NULL;
+    struct npgo_live_process *all = NULL;
     size_t count = 0, matches = 0;
-    TRY(npgo_processes_list(&all, &count));
+    TRY(npgo_live_processes_list(&all, &count));
     AUTO(buffer_free) struct buffer ids = {0};
     for (size_t i = 0; i < count; i++) {
         if (!is_named(&all[i], name))
@@ -192,10 +192,10 @@ npgo_error *process_find_by_name(const char *name, struct npgo_process *process)
         buffer_format(&ids, "%s%d", matches ? ", " : "", all[i].id);
         if (matches++ == 0) {
             *process = all[i];
-            all[i] = (struct npgo_process){0};
+            all[i] = (struct npgo_live_process){0};
         }
     }
-    npgo_processes_free(all, count);
+    npgo_live_processes_free(all, count);
     if (matches > 1)
         return error_new("several .NET processes are called %s: %s. Choose one with --process-id",
                          name, buffer_string(&ids));
@@ -209,4 +209,10 @@ char *process_router_socket(void)
 {
     return str_format("%s/" ROUTER_PREFIX "%d-%" PRId64 "-socket", address_socket_folder(),
                       getpid(), (int64_t)time(NULL));
+}
+
+char *process_runtime_socket(void)
+{
+    return str_format("%s/" SOCKET_PREFIX "%d-%" PRIu64 "-socket", address_socket_folder(),
+                      getpid(), procfs_status(getpid()).start_ticks);
 }

@@ -6,10 +6,11 @@
 #include <netpgo/collect.h>
 
 /* Also finds a process that has another $TMPDIR, or runs in a container. */
-MUST_USE npgo_error *process_find_by_id(int id, struct npgo_process *process);
+MUST_USE npgo_error *process_find_by_id(int id, struct npgo_live_process *process);
 /* By the name of its program or its app; there must be exactly one. */
-MUST_USE npgo_error *process_find_by_name(const char *name, struct npgo_process *process);
-void process_free(struct npgo_process *process);
+MUST_USE npgo_error *process_find_by_name(const char *name, struct npgo_live_process *process);
+void process_free(struct npgo_live_process *process);
 
-/* Where a tool looks for the router that runs in this process. The caller frees it. */
+/* Where a tool looks for a router, and for a runtime, in this process. The caller frees them. */
 char *process_router_socket(void);
+char *process_runtime_socket(void);

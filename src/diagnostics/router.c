@@ -300,7 +300,9 @@ static const struct dial *unanswered_dial(const npgo_router *router)
 
 static bool runtime_has_timed_out(npgo_router *router)
 {
-    bool present = router->gateway.lobby.visitors.count > 0;
+    bool present = false;
+    VEC_EACH (visitor, &router->gateway.lobby.visitors)
+        present |= visitor->idle != NULL;
     VEC_EACH (route, &router->routes)
         present |= route->runtime != NULL;
     router->met_runtime |= present;
@@ -352,13 +354,23 @@ static void announce(const npgo_router *router)
         log_write(options->log, NPGO_LOG_INFO, "Record with: netpgo collect -p %d", getpid());
 }
 
+static npgo_error *listen_for_tools(npgo_router *router)
+{
+    TRY(listener_open(&router->reactor, &router->tools_address, NULL, &router->tools));
+    /* The dotnet tools take a router's socket only from a process that has a runtime's too. */
+    AUTO_FREE char *as_runtime = process_runtime_socket();
+    if (!router->options.ipc_listen)
+        listener_add_name(router->tools, as_runtime);
+    return NULL;
+}
+
 static npgo_error *serve(npgo_router *router)
 {
     const struct npgo_route_options *options = &router->options;
     /* First, so that a tool which waits for the socket finds the runtime's side open as well. */
     TRY(gateway_open(&router->gateway, &router->reactor));
     if (!options->ipc_connect)
-        TRY(listener_open(&router->reactor, &router->tools_address, NULL, &router->tools));
+        TRY(listen_for_tools(router));
     announce(router);
     if (options->command && options->command[0])
         TRY(launch(router));

@@ -16,7 +16,7 @@ enum { LINGER_SECONDS = 2 };
 static npgo_error *plan_attach(struct target *target)
 {
     const struct npgo_collect_options *options = target->options;
-    AUTO(process_free) struct npgo_process process = {0};
+    AUTO(process_free) struct npgo_live_process process = {0};
     TRY(options->process_name ? process_find_by_name(options->process_name, &process)
                               : process_find_by_id(options->process_id, &process));
     target->name = str_copy(process.is_router ? "device" : process.name);
@@ -143,10 +143,12 @@ npgo_error *target_check(const struct target *target, const struct call *call)
                          "user's",
                          address_text(&target->gateway.address).text,
                          npgo_error_message(call->dial.failure));
-    if (target->identified && !call->link && !lobby_has(&target->gateway.lobby, &target->identity))
+    bool app_is_gone = target->app && !child_group_lives(target->app);
+    if (target->identified && !call->link &&
+        (app_is_gone || !lobby_has(&target->gateway.lobby, &target->identity)))
         return error_new("process %" PRIu64 " connected, and left before the session began",
                          target->identity.process_id);
-    if (target->app && !target->identified && !child_group_lives(target->app))
+    if (app_is_gone && !target->identified)
         return error_new("%s exited with status %d, and no .NET runtime connected. Launching takes "
                          ".NET 5 or later with diagnostics enabled%s",
                          target->name, target->app->status,
@@ -168,6 +170,12 @@ npgo_error *target_absence(const struct target *target, const struct call *call)
     return gateway_absence(&target->gateway, &call->dial);
 }
 
+void target_end_app(struct target *target)
+{
+    while (target->app && !child_end(target->app, target->gateway.reactor))
+        target_turn(target);
+}
+
 /* What the app left running inherited our port, and would wait for it for ever once it closed. */
 static bool may_have_visitors(const struct target *target)
 {
@@ -178,9 +186,6 @@ void target_close(struct target *target, bool resume)
 {
     struct reactor *reactor = target->gateway.reactor;
     struct lobby *lobby = &target->gateway.lobby;
-    if (target->app && !target->app->exited)
-        while (!child_end(target->app, reactor))
-            target_turn(target);
     uint64_t deadline = reactor_now(reactor) + SECONDS(LINGER_SECONDS);
     while (reactor_now(reactor) < deadline) {
         if (resume)

@@ -36,7 +36,8 @@ MUST_USE npgo_error *target_check(const struct target *target, const struct call
 /* What a pending call waits for, and why that may not have come. */
 MUST_USE npgo_error *target_absence(const struct target *target, const struct call *call);
 
-/* Ends a launched app that still runs, and closes the gateway. With `resume`, a runtime that
- * connected to us is not left suspended. */
+/* Ends a launched app, if there is one, and all that it started. */
+void target_end_app(struct target *target);
+/* With `resume`, a runtime that connected to us is not left suspended. */
 void target_close(struct target *target, bool resume);
 void target_free(struct target *target);

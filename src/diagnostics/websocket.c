@@ -177,7 +177,7 @@ static npgo_error *shake_hands(struct websocket *websocket)
         return NULL;
     AUTO_FREE char *text = str_format("%.*s", (int)(end - start), start);
     TRY(answer_request(websocket, text));
-    size_t size = strlen(text) + strlen("\r\n\r\n");
+    size_t size = (size_t)(end - start) + strlen("\r\n\r\n");
     websocket->received = (struct bytes){request->data + size, request->size - size};
     if (wslay_event_context_server_init(&websocket->frames, &CALLBACKS, websocket) != 0)
         abort(); /* out of memory */

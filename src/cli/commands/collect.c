@@ -5,7 +5,10 @@
 #include "cli/duration.h"
 
 #include <inttypes.h>
-#include <netpgo/collect.h>
+#include <netpgo/conversion.h>
+
+DEFINE_AUTO_PTR(npgo_collector_free, npgo_collector)
+DEFINE_AUTO_PTR(npgo_conversion_free, npgo_conversion)
 
 static const struct flag FLAGS[] = {
     {"--process-id -p", "PID", "attach to this process, or to the app behind this router"},
@@ -137,27 +140,44 @@ static npgo_error *read_stops(const struct args *args, struct npgo_collect_optio
                : NULL;
 }
 
-static void print_summary(FILE *stream, const struct npgo_collect_status *status, bool as_json)
+static npgo_error *read_format(const struct args *args, const char **format)
 {
-    if (!as_json) {
-        console_print(stream, "%s: ", status->trace_path);
-        print_counts(stream, status);
-        fprintf(stream, ", in %.1f s%s\n", status->seconds, status->whole ? "" : "; cut short");
-        if (status->app_ended_by_itself && status->app_status)
-            fprintf(stream, "The app exited with status %d.\n", status->app_status);
-        return;
-    }
+    static const char *const FORMATS[] = {"nettrace", "speedscope", "chromium", NULL};
+    int chosen = 0;
+    TRY(args_choice(args, "--format", FORMATS, &chosen));
+    *format = chosen ? FORMATS[chosen] : NULL;
+    return NULL;
+}
+
+static void print_summary(FILE *stream, const struct npgo_collect_status *status,
+                          const npgo_conversion *conversion)
+{
+    console_print(stream, "%s: ", status->trace_path);
+    print_counts(stream, status);
+    fprintf(stream, ", in %.1f s%s\n", status->seconds, status->whole ? "" : "; cut short");
+    for (size_t i = 0; conversion && npgo_conversion_output(conversion, i); i++)
+        console_print(stream, "Converted to %s\n", npgo_conversion_output(conversion, i));
+    if (status->app_ended_by_itself && status->app_status)
+        fprintf(stream, "The app exited with status %d.\n", status->app_status);
+}
+
+static void print_json(FILE *stream, const struct npgo_collect_status *status,
+                       const npgo_conversion *conversion)
+{
     AUTO_PTR(cJSON_Delete) cJSON *summary = cJSON_CreateObject();
     json_add_text(summary, "trace", status->trace_path);
+    cJSON *converted = cJSON_AddArrayToObject(summary, "converted");
+    for (size_t i = 0; conversion && npgo_conversion_output(conversion, i); i++)
+        cJSON_AddItemToArray(converted, cJSON_CreateString(npgo_conversion_output(conversion, i)));
     json_add_u64(summary, "bytes", status->bytes);
     json_add_u64(summary, "events", status->events);
     json_add_u64(summary, "lost_events", status->lost_events);
+    cJSON_AddBoolToObject(summary, "truncated", !status->whole);
     cJSON_AddNumberToObject(summary, "seconds", status->seconds);
-    cJSON_AddBoolToObject(summary, "whole", status->whole);
     cJSON_AddBoolToObject(summary, "stopped", status->stopped);
-    cJSON_AddItemToObject(summary, "app_status",
-                          status->app_ended_by_itself ? json_i64(status->app_status)
-                                                      : cJSON_CreateNull());
+    cJSON *app_status =
+        status->app_ended_by_itself ? json_i64(status->app_status) : cJSON_CreateNull();
+    cJSON_AddItemToObject(summary, "app_status", app_status);
     json_print(stream, summary);
 }
 
@@ -175,7 +195,7 @@ static npgo_error *run(const struct args *args, int *status)
     struct npgo_log log = {write_message, &progress, verbose ? NPGO_LOG_DEBUG : NPGO_LOG_INFO};
     struct npgo_collect_options options = {.output = args_text(args, "--output"),
                                            .on_progress = show_progress,
-                                           .context = &progress,
+                                           .progress_context = &progress,
                                            .log = &log};
     TRY(read_target(args, &options));
     TRY(read_session(args, &options));
@@ -184,15 +204,20 @@ static npgo_error *run(const struct args *args, int *status)
     /* Standard output may be the trace's, or the app's. */
     bool shares_output = options.show_child_io || (options.output && !strcmp(options.output, "-"));
 
-    npgo_collector *collector;
+    const char *format;
+    TRY(read_format(args, &format));
+    AUTO_PTR(npgo_conversion_free) npgo_conversion *conversion = NULL;
+    AUTO_PTR(npgo_collector_free) npgo_collector *collector = NULL;
+    TRY(npgo_conversion_new(&options, format, &conversion));
     TRY(npgo_collector_new(&options, &collector));
     npgo_error *error = npgo_collector_run(collector);
     erase_progress(&progress);
+    TRY(error);
     const struct npgo_collect_status *outcome = npgo_collector_status(collector);
-    if (outcome->phase == NPGO_COLLECT_FINISHED)
-        print_summary(shares_output ? stderr : stdout, outcome, args_switch(args, "--json", false));
+    error = conversion ? npgo_conversion_finish(conversion, outcome) : NULL;
+    FILE *stream = shares_output ? stderr : stdout;
+    (args_switch(args, "--json", false) ? print_json : print_summary)(stream, outcome, conversion);
     *status = exit_status(outcome);
-    npgo_collector_free(collector);
     return error;
 }
 

@@ -10,10 +10,10 @@ static const struct flag FLAGS[] = {
     {0},
 };
 
-static void print_json(const struct npgo_process *processes, size_t count)
+static void print_json(const struct npgo_live_process *processes, size_t count)
 {
     AUTO_PTR(cJSON_Delete) cJSON *list = cJSON_CreateArray();
-    for (const struct npgo_process *process = processes; count--; process++) {
+    for (const struct npgo_live_process *process = processes; count--; process++) {
         cJSON *entry = json_append_object(list);
         json_add_i64(entry, "pid", process->id);
         json_add_text(entry, "name", process->name);
@@ -27,14 +27,14 @@ static void print_json(const struct npgo_process *processes, size_t count)
 }
 
 /* dotnet-trace's columns, which scripts cut the process id from. */
-static void print_table(const struct npgo_process *processes, size_t count)
+static void print_table(const struct npgo_live_process *processes, size_t count)
 {
     int name_width = 0, path_width = 0;
     for (size_t i = 0; i < count; i++) {
         name_width = MAX_OF(name_width, (int)strlen(processes[i].name));
         path_width = MAX_OF(path_width, (int)strlen(processes[i].path));
     }
-    for (const struct npgo_process *process = processes; count--; process++) {
+    for (const struct npgo_live_process *process = processes; count--; process++) {
         AUTO_FREE char *row =
             str_format("%7d  %-*s  %-*s  %s", process->id, name_width, process->name, path_width,
                        process->path, process->command_line);
@@ -47,16 +47,16 @@ static void print_table(const struct npgo_process *processes, size_t count)
 static npgo_error *run(const struct args *args, int *status)
 {
     (void)status;
-    struct npgo_process *processes;
+    struct npgo_live_process *processes;
     size_t count;
-    TRY(npgo_processes_list(&processes, &count));
+    TRY(npgo_live_processes_list(&processes, &count));
     if (args_switch(args, "--json", false))
         print_json(processes, count);
     else if (count)
         print_table(processes, count);
     else
         console_print(stderr, "No .NET process has a socket in $TMPDIR (by default, /tmp).\n");
-    npgo_processes_free(processes, count);
+    npgo_live_processes_free(processes, count);
     return NULL;
 }
 

@@ -1,0 +1,112 @@
+/* Builds the model from a collector's bytes as they arrive, so that little is left to do when the
+ * trace ends. A failure here never disturbs the collection: it is kept until the trace is safe. */
+#include "trace/nettrace.h"
+#include "workflow/import.h"
+#include "workflow/output_kind.h"
+
+#include <netpgo/conversion.h>
+#include <netpgo/create.h>
+
+struct npgo_conversion {
+    const char *output;
+    enum output_kind kind;
+    const struct npgo_log *log;
+    char *trace_path;
+    npgo_store *store;
+
+    struct intake intake;
+    struct nettrace *reader;
+    npgo_error *failure;
+    string_vec written;
+};
+
+DEFINE_AUTO_PTR(npgo_conversion_free, npgo_conversion)
+
+static void on_data(void *context, const void *data, size_t size)
+{
+    npgo_conversion *conversion = context;
+    if (!conversion->failure)
+        conversion->failure = nettrace_feed(conversion->reader, (struct bytes){data, size});
+}
+
+npgo_error *npgo_conversion_new(struct npgo_collect_options *options, const char *format,
+                                npgo_conversion **conversion)
+{
+    *conversion = NULL;
+    enum output_kind kind = output_kind_of(options->output);
+    if (format)
+        return error_usage("--format %s is not available yet", format);
+    if (kind == OUTPUT_TRACE)
+        return NULL;
+    AUTO_PTR(npgo_conversion_free) npgo_conversion *made = NEW(npgo_conversion);
+    *made = (npgo_conversion){options->output, kind, options->log};
+    if (kind == OUTPUT_STORE)
+        TRY(npgo_store_open(made->output, &made->store));
+    /* With no log, since the collector itself tells of a cut or of lost events. */
+    struct npgo_read_options reading = {kind == OUTPUT_PROFILE ? NPGO_FOR_PROFILE
+                                                               : NPGO_FOR_ANYTHING};
+    TRY(intake_begin(&made->intake, "", &reading));
+    made->reader = nettrace_new(&made->intake.stream);
+    int stem = (int)(strrchr(made->output, '.') - made->output);
+    options->output = made->trace_path = str_format("%.*s.nettrace", stem, made->output);
+    options->keep_existing_files = true;
+    options->on_data = on_data;
+    options->data_context = made;
+    *conversion = TAKE(made);
+    return NULL;
+}
+
+static npgo_error *save_profile(const npgo_conversion *conversion, const npgo_trace *trace)
+{
+    npgo_profile *profile;
+    struct npgo_create_options options = {.log = conversion->log};
+    TRY(npgo_profile_create(trace, &options, &profile, NULL));
+    struct npgo_save_options saving = {.log = conversion->log};
+    npgo_error *error = npgo_profile_save(profile, conversion->output, &saving);
+    npgo_profile_free(profile);
+    return error;
+}
+
+static npgo_error *write_outputs(npgo_conversion *conversion, const char *trace_path)
+{
+    TRY(TAKE(conversion->failure));
+    TRY(nettrace_finish(conversion->reader));
+    /* Only now is the trace's name known for sure. */
+    npgo_trace *unfinished = conversion->intake.trace;
+    free(unfinished->path);
+    free(unfinished->name);
+    unfinished->path = str_copy(trace_path);
+    unfinished->name = str_copy(trace_path);
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    TRY(intake_finish(&conversion->intake, &trace));
+    TRY(conversion->store ? import_trace(conversion->store, trace, &(struct npgo_import_summary){0})
+                          : save_profile(conversion, trace));
+    vec_push(&conversion->written, str_copy(conversion->output));
+    return NULL;
+}
+
+npgo_error *npgo_conversion_finish(npgo_conversion *conversion,
+                                   const struct npgo_collect_status *status)
+{
+    return error_within(write_outputs(conversion, status->trace_path),
+                        "the trace is kept, but not converted");
+}
+
+const char *npgo_conversion_output(const npgo_conversion *conversion, size_t index)
+{
+    return index < conversion->written.count ? conversion->written.items[index] : NULL;
+}
+
+void npgo_conversion_free(npgo_conversion *conversion)
+{
+    if (!conversion)
+        return;
+    if (conversion->reader)
+        nettrace_free(conversion->reader);
+    intake_free(&conversion->intake);
+    npgo_store_close(conversion->store);
+    npgo_error_free(conversion->failure);
+    string_vec_free(&conversion->written);
+    free(conversion->trace_path);
+    free(conversion);
+}
