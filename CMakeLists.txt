@@ -28,6 +28,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(NETPGO_DEVICE)
+  add_subdirectory(src/cli/device)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 
