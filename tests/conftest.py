@@ -1,12 +1,13 @@
 """Which tests run, and what a missing peer means."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import pytest
 
 from support import netpgo, peers
+from support.sandbox import Sandbox
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -33,3 +34,9 @@ def pytest_runtest_makereport(
     if call.excinfo and missing and os.environ.get("CI") != "true":
         report.outcome = "skipped"
         report.longrepr = (str(item.path), 0, str(call.excinfo.value))
+
+
+@pytest.fixture
+def sandbox() -> Iterator[Sandbox]:
+    with Sandbox() as own:
+        yield own

@@ -1,0 +1,274 @@
+"""collect and route against real runtimes, with TraceEvent and dotnet-trace as the judges."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import netpgo, peers, reference, tracee, workloads
+from support.netpgo import Word
+from support.nettrace import RUNTIME
+from support.sandbox import Sandbox, free_port, is_running, wait_until
+
+RUNTIMES = [pytest.param("10"), *(pytest.param(each, marks=pytest.mark.full) for each in "89")]
+ACCEPTED = {"3.1": 2, "8": 2, "9": 4, "10": 5}
+OUTPUT = ["-o", "t.nettrace"]
+MARKS = [*OUTPUT, "--providers", "Tracee", "--profile", "pgo"]
+UNTIL_MARK = [*MARKS, "--stopping-event-provider-name", "Tracee"]
+UNTIL_MARK += ["--stopping-event-event-name", "Mark"]
+
+
+def read_whole(trace: Path) -> dict[str, int]:
+    """How many there are of each event, once TraceEvent has agreed on their total."""
+    info = netpgo.run_json("info", "--strict", trace)
+    assert reference.trace_event_counts(trace) == {"events": info["events"], "lost_events": 0}
+    providers = info["traces"][0]["providers"]
+    return {event["name"]: event["count"] for each in providers for event in each["events"]}
+
+
+def assert_saw_start_up(trace: Path) -> None:
+    """TraceEvent reads it to its end, and finds the first method that Main called."""
+    assert any("AtStart" in method for method in reference.trace_event_methods(trace))
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_launch(sandbox: Sandbox, runtime: str) -> None:
+    command = tracee.command("exit 7", runtime=runtime)
+    result = sandbox.run("collect", *OUTPUT, "-v", "--json", "--", *command, status=7)
+    assert f"accepted CollectTracing{ACCEPTED[runtime]}" in result.stderr
+    counts, summary = read_whole(sandbox / "t.nettrace"), json.loads(result.stdout)
+    assert (
+        counts["MethodDetails"] and counts["MethodDCEndVerbose"] and "TypeLoadStart" not in counts
+    )
+    assert (summary["events"], summary["app_status"]) == (sum(counts.values()), 7)
+    assert_saw_start_up(sandbox / "t.nettrace")
+
+
+@pytest.mark.parametrize("runtime", [*RUNTIMES, pytest.param("3.1", marks=pytest.mark.full)])
+def test_attach_by_pid_and_by_name(sandbox: Sandbox, runtime: str) -> None:
+    app = tracee.running(sandbox, runtime)
+    listed = json.loads(sandbox.run("ps", "--json").stdout)
+    assert [(each["pid"], each["app"]) for each in listed] == [(app.pid, "tracee")]
+    assert sandbox.run("ps").stdout.split()[:2] == [str(app.pid), "dotnet"]
+    for way in ["-p", str(app.pid)], ["-n", "tracee"]:
+        said = sandbox.run("collect", *way, *OUTPUT, "-v", "--duration", "50ms").stderr
+        assert f"accepted CollectTracing{ACCEPTED[runtime]}" in said
+        assert read_whole(sandbox / "t.nettrace")["MethodDCEndVerbose"] > 50
+    app.tell("exit 0")
+    app.finish()
+
+
+def test_attach_finds_another_tmpdir_and_refuses_an_ambiguous_name(sandbox: Sandbox) -> None:
+    first, second = tracee.running(sandbox), tracee.running(sandbox)
+    said = sandbox.run("collect", "-n", "dotnet", status=1).stderr
+    assert str(first.pid) in said and str(second.pid) in said
+    with Sandbox() as elsewhere:
+        elsewhere.run("collect", "-p", second.pid, "--duration", "1ms")
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_start_up_on_a_port(sandbox: Sandbox, runtime: str) -> None:
+    app = tracee.start(sandbox, "mark a 1", runtime=runtime, DiagnosticPorts=f"{sandbox / 'port'}")
+    sandbox.run("collect", "--diagnostic-port", "port", *UNTIL_MARK)
+    assert_saw_start_up(sandbox / "t.nettrace")
+    app.tell("exit 0")
+    app.finish()
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_after_a_late_attach_pgo_describes_earlier_methods(sandbox: Sandbox, runtime: str) -> None:
+    app = tracee.running(sandbox, runtime)
+    collector = sandbox.netpgo("collect", "-p", app.pid, *OUTPUT, "--profile", "pgo")
+    collector.wait_for("Recording")
+    app.tell("exit 0")
+    collector.finish()
+    counts = read_whole(sandbox / "t.nettrace")
+    assert counts["MethodDetails"] >= counts["MethodUnloadVerbose"] > 0
+    assert counts["MethodUnloadVerbose"] >= 0.9 * counts["MethodDCEndVerbose"]
+
+
+def test_provider_arguments_and_a_stopping_payload(sandbox: Sandbox) -> None:
+    flags = ["--providers", r"Tracee:0:5:plain=1;spec=\"a=b;c,d\né\"", "--show-child-io"]
+    flags += ["--stopping-event-provider-name", "Tracee", "--stopping-event-event-name", "Mark"]
+    flags += ["--stopping-event-payload-filter", "Label:stop,Number:2"]
+    collector = sandbox.netpgo("collect", *OUTPUT, *flags, "--", *tracee.command())
+    pid = int(collector.wait_for(r"ready (\d+)\n")[1])
+    assert os.getpgid(pid) == pid
+    for order in "mark stop 1", "mark go 2", "mark stop 2":
+        collector.tell(order)
+    said = collector.finish()
+    assert "argument plain=1\n" in said and "argument spec=a=b;c,d|é\n" in said
+    assert read_whole(sandbox / "t.nettrace")["Mark"] == 3
+    assert not is_running(pid)
+
+
+def test_a_runtime_event_stops_under_traceevents_name(sandbox: Sandbox) -> None:
+    flags = ["--stopping-event-provider-name", RUNTIME]
+    flags += ["--stopping-event-event-name", "Method/JittingStarted"]
+    flags += ["--stopping-event-payload-filter", "MethodNamespace:Program,MethodName:Main"]
+    assert "stopping event" in sandbox.run("collect", *flags, "--", *tracee.command()).stderr
+
+
+@pytest.mark.parametrize(
+    "number, to_group", [(signal.SIGINT, True), (signal.SIGTERM, False), (signal.SIGHUP, True)]
+)
+def test_a_signal_leaves_a_whole_trace_and_no_app(
+    sandbox: Sandbox, number: int, to_group: bool
+) -> None:
+    # Through a shell that closes our standard input, and one that stays as the app's parent.
+    closing: list[Word] = ["sh", "-c", 'exec "$@" <&-', "sh", netpgo.PROGRAM]
+    app: list[Word] = ["sh", "-c", '"$@"; true', "sh", *tracee.command("stay")]
+    collector = sandbox.start(*closing, "collect", *OUTPUT, "--show-child-io", "--", *app)
+    pid = int(collector.wait_for(r"ready (\d+)\n")[1])
+    (os.killpg if to_group else os.kill)(collector.pid, number)
+    collector.finish()
+    assert read_whole(sandbox / "t.nettrace")["DCEndComplete"] == 1
+    assert not is_running(pid)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_dotnet_children_are_not_left_suspended(sandbox: Sandbox, runtime: str) -> None:
+    app = tracee.command("child", "exit 0", runtime=runtime)
+    twice: list[Word] = ["sh", "-c", '"$@" && "$@"', "sh", *app]
+    result = sandbox.run("collect", *OUTPUT, "--show-child-io", "--", *twice)
+    assert result.stdout.count("ready") == 4
+    # The traced app's own child never sees the port, so it would start even after we had gone.
+    assert result.stderr.count("run untraced") == 2
+
+
+def test_a_killed_app(sandbox: Sandbox) -> None:
+    collector = sandbox.netpgo("collect", *OUTPUT, "--show-child-io", "--", *tracee.command())
+    pid = int(collector.wait_for(r"ready (\d+)\n")[1])
+    collector.wait_for("Recording")
+    os.kill(pid, signal.SIGKILL)
+    assert "is cut short: the app was killed" in collector.finish(3)
+    assert (sandbox / "t.nettrace").read_bytes().startswith(b"Nettrace")
+
+
+def test_lost_events_are_counted_as_traceevent_counts_them(sandbox: Sandbox) -> None:
+    flags = [*OUTPUT, "--providers", "Tracee", "--buffersize", "1", "--json", "--show-child-io"]
+    collector = sandbox.netpgo("collect", *flags, "--", *tracee.command())
+    collector.wait_for("ready")
+    collector.process.send_signal(signal.SIGSTOP)
+    collector.tell("flood 50000")
+    collector.wait_for("did flood")
+    collector.process.send_signal(signal.SIGCONT)
+    lost = json.loads("{" + collector.interrupt(3).partition("{")[2])["lost_events"]
+    # TraceEvent passes over a thread that lost every event, as the one that ends a session may.
+    assert 0 <= lost - reference.trace_event_counts(sandbox / "t.nettrace")["lost_events"] < 5
+    assert lost > 10_000
+
+
+def test_pgo_counts(sandbox: Sandbox) -> None:
+    flags = ["collect", *OUTPUT, "--profile", "pgo-counts"]
+    assert "no counts" not in sandbox.run(*flags, "--", *tracee.command("exit 0")).stderr
+    counts = read_whole(sandbox / "t.nettrace")
+    assert counts["JitInstrumentationDataVerbose"] > 200 and "R2RGetEntryPoint" not in counts
+    said = sandbox.run(*flags, "--duration", "300ms", "--", *tracee.command()).stderr
+    assert "no counts: a runtime writes them only as it shuts down" in said
+    assert "JitInstrumentationDataVerbose" not in read_whole(sandbox / "t.nettrace")
+
+
+def test_an_app_left_suspended_survives_the_stop(sandbox: Sandbox) -> None:
+    app = tracee.start(sandbox, "exit 0", DiagnosticPorts=f"{sandbox / 'port'}")
+    flags = ["collect", "--dport", "port", *OUTPUT]
+    result = sandbox.run(*flags, "--resume-runtime", "false", "--duration", "100ms", status=1)
+    assert "still suspended" in result.stderr and "ready" not in app.said()
+    sandbox.run(*flags)
+    app.finish()
+
+
+def route_to_app(sandbox: Sandbox, mode: str) -> list[str]:
+    """Starts a router and a suspended app behind it. Returns the flags that lead a tool there."""
+    tools, far = mode.split("-")
+    flags = ["-ipcc", "tool"] if tools == "client" else []
+    flags += {
+        "server": ["-tcps", "127.0.0.1:0"],
+        "client": ["-tcpc", f"127.0.0.1:{free_port()}"],
+        "websocket": ["-ws", "ws://127.0.0.1:0/diagnostics"],
+    }[far]
+    router, port = sandbox.router(mode, *flags)
+    if far == "client":
+        tracee.listening(sandbox, port)
+    else:
+        tracee.connecting(sandbox, port, websocket=far == "websocket")
+    return ["--diagnostic-port", "tool"] if tools == "client" else ["-p", str(router.pid)]
+
+
+MODES = [f"{a}-{b}" for a in ("server", "client") for b in ("server", "client", "websocket")]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_our_collector_through_the_router(sandbox: Sandbox, mode: str) -> None:
+    sandbox.run("collect", *route_to_app(sandbox, mode), *UNTIL_MARK)
+    assert_saw_start_up(sandbox / "t.nettrace")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_dotnet_trace_through_the_router(sandbox: Sandbox, mode: str) -> None:
+    flags = [*OUTPUT, "--providers", f"Tracee,{workloads.PGO_PROVIDER}", *UNTIL_MARK[len(MARKS) :]]
+    command = [*peers.dotnet_trace(), "collect", *route_to_app(sandbox, mode), *flags]
+    sandbox.start(*command, stdin=subprocess.DEVNULL).finish()
+    assert_saw_start_up(sandbox / "t.nettrace")
+
+
+def test_tcp_with_no_router(sandbox: Sandbox) -> None:
+    collector = sandbox.netpgo("collect", "--tcp-listen", "127.0.0.1:0", *UNTIL_MARK)
+    tracee.connecting(sandbox, int(collector.wait_for(r"an app on 127.0.0.1:(\d+)\n")[1]))
+    collector.finish()
+    assert_saw_start_up((sandbox / "t.nettrace").rename(sandbox / "listened.nettrace"))
+    tracee.listening(sandbox, port := free_port())
+    sandbox.run("collect", "--tcp-connect", f"127.0.0.1:{port}", *UNTIL_MARK)
+    assert_saw_start_up(sandbox / "t.nettrace")
+
+
+def test_the_usual_pair_of_commands_survives_a_restart_of_the_app(sandbox: Sandbox) -> None:
+    flags = ["-tcps", "127.0.0.1:0", "-ipcc", "~/myport", "--verbose", "debug"]
+    router, port = sandbox.router("client-server", *flags)
+    flags = ["--providers", workloads.PGO_PROVIDER, "--diagnostic-port", "~/myport"]
+    for _ in range(2):
+        app = tracee.connecting(sandbox, port)
+        collector = sandbox.netpgo("collect", *flags)
+        app.wait_for("did mark")
+        trace = sandbox / collector.wait_for(r"Recording myport to (\S+)\n")[1]
+        collector.interrupt()
+        assert_saw_start_up(trace)
+        app.kill()
+    router.interrupt()
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_200_restarts_of_a_real_app_through_one_router(sandbox: Sandbox) -> None:
+    router, port = sandbox.router("server-server", "-tcps", "127.0.0.1:0")
+    ports, idle, settled = tracee.bridge(sandbox, port), router.descriptors(), 0
+    for run in range(200):
+        app = tracee.start(sandbox, "exit 0", DiagnosticPorts=ports)
+        sandbox.run("collect", "-p", router.pid, *OUTPUT, "--profile", "pgo")
+        app.finish()
+        settled = router.resident_kib() if run == 20 else settled
+    wait_until(lambda: router.descriptors() == idle)
+    assert router.resident_kib() - settled <= 512  # the buffers of one route, which malloc may keep
+    assert_saw_start_up(sandbox / "t.nettrace")
+
+
+def test_a_store_is_made_as_the_trace_arrives(sandbox: Sandbox) -> None:
+    (sandbox / "app.nettrace").write_text("not named, so not replaced")
+    result = sandbox.run("collect", "-o", "app.db", "--json", "--", *tracee.command("exit 0"))
+    summary = json.loads(result.stdout)
+    assert (summary["trace"], summary["converted"]) == ("app-2.nettrace", ["app.db"])
+    assert (sandbox / "app.nettrace").read_text() == "not named, so not replaced"
+    sandbox.run("import", "app-2.nettrace", "-o", "later.db")
+    assert sandbox.run("info", "app.db").stdout == sandbox.run("info", "later.db").stdout
+
+
+def test_a_profile_is_made_as_the_trace_arrives(sandbox: Sandbox) -> None:
+    command = tracee.command("exit 0")
+    sandbox.run("collect", "--profile", "pgo", "-o", "app.mibc", "--", *command)
+    sandbox.run("create-mibc", "--trace", "app.nettrace", "-o", "later.mibc")
+    assert (sandbox / "app.mibc").read_bytes() == (sandbox / "later.mibc").read_bytes()
+    methods = reference.runtime_resolves(sandbox / "app.mibc", Path(str(command[1])).parent)
+    assert any("AtStart" in method for method in methods)
