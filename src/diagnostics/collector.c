@@ -153,6 +153,7 @@ static npgo_error *accept_session(npgo_collector *collector, struct call *call, 
               version);
     link_consume(call->link, call->reply.size);
     collector->trace = TAKE(call->link);
+    collector->target.settled = true;
     collector->opened_at = collector->heard_at = now(collector);
     return NULL;
 }

@@ -101,8 +101,7 @@ void lobby_update(struct lobby *lobby)
         if (visitor->idle)
             log_write(lobby->reactor->log, NPGO_LOG_DETAIL, "Process %" PRIu64 " has gone.",
                       visitor->identity.process_id);
-        dismiss(visitor);
-        vec_remove(&lobby->visitors, i);
+        lobby_forget(lobby, &visitor->identity);
     }
 }
 
@@ -126,6 +125,15 @@ void lobby_resume_others(struct lobby *lobby, const struct ipc_identity *kept)
         visitor->resumed = true;
         link_write(visitor->resuming, buffer_bytes(&request));
     }
+}
+
+void lobby_forget(struct lobby *lobby, const struct ipc_identity *runtime)
+{
+    struct visitor *visitor = find_visitor(lobby, runtime);
+    if (!visitor)
+        return;
+    dismiss(visitor);
+    vec_remove(&lobby->visitors, (size_t)(visitor - lobby->visitors.items));
 }
 
 bool lobby_has(const struct lobby *lobby, const struct ipc_identity *runtime)

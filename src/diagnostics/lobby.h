@@ -37,6 +37,7 @@ void lobby_update(struct lobby *lobby);
 struct link *lobby_take(struct lobby *lobby, const struct ipc_identity *runtime);
 /* Call once a turn: resumes every runtime but `kept`, which may be NULL. */
 void lobby_resume_others(struct lobby *lobby, const struct ipc_identity *kept);
+void lobby_forget(struct lobby *lobby, const struct ipc_identity *runtime);
 bool lobby_has(const struct lobby *lobby, const struct ipc_identity *runtime);
 /* Whether any runtime has yet to be resumed by lobby_resume_others. */
 bool lobby_holds_back(const struct lobby *lobby);

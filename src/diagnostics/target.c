@@ -128,12 +128,34 @@ void target_turn(struct target *target)
         target->identity = lobby->visitors.items[0].identity;
         target->identified = true;
     }
-    lobby_resume_others(lobby, &target->identity);
+    if (target->settled)
+        lobby_resume_others(lobby, &target->identity);
+}
+
+/* A router may hand over the connection of an app that has since been restarted, before it learns
+ * of that. A runtime that comes back only to hang up again is not dead, and is an error. */
+static bool proved_dead(const struct target *target, const struct call *call)
+{
+    if (!target->identified || target->settled || target->app ||
+        ipc_same_runtime(&target->identity, &target->passed_over))
+        return false;
+    return call->failure || (!call->link && !lobby_has(&target->gateway.lobby, &target->identity));
 }
 
 bool target_poll(struct target *target, struct call *call)
 {
-    return call_poll(call, &target->gateway, &target->identity);
+    bool is_over = call_poll(call, &target->gateway, &target->identity);
+    if (!proved_dead(target, call))
+        return is_over;
+    log_write(target->options->log, NPGO_LOG_WARNING,
+              "process %" PRIu64 " left before replying. Waiting for the next app",
+              target->identity.process_id);
+    lobby_forget(&target->gateway.lobby, &target->identity);
+    target->passed_over = target->identity;
+    target->identified = false;
+    link_close(&call->link);
+    npgo_error_free(TAKE(call->failure));
+    return false;
 }
 
 npgo_error *target_check(const struct target *target, const struct call *call)

@@ -14,15 +14,17 @@ struct target {
     bool must_exist; /* it was found by id or name, so it is not waited for */
     struct child *app;
 
-    bool identified; /* the first runtime to connect to a listening gateway is the one */
-    struct ipc_identity identity;
+    /* The first runtime to connect to a listening gateway is the one, unless it proves dead before
+     * the collector has a session with it and sets `settled`. */
+    bool identified, settled;
+    struct ipc_identity identity, passed_over;
 };
 
 MUST_USE npgo_error *target_plan(struct target *target, const struct npgo_collect_options *options);
 /* `settings`, which may be NULL, go into a launched app's environment. */
 MUST_USE npgo_error *target_open(struct target *target, struct reactor *reactor,
                                  const char *const *settings);
-/* One turn of the reactor, in which any other runtime that has connected is resumed. */
+/* One turn of the reactor, in which, once settled, any other runtime is resumed. */
 void target_turn(struct target *target);
 /* call_poll, for this runtime. */
 bool target_poll(struct target *target, struct call *call);

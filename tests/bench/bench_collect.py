@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from bench import measure
-from support import netpgo, peers, stand_ins, tracee
+from support import netpgo, peers, stand_ins, tracee, workloads
 from support.netpgo import Word
 from support.sandbox import Sandbox, wait_until
 
@@ -56,6 +56,17 @@ def compare_opening(sandbox: Sandbox, tools: dict[str, list[Word]]) -> None:
     measure.show(f"Opening a session on a running app (medians of {ROUNDS})", costs)
 
 
+def compare_sizes(sandbox: Sandbox) -> None:
+    print("\nThe trace of that app, and the profile made of it")
+    for flags in ["--profile", "pgo"], ["--providers", workloads.PGO_PROVIDER]:
+        sandbox.run("collect", *flags, "-o", "t.nettrace", "--", *tracee.command("exit 0"))
+        size = (sandbox / "t.nettrace").stat().st_size
+        made = netpgo.run_json(
+            "create-mibc", "-t", sandbox / "t.nettrace", "-o", sandbox / "t.mibc"
+        )
+        print(f"  {' '.join(flags):62}{size / 1000:6.0f} KB {made['methods']:6} methods")
+
+
 def throughput(forwarder: Callable[[Sandbox, int], object]) -> float:
     """MiB/s from a TCP peer, as a device's runtime is, to a tool on a Unix socket."""
 
@@ -97,6 +108,7 @@ def main() -> None:
         flags: list[Word] = ["collect", "-o", sandbox / "t.nettrace", "--profile", "dotnet-common"]
         launches = {name: [*tool, *flags, "--", *app] for name, tool in tools.items()}
         measure.compare("Launching and recording a short app", {**launches, "the app alone": app})
+        compare_sizes(sandbox)
 
     forwarders = {"netpgo route": start_router, "socat -b 65536": start_socat}
     rounds = [[throughput(each) for each in forwarders.values()] for _ in range(5)]

@@ -269,6 +269,18 @@ def test_a_second_runtime_on_the_port_is_resumed(sandbox: Sandbox) -> None:
     assert not (sandbox / "port").exists()
 
 
+def test_a_dead_connection_gives_way_to_the_restarted_app(sandbox: Sandbox) -> None:
+    collector = sandbox.netpgo("collect", "--dport", "port", "-v")
+    collector.wait_for("Waiting")
+    with stand_ins.connect(sandbox / "port") as stale:
+        stale.sendall(stand_ins.advertisement(1))
+        stand_ins.receive(stale, 20)
+        restarted = Runtime(pid=2, exits=True).connects(sandbox, sandbox / "port")
+        collector.wait_for("Process 2 connected")
+    assert "process 1 left before replying" in collector.finish()
+    assert restarted.commands[:2] == [0x207, 0x206]
+
+
 def test_a_runtime_that_refuses_the_session_is_still_resumed(sandbox: Sandbox) -> None:
     runtime = Runtime(refusal=0x80004005).connects(sandbox, sandbox / "port")
     sandbox.run("collect", "--dport", "port", status=1)

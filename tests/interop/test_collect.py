@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -12,13 +13,14 @@ from support import netpgo, peers, reference, tracee, workloads
 from support.netpgo import Word
 from support.nettrace import RUNTIME
 from support.sandbox import Sandbox, free_port, is_running, wait_until
+from support.stand_ins import Usbmuxd
 
 RUNTIMES = [pytest.param("10"), *(pytest.param(each, marks=pytest.mark.full) for each in "89")]
 ACCEPTED = {"3.1": 2, "8": 2, "9": 4, "10": 5}
 OUTPUT = ["-o", "t.nettrace"]
-MARKS = [*OUTPUT, "--providers", "Tracee", "--profile", "pgo"]
-UNTIL_MARK = [*MARKS, "--stopping-event-provider-name", "Tracee"]
-UNTIL_MARK += ["--stopping-event-event-name", "Mark"]
+AT_MARK = ["--stopping-event-provider-name", "Tracee", "--stopping-event-event-name", "Mark"]
+UNTIL_MARK = [*OUTPUT, *AT_MARK, "--providers", "Tracee", "--profile", "pgo"]
+THEIR_FLAGS = [*OUTPUT, *AT_MARK, "--providers", f"Tracee,{workloads.PGO_PROVIDER}"]
 
 
 def read_whole(trace: Path) -> dict[str, int]:
@@ -92,8 +94,7 @@ def test_after_a_late_attach_pgo_describes_earlier_methods(sandbox: Sandbox, run
 
 def test_provider_arguments_and_a_stopping_payload(sandbox: Sandbox) -> None:
     flags = ["--providers", r"Tracee:0:5:plain=1;spec=\"a=b;c,d\né\"", "--show-child-io"]
-    flags += ["--stopping-event-provider-name", "Tracee", "--stopping-event-event-name", "Mark"]
-    flags += ["--stopping-event-payload-filter", "Label:stop,Number:2"]
+    flags += [*AT_MARK, "--stopping-event-payload-filter", "Label:stop,Number:2"]
     collector = sandbox.netpgo("collect", *OUTPUT, *flags, "--", *tracee.command())
     pid = int(collector.wait_for(r"ready (\d+)\n")[1])
     assert os.getpgid(pid) == pid
@@ -209,10 +210,24 @@ def test_our_collector_through_the_router(sandbox: Sandbox, mode: str) -> None:
 
 @pytest.mark.parametrize("mode", MODES)
 def test_dotnet_trace_through_the_router(sandbox: Sandbox, mode: str) -> None:
-    flags = [*OUTPUT, "--providers", f"Tracee,{workloads.PGO_PROVIDER}", *UNTIL_MARK[len(MARKS) :]]
-    command = [*peers.dotnet_trace(), "collect", *route_to_app(sandbox, mode), *flags]
+    command = [*peers.dotnet_trace(), "collect", *route_to_app(sandbox, mode), *THEIR_FLAGS]
     sandbox.start(*command, stdin=subprocess.DEVNULL).finish()
     assert_saw_start_up(sandbox / "t.nettrace")
+
+
+def test_dotnet_trace_starts_us_as_its_dsrouter(sandbox: Sandbox) -> None:
+    installed = next(
+        each for each in Path(peers.dotnet_trace()[1]).parents if each.name == ".store"
+    )
+    shutil.copy(installed.parent / "dotnet-trace", sandbox.folder)
+    os.symlink(installed, sandbox / ".store")
+    os.symlink(netpgo.PROGRAM, sandbox / "dotnet-dsrouter")
+    app = tracee.start(sandbox, "mark a 1", DefaultDiagnosticPortSuspend="1")
+    Usbmuxd(sandbox, "a" * 40).ports["a" * 40, 9000] = sandbox.socket_of(app.pid)
+    command: list[Word] = [sandbox / "dotnet-trace", "collect", "--dsrouter", "ios", *THEIR_FLAGS]
+    sandbox.start(*command, env={"DOTNET_ROOT": str(peers.dotnet().parent)}).finish()
+    assert_saw_start_up(sandbox / "t.nettrace")
+    assert not list(sandbox.folder.glob("*dsrouter*-socket"))
 
 
 def test_tcp_with_no_router(sandbox: Sandbox) -> None:
