@@ -19,6 +19,12 @@ static bool same_time(int64_t a, int64_t b)
     return a == b && a != NO_TIME;
 }
 
+/* A dynamic method has no IL size, and a compilation that was cut short has no duration. */
+static bool saw_jit_begin(const struct compilation *row)
+{
+    return row->il_size || row->duration != NO_TIME;
+}
+
 /* How strongly two rows for one handle look like one compilation; 0 if they cannot be. A row's time
  * depends on which events were kept, and a handle and an address can both be used again. */
 static int likeness(const struct compilation *a, const struct compilation *b)
@@ -27,7 +33,7 @@ static int likeness(const struct compilation *a, const struct compilation *b)
         return 0;
     if (same_time(a->time, b->time) || same_time(a->unload_time, b->unload_time))
         return 3;
-    bool both_jitted = a->il_size && b->il_size;
+    bool both_jitted = saw_jit_begin(a) && saw_jit_begin(b);
     if (both_jitted || (a->unload_time != NO_TIME && b->time > a->unload_time) ||
         (b->unload_time != NO_TIME && a->time > b->unload_time))
         return 0;
@@ -55,7 +61,7 @@ static struct compilation *find_twin(const struct model_run *run, const struct h
 static void fill_in_compilation(const struct model *model, struct compilation *row,
                                 const struct compilation *other)
 {
-    if (row->time == NO_TIME || (other->il_size && !row->il_size)) {
+    if (row->time == NO_TIME || (saw_jit_begin(other) && !saw_jit_begin(row))) {
         row->time = other->time;
         row->thread = other->thread;
     }

@@ -18,7 +18,7 @@ CORPUS = ROOT.parent / "shared" / "corpus"
 # By default a sanitizer exits with 1, which a test of a failure would take for ours.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
-Word = str | int | Path
+Word = object  # whatever str() makes a word of a command: text, a number, a path
 
 
 def run(

@@ -287,3 +287,34 @@ class Format6(Format4):
     def sequence_point(self, ticks: int, positions: dict[tuple[int, int], int]) -> None:
         threads = (varint(self.thread_number(key)) + varint(n) for key, n in positions.items())
         self.block("SP", struct.pack("<qII", ticks, 0, len(positions)) + b"".join(threads))
+
+
+def every_field_type() -> tuple[Kind, bytes]:
+    """An event with a field of each type that format 6 has."""
+
+    def array(name: str, code: int, element: int, length: int = 0) -> Field:
+        return Field(name, code, (Field("", element),), length)
+
+    point = Field("point", OBJECT, (Field("x", I16), Field("y", VARINT)))
+    fields = [
+        (Field("flag", BOOLEAN32), struct.pack("<I", 1)),
+        (Field("small_flag", BOOLEAN8), b"\0"),
+        (Field("letter", CHAR), "é".encode("utf-16-le")),
+        (Field("i8", I8), struct.pack("<b", -8)),
+        (Field("u16", U16), struct.pack("<H", 65535)),
+        (Field("i32", I32), struct.pack("<i", -32)),
+        (Field("u64", U64), struct.pack("<Q", 2**64 - 1)),
+        (Field("f32", F32), struct.pack("<f", 0.1)),
+        (Field("f64", F64), struct.pack("<d", -1.25)),
+        (Field("id", GUID), bytes(range(16))),
+        (array("relative", REL_LOC, I16), struct.pack("<HH", 0, 0)),
+        (array("absolute", DATA_LOC, U16), struct.pack("<HH", 0, 4)),
+        (array("fixed", FIXED_ARRAY, U32, 2), struct.pack("<II", 1, 2)),
+        (Field("text", STRING), utf16("語😀")),
+        (Field("count", VARUINT), varint(300)),
+        (point, struct.pack("<h", -1) + varint(3)),
+        (array("numbers", ARRAY, I64), struct.pack("<Hqq", 2, -1, 1)),
+        (array("utf8", ARRAY, UTF8), sized(b"ascii")),  # TraceEvent reads these as Latin-1
+    ]
+    described, values = zip(*fields)
+    return Kind("Fields", 1, "Every", fields=described), b"".join(values)

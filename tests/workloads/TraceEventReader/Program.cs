@@ -27,8 +27,8 @@ if (args[0] == "count")
 }
 else if (args[0] == "events")
 {
-    source.Clr.All += Print;
-    source.Dynamic.All += data => { if (data.ProviderName != "Microsoft-Windows-DotNETRuntime") Print(data); };
+    source.Dynamic.All += _ => { }; // a parser decodes only once it has a subscriber
+    source.AllEvents += Print;
 }
 else
 {
