@@ -13,6 +13,7 @@ endif()
 option(NETPGO_WERROR "Treat warnings as errors" OFF)
 option(NETPGO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(NETPGO_TESTS "Build the tests" OFF)
+option(NETPGO_FUZZ "Link tests/fuzz with libFuzzer, which needs clang" OFF)
 
 # Tables leave out the fields that do not apply to a row.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -22,6 +23,9 @@ add_compile_definitions(_GNU_SOURCE NETPGO_VERSION="${PROJECT_VERSION}")
 if(NETPGO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(NETPGO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -33,6 +37,7 @@ if(NETPGO_DEVICE)
   return()
 endif()
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 
@@ -40,4 +45,5 @@ if(NETPGO_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(tests/tools)
+  add_subdirectory(tests/fuzz)
 endif()

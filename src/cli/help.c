@@ -45,30 +45,45 @@ void help_print_overview(FILE *stream, const char *program, enum tool tool)
     fprintf(stream, "\nRun '%s COMMAND --help' for a command's flags.\n", program);
 }
 
-static void print_flag(FILE *stream, const struct flag *flag)
+char *help_flag_term(const struct flag *flag)
 {
-    AUTO(buffer_free) struct buffer term = {0};
+    struct buffer term = {0};
     for (const char *at = flag->names; *at; at++)
         buffer_format(&term, *at == ' ' ? ",%c" : "%c", *at);
     if (flag->value)
         buffer_format(&term, " %s", flag->value);
-    AUTO_FREE char *text =
-        str_format("%s%s", flag->help, flag->traits & FLAG_REPEATS ? " (may be repeated)" : "");
-    print_row(stream, buffer_string(&term), text);
+    return buffer_take_string(&term);
+}
+
+char *help_flag_text(const struct flag *flag)
+{
+    return str_format("%s%s%s", flag->traits & FLAG_REFUSED ? "not supported: " : "", flag->help,
+                      flag->traits & FLAG_REPEATS ? " (may be repeated)" : "");
+}
+
+char *help_usage(const char *invocation, const struct command *command)
+{
+    struct buffer usage = {0};
+    buffer_text(&usage, invocation);
+    if (command->operands)
+        buffer_format(&usage, " %s", command->operands);
+    for (const struct flag *flag = command->flags; flag && flag->names; flag++)
+        if (flag->traits & FLAG_REQUIRED)
+            buffer_format(&usage, " %.*s %s", (int)strcspn(flag->names, " "), flag->names,
+                          flag->value);
+    buffer_format(&usage, " [flags]%s", command->takes_command ? " [-- COMMAND...]" : "");
+    return buffer_take_string(&usage);
 }
 
 void help_print_command(FILE *stream, const char *invocation, const struct command *command)
 {
-    fprintf(stream, "%s.\n\nUsage: %s", command->summary, invocation);
-    if (command->operands)
-        fprintf(stream, " %s", command->operands);
-    for (const struct flag *flag = command->flags; flag && flag->names; flag++)
-        if (flag->traits & FLAG_REQUIRED)
-            fprintf(stream, " %.*s %s", (int)strcspn(flag->names, " "), flag->names, flag->value);
-    fprintf(stream, " [flags]%s\n\nFlags:\n", command->takes_command ? " [-- COMMAND...]" : "");
-    for (const struct flag *flag = command->flags; flag && flag->names; flag++)
+    AUTO_FREE char *usage = help_usage(invocation, command);
+    fprintf(stream, "%s.\n\nUsage: %s\n\nFlags:\n", command->summary, usage);
+    for (const struct flag *flag = command->flags; flag && flag->names; flag++) {
+        AUTO_FREE char *term = help_flag_term(flag), *text = help_flag_text(flag);
         if (!(flag->traits & FLAG_REFUSED))
-            print_flag(stream, flag);
+            print_row(stream, term, text);
+    }
     print_row(stream, "--help, -h", "show this page");
     if (command->details)
         fprintf(stream, "\n%s", command->details);

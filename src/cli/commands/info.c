@@ -100,8 +100,10 @@ static const char *or_unknown(const char *text)
 static void print_process(const struct npgo_recording *recording,
                           const struct npgo_process *process)
 {
-    console_print(stdout, "Process   %" PRIu32 "  %s\n", process->pid,
-                  *process->command_line ? process->command_line : process->name);
+    enum { LONGEST_COMMAND = 200 }; /* a compiler's runs to pages; the JSON has it whole */
+    const char *command = *process->command_line ? process->command_line : process->name;
+    console_print(stdout, "Process   %" PRIu32 "  %.*s%s\n", process->pid, LONGEST_COMMAND, command,
+                  strlen(command) > LONGEST_COMMAND ? "..." : "");
     console_print(stdout, "Runtime   %s%s%s\n", or_unknown(process->runtime),
                   *process->runtime_version ? " " : "", process->runtime_version);
     console_print(stdout, "Platform  %s%s%s, %" PRIu32 "-bit, %" PRIu32 " processors\n",

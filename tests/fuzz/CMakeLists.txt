@@ -1,0 +1,15 @@
+# Each fuzz_*.c is a libFuzzer target. Without libFuzzer, mutate.c drives it from a fixed seed.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+add_library(fuzz_driver OBJECT mutate.c)
+target_link_libraries(fuzz_driver PRIVATE netpgo_static)
+add_custom_target(fuzzers)
+foreach(source ${targets})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE netpgo_static
+                        $<IF:$<BOOL:${NETPGO_FUZZ}>,-fsanitize=fuzzer,$<TARGET_OBJECTS:fuzz_driver>>)
+  target_compile_definitions(${name} PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${name} fuzz_driver)
+  add_dependencies(fuzzers ${name})
+endforeach()
