@@ -45,6 +45,23 @@ void buffer_text(struct buffer *buffer, const char *text)
     buffer_append(buffer, text, strlen(text));
 }
 
+void buffer_decimal(struct buffer *buffer, int64_t value, unsigned decimals)
+{
+    char text[sizeof "-0.9223372036854775808"], *end = text + sizeof text, *at = end;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    for (; decimals; decimals--, rest /= 10)
+        if (at != end || rest % 10)
+            *--at = (char)('0' + rest % 10);
+    if (at != end)
+        *--at = '.';
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    buffer_append(buffer, at, (size_t)(end - at));
+}
+
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments, again;

@@ -50,3 +50,14 @@ void json_print_record(FILE *stream, const cJSON *value)
     AUTO_FREE char *text = cJSON_PrintUnformatted(value);
     fputs(text, stream);
 }
+
+void json_append_string(struct buffer *out, const char *text)
+{
+    /* An escape takes up to six bytes, and cJSON asks for some to spare. */
+    size_t room = 6 * strlen(text) + 16;
+    char *target = (char *)buffer_extend(out, room);
+    cJSON string = {.type = cJSON_String, .valuestring = (char *)text};
+    if (room > INT32_MAX || !cJSON_PrintPreallocated(&string, target, (int)room, false))
+        strcpy(target, "null");
+    out->size -= room - strlen(target);
+}

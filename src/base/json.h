@@ -1,7 +1,7 @@
 /* cJSON, with what it lacks: its numbers are doubles, which cannot hold every 64-bit integer. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/buffer.h"
 
 #include <cjson/cJSON.h>
 #include <stdio.h>
@@ -16,6 +16,9 @@ void json_add_i64(cJSON *object, const char *name, int64_t value);
 void json_add_text(cJSON *object, const char *name, const char *text);
 /* A new object at the end of `array`. */
 cJSON *json_append_object(cJSON *array);
+
+/* Appends text as a JSON string, for outputs too large to build as a tree. */
+void json_append_string(struct buffer *out, const char *text);
 
 /* Indented, and closed by a newline. */
 void json_print(FILE *stream, const cJSON *value);

@@ -57,6 +57,12 @@ static inline bool bytes_start_with(struct bytes bytes, const char *magic, size_
     return bytes.size >= size && memcmp(bytes.data, magic, size) == 0;
 }
 
+/* For times from an input, which can be anything. */
+static inline int64_t add_wrapping(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
 static inline uint64_t align_up(uint64_t value, uint64_t power_of_two)
 {
     return (value + power_of_two - 1) & ~(power_of_two - 1);

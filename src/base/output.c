@@ -83,3 +83,10 @@ npgo_error *output_write_file(const char *path, struct bytes contents)
         fwrite(contents.data, 1, contents.size, output.stream);
     return output_commit(&output);
 }
+
+void output_drain(struct buffer *buffer, FILE *stream)
+{
+    if (buffer->size)
+        fwrite(buffer->data, 1, buffer->size, stream);
+    buffer->size = 0;
+}

@@ -2,6 +2,7 @@
  * only when they are whole. "-", pipes and devices have no place to take, and are written as is. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <stdio.h>
@@ -20,3 +21,13 @@ MUST_USE npgo_error *output_commit(struct output *output);
 void output_close(struct output *output);
 
 MUST_USE npgo_error *output_write_file(const char *path, struct bytes contents);
+
+/* Writes out and empties a buffer in which a large output is put together. */
+void output_drain(struct buffer *buffer, FILE *stream);
+
+static inline void output_drain_if_full(struct buffer *buffer, FILE *stream)
+{
+    const size_t enough = 1 << 17;
+    if (buffer->size >= enough)
+        output_drain(buffer, stream);
+}

@@ -19,6 +19,13 @@ void console_print(FILE *stream, const char *format, ...)
     fputs(buffer_string(&printable), stream);
 }
 
+void console_print_name(FILE *stream, const char *name)
+{
+    AUTO(buffer_free) struct buffer printable = {0};
+    text_printable(&printable, name);
+    fputs(buffer_string(&printable), stream);
+}
+
 bool console_is_live(FILE *stream)
 {
     const char *terminal = getenv("TERM");

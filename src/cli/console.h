@@ -9,6 +9,9 @@
 /* Like fprintf, with only newlines left as they are. */
 void console_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
 
+/* Text that must stay on its line. */
+void console_print_name(FILE *stream, const char *name);
+
 /* Whether `stream` is a terminal that can show a progress line. */
 bool console_is_live(FILE *stream);
 

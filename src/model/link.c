@@ -74,8 +74,7 @@ static void link_types(struct process *process)
 static bool looks_generic(const struct model *model, const struct method_record *record)
 {
     return record->flags & (CODE_IS_GENERIC | CODE_IS_SHARED) ||
-           strpbrk(model_text(model, record->method.type_name), "[`") ||
-           strstr(model_text(model, record->method.signature), "generic ");
+           model_names_look_generic(model, &record->method);
 }
 
 static enum method_identity identity_of(const struct model *model,

@@ -66,6 +66,12 @@ uint32_t model_add_label(struct model *model, const char *label)
         model, (struct model_method){IDENTITY_NAME, .name = model_add_text(model, label)});
 }
 
+bool model_names_look_generic(const struct model *model, const struct model_method *method)
+{
+    return strpbrk(model_text(model, method->type_name), "[`") ||
+           strstr(model_text(model, method->signature), "generic ");
+}
+
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
 {
     struct model_run *run = NEW(struct model_run);

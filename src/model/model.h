@@ -165,6 +165,7 @@ uint32_t model_add_label(struct model *model, const char *label);
 #define LABEL_CUT "[stack cut at 100 frames]"
 /* The method with only those fields left that tell it from others. */
 struct model_method model_method_key(const struct model *model, struct model_method method);
+bool model_names_look_generic(const struct model *model, const struct model_method *method);
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process);
 void model_trace_free(struct model_trace *trace);
 void model_sort_counts(const struct model *model, struct model_trace *trace);

@@ -1,0 +1,73 @@
+#include "model/totals.h"
+
+uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self)
+{
+    size_t count = stacks->count + 1;
+    uint64_t *subtotals = memcpy(NEW_ARRAY(uint64_t, count), self, count * sizeof *self);
+    for (size_t stack = stacks->count; stack; stack--)
+        subtotals[stacks->items[stack - 1].caller] += subtotals[stack];
+    return subtotals;
+}
+
+uint64_t *stacks_totals_by_key(const stack_vec *stacks, const uint64_t *subtotals,
+                               const uint32_t *keys, size_t key_count)
+{
+    AUTO_FREE uint32_t *unvisited_callee = NEW_ARRAY(uint32_t, stacks->count + 1);
+    AUTO_FREE uint32_t *sibling = NEW_ARRAY(uint32_t, stacks->count + 1);
+    for (uint32_t stack = 1; stack <= stacks->count; stack++) {
+        if (!subtotals[stack])
+            continue;
+        sibling[stack] = unvisited_callee[stacks->items[stack - 1].caller];
+        unvisited_callee[stacks->items[stack - 1].caller] = stack;
+    }
+    uint64_t *totals = NEW_ARRAY(uint64_t, key_count);
+    AUTO_FREE uint32_t *times_on_path = NEW_ARRAY(uint32_t, key_count);
+    for (uint32_t at = 0; at || unvisited_callee[0];) {
+        uint32_t callee = unvisited_callee[at];
+        if (callee) {
+            unvisited_callee[at] = sibling[callee];
+            if (!times_on_path[keys[callee]]++)
+                totals[keys[callee]] += subtotals[callee];
+            at = callee;
+        } else {
+            times_on_path[keys[at]]--;
+            at = stacks->items[at - 1].caller;
+        }
+    }
+    return totals;
+}
+
+static bool is_promotion(const struct compilation *code)
+{
+    return !code->is_precompiled &&
+           (code->tier == TIER_1 || code->tier == TIER_1_OSR || code->tier == TIER_1_INSTRUMENTED);
+}
+
+/* First calls are found before the rest: one that only rundown tells of has no time, so it lies
+ * after the code that replaced it. */
+struct succession *model_successions(const struct model_run *run)
+{
+    struct succession *successions = NEW_ARRAY(struct succession, run->compilations.count + 1);
+    AUTO(map_free) struct map latest = {0};
+    for (size_t i = 0; i < run->compilations.count; i++) {
+        const struct compilation *code = &run->compilations.items[i];
+        successions[i].is_first_call = !is_promotion(code) && !map_get(&latest, code->method);
+        if (successions[i].is_first_call)
+            *map_slot(&latest, code->method) = i + 1;
+    }
+    for (size_t i = 0; i < run->compilations.count; i++) {
+        if (successions[i].is_first_call)
+            continue;
+        uint64_t *number = map_slot(&latest, run->compilations.items[i].method);
+        successions[i].previous = (uint32_t)*number;
+        *number = i + 1;
+    }
+    return successions;
+}
+
+bool model_method_is_generic(const struct model *model, uint32_t id)
+{
+    const struct model_method *method = model_method(model, id);
+    return method->identity == IDENTITY_TOKEN || method->arguments ||
+           model_names_look_generic(model, method);
+}

@@ -1,0 +1,87 @@
+#include "report/call_tree.h"
+
+struct builder {
+    struct call_tree *tree;
+    bool all_states;
+    struct map index;
+    u32_vec merged; /* for each stack of the current run, the tree's */
+    u32_vec path;
+};
+
+static uint32_t merge_stack(struct builder *builder, const struct activity *activity,
+                            uint32_t stack)
+{
+    for (; stack && !builder->merged.items[stack]; stack = activity_frame(activity, stack).caller)
+        vec_push(&builder->path, stack);
+    uint32_t merged = builder->merged.items[stack];
+    while (builder->path.count) {
+        stack = builder->path.items[--builder->path.count];
+        uint32_t frame =
+            frame_of_method(&builder->tree->frames, activity_frame(activity, stack).method);
+        merged = builder->merged.items[stack] = stacks_intern(
+            &builder->tree->stacks, &builder->index, (struct stack_frame){merged, frame});
+    }
+    vec_resize(&builder->tree->self, builder->tree->stacks.count + 1);
+    return merged;
+}
+
+static void count_row(struct call_counts *counts, const struct samples *row, uint64_t scale)
+{
+    counts->by_state[row->state] += row->count * scale;
+    if (row->stack != row->raw_stack)
+        counts->at_poll += row->count * scale;
+}
+
+static void add_run(struct builder *builder, const struct activity *activity, uint64_t scale)
+{
+    builder->merged.count = 0;
+    vec_resize(&builder->merged, activity->stacks.count + 1);
+    VEC_EACH (thread, &activity->threads)
+        VEC_EACH (row, &thread->samples) {
+            count_row(&builder->tree->self.items[0], row, scale);
+            if (!builder->all_states && row->state != SAMPLE_RUNNING)
+                continue;
+            uint32_t stack = merge_stack(builder, activity, row->stack);
+            count_row(&builder->tree->self.items[stack], row, scale);
+        }
+}
+
+static int64_t shortest_interval(const struct model *model)
+{
+    int64_t shortest = model->traces.count ? INT64_MAX : sampling_interval_from(0);
+    VEC_EACH (trace, &model->traces)
+        shortest = MIN_OF(shortest, sampling_interval_from((*trace)->sampling_interval));
+    return shortest;
+}
+
+struct call_tree call_tree_build(const struct model *model, bool all_states)
+{
+    struct call_tree tree = {frame_table_open(model), .interval = shortest_interval(model)};
+    vec_resize(&tree.self, 1);
+    struct builder builder = {&tree, all_states};
+    VEC_EACH (trace, &model->traces) {
+        int64_t interval = sampling_interval_from((*trace)->sampling_interval);
+        VEC_EACH (run, &(*trace)->runs)
+            add_run(&builder, &(*run)->activity,
+                    (uint64_t)((interval + tree.interval / 2) / tree.interval));
+    }
+    map_free(&builder.index);
+    vec_free(&builder.merged);
+    vec_free(&builder.path);
+    return tree;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    frame_table_free(&tree->frames);
+    vec_free(&tree->stacks);
+    vec_free(&tree->self);
+}
+
+uint64_t call_counts_sum(const struct call_counts *counts)
+{
+    uint64_t sum = 0;
+    for (size_t state = 0; state < SAMPLE_STATE_COUNT; state++)
+        sum += counts->by_state[state];
+    return sum;
+}

@@ -1,0 +1,140 @@
+/* The Trace Event Format of chrome://tracing and Perfetto: each thread's sampled frames as slices,
+ * and the JIT's work and the pauses as asynchronous slices, which get tracks of their own. */
+#include "base/json.h"
+#include "base/output.h"
+#include "report/report.h"
+#include "report/timeline.h"
+
+#include <inttypes.h>
+
+enum { MICROSECOND_DIGITS = 3 };
+
+struct writer {
+    FILE *stream;
+    struct buffer out;
+    struct frame_table frames;
+    struct buffer quoted; /* each frame's name as JSON, one after another */
+    u64_vec quoted_ends;
+    struct buffer place;  /* the process and thread, as the end of an event */
+    struct map processes; /* the ids in use */
+    uint64_t process;
+    bool has_events;
+};
+
+static void begin_event(struct writer *writer, char phase, int64_t time)
+{
+    struct buffer *out = &writer->out;
+    buffer_append(out, ",", writer->has_events);
+    writer->has_events = true;
+    BUFFER_LITERAL(out, "\n{\"ph\":\"");
+    buffer_u8(out, (uint8_t)phase);
+    BUFFER_LITERAL(out, "\",\"ts\":");
+    buffer_decimal(out, time, MICROSECOND_DIGITS);
+    BUFFER_LITERAL(out, ",\"name\":");
+}
+
+static void end_event(struct writer *writer)
+{
+    buffer_append(&writer->out, writer->place.data, writer->place.size);
+    output_drain_if_full(&writer->out, writer->stream);
+}
+
+static void set_thread(struct writer *writer, uint64_t thread)
+{
+    writer->place.size = 0;
+    buffer_format(&writer->place, ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 "}", writer->process,
+                  thread);
+}
+
+static void write_frame_name(struct writer *writer, uint32_t frame)
+{
+    while (writer->quoted_ends.count <= frame) {
+        json_append_string(&writer->quoted,
+                           frame_at(&writer->frames, (uint32_t)writer->quoted_ends.count)->name);
+        vec_push(&writer->quoted_ends, writer->quoted.size);
+    }
+    const uint64_t *end = &writer->quoted_ends.items[frame];
+    buffer_append(&writer->out, writer->quoted.data + end[-1], end[0] - end[-1]);
+}
+
+static void write_frame(void *context, bool opens, uint32_t frame, int64_t time)
+{
+    struct writer *writer = context;
+    begin_event(writer, opens ? 'B' : 'E', time);
+    write_frame_name(writer, frame);
+    BUFFER_LITERAL(&writer->out, ",\"cat\":\"sample\"");
+    end_event(writer);
+}
+
+static void write_metadata(struct writer *writer, const char *kind, const char *name)
+{
+    begin_event(writer, 'M', 0);
+    buffer_format(&writer->out, "\"%s\",\"args\":{\"name\":", kind);
+    json_append_string(&writer->out, name);
+    buffer_u8(&writer->out, '}');
+    end_event(writer);
+}
+
+/* `frame` is the method that the slice is about, or 0. */
+static void write_slice(struct writer *writer, const char *track, uint64_t thread, int64_t time,
+                        int64_t duration, uint32_t frame)
+{
+    set_thread(writer, thread);
+    for (int is_end = 0; is_end <= 1; is_end++) {
+        begin_event(writer, is_end ? 'e' : 'b', is_end ? add_wrapping(time, duration) : time);
+        buffer_format(&writer->out,
+                      "\"%s\",\"cat\":\"runtime\",\"id2\":{\"local\":\"%s %" PRIu64 "\"}", track,
+                      track, thread);
+        if (frame && !is_end) {
+            buffer_text(&writer->out, ",\"args\":{\"method\":");
+            write_frame_name(writer, frame);
+            buffer_u8(&writer->out, '}');
+        }
+        end_event(writer);
+    }
+}
+
+static void write_run(struct writer *writer, const struct model_trace *trace,
+                      const struct model_run *run)
+{
+    const struct model *model = writer->frames.model;
+    for (writer->process = run->process; (*map_slot(&writer->processes, writer->process))++;)
+        writer->process++; /* recordings of one store often share a process id */
+    AUTO_FREE char *run_name = timeline_run_name(model, run);
+    set_thread(writer, 0);
+    write_metadata(writer, "process_name", run_name);
+    struct timeline timeline = {&writer->frames, CLOCK_OF_TRACE, write_frame, writer};
+    VEC_EACH (thread, &run->activity.threads) {
+        if (!thread->samples.count)
+            continue;
+        AUTO_FREE char *thread_name = timeline_thread_name(model, run, thread);
+        set_thread(writer, thread->id);
+        write_metadata(writer, "thread_name", thread_name);
+        timeline_replay(&timeline, trace, &run->activity, thread);
+    }
+    VEC_EACH (code, &run->compilations)
+        if (code->duration != NO_TIME)
+            write_slice(writer, "JIT", code->thread, code->time, code->duration,
+                        frame_of_method(&writer->frames, code->method));
+    VEC_EACH (pause, &run->activity.pauses)
+        write_slice(writer, pause->kind == PAUSE_GC ? "GC pause" : "GC bridge", pause->thread,
+                    pause->time, pause->duration, 0);
+}
+
+void report_chromium(const struct model *model, FILE *stream)
+{
+    struct writer writer = {stream, .frames = frame_table_open(model)};
+    vec_push(&writer.quoted_ends, 0);
+    buffer_text(&writer.out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
+    VEC_EACH (trace, &model->traces)
+        VEC_EACH (run, &(*trace)->runs)
+            write_run(&writer, *trace, *run);
+    buffer_text(&writer.out, "\n]}\n");
+    output_drain(&writer.out, stream);
+    buffer_free(&writer.out);
+    buffer_free(&writer.quoted);
+    buffer_free(&writer.place);
+    vec_free(&writer.quoted_ends);
+    map_free(&writer.processes);
+    frame_table_free(&writer.frames);
+}

@@ -1,0 +1,105 @@
+/* Behind <netpgo/report.h>. */
+#include "report/report.h"
+#include "base/file.h"
+#include "base/output.h"
+#include "trace/nettrace.h"
+#include "workflow/trace.h"
+
+static const struct {
+    const char *extension;
+    report_writer *write;
+    enum npgo_purpose purpose;
+} FORMATS[] = {
+    [NPGO_FORMAT_NETTRACE] = {"nettrace"},
+    [NPGO_FORMAT_SPEEDSCOPE] = {"speedscope.json", report_speedscope, NPGO_FOR_ANYTHING},
+    [NPGO_FORMAT_CHROMIUM] = {"chromium.json", report_chromium, NPGO_FOR_ANYTHING},
+    [NPGO_FORMAT_PPROF] = {"pb.gz", report_pprof, NPGO_FOR_REPORT},
+    [NPGO_FORMAT_FOLDED] = {"folded", report_folded, NPGO_FOR_REPORT},
+    [NPGO_FORMAT_CTF] = {"ctf"},
+};
+
+char *npgo_format_path(const char *path, enum npgo_format format)
+{
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    AUTO_FREE char *stem = str_format("%.*s", (int)size, path);
+    char *dot = strrchr(path_name(stem), '.');
+    if (dot && dot != path_name(stem))
+        *dot = 0;
+    return str_format("%s.%s", stem, FORMATS[format].extension);
+}
+
+static npgo_error *write_report(const npgo_trace *trace, const char *path, report_writer *write)
+{
+    TRY(output_spares(path, trace->path));
+    AUTO(output_close) struct output output = {0};
+    TRY(output_open(&output, path));
+    write(&trace->model, output.stream);
+    return output_commit(&output);
+}
+
+static npgo_error *copy_trace(const char *input, const char *output)
+{
+    AUTO(file_contents_free) struct file_contents file = {0};
+    TRY(file_load(input, &file));
+    if (!file.bytes.size || !nettrace_has_magic(file.bytes))
+        return error_new("%s: not a plain .nettrace file, and only such a file can be copied as "
+                         "one. Choose another format",
+                         input);
+    return output_write_file(output, file.bytes);
+}
+
+static bool has_samples(const struct model *model, bool running_only)
+{
+    VEC_EACH (trace, &model->traces)
+        VEC_EACH (run, &(*trace)->runs)
+            VEC_EACH (thread, &(*run)->activity.threads)
+                VEC_EACH (row, &thread->samples)
+                    if (!running_only || row->state == SAMPLE_RUNNING)
+                        return true;
+    return false;
+}
+
+npgo_error *npgo_convert(const char *input, const char *output, enum npgo_format format,
+                         const struct npgo_read_options *options)
+{
+    struct npgo_read_options reading = options ? *options : (struct npgo_read_options){0};
+    if ((size_t)format >= COUNT_OF(FORMATS))
+        return error_usage("there is no format %d", format);
+    TRY(output_spares(output, input));
+    if (format == NPGO_FORMAT_NETTRACE && (reading.providers || reading.strict))
+        return error_usage("a copy is neither filtered nor checked. Choose another format");
+    if (format == NPGO_FORMAT_NETTRACE)
+        return copy_trace(input, output);
+    if (format == NPGO_FORMAT_CTF)
+        return error_usage("CTF output is not built yet");
+    reading.purpose = FORMATS[format].purpose;
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    TRY(npgo_trace_open(input, &reading, &trace));
+    if (!has_samples(&trace->model, false))
+        log_write(reading.log, NPGO_LOG_WARNING,
+                  "%s: there are no samples. Collect with the provider " SAMPLE_PROFILER_PROVIDER,
+                  trace->name);
+    else if (format == NPGO_FORMAT_FOLDED && !has_samples(&trace->model, true))
+        log_write(reading.log, NPGO_LOG_WARNING,
+                  "%s: there are no samples of running threads. The other formats show waits too",
+                  trace->name);
+    return write_report(trace, output, FORMATS[format].write);
+}
+
+struct npgo_hot_report *npgo_report_hot(const npgo_trace *trace,
+                                        const struct npgo_hot_options *options)
+{
+    return report_hot(&trace->model, options ? *options : (struct npgo_hot_options){0});
+}
+
+struct npgo_startup_report *npgo_report_startup(const npgo_trace *trace, int64_t until_ns)
+{
+    return report_startup(&trace->model, until_ns);
+}
+
+npgo_error *npgo_report_html(const npgo_trace *trace, const char *output)
+{
+    return write_report(trace, output, report_html);
+}
