@@ -3,3 +3,10 @@
 DELETE FROM event_counts WHERE trace_id = ?1;
 DELETE FROM modules WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
 DELETE FROM compilations WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM threads WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM stacks WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM samples WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM method_totals WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM call_totals WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM pauses WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM exceptions WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);

@@ -1,5 +1,7 @@
 -- After a merge: a fuller copy may have identified what the earlier one knew only in part.
-DELETE FROM methods WHERE method_id NOT IN (SELECT method_id FROM compilations);
+DELETE FROM methods WHERE method_id NOT IN (
+    SELECT method_id FROM compilations UNION SELECT method_id FROM stacks
+);
 
 WITH RECURSIVE used (type_id) AS (
     SELECT type_id FROM methods WHERE type_id IS NOT NULL

@@ -75,6 +75,8 @@ CREATE TABLE methods (
     token INTEGER,
     type_id INTEGER REFERENCES types,
     arguments TEXT,                 -- JSON array of type_id: the method's own type arguments
+    is_generic INTEGER NOT NULL,    -- it or its type
+    method TEXT NOT NULL,           -- as every report spells it
     type_name TEXT,                 -- these three as the runtime spelled them
     name TEXT,
     signature TEXT
@@ -101,6 +103,8 @@ CREATE TABLE compilations (
     method_id INTEGER NOT NULL REFERENCES methods,
     is_precompiled INTEGER NOT NULL,
     missed_precompiled INTEGER NOT NULL, -- the runtime first looked for precompiled code in vain
+    is_first_call INTEGER NOT NULL, -- the code that the method's first call waited for
+    previous INTEGER,               -- the position of the code that this replaces
     tier TEXT,
     time_ns INTEGER,                -- when the JIT began or the code was found; NULL if only in rundown
     duration_ns INTEGER,            -- of the JIT's work
@@ -113,3 +117,102 @@ CREATE TABLE compilations (
     clr_instance INTEGER NOT NULL,
     PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
+
+CREATE TABLE threads (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    tid INTEGER NOT NULL,
+    name TEXT,
+    PRIMARY KEY (run_id, tid)
+) WITHOUT ROWID;
+
+-- A frame, and through `caller_id` all those below it. Within a run, ids count from 1 without gaps
+-- and a caller's is lower. Native symbols and labels such as '[unknown]' are rows of `methods` too.
+CREATE TABLE stacks (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    stack_id INTEGER NOT NULL,
+    caller_id INTEGER,
+    method_id INTEGER NOT NULL REFERENCES methods,
+    PRIMARY KEY (run_id, stack_id)
+) WITHOUT ROWID;
+
+-- `count` samples in a row that found one thread on one stack.
+CREATE TABLE samples (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    tid INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    time_ns INTEGER NOT NULL,
+    last_ns INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    state TEXT NOT NULL,            -- 'running', 'native', 'waiting' or 'bridge-wait'
+    stack_id INTEGER NOT NULL,      -- what they are charged to
+    raw_stack_id INTEGER NOT NULL,  -- as sampled; differs if the thread had stopped in a GC poll
+    PRIMARY KEY (run_id, tid, position)
+) WITHOUT ROWID;
+CREATE INDEX bridge_waits ON samples (run_id, time_ns) WHERE state = 'bridge-wait';
+
+-- The next two are sums over `samples`. A sample counts once in a total, whatever the recursion.
+CREATE TABLE method_totals (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    method_id INTEGER NOT NULL REFERENCES methods,
+    self_samples INTEGER NOT NULL,  -- these three are of running threads
+    total_samples INTEGER NOT NULL,
+    poll_samples INTEGER NOT NULL,
+    native_samples INTEGER NOT NULL, -- these two with the method on top
+    waiting_samples INTEGER NOT NULL,
+    PRIMARY KEY (run_id, method_id)
+) WITHOUT ROWID;
+
+CREATE TABLE call_totals (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    caller_id INTEGER NOT NULL REFERENCES methods,
+    callee_id INTEGER NOT NULL REFERENCES methods,
+    samples INTEGER NOT NULL,       -- of running threads
+    PRIMARY KEY (run_id, caller_id, callee_id)
+) WITHOUT ROWID;
+
+CREATE TABLE pauses (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    kind TEXT NOT NULL,             -- 'gc', or 'bridge' for a round of Android's GC bridge
+    time_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    gc_number INTEGER,              -- these four are the runtime's numbers, from GCStart
+    generation INTEGER,
+    reason INTEGER,
+    type INTEGER
+);
+CREATE INDEX pauses_by_time ON pauses (run_id, kind, time_ns);
+
+CREATE TABLE exceptions (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    time_ns INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    type TEXT,
+    message TEXT,
+    stack_id INTEGER NOT NULL
+);
+CREATE INDEX exceptions_by_run ON exceptions (run_id);
+
+-- The view `events` joins these two.
+CREATE TABLE event_types (
+    event_type_id INTEGER PRIMARY KEY,
+    trace_id INTEGER NOT NULL REFERENCES traces,
+    provider TEXT,
+    name TEXT,
+    event_id INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    level INTEGER NOT NULL,
+    keywords INTEGER NOT NULL,
+    count INTEGER NOT NULL
+);
+CREATE INDEX event_types_by_trace ON event_types (trace_id, provider, name, event_id);
+
+CREATE TABLE event_rows (
+    event_type_id INTEGER NOT NULL REFERENCES event_types,
+    time_ns INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    activity_id TEXT,
+    related_activity_id TEXT,
+    payload TEXT NOT NULL           -- a JSON object
+);

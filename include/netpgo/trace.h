@@ -19,7 +19,13 @@ extern "C" {
 typedef struct npgo_trace npgo_trace;
 
 /* What the trace is wanted for. Less is read faster. */
-enum npgo_purpose { NPGO_FOR_ANYTHING, NPGO_FOR_SUMMARY, NPGO_FOR_PROFILE, NPGO_FOR_REPORT };
+enum npgo_purpose {
+    NPGO_FOR_ANYTHING,
+    NPGO_FOR_SUMMARY,
+    NPGO_FOR_PROFILE,
+    NPGO_FOR_REPORT,
+    NPGO_FOR_TIMELINE
+};
 
 /* Zeroed options, or a NULL pointer to them, are the defaults. */
 struct npgo_read_options {

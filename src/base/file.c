@@ -114,6 +114,14 @@ bool file_same(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+const char *file_temporary_folder(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    if (chosen && *chosen)
+        return chosen;
+    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
 const char *path_name(const char *path)
 {
     for (const char *at = path; *at; at++)

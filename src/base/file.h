@@ -30,6 +30,9 @@ bool file_is_folder(const char *path);
 /* Whether both paths exist and lead to one file. */
 bool file_same(const char *a, const char *b);
 
+/* For nameless files that may be large: $TMPDIR, else /var/tmp, which is seldom in memory. */
+const char *file_temporary_folder(void);
+
 /* What follows the last / or \, since paths in a trace may come from Windows. */
 const char *path_name(const char *path);
 /* What precedes the last /, or ".". The caller frees it. */

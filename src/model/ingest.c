@@ -61,7 +61,7 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
     [EVENT_GCRestartEEEnd] = {on_restart, MODEL_PAUSES},
     [EVENT_GCBridgeStart] = {on_bridge, MODEL_PAUSES},
     [EVENT_GCBridgeStop] = {on_bridge, MODEL_PAUSES},
-    [EVENT_ExceptionThrown] = {on_exception, MODEL_TIMELINE},
+    [EVENT_ExceptionThrown] = {on_exception, MODEL_EXCEPTIONS},
 };
 
 /* The universal providers keep their names from trace to trace, but not their ids. */

@@ -137,10 +137,12 @@ enum model_part {
     MODEL_METHODS = 1,
     MODEL_SAMPLES = 2, /* their totals, stacks and threads; needs MODEL_METHODS */
     MODEL_PAUSES = 4,
-    MODEL_TIMELINE = 8, /* when samples came, and exceptions: these grow with a trace's length */
+    MODEL_TIMELINE = 8,    /* when samples came; this and the next grow with a trace's length */
+    MODEL_EXCEPTIONS = 16, /* needs MODEL_SAMPLES */
     MODEL_FOR_PROFILE = MODEL_METHODS,
     MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_PAUSES,
-    MODEL_EVERYTHING = MODEL_FOR_REPORT | MODEL_TIMELINE,
+    MODEL_FOR_TIMELINE = MODEL_FOR_REPORT | MODEL_TIMELINE,
+    MODEL_EVERYTHING = MODEL_FOR_TIMELINE | MODEL_EXCEPTIONS,
 };
 
 /* A zeroed model is empty. */

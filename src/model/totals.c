@@ -1,5 +1,20 @@
 #include "model/totals.h"
 
+void sample_counts_add(struct sample_counts *counts, const struct samples *row, uint64_t scale)
+{
+    counts->by_state[row->state] += row->count * scale;
+    if (row->stack != row->raw_stack)
+        counts->at_poll += row->count * scale;
+}
+
+uint64_t sample_counts_sum(const struct sample_counts *counts)
+{
+    uint64_t sum = 0;
+    for (size_t state = 0; state < SAMPLE_STATE_COUNT; state++)
+        sum += counts->by_state[state];
+    return sum;
+}
+
 uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self)
 {
     size_t count = stacks->count + 1;

@@ -4,6 +4,15 @@
 
 #include "model/model.h"
 
+struct sample_counts {
+    uint64_t by_state[SAMPLE_STATE_COUNT];
+    uint64_t at_poll; /* of those running */
+};
+
+/* Each of the row's samples counts `scale` times. */
+void sample_counts_add(struct sample_counts *counts, const struct samples *row, uint64_t scale);
+uint64_t sample_counts_sum(const struct sample_counts *counts);
+
 /* Given the samples charged to each stack, those charged to it or to anything that it calls. */
 uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self);
 /* For each key, the samples that have a stack with that key among their frames. A sample counts

@@ -25,24 +25,17 @@ static uint32_t merge_stack(struct builder *builder, const struct activity *acti
     return merged;
 }
 
-static void count_row(struct call_counts *counts, const struct samples *row, uint64_t scale)
-{
-    counts->by_state[row->state] += row->count * scale;
-    if (row->stack != row->raw_stack)
-        counts->at_poll += row->count * scale;
-}
-
 static void add_run(struct builder *builder, const struct activity *activity, uint64_t scale)
 {
     builder->merged.count = 0;
     vec_resize(&builder->merged, activity->stacks.count + 1);
     VEC_EACH (thread, &activity->threads)
         VEC_EACH (row, &thread->samples) {
-            count_row(&builder->tree->self.items[0], row, scale);
+            sample_counts_add(&builder->tree->self.items[0], row, scale);
             if (!builder->all_states && row->state != SAMPLE_RUNNING)
                 continue;
             uint32_t stack = merge_stack(builder, activity, row->stack);
-            count_row(&builder->tree->self.items[stack], row, scale);
+            sample_counts_add(&builder->tree->self.items[stack], row, scale);
         }
 }
 
@@ -76,12 +69,4 @@ void call_tree_free(struct call_tree *tree)
     frame_table_free(&tree->frames);
     vec_free(&tree->stacks);
     vec_free(&tree->self);
-}
-
-uint64_t call_counts_sum(const struct call_counts *counts)
-{
-    uint64_t sum = 0;
-    for (size_t state = 0; state < SAMPLE_STATE_COUNT; state++)
-        sum += counts->by_state[state];
-    return sum;
 }

@@ -7,9 +7,9 @@ struct hot_report {
     struct call_tree tree;
 };
 
-static uint64_t counted(const struct call_counts *counts, bool wall_time)
+static uint64_t counted(const struct sample_counts *counts, bool wall_time)
 {
-    return wall_time ? call_counts_sum(counts) : counts->by_state[SAMPLE_RUNNING];
+    return wall_time ? sample_counts_sum(counts) : counts->by_state[SAMPLE_RUNNING];
 }
 
 struct npgo_hot_method *report_frame_totals(const struct call_tree *tree, bool wall_time)
@@ -67,7 +67,7 @@ struct npgo_hot_report *report_hot(const struct model *model, struct npgo_hot_op
 {
     struct hot_report *report = NEW(struct hot_report);
     report->tree = call_tree_build(model, options.wall_time);
-    const struct call_counts *all = &report->tree.self.items[0];
+    const struct sample_counts *all = &report->tree.self.items[0];
     report->public = (struct npgo_hot_report){
         .interval_ns = report->tree.interval,
         .running_samples = all->by_state[SAMPLE_RUNNING],

@@ -65,13 +65,13 @@ static void put_value_type(struct writer *writer, unsigned field, const char *ty
 
 static void put_sample(struct writer *writer, const struct call_tree *tree, uint32_t leaf)
 {
-    const struct call_counts *counts = &tree->self.items[leaf];
+    const struct sample_counts *counts = &tree->self.items[leaf];
     for (uint32_t stack = leaf; stack; stack = tree->stacks.items[stack - 1].caller)
         buffer_varint(&writer->inner, tree->stacks.items[stack - 1].method);
     put_part(&writer->message, SAMPLE_LOCATIONS, &writer->inner);
     buffer_varint(&writer->inner, counts->by_state[SAMPLE_RUNNING]);
     buffer_varint(&writer->inner, counts->by_state[SAMPLE_RUNNING] * (uint64_t)tree->interval);
-    buffer_varint(&writer->inner, call_counts_sum(counts) * (uint64_t)tree->interval);
+    buffer_varint(&writer->inner, sample_counts_sum(counts) * (uint64_t)tree->interval);
     put_part(&writer->message, SAMPLE_VALUES, &writer->inner);
     put_part(&writer->profile, PROFILE_SAMPLE, &writer->message);
 }
@@ -125,7 +125,7 @@ void report_pprof(const struct model *model, FILE *stream)
     struct writer writer = {0};
     put_header(&writer, model, tree.interval);
     for (uint32_t stack = 1; stack <= tree.stacks.count; stack++)
-        if (call_counts_sum(&tree.self.items[stack]))
+        if (sample_counts_sum(&tree.self.items[stack]))
             put_sample(&writer, &tree, stack);
     for (uint32_t frame = 1; frame <= tree.frames.frames.count; frame++)
         put_frame(&writer, frame, frame_at(&tree.frames, frame));

@@ -16,7 +16,7 @@ struct catalog_writer {
     const struct model *model;
     struct catalog_table assemblies, types, methods;
     struct statement name_owner;
-    struct buffer scratch;
+    struct buffer scratch, spelling;
 };
 
 /* The model must not gain ids while the writer is open. */
@@ -35,6 +35,8 @@ struct catalog {
 void catalog_load(struct catalog *catalog, struct store *store, struct model *model);
 void catalog_free(struct catalog *catalog);
 
+/* The column just read has a value that the model cannot take. */
+void column_fail(struct statement *row);
 /* Reads a column that refers to one of the catalog's tables; NULL gives 0. */
 uint32_t column_reference(struct statement *row, const struct map *table);
 text_id column_model_text(struct statement *row, struct model *model);

@@ -2,7 +2,7 @@
 #include "store/catalog.h"
 #include "store/words.h"
 
-static void fail_on_row(struct statement *row)
+void column_fail(struct statement *row)
 {
     store_fail(row->store,
                error_new("the store is damaged: its column %s has a value that leads nowhere. "
@@ -15,7 +15,7 @@ uint32_t column_reference(struct statement *row, const struct map *table)
     int64_t stored = column_integer(row);
     uint32_t id = stored ? (uint32_t)map_get(table, (uint64_t)stored) : 0;
     if (stored && !id)
-        fail_on_row(row);
+        column_fail(row);
     return id;
 }
 
@@ -30,7 +30,7 @@ static uint32_t column_list(struct statement *row, const struct catalog *catalog
     AUTO_VEC u32_vec types = {0};
     for (char *at = (char *)column_text(row); *(at += strcspn(at, "0123456789"));)
         if (!vec_push(&types, (uint32_t)map_get(&catalog->types, strtoull(at, &at, 10)))) {
-            fail_on_row(row);
+            column_fail(row);
             return 0;
         }
     return type_table_add_list(&model->types, types.items, types.count);
@@ -67,7 +67,7 @@ static void load_types(struct catalog *catalog, struct store *store, struct mode
         type.arguments = column_list(&row, catalog, model);
         bool has_element = type.kind != MODEL_TYPE_DEFINITION && type.kind != MODEL_TYPE_OPAQUE;
         if (has_element && type_table_list(&model->types, type.arguments).count != 1)
-            fail_on_row(&row);
+            column_fail(&row);
         *map_slot(&catalog->types, stored) = type_table_add(&model->types, type);
     }
 }

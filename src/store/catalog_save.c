@@ -1,5 +1,7 @@
 /* A fingerprint is part of the store's format: a later import finds a row by it. So it covers only
  * what the thing is, never an id. */
+#include "model/spelling.h"
+#include "model/totals.h"
 #include "store/catalog.h"
 #include "store/words.h"
 
@@ -40,7 +42,8 @@ struct catalog_writer catalog_writer_open(struct store *store, const struct mode
         table_open(store, model->methods.count,
                    "SELECT method_id FROM methods WHERE fingerprint = ?",
                    "INSERT INTO methods (fingerprint, identity, assembly_id, token, type_id, "
-                   "arguments, type_name, name, signature) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+                   "arguments, type_name, name, signature, is_generic, method) VALUES (?, ?, ?, ?, "
+                   "?, ?, ?, ?, ?, ?, ?)"),
         statement_prepare(store,
                           "UPDATE methods SET type_id = ? WHERE method_id = ? AND type_id IS NULL"),
     };
@@ -53,6 +56,7 @@ void catalog_writer_close(struct catalog_writer *writer)
     table_close(&writer->methods);
     statement_free(&writer->name_owner);
     buffer_free(&writer->scratch);
+    buffer_free(&writer->spelling);
 }
 
 /* Takes the fingerprint of the scratch buffer, and looks for it. If the store lacks it, this binds
@@ -185,5 +189,9 @@ int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id)
     bind_text(&table->insert, model_text(model, method->type_name));
     bind_text(&table->insert, model_text(model, method->name));
     bind_text(&table->insert, model_text(model, method->signature));
+    bind_integer(&table->insert, model_method_is_generic(model, id));
+    writer->spelling.size = 0;
+    model_spell_method(model, id, &writer->spelling);
+    bind_text(&table->insert, buffer_string(&writer->spelling));
     return finish_insert(writer, table, id);
 }

@@ -5,11 +5,13 @@
 #include "store/store.h"
 
 #include <sqlite3.h>
+#include <stdatomic.h>
 
 struct store {
     sqlite3 *database;
     char *path;
     npgo_error *failure;
+    atomic_bool is_interrupted;
 };
 
 /* Hands over the failure, if there was one. */

@@ -1,8 +1,9 @@
 #include "store/load.h"
 
+#include "store/activity.h"
 #include "store/words.h"
 
-static struct statement select_by(struct loader *loader, const char *sql, int64_t id)
+struct statement loader_select(struct loader *loader, const char *sql, int64_t id)
 {
     struct statement statement = statement_prepare(loader->store, sql);
     bind_integer(&statement, id);
@@ -13,10 +14,10 @@ static void load_modules(struct loader *loader, int64_t run_id, struct model_run
 {
     AUTO(statement_free)
     struct statement row =
-        select_by(loader,
-                  "SELECT assembly_id, handle, path, full_name, flags, load_ns, unload_ns "
-                  "FROM modules WHERE run_id = ? ORDER BY module_id",
-                  run_id);
+        loader_select(loader,
+                      "SELECT assembly_id, handle, path, full_name, flags, load_ns, unload_ns "
+                      "FROM modules WHERE run_id = ? ORDER BY module_id",
+                      run_id);
     while (statement_next(&row)) {
         struct model_module module = {.assembly =
                                           column_reference(&row, &loader->catalog.assemblies)};
@@ -34,11 +35,11 @@ static void load_compilations(struct loader *loader, int64_t run_id, struct mode
 {
     AUTO(statement_free)
     struct statement row =
-        select_by(loader,
-                  "SELECT method_id, is_precompiled, missed_precompiled, tier, time_ns, "
-                  "duration_ns, unload_ns, tid, address, size, il_size, handle, clr_instance "
-                  "FROM compilations WHERE run_id = ? AND method_id ORDER BY position",
-                  run_id);
+        loader_select(loader,
+                      "SELECT method_id, is_precompiled, missed_precompiled, tier, time_ns, "
+                      "duration_ns, unload_ns, tid, address, size, il_size, handle, clr_instance "
+                      "FROM compilations WHERE run_id = ? AND method_id ORDER BY position",
+                      run_id);
     while (statement_next(&row)) {
         struct compilation code = {.method = column_reference(&row, &loader->catalog.methods)};
         code.is_precompiled = column_integer(&row);
@@ -62,10 +63,10 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
 {
     AUTO(statement_free)
     struct statement row =
-        select_by(loader,
-                  "SELECT run_id, pid, name, command_line, runtime, runtime_version, os, "
-                  "architecture FROM runs WHERE trace_id = ? ORDER BY run_id",
-                  trace_id);
+        loader_select(loader,
+                      "SELECT run_id, pid, name, command_line, runtime, runtime_version, os, "
+                      "architecture FROM runs WHERE trace_id = ? ORDER BY run_id",
+                      trace_id);
     while (statement_next(&row)) {
         int64_t run_id = column_integer(&row);
         struct model_run *run = model_add_run(trace, (uint32_t)column_integer(&row));
@@ -79,6 +80,7 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
             load_modules(loader, run_id, run);
             load_compilations(loader, run_id, run);
         }
+        activity_load(loader, run_id, &run->activity);
     }
 }
 
@@ -86,10 +88,10 @@ static void load_counts(struct loader *loader, int64_t trace_id, struct model_tr
 {
     AUTO(statement_free)
     struct statement row =
-        select_by(loader,
-                  "SELECT provider, name, event_id, count, kept FROM event_counts "
-                  "WHERE trace_id = ? ORDER BY rowid",
-                  trace_id);
+        loader_select(loader,
+                      "SELECT provider, name, event_id, count, kept FROM event_counts "
+                      "WHERE trace_id = ? ORDER BY rowid",
+                      trace_id);
     while (statement_next(&row)) {
         struct event_count count = {.provider = column_model_text(&row, loader->model)};
         count.name = column_model_text(&row, loader->model);
@@ -104,11 +106,11 @@ struct model_trace *loader_load_trace(struct loader *loader, int64_t trace_id)
 {
     AUTO(statement_free)
     struct statement row =
-        select_by(loader,
-                  "SELECT name, format, format_version, start_time_ms, start_ticks, pid, "
-                  "pointer_size, processors, sampling_interval_ns, duration_ns, events, "
-                  "lost_events, truncated, damage FROM traces WHERE trace_id = ?",
-                  trace_id);
+        loader_select(loader,
+                      "SELECT name, format, format_version, start_time_ms, start_ticks, pid, "
+                      "pointer_size, processors, sampling_interval_ns, duration_ns, events, "
+                      "lost_events, truncated, damage FROM traces WHERE trace_id = ?",
+                      trace_id);
     struct model_trace *trace = NEW(struct model_trace);
     while (statement_next(&row)) {
         trace->name = column_model_text(&row, loader->model);

@@ -1,5 +1,7 @@
 #include "model/absorb.h"
-#include "store/load.h"
+#include "model/totals.h"
+#include "store/activity.h"
+#include "store/spool.h"
 #include "store/words.h"
 
 static const char FORGET_TRACE[] = {
@@ -43,8 +45,11 @@ static void save_compilations(struct catalog_writer *writer, int64_t run_id,
         writer->store,
         "INSERT INTO compilations (run_id, position, method_id, is_precompiled, "
         "missed_precompiled, tier, time_ns, duration_ns, unload_ns, tid, address, size, il_size, "
-        "handle, clr_instance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        "handle, clr_instance, is_first_call, previous) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?, ?, ?, ?, ?)");
+    AUTO_FREE struct succession *successions = model_successions(run);
     VEC_EACH (code, &run->compilations) {
+        struct succession succession = successions[code - run->compilations.items];
         bind_integer(&row, run_id);
         bind_integer(&row, code - run->compilations.items + 1);
         bind_integer(&row, catalog_save_method(writer, code->method));
@@ -60,6 +65,8 @@ static void save_compilations(struct catalog_writer *writer, int64_t run_id,
         bind_unless(&row, code->il_size, 0);
         bind_integer(&row, (int64_t)code->handle);
         bind_integer(&row, code->clr_instance);
+        bind_integer(&row, succession.is_first_call);
+        bind_unless(&row, succession.previous, 0);
         statement_run(&row);
     }
 }
@@ -83,6 +90,7 @@ static void save_run(struct catalog_writer *writer, int64_t trace_id, const stru
     int64_t run_id = statement_run(&row);
     save_modules(writer, run_id, run);
     save_compilations(writer, run_id, run);
+    activity_save(writer, run_id, &run->activity);
 }
 
 static void save_counts(struct catalog_writer *writer, int64_t trace_id,
@@ -110,9 +118,9 @@ static void bind_recording(struct statement *statement, const struct model_trace
     bind_integer(statement, trace->process);
 }
 
-/* `trace_id` is 0 for a recording that is new to the store. */
-static void save_trace(struct store *store, const struct model *model, int64_t trace_id,
-                       const struct model_trace *trace)
+/* `trace_id` is 0 for a recording that is new to the store. Returns its id. */
+static int64_t save_trace(struct store *store, const struct model *model, int64_t trace_id,
+                          const struct model_trace *trace)
 {
     AUTO(catalog_writer_close) struct catalog_writer writer = catalog_writer_open(store, model);
     AUTO(statement_free)
@@ -138,6 +146,7 @@ static void save_trace(struct store *store, const struct model *model, int64_t t
     save_counts(&writer, trace_id, trace);
     VEC_EACH (run, &trace->runs)
         save_run(&writer, trace_id, *run);
+    return trace_id;
 }
 
 static int64_t find_recording(struct store *store, const struct model_trace *trace)
@@ -160,15 +169,18 @@ static void absorb_earlier_copy(struct store *store, struct model *model, int64_
     store_run(store, FORGET_TRACE, trace_id);
 }
 
-npgo_error *store_save(struct store *store, struct model *model, struct model_trace *trace,
-                       bool *merged)
+npgo_error *store_save(struct store *store, struct model *model, size_t recording,
+                       struct event_spool *events, bool *merged)
 {
+    struct model_trace *trace = model->traces.items[recording];
     store_begin_writing(store);
     int64_t trace_id = find_recording(store, trace);
     *merged = trace_id != 0;
     if (*merged)
         absorb_earlier_copy(store, model, trace_id, trace);
-    save_trace(store, model, trace_id, trace);
+    trace_id = save_trace(store, model, trace_id, trace);
+    if (events)
+        event_spool_save(events, store, recording, trace_id);
     if (*merged)
         store_run(store, PRUNE, 0);
     return store_end(store);

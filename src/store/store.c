@@ -13,6 +13,10 @@ static const char SCHEMA[] = {
 #include "formats/store/schema.sql.inc"
 };
 
+static const char VIEWS[] = {
+#include "formats/store/views.sql.inc"
+};
+
 static struct store *store_new(const char *path)
 {
     struct store *store = NEW(struct store);
@@ -119,13 +123,22 @@ npgo_error *store_open_to_write(const char *path, struct store **store)
     return hand_over(opened, store);
 }
 
+npgo_error *store_open_temporary(const char *name, struct store **store)
+{
+    struct store *opened = store_new(name);
+    connect_to(opened, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    return hand_over(opened, store);
+}
+
 void store_begin_writing(struct store *store)
 {
     if (!store->database)
         connect_to_file(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     store_run(store, "PRAGMA page_size = 16384; PRAGMA cache_size = -16384; BEGIN IMMEDIATE", 0);
-    if (is_blank(store))
+    if (is_blank(store)) {
         store_run(store, SCHEMA, 0);
+        store_run(store, VIEWS, 0);
+    }
     check_version(store);
 }
 

@@ -28,10 +28,21 @@ static const char *const TIERS[] = {
 static const char *const RUNTIMES[] = {
     [MODEL_RUNTIME_CORECLR] = "CoreCLR", [MODEL_RUNTIME_MONO] = "Mono"};
 
+static const char *const STATES[] = {
+    [SAMPLE_RUNNING] = "running",
+    [SAMPLE_NATIVE] = "native",
+    [SAMPLE_WAITING] = "waiting",
+    [SAMPLE_BRIDGE_WAIT] = "bridge-wait",
+};
+
+static const char *const PAUSES[] = {[PAUSE_GC] = "gc", [PAUSE_BRIDGE] = "bridge"};
+
 const struct words TYPE_KIND_WORDS = {TYPE_KINDS, COUNT_OF(TYPE_KINDS)};
 const struct words IDENTITY_WORDS = {IDENTITIES, COUNT_OF(IDENTITIES)};
 const struct words TIER_WORDS = {TIERS, COUNT_OF(TIERS)};
 const struct words RUNTIME_WORDS = {RUNTIMES, COUNT_OF(RUNTIMES)};
+const struct words STATE_WORDS = {STATES, COUNT_OF(STATES)};
+const struct words PAUSE_WORDS = {PAUSES, COUNT_OF(PAUSES)};
 
 unsigned words_value(const struct words *words, const char *word, unsigned otherwise)
 {

@@ -1,5 +1,6 @@
 #include "workflow/import.h"
 
+#include "base/file.h"
 #include "base/output.h"
 
 npgo_error *npgo_store_open(const char *path, npgo_store **store)
@@ -37,6 +38,12 @@ static void add_to_summary(const struct model_trace *trace, bool *is_counted,
     }
 }
 
+void import_keep_events(const npgo_store *store, struct intake *intake)
+{
+    AUTO_FREE char *folder = path_folder(store->path);
+    intake_keep_events(intake, folder);
+}
+
 npgo_error *import_trace(npgo_store *store, npgo_trace *trace, struct npgo_import_summary *summary)
 {
     struct model *model = &trace->model;
@@ -44,9 +51,9 @@ npgo_error *import_trace(npgo_store *store, npgo_trace *trace, struct npgo_impor
     AUTO_FREE bool *is_counted = NEW_ARRAY(bool, model->methods.count + 1);
     VEC_EACH (recording, &model->traces)
         add_to_summary(*recording, is_counted, summary);
-    VEC_EACH (recording, &model->traces) {
+    for (size_t recording = 0; recording < model->traces.count; recording++) {
         bool merged;
-        TRY(store_save(store->store, model, *recording, &merged));
+        TRY(store_save(store->store, model, recording, trace->events, &merged));
         summary->merged += merged;
     }
     return NULL;
@@ -59,7 +66,11 @@ npgo_error *npgo_store_import(npgo_store *store, const char *path,
     TRY(output_spares(store->path, path));
     struct npgo_read_options whole = options ? *options : (struct npgo_read_options){0};
     whole.purpose = NPGO_FOR_ANYTHING;
+    AUTO(intake_free) struct intake intake = {0};
+    TRY(intake_begin(&intake, path, &whole));
+    import_keep_events(store, &intake);
+    TRY(intake_read(&intake));
     AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
-    TRY(npgo_trace_open(path, &whole, &trace));
+    TRY(intake_finish(&intake, &trace));
     return import_trace(store, trace, summary ? summary : &(struct npgo_import_summary){0});
 }

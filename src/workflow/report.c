@@ -11,8 +11,8 @@ static const struct {
     enum npgo_purpose purpose;
 } FORMATS[] = {
     [NPGO_FORMAT_NETTRACE] = {"nettrace"},
-    [NPGO_FORMAT_SPEEDSCOPE] = {"speedscope.json", report_speedscope, NPGO_FOR_ANYTHING},
-    [NPGO_FORMAT_CHROMIUM] = {"chromium.json", report_chromium, NPGO_FOR_ANYTHING},
+    [NPGO_FORMAT_SPEEDSCOPE] = {"speedscope.json", report_speedscope, NPGO_FOR_TIMELINE},
+    [NPGO_FORMAT_CHROMIUM] = {"chromium.json", report_chromium, NPGO_FOR_TIMELINE},
     [NPGO_FORMAT_PPROF] = {"pb.gz", report_pprof, NPGO_FOR_REPORT},
     [NPGO_FORMAT_FOLDED] = {"folded", report_folded, NPGO_FOR_REPORT},
     [NPGO_FORMAT_CTF] = {"ctf"},

@@ -13,6 +13,8 @@ static unsigned parts_for(enum npgo_purpose purpose)
 {
     if (purpose == NPGO_FOR_SUMMARY)
         return 0;
+    if (purpose == NPGO_FOR_TIMELINE)
+        return MODEL_FOR_TIMELINE;
     if (purpose == NPGO_FOR_REPORT)
         return MODEL_FOR_REPORT;
     return purpose == NPGO_FOR_PROFILE ? MODEL_FOR_PROFILE : MODEL_EVERYTHING;
@@ -37,7 +39,12 @@ npgo_error *intake_begin(struct intake *intake, const char *path,
     return NULL;
 }
 
-npgo_error *intake_read(struct intake *intake)
+void intake_keep_events(struct intake *intake, const char *folder)
+{
+    intake->trace->events = event_spool_new(&intake->stream, folder);
+}
+
+npgo_error *intake_read_or_open(struct intake *intake, struct store **store)
 {
     AUTO(input_close) struct input input = INPUT_CLOSED;
     TRY(input_open(&input, intake->trace->path));
@@ -48,9 +55,17 @@ npgo_error *intake_read(struct intake *intake)
                            "filter to 'netpgo import'",
                            intake->trace->name);
     ingest_free(TAKE(intake->ingest));
+    return input_open_store(&input, store);
+}
+
+npgo_error *intake_read(struct intake *intake)
+{
     AUTO_PTR(store_close) struct store *store = NULL;
-    TRY(input_open_store(&input, &store));
-    return store_load(store, &intake->trace->model, parts_for(intake->options.purpose));
+    TRY(intake_read_or_open(intake, &store));
+    if (!store)
+        return NULL;
+    TRY(store_load(store, &intake->trace->model, parts_for(intake->options.purpose)));
+    return intake->trace->events ? event_spool_load(intake->trace->events, store) : NULL;
 }
 
 static struct npgo_process describe_process(const struct model *model, const struct model_run *run)
@@ -179,6 +194,8 @@ void npgo_trace_close(npgo_trace *trace)
 {
     if (!trace)
         return;
+    if (trace->events)
+        event_spool_free(trace->events);
     model_free(&trace->model);
     arena_free(&trace->arena);
     free(trace->path);

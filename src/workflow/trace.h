@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/ingest.h"
+#include "store/spool.h"
 
 #include <netpgo/trace.h>
 
@@ -9,6 +10,7 @@ struct npgo_trace {
     struct model model;
     char *path, *name; /* the name is for messages */
     struct npgo_recording *recordings;
+    struct event_spool *events; /* NULL unless they were kept for an import */
     struct arena arena;
 };
 
@@ -27,8 +29,12 @@ struct intake {
 /* `options` may be NULL. */
 MUST_USE npgo_error *intake_begin(struct intake *intake, const char *path,
                                   const struct npgo_read_options *options);
+/* Before reading: also keeps the events for a store's `events`, in a nameless file in `folder`. */
+void intake_keep_events(struct intake *intake, const char *folder);
 /* Reads the path as an input of any kind, a store included. */
 MUST_USE npgo_error *intake_read(struct intake *intake);
+/* The same, but a store is only opened and handed over. */
+MUST_USE npgo_error *intake_read_or_open(struct intake *intake, struct store **store);
 /* Warns of damage, losses and providers that gave nothing; if strict, fails on the first two. */
 MUST_USE npgo_error *intake_finish(struct intake *intake, npgo_trace **trace);
 void intake_free(struct intake *intake);

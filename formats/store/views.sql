@@ -1,0 +1,138 @@
+-- The views of docs/sql.md. They use only SQLite's own functions, so that any client can read them.
+
+CREATE VIEW hot_methods AS
+SELECT method, self_samples, total_samples, 2 * poll_samples > self_samples AS is_inflated,
+       assemblies.name AS assembly, method_id
+FROM (SELECT method_id, sum(self_samples) AS self_samples, sum(total_samples) AS total_samples,
+             sum(poll_samples) AS poll_samples
+      FROM method_totals WHERE total_samples > 0 GROUP BY method_id)
+JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+ORDER BY self_samples DESC, total_samples DESC, method;
+
+CREATE VIEW hot_methods_by_run AS
+SELECT method, self_samples, total_samples, 2 * poll_samples > self_samples AS is_inflated,
+       assemblies.name AS assembly, method_id, trace_id, run_id
+FROM runs JOIN method_totals USING (run_id)
+JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+WHERE total_samples > 0
+ORDER BY run_id, self_samples DESC, total_samples DESC, method;
+
+CREATE VIEW call_edges AS
+SELECT caller.method AS caller, callee.method AS callee, samples, caller_id, callee_id
+FROM (SELECT caller_id, callee_id, sum(samples) AS samples FROM call_totals GROUP BY 1, 2)
+JOIN methods AS caller ON caller.method_id = caller_id
+JOIN methods AS callee ON callee.method_id = callee_id
+ORDER BY samples DESC, caller_id, callee_id;
+
+CREATE VIEW call_edges_by_run AS
+SELECT caller.method AS caller, callee.method AS callee, samples, caller_id, callee_id, trace_id,
+       run_id
+FROM runs JOIN call_totals USING (run_id)
+JOIN methods AS caller ON caller.method_id = caller_id
+JOIN methods AS callee ON callee.method_id = callee_id
+ORDER BY run_id, samples DESC, caller_id, callee_id;
+
+CREATE VIEW startup_methods AS
+SELECT method, time_ns / 1e6 AS first_use_ms, duration_ns / 1e6 AS jit_ms, is_precompiled,
+       assemblies.name AS assembly, tid, method_id, trace_id, run_id
+FROM compilations CROSS JOIN runs USING (run_id)
+CROSS JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+WHERE is_first_call
+ORDER BY compilations.run_id, position;
+
+CREATE VIEW jit_by_assembly_by_run AS
+SELECT assemblies.name AS assembly,
+       sum(is_first_call AND NOT is_precompiled) AS jitted,
+       total(duration_ns * is_first_call) / 1e6 AS jit_ms,
+       sum(is_first_call AND is_precompiled) AS precompiled,
+       sum(NOT is_first_call AND NOT is_precompiled) AS recompiled,
+       total(duration_ns * (NOT is_first_call)) / 1e6 AS recompile_ms,
+       trace_id, run_id
+FROM compilations CROSS JOIN runs USING (run_id)
+CROSS JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+GROUP BY run_id, trace_id, assemblies.name
+ORDER BY run_id, jit_ms DESC, assembly;
+
+CREATE VIEW jit_by_assembly AS
+SELECT assembly, sum(jitted) AS jitted, round(sum(jit_ms), 6) AS jit_ms,
+       sum(precompiled) AS precompiled, sum(recompiled) AS recompiled,
+       round(sum(recompile_ms), 6) AS recompile_ms
+FROM jit_by_assembly_by_run
+GROUP BY assembly
+ORDER BY jit_ms DESC, assembly;
+
+CREATE VIEW tier_changes AS
+SELECT method, later.time_ns / 1e6 AS time_ms,
+       CASE WHEN earlier.is_precompiled THEN 'precompiled' ELSE earlier.tier END AS from_tier,
+       later.tier AS to_tier, later.duration_ns / 1e6 AS jit_ms, later.method_id, trace_id,
+       later.run_id
+FROM compilations AS later CROSS JOIN runs USING (run_id) CROSS JOIN methods USING (method_id)
+LEFT JOIN compilations AS earlier
+    ON earlier.run_id = later.run_id AND earlier.position = later.previous
+WHERE NOT later.is_first_call AND NOT later.is_precompiled
+ORDER BY later.run_id, later.position;
+
+-- Methods made at run time are left out: nothing could have precompiled them.
+CREATE VIEW precompiled_misses AS
+SELECT method, jit_ns / 1e6 AS jit_ms, is_generic, was_looked_up, runs, assemblies.name AS assembly,
+       method_id
+FROM (SELECT method_id, avg(duration_ns) AS jit_ns, max(missed_precompiled) AS was_looked_up,
+             count(*) AS runs
+      FROM compilations WHERE is_first_call AND NOT is_precompiled GROUP BY method_id)
+JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+WHERE identity <> 'dynamic'
+ORDER BY jit_ns DESC, method_id;
+
+-- A wait belongs to the latest collection that began before it.
+CREATE VIEW weak_reference_waits AS
+WITH waits AS (
+    SELECT run_id, time_ns, 'samples' AS source, tid, stack_id,
+           count * coalesce(nullif(sampling_interval_ns, 0), 1000000) AS duration_ns
+    FROM samples INDEXED BY bridge_waits JOIN runs USING (run_id) JOIN traces USING (trace_id)
+    WHERE state = 'bridge-wait'
+    UNION ALL
+    SELECT run_id, time_ns, 'bridge', tid, NULL, duration_ns FROM pauses WHERE kind = 'bridge'
+)
+SELECT time_ns / 1e6 AS start_ms, duration_ns / 1e6 AS wait_ms, source, tid,
+       (WITH RECURSIVE outwards (stack_id, method) AS (
+            SELECT waits.stack_id, NULL
+            UNION ALL
+            SELECT caller_id, CASE WHEN type_name NOT GLOB 'System.*'
+                                    AND identity <> 'dynamic' THEN methods.method END
+            FROM outwards JOIN stacks ON run_id = waits.run_id AND stacks.stack_id = outwards.stack_id
+            JOIN methods USING (method_id) WHERE outwards.method IS NULL)
+        SELECT max(method) FROM outwards) AS method,
+       (SELECT gc_number FROM pauses
+        WHERE run_id = waits.run_id AND kind = 'gc' AND time_ns <= waits.time_ns
+        ORDER BY time_ns DESC LIMIT 1) AS gc_number,
+       stack_id, trace_id, run_id
+FROM waits JOIN runs USING (run_id)
+ORDER BY run_id, time_ns, tid;
+
+CREATE VIEW gc_pauses AS
+WITH collections AS (
+    SELECT *, lead(time_ns, 1, 9e18) OVER (PARTITION BY run_id ORDER BY time_ns) AS next_ns
+    FROM pauses WHERE kind = 'gc'
+)
+SELECT gc.time_ns / 1e6 AS start_ms, gc.duration_ns / 1e6 AS pause_ms, gc_number, generation,
+       CASE reason WHEN 0 THEN 'small allocation' WHEN 1 THEN 'induced' WHEN 2 THEN 'low memory'
+           WHEN 4 THEN 'large allocation' WHEN 5 THEN 'out of small space'
+           WHEN 6 THEN 'out of large space' WHEN 7 THEN 'induced, not forced'
+           WHEN 9 THEN 'induced, low memory' WHEN 10 THEN 'induced, compacting' ELSE reason
+       END AS reason,
+       CASE type WHEN 0 THEN 'blocking' WHEN 1 THEN 'background' WHEN 2 THEN 'foreground' END AS type,
+       (SELECT total(duration_ns) / 1e6 FROM pauses
+        WHERE run_id = gc.run_id AND kind = 'bridge' AND time_ns >= gc.time_ns AND time_ns < next_ns)
+       AS bridge_ms,
+       (SELECT total(count) FROM samples INDEXED BY bridge_waits
+        WHERE run_id = gc.run_id AND state = 'bridge-wait' AND time_ns >= gc.time_ns
+          AND time_ns < next_ns)
+       * coalesce(nullif(sampling_interval_ns, 0), 1000000) / 1e6 AS weak_reference_wait_ms,
+       tid, trace_id, run_id
+FROM collections AS gc JOIN runs USING (run_id) JOIN traces USING (trace_id)
+ORDER BY run_id, gc.time_ns;
+
+CREATE VIEW events AS
+SELECT time_ns, provider, name, payload, pid, tid, event_id, level, activity_id,
+       related_activity_id, trace_id
+FROM event_rows CROSS JOIN event_types USING (event_type_id);

@@ -1,0 +1,117 @@
+#include "store/activity.h"
+#include "store/words.h"
+
+/* Reads the number of a stack that is already loaded. */
+static uint32_t column_stack(struct statement *row, const struct activity *activity, int64_t least)
+{
+    int64_t stack = column_integer(row);
+    if (stack < least || (uint64_t)stack > activity->stacks.count)
+        column_fail(row);
+    return (uint32_t)stack;
+}
+
+static void load_stacks(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(
+        loader, "SELECT stack_id, caller_id, method_id FROM stacks WHERE run_id = ? ORDER BY 1",
+        run_id);
+    while (statement_next(&row)) {
+        if ((uint64_t)column_integer(&row) != activity->stacks.count + 1)
+            column_fail(&row);
+        struct stack_frame frame = {column_stack(&row, activity, 0)};
+        frame.method = column_reference(&row, &loader->catalog.methods);
+        if (!frame.method)
+            column_fail(&row);
+        vec_push(&activity->stacks, frame);
+    }
+}
+
+static void load_samples(struct statement *row, const struct activity *activity,
+                         struct model_thread *thread)
+{
+    while (statement_next(row)) {
+        struct samples samples = {.time = column_integer(row)};
+        samples.last_time = column_integer(row);
+        samples.count = (uint64_t)column_integer(row);
+        samples.state = words_value(&STATE_WORDS, column_text(row), SAMPLE_NATIVE);
+        samples.stack = column_stack(row, activity, 1);
+        samples.raw_stack = column_stack(row, activity, 1);
+        vec_push(&thread->samples, samples);
+    }
+}
+
+static void load_threads(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row =
+        loader_select(loader, "SELECT tid, name FROM threads WHERE run_id = ?", run_id);
+    AUTO(statement_free)
+    struct statement samples = statement_prepare(
+        loader->store,
+        loader->parts & MODEL_TIMELINE
+            ? "SELECT time_ns, last_ns, count, state, stack_id, raw_stack_id FROM samples "
+              "WHERE run_id = ? AND tid = ? ORDER BY position"
+            : "SELECT 0, 0, sum(count), state, stack_id, raw_stack_id FROM samples "
+              "WHERE run_id = ? AND tid = ? GROUP BY 5, 6, 4 ORDER BY min(position)");
+    while (statement_next(&row)) {
+        struct model_thread thread = {(uint64_t)column_integer(&row)};
+        thread.name = column_model_text(&row, loader->model);
+        bind_integer(&samples, run_id);
+        bind_integer(&samples, (int64_t)thread.id);
+        load_samples(&samples, activity, &thread);
+        vec_push(&activity->threads, thread);
+    }
+}
+
+static void load_pauses(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(loader,
+                                         "SELECT kind, time_ns, duration_ns, tid, gc_number, "
+                                         "generation, reason, type FROM pauses WHERE run_id = ?",
+                                         run_id);
+    while (statement_next(&row)) {
+        struct pause pause = {.kind = words_value(&PAUSE_WORDS, column_text(&row), PAUSE_GC)};
+        pause.time = column_integer(&row);
+        pause.duration = column_integer(&row);
+        pause.thread = (uint64_t)column_integer(&row);
+        pause.number = column_or(&row, GC_UNKNOWN);
+        pause.generation = column_or(&row, GC_UNKNOWN);
+        pause.reason = column_or(&row, GC_UNKNOWN);
+        pause.type = column_or(&row, GC_UNKNOWN);
+        vec_push(&activity->pauses, pause);
+    }
+}
+
+static void load_exceptions(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(loader,
+                                         "SELECT time_ns, tid, type, message, stack_id "
+                                         "FROM exceptions WHERE run_id = ? ORDER BY rowid",
+                                         run_id);
+    while (statement_next(&row)) {
+        struct thrown thrown = {.time = column_integer(&row)};
+        thrown.thread = (uint64_t)column_integer(&row);
+        thrown.type = column_model_text(&row, loader->model);
+        thrown.message = column_model_text(&row, loader->model);
+        thrown.stack = column_stack(&row, activity, 1);
+        vec_push(&activity->exceptions, thrown);
+    }
+}
+
+void activity_load(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    if (loader->parts & MODEL_SAMPLES) {
+        load_stacks(loader, run_id, activity);
+        load_threads(loader, run_id, activity);
+    }
+    if (loader->parts & MODEL_PAUSES)
+        load_pauses(loader, run_id, activity);
+    if (loader->parts & MODEL_EXCEPTIONS)
+        load_exceptions(loader, run_id, activity);
+    if (loader->store->failure) /* some numbers may lead nowhere */
+        activity_free(activity);
+    activity_sort(activity);
+}

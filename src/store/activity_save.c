@@ -1,0 +1,203 @@
+#include "model/totals.h"
+#include "store/activity.h"
+#include "store/words.h"
+
+struct saver {
+    struct catalog_writer *writer;
+    int64_t run_id;
+    const struct activity *activity;
+};
+
+static struct statement prepare(const struct saver *saver, const char *sql)
+{
+    return statement_prepare(saver->writer->store, sql);
+}
+
+static void save_stacks(const struct saver *saver)
+{
+    AUTO(statement_free)
+    struct statement row = prepare(
+        saver, "INSERT INTO stacks (run_id, stack_id, caller_id, method_id) VALUES (?, ?, ?, ?)");
+    VEC_EACH (frame, &saver->activity->stacks) {
+        bind_integer(&row, saver->run_id);
+        bind_integer(&row, frame - saver->activity->stacks.items + 1);
+        bind_unless(&row, frame->caller, 0);
+        bind_integer(&row, catalog_save_method(saver->writer, frame->method));
+        statement_run(&row);
+    }
+}
+
+static void save_samples(const struct saver *saver, struct statement *row,
+                         const struct model_thread *thread)
+{
+    VEC_EACH (samples, &thread->samples) {
+        bind_integer(row, saver->run_id);
+        bind_integer(row, (int64_t)thread->id);
+        bind_integer(row, samples - thread->samples.items + 1);
+        bind_integer(row, samples->time);
+        bind_integer(row, samples->last_time);
+        bind_integer(row, (int64_t)samples->count);
+        bind_text(row, STATE_WORDS.items[samples->state]);
+        bind_integer(row, samples->stack);
+        bind_integer(row, samples->raw_stack);
+        statement_run(row);
+    }
+}
+
+static void save_threads(const struct saver *saver)
+{
+    AUTO(statement_free)
+    struct statement row =
+        prepare(saver, "INSERT INTO threads (run_id, tid, name) VALUES (?, ?, ?)");
+    AUTO(statement_free)
+    struct statement samples = prepare(
+        saver, "INSERT INTO samples (run_id, tid, position, time_ns, last_ns, count, state, "
+               "stack_id, raw_stack_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    VEC_EACH (thread, &saver->activity->threads) {
+        bind_integer(&row, saver->run_id);
+        bind_integer(&row, (int64_t)thread->id);
+        bind_text(&row, model_text(saver->writer->model, thread->name));
+        statement_run(&row);
+        save_samples(saver, &samples, thread);
+    }
+}
+
+static void save_pauses(const struct saver *saver)
+{
+    AUTO(statement_free)
+    struct statement row =
+        prepare(saver, "INSERT INTO pauses (run_id, kind, time_ns, duration_ns, tid, gc_number, "
+                       "generation, reason, type) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    VEC_EACH (pause, &saver->activity->pauses) {
+        bind_integer(&row, saver->run_id);
+        bind_text(&row, PAUSE_WORDS.items[pause->kind]);
+        bind_integer(&row, pause->time);
+        bind_integer(&row, pause->duration);
+        bind_integer(&row, (int64_t)pause->thread);
+        bind_unless(&row, pause->number, GC_UNKNOWN);
+        bind_unless(&row, pause->generation, GC_UNKNOWN);
+        bind_unless(&row, pause->reason, GC_UNKNOWN);
+        bind_unless(&row, pause->type, GC_UNKNOWN);
+        statement_run(&row);
+    }
+}
+
+static void save_exceptions(const struct saver *saver)
+{
+    AUTO(statement_free)
+    struct statement row = prepare(saver, "INSERT INTO exceptions (run_id, time_ns, tid, type, "
+                                          "message, stack_id) VALUES (?, ?, ?, ?, ?, ?)");
+    VEC_EACH (thrown, &saver->activity->exceptions) {
+        bind_integer(&row, saver->run_id);
+        bind_integer(&row, thrown->time);
+        bind_integer(&row, (int64_t)thrown->thread);
+        bind_text(&row, model_text(saver->writer->model, thrown->type));
+        bind_text(&row, model_text(saver->writer->model, thrown->message));
+        bind_integer(&row, thrown->stack);
+        statement_run(&row);
+    }
+}
+
+/* Gives each stack a dense key: by its method, or by its caller's method and its own. `firsts` gets
+ * the first stack of each key. */
+static uint32_t *key_stacks(const struct activity *activity, bool by_call, u32_vec *firsts)
+{
+    AUTO(map_free) struct map known = {0};
+    uint32_t *keys = NEW_ARRAY(uint32_t, activity->stacks.count + 1);
+    for (uint32_t stack = 1; stack <= activity->stacks.count; stack++) {
+        struct stack_frame frame = activity_frame(activity, stack);
+        uint64_t caller =
+            by_call && frame.caller ? activity_frame(activity, frame.caller).method : 0;
+        uint64_t *number = map_slot(&known, caller << 32 | frame.method);
+        if (!*number) {
+            vec_push(firsts, stack);
+            *number = firsts->count;
+        }
+        keys[stack] = (uint32_t)*number - 1;
+    }
+    return keys;
+}
+
+/* The mark of a cut stack calls nothing and takes no time. */
+static bool is_cut_mark(const struct saver *saver, uint32_t method)
+{
+    const struct model *model = saver->writer->model;
+    return strcmp(model_text(model, model_method(model, method)->name), LABEL_CUT) == 0;
+}
+
+static void save_method_totals(const struct saver *saver, const uint64_t *subtotals)
+{
+    const struct activity *activity = saver->activity;
+    AUTO_VEC u32_vec firsts = {0};
+    AUTO_FREE uint32_t *keys = key_stacks(activity, false, &firsts);
+    AUTO_FREE uint64_t *totals =
+        stacks_totals_by_key(&activity->stacks, subtotals, keys, firsts.count);
+    AUTO_FREE struct sample_counts *self = NEW_ARRAY(struct sample_counts, firsts.count);
+    VEC_EACH (thread, &activity->threads)
+        VEC_EACH (samples, &thread->samples)
+            sample_counts_add(&self[keys[samples->stack]], samples, 1);
+    AUTO(statement_free)
+    struct statement row = prepare(
+        saver, "INSERT INTO method_totals (run_id, method_id, self_samples, total_samples, "
+               "poll_samples, native_samples, waiting_samples) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    for (size_t key = 0; key < firsts.count; key++) {
+        uint32_t method = activity_frame(activity, firsts.items[key]).method;
+        const uint64_t *by_state = self[key].by_state;
+        if ((!totals[key] && !sample_counts_sum(&self[key])) || is_cut_mark(saver, method))
+            continue;
+        bind_integer(&row, saver->run_id);
+        bind_integer(&row, catalog_save_method(saver->writer, method));
+        bind_integer(&row, (int64_t)by_state[SAMPLE_RUNNING]);
+        bind_integer(&row, (int64_t)totals[key]);
+        bind_integer(&row, (int64_t)self[key].at_poll);
+        bind_integer(&row, (int64_t)by_state[SAMPLE_NATIVE]);
+        bind_integer(&row, (int64_t)(by_state[SAMPLE_WAITING] + by_state[SAMPLE_BRIDGE_WAIT]));
+        statement_run(&row);
+    }
+}
+
+static void save_call_totals(const struct saver *saver, const uint64_t *subtotals)
+{
+    const struct activity *activity = saver->activity;
+    AUTO_VEC u32_vec firsts = {0};
+    AUTO_FREE uint32_t *keys = key_stacks(activity, true, &firsts);
+    AUTO_FREE uint64_t *totals =
+        stacks_totals_by_key(&activity->stacks, subtotals, keys, firsts.count);
+    AUTO(statement_free)
+    struct statement row = prepare(saver, "INSERT INTO call_totals (run_id, caller_id, callee_id, "
+                                          "samples) VALUES (?, ?, ?, ?)");
+    for (size_t key = 0; key < firsts.count; key++) {
+        struct stack_frame frame = activity_frame(activity, firsts.items[key]);
+        uint32_t caller = frame.caller ? activity_frame(activity, frame.caller).method : 0;
+        if (!totals[key] || !caller || is_cut_mark(saver, caller))
+            continue;
+        bind_integer(&row, saver->run_id);
+        bind_integer(&row, catalog_save_method(saver->writer, caller));
+        bind_integer(&row, catalog_save_method(saver->writer, frame.method));
+        bind_integer(&row, (int64_t)totals[key]);
+        statement_run(&row);
+    }
+}
+
+static void save_totals(const struct saver *saver)
+{
+    AUTO_FREE uint64_t *running = NEW_ARRAY(uint64_t, saver->activity->stacks.count + 1);
+    VEC_EACH (thread, &saver->activity->threads)
+        VEC_EACH (samples, &thread->samples)
+            running[samples->stack] += samples->state == SAMPLE_RUNNING ? samples->count : 0;
+    AUTO_FREE uint64_t *subtotals = stacks_subtotals(&saver->activity->stacks, running);
+    save_method_totals(saver, subtotals);
+    save_call_totals(saver, subtotals);
+}
+
+void activity_save(struct catalog_writer *writer, int64_t run_id, const struct activity *activity)
+{
+    struct saver saver = {writer, run_id, activity};
+    save_threads(&saver);
+    save_pauses(&saver);
+    if (!activity->stacks.count)
+        return;
+    save_stacks(&saver);
+    save_exceptions(&saver);
+    save_totals(&saver);
+}
