@@ -16,6 +16,9 @@ void *arena_new(struct arena *arena, size_t count, size_t size);
 
 /* The copy is followed by a NUL, so that it also serves as a string. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);
+#define ARENA_COPY_VEC(arena, vec)                                                                 \
+    ((__typeof__((vec)->items))arena_copy(arena, (const void *)(vec)->items,                       \
+                                          (vec)->count * vec_item_size(vec)))
 const char *arena_string(struct arena *arena, const char *text);
 
 /* Ends every object, and keeps the newest chunk for those to come. */

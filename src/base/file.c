@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -136,4 +137,22 @@ char *path_folder(const char *path)
     if (!slash)
         return str_copy(".");
     return str_format("%.*s", (int)MAX_OF(slash - path, 1), path);
+}
+
+bool path_is_wildcard(const char *pattern)
+{
+    return strpbrk(pattern, "*?") && !file_is_regular(pattern);
+}
+
+void path_expand(const char *pattern, string_vec *paths)
+{
+    AUTO(buffer_free) struct buffer escaped = {0};
+    for (const char *at = pattern; *at; at++)
+        buffer_format(&escaped, "%s%c", strchr("[\\", *at) ? "\\" : "", *at);
+    AUTO(globfree) glob_t matches = {0};
+    if (glob(buffer_string(&escaped), GLOB_NOSORT, NULL, &matches) != 0)
+        return;
+    qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_strings);
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        vec_push(paths, str_copy(matches.gl_pathv[i]));
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vec.h"
 
 /* AUTO(file_close) int descriptor = -1; */
 void file_close(int *descriptor);
@@ -37,3 +38,9 @@ const char *file_temporary_folder(void);
 const char *path_name(const char *path);
 /* What precedes the last /, or ".". The caller frees it. */
 char *path_folder(const char *path);
+
+/* Whether it has * or ?, and is not simply a file's name. Brackets, common in folder names, are
+ * not wild. */
+bool path_is_wildcard(const char *pattern);
+/* Appends the paths that match, in byte order. */
+void path_expand(const char *pattern, string_vec *paths);

@@ -12,3 +12,8 @@ void string_vec_free(string_vec *strings)
         free(*text);
     vec_free(strings);
 }
+
+int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

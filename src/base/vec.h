@@ -17,6 +17,8 @@ typedef VEC(char *) string_vec;
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 void string_vec_free(string_vec *strings);
+/* For sorting strings in byte order. */
+int compare_strings(const void *a, const void *b);
 
 #define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/zip.h"
 #include "profile/mibc.h"
+#include "profile/mono.h"
 
 enum { LARGEST_UNZIPPED_PROFILE = 1 << 30 };
 
@@ -30,6 +31,8 @@ static npgo_error *read_bare(struct bytes file, const char *path, npgo_profile *
 {
     if (bytes_start_with(file, "MZ", 2))
         return mibc_read(file, path, profile);
+    if (bytes_start_with(file, AOTPROFILE_MAGIC, strlen(AOTPROFILE_MAGIC)))
+        return error_within(aotprofile_read(file, profile), "%s", path);
     if (!file.size)
         return error_new("%s: the file is empty: no profile starts at offset 0. Record it again",
                          path);
@@ -39,26 +42,37 @@ static npgo_error *read_bare(struct bytes file, const char *path, npgo_profile *
                      path);
 }
 
-npgo_error *profile_load(const char *path, struct type_system *types, const struct npgo_log *log,
-                         npgo_profile **profile)
+npgo_error *profile_read(npgo_profile *profile, const char *path, const struct npgo_log *log)
 {
     AUTO(file_contents_free) struct file_contents contents = {0};
     AUTO(buffer_free) struct buffer unzipped = {0};
     TRY(file_load(path, &contents));
-    AUTO_PTR(npgo_profile_free) npgo_profile *loaded = profile_new(types);
-    loaded->was_zipped = zip_has_magic(contents.bytes);
-    if (loaded->was_zipped)
+    profile->was_zipped = zip_has_magic(contents.bytes);
+    if (profile->was_zipped)
         TRY(error_within(unzip_profile(contents.bytes, &unzipped), "%s", path));
-    TRY(read_bare(loaded->was_zipped ? buffer_bytes(&unzipped) : contents.bytes, path, loaded));
-    if (!loaded->entries.count)
+    TRY(read_bare(profile->was_zipped ? buffer_bytes(&unzipped) : contents.bytes, path, profile));
+    if (!profile->entries.count)
         log_write(log, NPGO_LOG_WARNING, "%s: the profile holds no methods", path);
+    return NULL;
+}
+
+npgo_error *profile_load(const char *path, struct type_system *types, const struct npgo_log *log,
+                         npgo_profile **profile)
+{
+    AUTO_PTR(npgo_profile_free) npgo_profile *loaded = profile_new(types);
+    TRY(profile_read(loaded, path, log));
     *profile = TAKE(loaded);
     return NULL;
 }
 
-npgo_error *npgo_profile_open(const char *path, const struct npgo_log *log, npgo_profile **profile)
+npgo_error *npgo_profile_open(const char *path, const struct npgo_assemblies *assemblies,
+                              const struct npgo_log *log, npgo_profile **profile)
 {
-    return profile_load(path, NULL, log, profile);
+    AUTO_PTR(npgo_profile_free) npgo_profile *loaded = NULL;
+    TRY(profile_new_against(assemblies, log, &loaded));
+    TRY(profile_read(loaded, path, log));
+    *profile = TAKE(loaded);
+    return NULL;
 }
 
 static npgo_error *save_zipped(struct bytes bare, const char *path)
@@ -69,12 +83,37 @@ static npgo_error *save_zipped(struct bytes bare, const char *path)
     return output_write_file(path, buffer_bytes(&archive));
 }
 
+static npgo_error *save_aotprofile(const npgo_profile *profile, const char *path,
+                                   const struct npgo_log *log)
+{
+    AUTO(buffer_free) struct buffer file = {0};
+    size_t unnameable = aotprofile_write(profile, &file);
+    if (unnameable)
+        log_write(log, NPGO_LOG_WARNING,
+                  "%s: an .aotprofile cannot name the types of %zu method%s, left out", path,
+                  unnameable, text_plural(unnameable));
+    return output_write_file(path, buffer_bytes(&file));
+}
+
 npgo_error *npgo_profile_save(const npgo_profile *profile, const char *path,
                               const struct npgo_save_options *options)
 {
+    static const struct npgo_save_options DEFAULTS;
+    options = options ? options : &DEFAULTS;
+    bool is_aotprofile = text_ends_with(path, ".aotprofile");
+    if (options->compressed && (options->for_mono || is_aotprofile))
+        return error_usage("%s: Mono cannot read a zipped profile. Leave out --compressed", path);
+    if (is_aotprofile)
+        return save_aotprofile(profile, path, options->log);
+    if (options->compressed && profile_is_for_mono(profile))
+        log_write(options->log, NPGO_LOG_WARNING,
+                  "%s: this profile is Mono's, but Mono cannot read the zip form", path);
+
+    TRY(error_within(mono_check_described(profile, options->log), "%s", path));
+    AUTO_PTR(npgo_profile_free)
+    npgo_profile *restated = options->for_mono ? mono_profile_from(profile) : NULL;
     AUTO(buffer_free) struct buffer bare = {0};
-    TRY(error_within(mibc_write(profile, &bare), "%s", path));
-    if (options && options->compressed)
-        return save_zipped(buffer_bytes(&bare), path);
-    return output_write_file(path, buffer_bytes(&bare));
+    TRY(error_within(mibc_write(restated ? restated : profile, &bare), "%s", path));
+    return options->compressed ? save_zipped(buffer_bytes(&bare), path)
+                               : output_write_file(path, buffer_bytes(&bare));
 }

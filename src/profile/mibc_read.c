@@ -195,7 +195,7 @@ static void read_probes(struct reader *reader, struct stream *stream, struct pro
                 RECORD_PROBES_END))
         reject(stream);
     entry->probe_count = (uint32_t)reader->probes.count;
-    entry->probes = arena_copy(arena, reader->probes.items, reader->probes.count * sizeof probe);
+    entry->probes = ARENA_COPY_VEC(arena, &reader->probes);
 }
 
 static uint32_t take_positive(struct stream *stream)

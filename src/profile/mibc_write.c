@@ -2,6 +2,7 @@
  * entry that follows one it cannot resolve, but never across groups; and the file then keeps the
  * profile's order. */
 #include "profile/mibc.h"
+#include "profile/mono.h"
 #include "types/emit.h"
 
 /* A runtime that loads the file as an assembly allows a type only so many methods. */
@@ -207,7 +208,10 @@ static void add_groups(struct writer *writer, const npgo_profile *profile)
 {
     struct metadata_builder *builder = &writer->builder;
     const struct type *object = type_primitive(profile->types, ELEMENT_OBJECT);
-    for (size_t i = 0; i < profile->entries.count; i++) {
+    size_t i = 0;
+    VEC_EACH (entry, &profile->entries) {
+        if (method_is_described(entry->method))
+            continue;
         if (i % GROUPS_PER_TYPE == 0) {
             struct type_def_row type = {TYPE_ATTR_PUBLIC | TYPE_ATTR_ABSTRACT | TYPE_ATTR_SEALED};
             type.name = numbered_name(writer, "Groups", i / GROUPS_PER_TYPE);
@@ -219,8 +223,8 @@ static void add_groups(struct writer *writer, const npgo_profile *profile)
         }
         if (i < GROUPS_PER_TYPE)
             writer->method_names[i] = numbered_name(writer, "Group", i);
-        write_entry(writer, &profile->entries.items[i]);
-        add_method(writer, writer->method_names[i % GROUPS_PER_TYPE]);
+        write_entry(writer, entry);
+        add_method(writer, writer->method_names[i++ % GROUPS_PER_TYPE]);
     }
 }
 
@@ -230,6 +234,8 @@ static void add_dictionary(struct writer *writer, const npgo_profile *profile)
 {
     uint32_t group = token_of(TABLE_METHOD_DEF, writer->builder.row_counts[TABLE_METHOD_DEF] + 2);
     VEC_EACH (entry, &profile->entries) {
+        if (method_is_described(entry->method))
+            continue;
         write_token(&writer->code, MIBC_LDSTR, group_name(writer, entry->method));
         write_token(&writer->code, MIBC_LDTOKEN, group++);
         buffer_u8(&writer->code, MIBC_POP);

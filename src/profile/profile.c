@@ -44,6 +44,14 @@ struct profile_entry *profile_find(const npgo_profile *profile, const struct met
     return position ? &profile->entries.items[position - 1] : NULL;
 }
 
+size_t profile_restart(npgo_profile *profile)
+{
+    size_t count = profile->entries.count;
+    profile->entries.count = 0;
+    map_clear(&profile->positions);
+    return count;
+}
+
 static struct profile_setting *find_setting(const npgo_profile *profile, const char *key)
 {
     VEC_EACH (setting, &profile->config)
@@ -63,4 +71,11 @@ const char *profile_get(const npgo_profile *profile, const char *key)
 {
     const struct profile_setting *setting = find_setting(profile, key);
     return setting ? setting->value : NULL;
+}
+
+bool profile_is_for_mono(const npgo_profile *profile)
+{
+    const char *runtime = profile_get(profile, CONFIG_RUNTIME);
+    /* Early versions of dotnet-pgo wrote the runtime's number. */
+    return runtime && (strcmp(runtime, RUNTIME_MONO) == 0 || strcmp(runtime, "4") == 0);
 }

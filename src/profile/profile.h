@@ -12,6 +12,7 @@
 #define CONFIG_RUNTIME "Runtime"
 #define CONFIG_OS "Os"
 #define CONFIG_ARCH "Arch"
+#define FORMAT_VERSION "1.0"
 #define RUNTIME_CORECLR "CoreClr"
 #define RUNTIME_MONO "Mono"
 
@@ -33,7 +34,7 @@ struct probe_value {
 /* One element of the JIT's instrumentation schema; see formats/probes.h. */
 struct probe {
     int32_t il_offset, kind, other;
-    uint32_t count;
+    uint32_t count, capacity;   /* room beyond `count` is left only by merging */
     struct probe_value *values; /* `count` of them, unless the kind carries no data */
 };
 
@@ -55,7 +56,8 @@ struct profile_setting {
 struct npgo_profile {
     struct type_system *types;
     bool owns_types;
-    bool was_zipped; /* in the file that it was read from */
+    bool has_assemblies; /* so that what does not resolve is stale, not just unchecked */
+    bool was_zipped, was_aotprofile; /* in the file that it was read from */
     /* Called last of all when the profile is freed, for the files that its types are bound to. */
     void (*release)(void *context);
     void *release_context;
@@ -72,15 +74,29 @@ DEFINE_AUTO_PTR(npgo_profile_free, npgo_profile)
  * own that has no assemblies. */
 npgo_profile *profile_new(struct type_system *types);
 
+/* An empty profile that owns a type system over these assemblies, which may be none. */
+MUST_USE npgo_error *profile_new_against(const struct npgo_assemblies *assemblies,
+                                         const struct npgo_log *log, npgo_profile **profile);
+
 /* The method's entry, added at the end if it is new. The pointer holds until the next addition. */
 struct profile_entry *profile_add(npgo_profile *profile, const struct method *method);
 /* NULL if absent. */
 struct profile_entry *profile_find(const npgo_profile *profile, const struct method *method);
 
+/* Empties the profile and returns how many entries it had. Those stay in `entries.items` until they
+ * are overwritten, so a caller can add them again in order, changed or not. */
+size_t profile_restart(npgo_profile *profile);
+
 void profile_set(npgo_profile *profile, const char *key, const char *value);
 /* NULL if absent. */
 const char *profile_get(const npgo_profile *profile, const char *key);
 
+/* Whether Mono's compiler takes the runtime that the configuration names for its own. */
+bool profile_is_for_mono(const npgo_profile *profile);
+
+/* Fills an empty profile from a file of any format, in any container. */
+MUST_USE npgo_error *profile_read(npgo_profile *profile, const char *path,
+                                  const struct npgo_log *log);
 /* Reads a profile of any format, in any container, as profile_new(types) holds it. */
 MUST_USE npgo_error *profile_load(const char *path, struct type_system *types,
                                   const struct npgo_log *log, npgo_profile **profile);

@@ -1,7 +1,7 @@
 /* Making types, lists and signatures from their parts, within the limits on nesting. */
 #include "types/system.h"
 
-enum { MOST_FORWARDS = 16 };
+enum { MOST_FORWARDS = 16, SIGNATURE_DESCRIBED = 0x100 | SIGNATURE_VARARG };
 
 static const char *const PRIMITIVE_NAMES[ELEMENT_OBJECT + 1] = {
     [ELEMENT_VOID] = "Void", [ELEMENT_BOOLEAN] = "Boolean", [ELEMENT_CHAR] = "Char",
@@ -246,4 +246,17 @@ const struct signature *signature_of(struct signature parts)
         parts.fixed_count = parts.parameters->count;
     return intern(system, &system->signatures, &parts, offsetof(struct signature, id), &parts,
                   sizeof parts);
+}
+
+const struct signature *signature_described(struct type_system *system, const char *text,
+                                            uint32_t parameter_count, uint32_t arity)
+{
+    return signature_of((struct signature){named(system->canon_library, NULL, "", text),
+                                           system->empty_list, SIGNATURE_DESCRIBED, arity,
+                                           parameter_count});
+}
+
+const char *signature_description(const struct signature *signature)
+{
+    return signature->header == SIGNATURE_DESCRIBED ? signature->result->name : NULL;
 }

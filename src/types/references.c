@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "types/system.h"
 
-#include <glob.h>
-
 /* The files that go by one name. */
 struct namesakes {
     u32_vec paths; /* positions in `paths`; those from `opened` on have not been looked at */
@@ -75,11 +73,6 @@ static void add_if_assembly(struct references *references, const char *path)
     add_path(references, name, path);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static npgo_error *add_folder(struct references *references, const char *folder)
 {
     AUTO(uv_fs_req_cleanup) uv_fs_t listing;
@@ -94,21 +87,15 @@ static npgo_error *add_folder(struct references *references, const char *folder)
     return NULL;
 }
 
-/* Only * and ? are wild, as for the dotnet tools: brackets are common in folder names. */
 static npgo_error *add_matches(struct references *references, const char *pattern)
 {
-    AUTO(buffer_free) struct buffer escaped = {0};
-    for (const char *at = pattern; *at; at++)
-        buffer_format(&escaped, "%s%c", strchr("[\\", *at) ? "\\" : "", *at);
-    AUTO(globfree) glob_t matches = {0};
-    if (glob(buffer_string(&escaped), GLOB_NOSORT | GLOB_MARK, NULL, &matches) != 0)
-        return NULL;
-    qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_paths);
-    for (size_t i = 0; i < matches.gl_pathc; i++) {
-        if (!text_ends_with(matches.gl_pathv[i], "/"))
-            add_if_assembly(references, matches.gl_pathv[i]);
-        else if (text_ends_with(pattern, "/"))
-            TRY(add_folder(references, matches.gl_pathv[i]));
+    AUTO(string_vec_free) string_vec matches = {0};
+    path_expand(pattern, &matches);
+    VEC_EACH (path, &matches) {
+        if (text_ends_with(pattern, "/"))
+            TRY(add_folder(references, *path));
+        else
+            add_if_assembly(references, *path);
     }
     return NULL;
 }
@@ -118,7 +105,7 @@ npgo_error *references_add(struct references *references, const char *pattern)
     size_t before = references->paths.count;
     if (file_is_folder(pattern)) {
         TRY(add_folder(references, pattern));
-    } else if (strpbrk(pattern, "*?") && !file_is_regular(pattern)) {
+    } else if (path_is_wildcard(pattern)) {
         TRY(add_matches(references, pattern));
     } else {
         AUTO_PTR(metadata_close) struct metadata *file = NULL;

@@ -127,6 +127,24 @@ void type_spell(struct buffer *out, const struct type *type, enum spelling spell
     }
 }
 
+static void spell_signature(struct buffer *out, const struct signature *signature,
+                            enum spelling spelling)
+{
+    const char *description = signature_description(signature);
+    if (description) {
+        size_t result_size = strcspn(description, "(");
+        spell_name(out, description + result_size, strlen(description + result_size));
+        buffer_text(out, spelling == SPELL_EXACT ? " : " : "");
+        spell_name(out, description, spelling == SPELL_EXACT ? result_size : 0);
+        return;
+    }
+    spell_list(out, signature->parameters->items, signature->parameters->count, "()", spelling);
+    if (spelling == SPELL_EXACT) {
+        buffer_text(out, " : ");
+        type_spell(out, signature->result, spelling);
+    }
+}
+
 void method_spell(struct buffer *out, const struct method *method, enum spelling spelling)
 {
     /* M(T) and M(int) read alike once T is int, so the exact spelling keeps the variables. */
@@ -139,11 +157,7 @@ void method_spell(struct buffer *out, const struct method *method, enum spelling
         spell_list(out, method->arguments->items, method->arguments->count, "<>", spelling);
     else if (signature->arity)
         buffer_format(out, "`%u", signature->arity);
-    spell_list(out, signature->parameters->items, signature->parameters->count, "()", spelling);
-    if (spelling == SPELL_EXACT) {
-        buffer_text(out, " : ");
-        type_spell(out, signature->result, spelling);
-    }
+    spell_signature(out, signature, spelling);
 }
 
 void field_spell(struct buffer *out, const struct field *field, enum spelling spelling)

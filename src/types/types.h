@@ -159,6 +159,13 @@ const struct type *type_variable(struct type_system *system, enum type_kind kind
 /* From every field of `parts` but the id. */
 const struct signature *signature_of(struct signature parts);
 
+/* A signature known only by Mono's text for it, "void(string,int)", which is all that an
+ * .aotprofile keeps. No definition has one. Its `fixed_count` is the number of parameters. */
+const struct signature *signature_described(struct type_system *system, const char *text,
+                                            uint32_t parameter_count, uint32_t arity);
+/* That text; NULL for any other signature. */
+const char *signature_description(const struct signature *signature);
+
 /* ---- Types from types */
 
 const struct type *type_substitute(const struct type *type, const struct generic_context *context);

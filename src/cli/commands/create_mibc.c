@@ -1,13 +1,12 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/profiles.h"
 #include "cli/reading.h"
 #include "cli/verbosity.h"
 
 #include <inttypes.h>
 #include <netpgo/create.h>
-
-DEFINE_AUTO_PTR(npgo_profile_free, npgo_profile)
 
 /* The options, and the numbers that they point to. */
 struct request {
@@ -94,6 +93,8 @@ static npgo_error *run(const struct args *args, int *status)
     const char *input = args_text(args, "--trace"), *output = args_text(args, "--output");
     TRY(verbosity_log(args, &log));
     TRY(read_request(args, &log, &request));
+    struct npgo_save_options saving;
+    TRY(saving_from(args, &log, &saving));
     TRY(output_spares(output, input));
 
     AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
@@ -101,11 +102,9 @@ static npgo_error *run(const struct args *args, int *status)
     struct npgo_create_summary summary;
     TRY(reading_open(args, input, NPGO_FOR_PROFILE, &log, &trace));
     TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
-    struct npgo_save_options saving = {.compressed = args_switch(args, "--compressed", false),
-                                       .log = &log};
     TRY(npgo_profile_save(profile, output, &saving));
 
-    FILE *stream = strcmp(output, "-") == 0 ? stderr : stdout;
+    FILE *stream = summary_stream(output);
     if (args_switch(args, "--json", false))
         print_json(stream, &summary, reading_totals(trace));
     else if (log_wants(&log, NPGO_LOG_INFO))
@@ -118,7 +117,7 @@ static npgo_error *run(const struct args *args, int *status)
 
 static const struct flag FLAGS[] = {
     {"--trace -t", "TRACE", "a trace, or a store", FLAG_REQUIRED},
-    {"--output -o", "FILE", "the profile to write", FLAG_REQUIRED},
+    {"--output -o", "FILE", "the .mibc or .aotprofile to write", FLAG_REQUIRED},
     {"--reference -r", "PATH", "the assemblies that ran: a file, a folder or a wildcard",
      FLAG_REPEATS},
     {"--automatic-references", NULL,
@@ -133,7 +132,7 @@ static const struct flag FLAGS[] = {
     {"--exclude-events-after-jitting-method", "REGEX", "end where the JIT first compiles a match"},
     {"--include-methods", "REGEX", "keep only the methods that match"},
     {"--exclude-methods", "REGEX", "leave out the methods that match"},
-    {"--compressed", NULL, "write the zip form, which Mono cannot read"},
+    SAVING_FLAGS,
     READING_FLAGS,
     VERBOSITY_FLAG,
     JSON_FLAG,

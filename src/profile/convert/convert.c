@@ -183,7 +183,7 @@ static void configure(struct conversion *conversion)
         return;
     conversion->summary->runtime =
         agreed.runtime == MODEL_RUNTIME_MONO ? RUNTIME_MONO : RUNTIME_CORECLR;
-    profile_set(conversion->profile, CONFIG_FORMAT_VERSION, "1.0");
+    profile_set(conversion->profile, CONFIG_FORMAT_VERSION, FORMAT_VERSION);
     profile_set(conversion->profile, CONFIG_OS, model_text(conversion->model, agreed.os));
     profile_set(conversion->profile, CONFIG_ARCH,
                 model_text(conversion->model, agreed.architecture));

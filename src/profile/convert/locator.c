@@ -280,11 +280,6 @@ static void add_neighbourhood(struct locator *locator, const struct metadata *fi
     vec_push(&locator->neighbourhoods, TAKE(folder));
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 npgo_error *locator_find_builds(struct locator *locator, const struct model *model,
                                 const bool *wanted, struct located_build *builds)
 {
@@ -298,7 +293,7 @@ npgo_error *locator_find_builds(struct locator *locator, const struct model *mod
         if (search.best.file && locator->is_automatic)
             add_neighbourhood(locator, search.best.file);
     }
-    vec_sort(&locator->neighbourhoods, compare_paths);
+    vec_sort(&locator->neighbourhoods, compare_strings);
     return NULL;
 }
 

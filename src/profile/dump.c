@@ -1,0 +1,143 @@
+/* A profile as JSON, one method a line, and its statistics. */
+#include "base/json.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "profile/method_list.h"
+#include "types/spell.h"
+
+#include <inttypes.h>
+
+static bool has_kind(const struct profile_entry *entry, enum probe_kind kind)
+{
+    for (uint32_t i = 0; i < entry->probe_count; i++)
+        if (entry->probes[i].kind == (int32_t)kind)
+            return true;
+    return false;
+}
+
+static const char *setting_or_empty(const npgo_profile *profile, const char *key)
+{
+    const char *value = profile_get(profile, key);
+    return value ? value : "";
+}
+
+struct npgo_profile_statistics npgo_profile_statistics(const npgo_profile *profile)
+{
+    struct npgo_profile_statistics totals = {
+        setting_or_empty(profile, CONFIG_RUNTIME), setting_or_empty(profile, CONFIG_OS),
+        setting_or_empty(profile, CONFIG_ARCH), profile->entries.count};
+    VEC_EACH (entry, &profile->entries) {
+        totals.generic_instances += entry->method != entry->method->definition;
+        totals.with_counts += entry->probe_count != 0;
+        totals.with_block_counts_32 += has_kind(entry, PROBE_BLOCK_INT);
+        totals.with_block_counts_64 += has_kind(entry, PROBE_BLOCK_LONG);
+        totals.with_edge_counts_32 += has_kind(entry, PROBE_EDGE_INT);
+        totals.with_edge_counts_64 += has_kind(entry, PROBE_EDGE_LONG);
+        totals.with_type_histograms +=
+            has_kind(entry, PROBE_TYPE_HISTOGRAM) || has_kind(entry, PROBE_LIKELY_TYPE);
+        totals.with_method_histograms +=
+            has_kind(entry, PROBE_METHOD_HISTOGRAM) || has_kind(entry, PROBE_LIKELY_METHOD);
+        totals.with_value_histograms += has_kind(entry, PROBE_VALUE_HISTOGRAM);
+        totals.with_weight += entry->weight != 0;
+        totals.with_call_weights += entry->call_count != 0;
+        totals.with_rank += entry->rank != 0;
+        totals.replaced_in_loop += entry->osr;
+    }
+    return totals;
+}
+
+static void add_method(cJSON *object, const char *key, const struct method *method,
+                       enum spelling spelling)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    method_spell(&text, method, spelling);
+    cJSON_AddStringToObject(object, key, buffer_string(&text));
+}
+
+static cJSON *value_json(int32_t kind, const struct probe_value *value)
+{
+    AUTO_FREE char *text = NULL;
+    if (!probe_has_handles(kind))
+        text = str_format("%" PRId64, value->number);
+    else if (!value->type)
+        text = str_copy(value->number ? "unknown" : "null");
+    else
+        text = probe_data(kind) == PROBE_DATA_TYPE ? type_text(value->type)
+                                                   : method_text(value->method);
+    return cJSON_CreateString(text);
+}
+
+static void add_probe(cJSON *object, const struct probe *probe)
+{
+    AUTO_FREE char *number = str_format("%d", probe->kind);
+    const char *name = probe_kind_name(probe->kind);
+    json_add_i64(object, "ILOffset", probe->il_offset);
+    cJSON_AddStringToObject(object, "InstrumentationKind", name ? name : number);
+    json_add_i64(object, "Other", probe->other);
+    if (!probe->values)
+        return;
+    if (probe->count == 1 && !probe_has_handles(probe->kind)) {
+        json_add_i64(object, "Data", probe->values[0].number);
+    } else if (probe->count == 1) {
+        cJSON_AddItemToObject(object, "Data", value_json(probe->kind, &probe->values[0]));
+    } else {
+        cJSON *values = cJSON_AddArrayToObject(object, "Data");
+        for (uint32_t i = 0; i < probe->count; i++)
+            cJSON_AddItemToArray(values, value_json(probe->kind, &probe->values[i]));
+    }
+}
+
+static void print_entry(FILE *stream, const struct profile_entry *entry)
+{
+    AUTO_PTR(cJSON_Delete) cJSON *object = cJSON_CreateObject();
+    AUTO(buffer_free) struct buffer assembly = {0};
+    const char *name = assembly_name(type_assembly(entry->method->owner));
+    text_from_utf8(&assembly, (struct bytes){(const uint8_t *)name, strlen(name)});
+    add_method(object, "Method", entry->method, SPELL_SHORT);
+    cJSON_AddStringToObject(object, "Assembly", buffer_string(&assembly));
+    add_method(object, "Identity", entry->method, SPELL_EXACT);
+    if (entry->rank)
+        json_add_u64(object, "FirstUseRank", entry->rank);
+    if (entry->osr)
+        cJSON_AddTrueToObject(object, "ReplacedInLoop");
+    if (entry->weight != 0)
+        cJSON_AddNumberToObject(object, "ExclusiveWeight", entry->weight);
+    cJSON *calls = entry->call_count ? cJSON_AddArrayToObject(object, "CallWeights") : NULL;
+    for (uint32_t i = 0; i < entry->call_count; i++) {
+        cJSON *call = json_append_object(calls);
+        add_method(call, "Method", entry->calls[i].callee, SPELL_SHORT);
+        json_add_i64(call, "Weight", entry->calls[i].weight);
+    }
+    cJSON *probes =
+        entry->probe_count ? cJSON_AddArrayToObject(object, "InstrumentationData") : NULL;
+    for (uint32_t i = 0; i < entry->probe_count; i++)
+        add_probe(json_append_object(probes), &entry->probes[i]);
+    json_print_record(stream, object);
+}
+
+static void print_profile(FILE *stream, const npgo_profile *profile)
+{
+    AUTO_PTR(cJSON_Delete) cJSON *config = cJSON_CreateObject();
+    VEC_EACH (setting, &profile->config)
+        cJSON_AddStringToObject(config, setting->key, setting->value);
+    fputs("{\n  \"Config\": ", stream);
+    json_print_record(stream, config);
+    fputs(",\n  \"Methods\": [", stream);
+    VEC_EACH (entry, &profile->entries) {
+        fputs(entry == profile->entries.items ? "\n    " : ",\n    ", stream);
+        print_entry(stream, entry);
+    }
+    fputs("\n  ]\n}\n", stream);
+}
+
+npgo_error *npgo_profile_dump(const npgo_profile *profile, const char *path,
+                              enum npgo_dump_format format, const struct npgo_log *log)
+{
+    AUTO(output_close) struct output output = {0};
+    TRY(output_open(&output, path));
+    if (format == NPGO_DUMP_METHOD_LIST)
+        TRY(method_list_print(output.stream, profile, log));
+    else
+        print_profile(output.stream, profile);
+    return output_commit(&output);
+}
