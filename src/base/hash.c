@@ -5,16 +5,22 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* Both tables are khash sets of whole entries. A khash map would keep keys and values in two
+ * arrays, and so miss the cache twice. */
+struct pair {
+    uint64_t key, value;
+};
+
 /* The hash rides along, so that growing the table and most mismatches never touch the bytes. */
 struct interned {
     const uint8_t *data;
-    uint32_t size, hash;
+    size_t size;
+    uint32_t hash, id;
 };
 
-static inline uint32_t interned_hash(struct interned key)
-{
-    return key.hash;
-}
+#define PAIR_HASH(pair) hash_u64((pair).key)
+#define PAIR_EQUAL(a, b) ((a).key == (b).key)
+#define INTERNED_HASH(entry) ((entry).hash)
 
 static inline bool interned_equal(struct interned a, struct interned b)
 {
@@ -22,8 +28,8 @@ static inline bool interned_equal(struct interned a, struct interned b)
 }
 
 /* NOLINTBEGIN: the library's own code */
-KHASH_INIT(numbers, uint64_t, uint64_t, 1, hash_u64, kh_int64_hash_equal)
-KHASH_INIT(interned, struct interned, uint32_t, 1, interned_hash, interned_equal)
+KHASH_INIT(numbers, struct pair, char, 0, PAIR_HASH, PAIR_EQUAL)
+KHASH_INIT(interned, struct interned, char, 0, INTERNED_HASH, interned_equal)
 /* NOLINTEND */
 
 uint64_t hash_bytes(const void *data, size_t size)
@@ -36,8 +42,8 @@ uint64_t *map_find(const struct map *map, uint64_t key)
     kh_numbers_t *table = map->table;
     if (!table)
         return NULL;
-    khint_t slot = kh_get(numbers, table, key);
-    return slot == kh_end(table) ? NULL : &kh_value(table, slot);
+    khint_t slot = kh_get(numbers, table, (struct pair){key});
+    return slot == kh_end(table) ? NULL : &kh_key(table, slot).value;
 }
 
 uint64_t map_get(const struct map *map, uint64_t key)
@@ -52,16 +58,14 @@ uint64_t *map_slot(struct map *map, uint64_t key)
         map->table = kh_init(numbers);
     kh_numbers_t *table = map->table;
     int absent;
-    khint_t slot = kh_put(numbers, table, key, &absent);
-    if (absent)
-        kh_value(table, slot) = 0;
-    return &kh_value(table, slot);
+    khint_t slot = kh_put(numbers, table, (struct pair){key}, &absent);
+    return &kh_key(table, slot).value;
 }
 
 void map_remove(struct map *map, uint64_t key)
 {
     if (map->table)
-        kh_del(numbers, map->table, kh_get(numbers, map->table, key));
+        kh_del(numbers, map->table, kh_get(numbers, map->table, (struct pair){key}));
 }
 
 void map_clear(struct map *map)
@@ -76,7 +80,7 @@ void map_free(struct map *map)
 
 static struct interned interned_key(const void *data, size_t size)
 {
-    return (struct interned){data ? data : "", (uint32_t)size, (uint32_t)hash_bytes(data, size)};
+    return (struct interned){data ? data : "", size, (uint32_t)hash_bytes(data, size)};
 }
 
 uint32_t interner_add(struct interner *interner, const void *data, size_t size)
@@ -90,9 +94,9 @@ uint32_t interner_add(struct interner *interner, const void *data, size_t size)
         const uint8_t *copy = arena_copy(&interner->storage, data, size);
         vec_push(&interner->entries, (struct bytes){copy, size});
         kh_key(table, slot).data = copy;
-        kh_value(table, slot) = (uint32_t)interner->entries.count;
+        kh_key(table, slot).id = (uint32_t)interner->entries.count;
     }
-    return kh_value(table, slot);
+    return kh_key(table, slot).id;
 }
 
 uint32_t interner_add_string(struct interner *interner, const char *text)
@@ -106,7 +110,7 @@ uint32_t interner_find(const struct interner *interner, const void *data, size_t
     if (!table)
         return 0;
     khint_t slot = kh_get(interned, table, interned_key(data, size));
-    return slot == kh_end(table) ? 0 : kh_value(table, slot);
+    return slot == kh_end(table) ? 0 : kh_key(table, slot).id;
 }
 
 void interner_free(struct interner *interner)

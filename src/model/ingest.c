@@ -122,7 +122,7 @@ static npgo_error *on_event(void *context, const struct event *event)
     struct cursor payload = event_payload(event);
     handling_of(event->type).handler(process_of(ingest, event->process), event, &payload);
     if (!cursor_ok(&payload))
-        event_stream_note_damage(ingest->stream, cursor_error(&payload, event->type->name));
+        event_stream_note_bad_event(ingest->stream, cursor_error(&payload, event->type->name));
     return NULL;
 }
 
@@ -220,8 +220,7 @@ static void process_free(struct process *process)
     interner_free(&process->handle_lists);
     type_table_free(&process->snapshots);
     vec_free(&process->linked_types);
-    map_free(&process->compilation_at);
-    map_free(&process->jitting);
+    vec_free(&process->earlier_compilation);
     sampling_free(&process->sampling);
     free(process);
 }

@@ -114,8 +114,11 @@ void process_link(struct process *process)
     link_types(process);
     VEC_EACH (record, &process->methods)
         record->linked = link_method(process, record);
-    VEC_EACH (compilation, &process->run->compilations)
+    VEC_EACH (compilation, &process->run->compilations) {
         compilation->method = process->methods.items[compilation->method - 1].linked;
+        if (!compilation->duration) /* the JIT was not seen to finish */
+            compilation->duration = NO_TIME;
+    }
     model_sort_compilations(process->run);
     process_link_sites(process);
     process_link_samples(process);

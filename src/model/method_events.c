@@ -3,10 +3,9 @@
 #include "model/process.h"
 
 enum { TIER_SHIFT = 7, TIER_MASK = 7 };
-
-struct names {
-    struct bytes type, name, signature;
-};
+/* A method has a body for each tier and each loop that was replaced. Only a dynamic method that is
+ * made over and over under one handle has more, and those are gone. */
+enum { MOST_BODIES_IN_USE = 256 };
 
 static struct method_record *record_at(const struct process *process, uint32_t number)
 {
@@ -39,48 +38,57 @@ static bool differ(uint64_t known, uint64_t given)
     return known && given && known != given;
 }
 
-static struct names read_names(struct cursor *payload)
+/* Most events repeat a method's names. Knowing them by their hash spares finding where each ends.
+ */
+static bool skip_known_names(const struct method_record *record, struct cursor *payload)
 {
-    struct names names = {.type = cursor_utf16(payload)};
-    names.name = cursor_utf16(payload);
-    names.signature = cursor_utf16(payload);
-    return names;
+    if (!record->names_size || record->names_size > cursor_left(payload) ||
+        hash_bytes(payload->at, record->names_size) != record->names_hash)
+        return false;
+    cursor_skip(payload, record->names_size);
+    return true;
 }
 
-/* The three strings lie side by side. Their hash spares converting them at every event. */
-static uint64_t hash_names(const struct names *names)
+static void read_names(struct process *process, struct cursor *payload,
+                       struct method_record *record)
 {
-    size_t size = (size_t)(names->signature.data - names->type.data) + names->signature.size;
-    return names->name.size ? hash_bytes(names->type.data, size) : 0;
+    const uint8_t *start = payload->at;
+    struct bytes type = cursor_utf16(payload);
+    struct bytes name = cursor_utf16(payload);
+    struct bytes signature = cursor_utf16(payload);
+    if (!cursor_ok(payload) || !name.size)
+        return;
+    record->names_size = (uint32_t)(payload->at - start);
+    record->names_hash = hash_bytes(start, record->names_size);
+    record->method.type_name = process_text(process, type);
+    record->method.name = process_text(process, name);
+    record->method.signature = process_text(process, signature);
 }
 
+/* `names` stands at the event's three names, and is moved past them; NULL if it has none. */
 static uint32_t identify(struct process *process, uint64_t handle, uint64_t module_handle,
-                         uint32_t token, const struct names *names)
+                         uint32_t token, struct cursor *names)
 {
     uint32_t module = process_module(process, module_handle);
-    uint64_t names_hash = names ? hash_names(names) : 0;
     uint32_t number = process_method(process, handle);
     struct method_record *record = record_at(process, number);
-    if (differ(record->method.assembly, module) || differ(record->method.token, token) ||
-        differ(record->names_hash, names_hash))
+    bool is_another =
+        differ(record->method.assembly, module) || differ(record->method.token, token);
+    bool has_new_names = names && (is_another || !skip_known_names(record, names));
+    if (is_another || (has_new_names && record->names_size))
         record = record_at(process, number = reuse_handle(process, handle));
     if (module) {
         record->method.assembly = module;
         record->method.token = token;
     }
-    if (names_hash && !record->names_hash) {
-        record->names_hash = names_hash;
-        record->method.type_name = process_text(process, names->type);
-        record->method.name = process_text(process, names->name);
-        record->method.signature = process_text(process, names->signature);
-    }
+    if (has_new_names)
+        read_names(process, names, record);
     return number;
 }
 
 /* Ties a handle to its token and type arguments. */
 void on_method_details(struct process *process, const struct event *event, struct cursor *payload)
 {
-    (void)event;
     uint64_t handle = cursor_u64(payload);
     uint64_t owner = cursor_u64(payload);
     struct model_method given = {.token = cursor_u32(payload)};
@@ -89,14 +97,18 @@ void on_method_details(struct process *process, const struct event *event, struc
     struct bytes arguments = cursor_bytes(payload, arity * sizeof(uint64_t));
     if (!cursor_ok(payload))
         return;
+    /* The event comes again with each tier. It says nothing new unless a type handle was reused. */
+    struct method_record *record = record_at(process, process_method(process, handle));
+    uint64_t details_hash =
+        hash_bytes(event->payload.data, event->payload.size) + process->type_epoch;
+    if (record->details_hash == details_hash)
+        return;
     process->scratch.size = 0;
     buffer_u64(&process->scratch, owner);
     buffer_append(&process->scratch, arguments.data, arguments.size);
     uint32_t handles =
         interner_add(&process->handle_lists, process->scratch.data, process->scratch.size);
     bool is_described = process_method_types(process, handles, &given);
-
-    struct method_record *record = record_at(process, process_method(process, handle));
     if (differ(record->method.token, given.token) || differ(record->detail_handles, handles) ||
         (is_described && record->method.owner &&
          (record->method.owner != given.owner || record->method.arguments != given.arguments)))
@@ -104,6 +116,7 @@ void on_method_details(struct process *process, const struct event *event, struc
     record->detail_handles = handles;
     record->method.token = given.token;
     if (is_described) {
+        record->details_hash = details_hash;
         record->method.owner = given.owner;
         record->method.arguments = given.arguments;
     }
@@ -115,19 +128,15 @@ static uint32_t add_compilation(struct process *process, uint64_t handle, uint32
     vec_push(&process->run->compilations,
              (struct compilation){NO_TIME, NO_TIME, NO_TIME, handle, .method = record,
                                   .clr_instance = clr_instance});
-    return (uint32_t)process->run->compilations.count;
+    vec_push(&process->earlier_compilation, record_at(process, record)->latest_compilation);
+    return record_at(process, record)->latest_compilation =
+               (uint32_t)process->run->compilations.count;
 }
 
 static void stamp(struct compilation *compilation, const struct event *event)
 {
     compilation->time = event->time;
     compilation->thread = event->thread;
-}
-
-/* Two threads may compile one method at once, for different tiers. */
-static uint64_t jitting_key(uint32_t record, const struct event *event)
-{
-    return event->thread ^ (uint64_t)record << 32;
 }
 
 static uint16_t read_clr_instance(struct cursor *payload)
@@ -141,50 +150,52 @@ void on_jitting_started(struct process *process, const struct event *event, stru
     uint64_t module = cursor_u64(payload);
     uint32_t token = cursor_u32(payload);
     uint32_t il_size = cursor_u32(payload);
-    struct names names = read_names(payload);
-    uint16_t clr_instance = read_clr_instance(payload);
     if (!cursor_ok(payload))
         return;
-    uint32_t record = identify(process, handle, module, token, &names);
+    uint32_t record = identify(process, handle, module, token, payload);
+    uint16_t clr_instance = read_clr_instance(payload);
     uint32_t number = record_at(process, record)->missed;
     record_at(process, record)->missed = 0;
     if (!number)
         number = add_compilation(process, handle, record, clr_instance);
     stamp(compilation_at(process, number), event);
     compilation_at(process, number)->il_size = il_size;
-    *map_slot(&process->jitting, jitting_key(record, event)) = number;
+    compilation_at(process, number)->duration = 0; /* so far */
 }
 
-/* The compilation whose code starts at this address, if it is this method's. */
-static uint32_t find_code(const struct process *process, uint64_t address, uint32_t record)
+/* The method's compilation whose code starts at `address`. With no address, the one that the thread
+ * is at: two threads may compile one method at once, for different tiers. */
+static uint32_t find_compilation(const struct process *process, uint32_t record, uint64_t address,
+                                 uint64_t thread)
 {
-    uint64_t number = address ? map_get(&process->compilation_at, address) : 0;
-    return number && compilation_at(process, number)->method == record ? (uint32_t)number : 0;
-}
-
-static void place_code(struct process *process, uint32_t number, uint64_t address)
-{
-    compilation_at(process, number)->address = address;
-    *map_slot(&process->compilation_at, address) = number;
+    uint32_t number = record_at(process, record)->latest_compilation;
+    for (unsigned looked = 0; number && looked < MOST_BODIES_IN_USE; looked++) {
+        const struct compilation *known = compilation_at(process, number);
+        if (known->address == address &&
+            (address || (known->duration == 0 && known->thread == thread)))
+            return number;
+        number = process->earlier_compilation.items[number - 1];
+    }
+    return 0;
 }
 
 /* A look-up of precompiled code. Threads that race for a method each report theirs. */
 void on_entry_point(struct process *process, const struct event *event, struct cursor *payload)
 {
     uint64_t handle = cursor_u64(payload);
-    struct names names = read_names(payload);
+    uint32_t record = identify(process, handle, 0, 0, payload);
     uint64_t address = cursor_u64(payload);
     uint16_t clr_instance = read_clr_instance(payload);
     if (!cursor_ok(payload))
         return;
-    uint32_t record = identify(process, handle, 0, 0, &names);
-    if (address ? find_code(process, address, record) : record_at(process, record)->has_missed)
+    if (address ? find_compilation(process, record, address, 0)
+                : record_at(process, record)->has_missed)
         return;
     uint32_t number = add_compilation(process, handle, record, clr_instance);
     stamp(compilation_at(process, number), event);
     if (address) {
         compilation_at(process, number)->is_precompiled = true;
-        place_code(process, number, address);
+        compilation_at(process, number)->address = address;
     } else {
         compilation_at(process, number)->missed_precompiled = true;
         record_at(process, record)->missed = number;
@@ -195,8 +206,7 @@ void on_entry_point(struct process *process, const struct event *event, struct c
 /* The compilation that a load event completes, or 0. */
 static uint32_t end_jitting(struct process *process, const struct event *event, uint32_t record)
 {
-    uint32_t number = (uint32_t)map_get(&process->jitting, jitting_key(record, event));
-    map_remove(&process->jitting, jitting_key(record, event));
+    uint32_t number = find_compilation(process, record, 0, event->thread);
     if (number)
         compilation_at(process, number)->duration =
             (int64_t)((uint64_t)event->time - (uint64_t)compilation_at(process, number)->time);
@@ -207,8 +217,8 @@ static uint32_t compilation_for_code(struct process *process, const struct event
                                      const struct compilation *code, bool is_load)
 {
     uint32_t number = is_load ? end_jitting(process, event, code->method) : 0;
-    if (!number)
-        number = find_code(process, code->address, code->method);
+    if (!number && code->address)
+        number = find_compilation(process, code->method, code->address, 0);
     if (number && is_load && compilation_at(process, number)->unload_time != NO_TIME)
         number = 0;
     struct method_record *record = record_at(process, code->method);
@@ -235,20 +245,19 @@ void on_method_code(struct process *process, const struct event *event, struct c
     uint32_t size = cursor_u32(payload);
     uint32_t token = cursor_u32(payload);
     uint32_t flags = cursor_u32(payload);
-    struct names names = has_names ? read_names(payload) : (struct names){0};
-    code.clr_instance = read_clr_instance(payload);
     if (!cursor_ok(payload) || flags & CODE_IS_HELPER)
         return;
-    code.method = identify(process, code.handle, module, token, has_names ? &names : NULL);
+    code.method = identify(process, code.handle, module, token, has_names ? payload : NULL);
+    code.clr_instance = read_clr_instance(payload);
     code.is_precompiled = !(flags & CODE_IS_JITTED);
     record_at(process, code.method)->flags |= flags;
 
     bool is_load = kind == EVENT_MethodLoad || kind == EVENT_MethodLoadVerbose;
     uint32_t number = compilation_for_code(process, event, &code, is_load);
-    place_code(process, number, code.address);
     if (is_load && !code.is_precompiled)
         process_replace_code(process, code.address, size);
     struct compilation *compilation = compilation_at(process, number);
+    compilation->address = code.address;
     compilation->size = size;
     compilation->is_precompiled = code.is_precompiled;
     if (!compilation->tier)

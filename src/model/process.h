@@ -42,9 +42,11 @@ enum code_flag {
 struct method_record {
     /* `assembly` is a module record; `owner` and `arguments` are in `snapshots`. */
     struct model_method method;
-    uint64_t names_hash;
+    uint64_t names_hash, details_hash; /* of the bytes as events give them */
+    uint32_t names_size;
     uint32_t detail_handles; /* the owner's and the arguments', in `handle_lists` */
     uint32_t flags;          /* enum code_flag */
+    uint32_t latest_compilation;
     bool has_missed;
     uint32_t missed; /* the compilation that stands for a failed look-up, until the JIT starts */
     uint32_t linked; /* its id in the model */
@@ -65,8 +67,9 @@ struct process {
     uint64_t type_epoch;         /* advances when a type handle changes its meaning */
     u32_vec linked_types;        /* for each snapshot, its id in the model */
 
-    /* Compilations are numbered from 1 too, and until linking their `method` is a record. */
-    struct map compilation_at, jitting;
+    /* Compilations are numbered from 1 too, and until linking their `method` is a record.
+     * For each, this holds the same method's one before it. */
+    u32_vec earlier_compilation;
 
     struct sampling sampling;
 };

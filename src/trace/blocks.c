@@ -99,10 +99,9 @@ static uint64_t read_thread_position(struct block_reader *reader, struct cursor 
 
 static npgo_error *read_sequence_point(struct block_reader *reader, struct cursor *body)
 {
-    TRY(event_stream_settle(reader->stream, INT64_MAX));
+    TRY(event_stream_end_region(reader->stream, &reader->region));
     map_clear(&reader->stacks);
     map_clear(&reader->activities);
-    arena_reset(&reader->region);
     cursor_skip(body, sizeof(uint64_t)); /* its time */
     uint32_t flags = has_tables(reader) ? cursor_u32(body) : 0;
     for (uint32_t count = cursor_u32(body); count && cursor_ok(body); count--)

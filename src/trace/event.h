@@ -71,6 +71,8 @@ struct payload_field {
 
 enum event_level { LEVEL_ALWAYS = 0, LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
+enum { CACHE_LINE_SIZE = 64 };
+
 struct event_type {
     const char *provider, *name; /* the name is "" if neither the trace nor we know one */
     uint32_t id, version, level, opcode;
@@ -84,7 +86,10 @@ struct event_type {
     bool kept;            /* by the provider filter */
     uint32_t index;       /* dense, for a sink's own tables */
     uint32_t sinks;       /* a bit for each that wants it */
-    uint64_t count;       /* before the filter */
+    /* The source counts on one core while sinks read the rest on another. */
+    char before_count[CACHE_LINE_SIZE];
+    uint64_t count; /* before the filter */
+    char after_count[CACHE_LINE_SIZE];
 };
 
 /* Return addresses, innermost first. Events with one stack often share one of these, so the model

@@ -346,6 +346,7 @@ npgo_error *nettrace_finish(struct nettrace *reader)
 
 void nettrace_free(struct nettrace *reader)
 {
+    event_stream_wait(reader->stream); /* events under way point into the blocks' stacks */
     blocks_free(&reader->blocks);
     buffer_free(&reader->pending);
     free(reader);

@@ -1,16 +1,7 @@
 #include "trace/order.h"
 
-#include "base/buffer.h"
-
 /* A long run is kept in pieces, so that memory is reused while it is still being read. */
-enum { RUN_SIZE = 1 << 16 };
-
-struct event_run {
-    struct buffer records; /* each a struct event, then its payload, padded */
-    size_t next;
-    int64_t next_time, last_time;
-    uint64_t number;
-};
+enum { RUN_SIZE = 1 << 16, PREFETCH_DISTANCE = 2048 };
 
 static size_t record_size(const struct event *event)
 {
@@ -45,29 +36,34 @@ static void heap_replace_top(struct event_queue *queue, struct event_run *run)
     heap[at] = run;
 }
 
-static void start_run(struct event_queue *queue, int64_t time)
+static struct event_run *start_run(run_list *runs, run_list *spare, int64_t time)
 {
-    struct event_run *run =
-        queue->spare.count ? queue->spare.items[--queue->spare.count] : NEW(struct event_run);
+    struct event_run *run = spare->count ? spare->items[--spare->count] : NEW(struct event_run);
     run->records.size = run->next = 0;
     run->next_time = time;
-    run->number = queue->runs_started++;
-    heap_add(queue, run);
-    queue->open = run;
+    return vec_push(runs, run);
 }
 
-void event_queue_push(struct event_queue *queue, const struct event *event)
+size_t run_list_add(run_list *runs, run_list *spare, const struct event *event)
 {
     size_t size = record_size(event);
-    struct event_run *run = queue->open;
+    struct event_run *run = runs->count ? *vec_last(runs) : NULL;
     if (!run || event->time < run->last_time || run->records.size + size >= RUN_SIZE)
-        start_run(queue, event->time);
-    run = queue->open;
+        run = start_run(runs, spare, event->time);
     run->last_time = event->time;
     uint8_t *record = buffer_extend(&run->records, size);
     memcpy(record, event, sizeof *event);
     memcpy(record + sizeof *event, event->payload.data, event->payload.size);
-    queue->bytes_held += size;
+    return size;
+}
+
+void event_queue_take(struct event_queue *queue, run_list *runs)
+{
+    VEC_EACH (run, runs) {
+        (*run)->number = queue->runs_taken++;
+        heap_add(queue, *run);
+    }
+    runs->count = 0;
 }
 
 const struct event *event_queue_pop(struct event_queue *queue, int64_t limit)
@@ -78,27 +74,30 @@ const struct event *event_queue_pop(struct event_queue *queue, int64_t limit)
     struct event *event = (struct event *)(run->records.data + run->next);
     event->payload.data = (const uint8_t *)(event + 1);
     run->next += record_size(event);
-    queue->bytes_held -= record_size(event);
     if (run->next < run->records.size) {
+        for (size_t at = run->next - record_size(event); at < run->next; at += CACHE_LINE_SIZE)
+            __builtin_prefetch(run->records.data +
+                               MIN_OF(at + PREFETCH_DISTANCE, run->records.size));
         run->next_time = ((const struct event *)(run->records.data + run->next))->time;
     } else {
-        if (run == queue->open)
-            queue->open = NULL;
-        vec_push(&queue->spare, run);
+        vec_push(&queue->emptied, run);
         run = queue->heap.items[--queue->heap.count];
     }
     heap_replace_top(queue, run);
     return event;
 }
 
-void event_queue_free(struct event_queue *queue)
+void run_list_free(run_list *runs)
 {
-    VEC_EACH (run, &queue->heap)
-        vec_push(&queue->spare, *run);
-    VEC_EACH (run, &queue->spare) {
+    VEC_EACH (run, runs) {
         buffer_free(&(*run)->records);
         free(*run);
     }
-    vec_free(&queue->heap);
-    vec_free(&queue->spare);
+    vec_free(runs);
+}
+
+void event_queue_free(struct event_queue *queue)
+{
+    run_list_free(&queue->heap);
+    run_list_free(&queue->emptied);
 }

@@ -157,7 +157,7 @@ static inline npgo_error *take_row(struct block_reader *reader, struct stretch *
         struct event event = event_of(reader, last->type, row);
         TRY(event_stream_emit(reader->stream, &event));
     }
-    if (row->is_sorted && reader->stream->queue.bytes_held)
+    if (row->is_sorted)
         return event_stream_settle(reader->stream, event_stream_time(reader->stream, row->ticks));
     return NULL;
 }
@@ -211,10 +211,8 @@ static npgo_error *take_netperf_row(struct block_reader *reader, const struct ro
     if (!type->sinks)
         return NULL;
     struct event event = event_of(reader, type, row);
-    arena_reset(&reader->region);
     event.stack = reader->stream->wants_stacks ? blocks_copy_stack(reader, stack) : NULL;
-    TRY(event_stream_emit(reader->stream, &event));
-    return event_stream_settle(reader->stream, INT64_MAX);
+    return event_stream_emit(reader->stream, &event);
 }
 
 npgo_error *rows_read_netperf(struct block_reader *reader, struct cursor *body)
@@ -235,5 +233,5 @@ npgo_error *rows_read_netperf(struct block_reader *reader, struct cursor *body)
         else
             TRY(take_netperf_row(reader, &row, stack));
     }
-    return NULL;
+    return event_stream_end_region(reader->stream, &reader->region);
 }

@@ -2,9 +2,6 @@
 
 #include "trace/layouts.h"
 
-/* A runtime settles its events every 10 MB or so. A file that never does is sorted in stretches. */
-enum { MOST_BYTES_HELD = 64 << 20 };
-
 void event_stream_add_sink(struct event_stream *stream, struct event_sink sink)
 {
     if (stream->sink_count == MOST_SINKS)
@@ -21,10 +18,18 @@ uint64_t event_stream_count(const struct event_stream *stream)
     return count;
 }
 
+void event_stream_wait(struct event_stream *stream)
+{
+    if (stream->relay)
+        relay_wait(stream->relay);
+}
+
 void event_stream_free(struct event_stream *stream)
 {
+    if (stream->relay)
+        relay_free(TAKE(stream->relay));
+    npgo_error_free(TAKE(stream->bad_event));
     vec_free(&stream->types);
-    event_queue_free(&stream->queue);
     arena_free(&stream->arena);
     free(TAKE(stream->damage));
 }
@@ -39,6 +44,7 @@ npgo_error *event_stream_begin(struct event_stream *stream)
 
 struct event_type *event_stream_define(struct event_stream *stream, const struct event_type *type)
 {
+    event_stream_wait(stream);
     struct event_type *defined = arena_copy(&stream->arena, type, sizeof *type);
     defined->index = (uint32_t)stream->types.count;
     defined->payload.kind = FIELD_OBJECT;
@@ -54,16 +60,19 @@ struct event_type *event_stream_define(struct event_stream *stream, const struct
 void event_stream_name_thread(struct event_stream *stream, uint32_t process, uint64_t thread,
                               const char *name)
 {
+    event_stream_wait(stream);
     for (size_t i = 0; i < stream->sink_count; i++)
         if (stream->sinks[i].on_thread_name)
             stream->sinks[i].on_thread_name(stream->sinks[i].context, process, thread, name);
 }
 
-static npgo_error *deliver(struct event_stream *stream, const struct event *event)
+static npgo_error *deliver(void *context, const struct event *event)
 {
-    for (size_t i = 0; i < stream->sink_count; i++)
-        if (event->type->sinks >> i & 1)
-            TRY(stream->sinks[i].on_event(stream->sinks[i].context, event));
+    const struct event_stream *stream = context;
+    for (uint32_t sinks = event->type->sinks; sinks; sinks &= sinks - 1) {
+        const struct event_sink *sink = &stream->sinks[__builtin_ctz(sinks)];
+        TRY(sink->on_event(sink->context, event));
+    }
     return NULL;
 }
 
@@ -71,16 +80,37 @@ npgo_error *event_stream_emit(struct event_stream *stream, const struct event *e
 {
     if (stream->unordered)
         return deliver(stream, event);
-    event_queue_push(&stream->queue, event);
-    return stream->queue.bytes_held > MOST_BYTES_HELD ? event_stream_settle(stream, INT64_MAX)
-                                                      : NULL;
+    if (!stream->relay)
+        stream->relay = relay_new(deliver, stream, stream->may_use_thread);
+    return relay_add(stream->relay, event);
 }
 
 npgo_error *event_stream_settle(struct event_stream *stream, int64_t time)
 {
-    for (const struct event *event; (event = event_queue_pop(&stream->queue, time));)
-        TRY(deliver(stream, event));
+    if (time < INT64_MAX) {
+        if (stream->relay)
+            relay_settle(stream->relay, time);
+        return NULL;
+    }
+    npgo_error *failure = stream->relay ? relay_finish(stream->relay) : NULL;
+    event_stream_note_damage(stream, TAKE(stream->bad_event));
+    return failure;
+}
+
+npgo_error *event_stream_end_region(struct event_stream *stream, struct arena *stacks)
+{
+    if (stream->relay)
+        return relay_end_region(stream->relay, stacks);
+    arena_reset(stacks);
     return NULL;
+}
+
+void event_stream_note_bad_event(struct event_stream *stream, npgo_error *damage)
+{
+    if (stream->bad_event)
+        npgo_error_free(damage);
+    else
+        stream->bad_event = damage;
 }
 
 void event_stream_note_damage(struct event_stream *stream, npgo_error *damage)

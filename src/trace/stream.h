@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/hash.h"
-#include "trace/order.h"
 #include "trace/providers.h"
+#include "trace/relay.h"
 
 struct event_sink {
     void *context;
@@ -26,6 +26,9 @@ enum { MOST_SINKS = 4 };
 struct event_stream {
     const provider_list *filter; /* NULL keeps everything */
     bool unordered;              /* deliver events as they arrive, with no delay */
+    /* The sinks' on_event may run on another thread than the source, though never at the same time
+     * as another call to a sink. A source that stops early calls event_stream_wait. */
+    bool may_use_thread;
 
     struct trace_header header;
     VEC(struct event_type *) types;
@@ -37,12 +40,16 @@ struct event_stream {
     struct event_sink sinks[MOST_SINKS];
     size_t sink_count;
     bool wants_stacks;
-    struct event_queue queue;
+    struct relay *relay;
+    npgo_error *bad_event;
     struct arena arena; /* holds the types; a source builds their names and fields here too */
 };
 
 void event_stream_add_sink(struct event_stream *stream, struct event_sink sink);
 uint64_t event_stream_count(const struct event_stream *stream);
+/* For a sink's on_event: like event_stream_note_damage. */
+void event_stream_note_bad_event(struct event_stream *stream, npgo_error *damage);
+void event_stream_wait(struct event_stream *stream);
 void event_stream_free(struct event_stream *stream);
 
 /* For sources, in this order. A source adds to a type's `count` for each event, and emits only
@@ -54,6 +61,9 @@ void event_stream_name_thread(struct event_stream *stream, uint32_t process, uin
 MUST_USE npgo_error *event_stream_emit(struct event_stream *stream, const struct event *event);
 /* Promises that no event to come is earlier than `time`. INT64_MAX delivers all that is held. */
 MUST_USE npgo_error *event_stream_settle(struct event_stream *stream, int64_t time);
+/* Promises that every event so far precedes all to come, and hands over the arena of their stacks.
+ */
+MUST_USE npgo_error *event_stream_end_region(struct event_stream *stream, struct arena *stacks);
 /* Takes over the error, and keeps its text if it is the first. */
 void event_stream_note_damage(struct event_stream *stream, npgo_error *damage);
 

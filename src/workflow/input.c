@@ -172,6 +172,7 @@ static npgo_error *read_events(struct input *input, struct event_stream *stream)
     if (file_is_folder(input->path))
         return error_new("not a trace but a folder. Name a .nettrace file");
     struct bytes start = buffer_bytes(&input->start);
+    stream->may_use_thread = true;
     AUTO_PTR(nettrace_free) struct nettrace *reader = nettrace_new(stream);
     AUTO_FREE uint8_t *piece = mem_resize(NULL, 1, PIECE_SIZE);
     if (bytes_start_with(start, "\x1F\x8B", 2))

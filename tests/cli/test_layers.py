@@ -4,7 +4,7 @@ import re
 
 from support.netpgo import ROOT
 
-NARROWER = {"diagnostics": {"base", "trace"}, "runtime": set()}
+NARROWER: dict[str, set[str]] = {"diagnostics": {"base", "trace"}, "runtime": set()}
 
 
 def test_a_folder_includes_only_those_above_it() -> None:
@@ -13,7 +13,7 @@ def test_a_folder_includes_only_those_above_it() -> None:
     wrong = []
     for source in (ROOT / "src").rglob("*.[ch]"):
         layer = source.relative_to(ROOT / "src").parts[0]
-        allowed = {layer, "formats", *NARROWER.get(layer, layers[: layers.index(layer)])}
+        allowed = {layer, "formats"} | NARROWER.get(layer, set(layers[: layers.index(layer)]))
         included = re.findall(r'^#include "(\w+)/', source.read_text(), re.MULTILINE)
         wrong += [f"{source.name} includes {each}" for each in included if each not in allowed]
     assert wrong == []

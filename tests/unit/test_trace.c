@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "trace/layouts.h"
 #include "trace/nettrace.h"
+#include "trace/order.h"
 #include "trace/payload_json.h"
 
 /* What a reader made of some bytes. */
@@ -36,7 +37,7 @@ static struct reading read_in_pieces(struct bytes trace, struct random *random,
                                      size_t largest_piece)
 {
     struct reading reading = {.in_order = true};
-    AUTO(event_stream_free) struct event_stream stream = {0};
+    AUTO(event_stream_free) struct event_stream stream = {.may_use_thread = random != NULL};
     event_stream_add_sink(
         &stream, (struct event_sink){&reading, wants_all, note_event, .wants_stacks = true});
     AUTO_PTR(nettrace_free) struct nettrace *reader = nettrace_new(&stream);
@@ -125,12 +126,14 @@ START_TEST(changed_bytes_never_crash_the_reader)
 START_TEST(the_queue_sorts_stably)
 {
     AUTO(event_queue_free) struct event_queue queue = {0};
+    AUTO(run_list_free) run_list runs = {0};
     struct random random = {_i};
     for (uint64_t serial = 0; serial < 3000; serial++) {
         struct event event = {.time = (int64_t)random_below(&random, 50), .thread = serial};
         event.payload = (struct bytes){(const uint8_t *)&serial, serial % sizeof serial + 1};
-        event_queue_push(&queue, &event);
+        run_list_add(&runs, &queue.emptied, &event);
     }
+    event_queue_take(&queue, &runs);
     struct event last = {.time = -1};
     size_t count = 0;
     for (int64_t limit = 10; limit <= 50; limit += 10)

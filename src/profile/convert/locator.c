@@ -16,7 +16,6 @@ struct traced_assembly {
 struct candidate {
     const struct metadata *file;
     bool has_traced_pdb;
-    size_t fitting_names;
 };
 
 struct search {
@@ -156,11 +155,13 @@ static void consider(struct search *search, const struct traced_assembly *traced
                      const struct metadata *file)
 {
     struct candidate *best = &search->best;
-    struct candidate next = {file, has_traced_pdb(search, traced, file),
-                             count_fitting_names(search->model, traced, file)};
-    int order = best->has_traced_pdb != next.has_traced_pdb
-                    ? ORDER_OF(next.has_traced_pdb, best->has_traced_pdb)
-                    : ORDER_OF(next.fitting_names, best->fitting_names);
+    struct candidate next = {file, has_traced_pdb(search, traced, file)};
+    int order = ORDER_OF(next.has_traced_pdb, best->has_traced_pdb);
+    if (best->file && order == 0) {
+        size_t fitting = count_fitting_names(search->model, traced, file);
+        size_t fitting_best = count_fitting_names(search->model, traced, best->file);
+        order = ORDER_OF(fitting, fitting_best);
+    }
     if (!best->file || order > 0) {
         *best = next;
         search->rival = (struct candidate){0};
