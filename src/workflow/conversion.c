@@ -10,6 +10,7 @@
 struct npgo_conversion {
     const char *output;
     enum output_kind kind;
+    enum npgo_format format;
     const struct npgo_log *log;
     char *trace_path;
     npgo_store *store;
@@ -29,29 +30,35 @@ static void on_data(void *context, const void *data, size_t size)
         conversion->failure = nettrace_feed(conversion->reader, (struct bytes){data, size});
 }
 
-npgo_error *npgo_conversion_new(struct npgo_collect_options *options, const char *format,
+static npgo_error *tap_collector(npgo_conversion *conversion, struct npgo_collect_options *options)
+{
+    if (conversion->kind == OUTPUT_STORE)
+        TRY(npgo_store_open(conversion->output, &conversion->store));
+    /* With no log, since the collector itself tells of a cut or of lost events. */
+    struct npgo_read_options reading = {conversion->store ? NPGO_FOR_ANYTHING : NPGO_FOR_PROFILE};
+    TRY(intake_begin(&conversion->intake, "", &reading));
+    conversion->reader = nettrace_new(&conversion->intake.stream);
+    conversion->trace_path = npgo_format_path(conversion->output, NPGO_FORMAT_NETTRACE);
+    options->output = conversion->trace_path;
+    options->keep_existing_files = true;
+    options->on_data = on_data;
+    options->data_context = conversion;
+    return NULL;
+}
+
+npgo_error *npgo_conversion_new(struct npgo_collect_options *options, enum npgo_format format,
                                 npgo_conversion **conversion)
 {
     *conversion = NULL;
     enum output_kind kind = output_kind_of(options->output);
-    if (format)
-        return error_usage("--format %s is not available yet", format);
-    if (kind == OUTPUT_TRACE)
+    if (kind == OUTPUT_TRACE && format == NPGO_FORMAT_NETTRACE)
         return NULL;
+    if (options->output && strcmp(options->output, "-") == 0)
+        return error_usage("--format needs the trace in a file. Name one with --output");
     AUTO_PTR(npgo_conversion_free) npgo_conversion *made = NEW(npgo_conversion);
-    *made = (npgo_conversion){options->output, kind, options->log};
-    if (kind == OUTPUT_STORE)
-        TRY(npgo_store_open(made->output, &made->store));
-    /* With no log, since the collector itself tells of a cut or of lost events. */
-    struct npgo_read_options reading = {kind == OUTPUT_PROFILE ? NPGO_FOR_PROFILE
-                                                               : NPGO_FOR_ANYTHING};
-    TRY(intake_begin(&made->intake, "", &reading));
-    made->reader = nettrace_new(&made->intake.stream);
-    int stem = (int)(strrchr(made->output, '.') - made->output);
-    options->output = made->trace_path = str_format("%.*s.nettrace", stem, made->output);
-    options->keep_existing_files = true;
-    options->on_data = on_data;
-    options->data_context = made;
+    *made = (npgo_conversion){options->output, kind, format, options->log};
+    if (kind != OUTPUT_TRACE)
+        TRY(tap_collector(made, options));
     *conversion = TAKE(made);
     return NULL;
 }
@@ -67,7 +74,7 @@ static npgo_error *save_profile(const npgo_conversion *conversion, const npgo_tr
     return error;
 }
 
-static npgo_error *write_outputs(npgo_conversion *conversion, const char *trace_path)
+static npgo_error *write_output(npgo_conversion *conversion, const char *trace_path)
 {
     TRY(TAKE(conversion->failure));
     TRY(nettrace_finish(conversion->reader));
@@ -85,11 +92,22 @@ static npgo_error *write_outputs(npgo_conversion *conversion, const char *trace_
     return NULL;
 }
 
+static npgo_error *write_view(npgo_conversion *conversion, const char *trace_path)
+{
+    AUTO_FREE char *path = npgo_format_path(trace_path, conversion->format);
+    struct npgo_read_options reading = {.log = conversion->log};
+    TRY(npgo_convert(trace_path, path, conversion->format, &reading));
+    vec_push(&conversion->written, TAKE(path));
+    return NULL;
+}
+
 npgo_error *npgo_conversion_finish(npgo_conversion *conversion,
                                    const struct npgo_collect_status *status)
 {
-    return error_within(write_outputs(conversion, status->trace_path),
-                        "the trace is kept, but not converted");
+    npgo_error *error = conversion->reader ? write_output(conversion, status->trace_path) : NULL;
+    if (!error && conversion->format != NPGO_FORMAT_NETTRACE)
+        error = write_view(conversion, status->trace_path);
+    return error_within(error, "the trace is kept, but not converted");
 }
 
 const char *npgo_conversion_output(const npgo_conversion *conversion, size_t index)

@@ -126,6 +126,7 @@ def test_blocking_is_never_dropped_silently(sandbox: Sandbox) -> None:
         ("--dport app --providers A:zz", "not a keyword mask"),
         pytest.param("--dport app --providers A:1:1:k=" + "v" * 40000, "holds 65515", id="long"),
         ("--dport app --stopping-event-event-name E", "needs --stopping-event-provider-name"),
+        ("--dport app -o - --format Speedscope", "needs the trace in a file"),
         ("--dport app --device x", "need --dsrouter"),
         ("--tcp-connect 127.0.0.1", "not HOST:PORT"),
         ("--dsrouter ios --tcp-listen :0", "cannot connect out"),

@@ -287,3 +287,14 @@ def test_a_profile_is_made_as_the_trace_arrives(sandbox: Sandbox) -> None:
     assert (sandbox / "app.mibc").read_bytes() == (sandbox / "later.mibc").read_bytes()
     methods = reference.runtime_resolves(sandbox / "app.mibc", Path(str(command[1])).parent)
     assert any("AtStart" in method for method in methods)
+
+
+@pytest.mark.parametrize("view", ["speedscope", "chromium"])
+def test_format_also_writes_what_convert_does(sandbox: Sandbox, view: str) -> None:
+    flags = [*OUTPUT, "--format", view.title()]
+    said = sandbox.run("collect", *flags, "--", *tracee.command("flood 100000", "exit 0")).stdout
+    assert f"Converted to t.{view}.json" in said
+    collected = (sandbox / f"t.{view}.json").read_text()
+    (sandbox / f"t.{view}.json").unlink()
+    sandbox.run("convert", "t.nettrace", "--format", view)
+    assert collected == (sandbox / f"t.{view}.json").read_text() and "Program" in collected

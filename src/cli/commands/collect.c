@@ -39,6 +39,11 @@ static const struct flag FLAGS[] = {
     {0},
 };
 
+static const char *const FORMATS[] = {[NPGO_FORMAT_NETTRACE] = "NetTrace",
+                                      [NPGO_FORMAT_SPEEDSCOPE] = "Speedscope",
+                                      [NPGO_FORMAT_CHROMIUM] = "Chromium",
+                                      NULL};
+
 /* Seconds between two lines about a slow rundown, where a line cannot be redrawn. */
 enum { PLAIN_PROGRESS_SECONDS = 2 };
 
@@ -140,15 +145,6 @@ static npgo_error *read_stops(const struct args *args, struct npgo_collect_optio
                : NULL;
 }
 
-static npgo_error *read_format(const struct args *args, const char **format)
-{
-    static const char *const FORMATS[] = {"nettrace", "speedscope", "chromium", NULL};
-    int chosen = 0;
-    TRY(args_choice(args, "--format", FORMATS, &chosen));
-    *format = chosen ? FORMATS[chosen] : NULL;
-    return NULL;
-}
-
 static void print_summary(FILE *stream, const struct npgo_collect_status *status,
                           const npgo_conversion *conversion)
 {
@@ -204,8 +200,8 @@ static npgo_error *run(const struct args *args, int *status)
     /* Standard output may be the trace's, or the app's. */
     bool shares_output = options.show_child_io || (options.output && !strcmp(options.output, "-"));
 
-    const char *format;
-    TRY(read_format(args, &format));
+    int format = NPGO_FORMAT_NETTRACE;
+    TRY(args_choice(args, "--format", FORMATS, &format));
     AUTO_PTR(npgo_conversion_free) npgo_conversion *conversion = NULL;
     AUTO_PTR(npgo_collector_free) npgo_collector *collector = NULL;
     TRY(npgo_conversion_new(&options, format, &conversion));

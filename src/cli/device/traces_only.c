@@ -10,11 +10,13 @@ static npgo_error *refusal(void)
                        "netpgo on another machine");
 }
 
-npgo_error *npgo_conversion_new(struct npgo_collect_options *options, const char *format,
+npgo_error *npgo_conversion_new(struct npgo_collect_options *options, enum npgo_format format,
                                 npgo_conversion **conversion)
 {
     *conversion = NULL;
-    return format || output_kind_of(options->output) != OUTPUT_TRACE ? refusal() : NULL;
+    bool is_trace =
+        format == NPGO_FORMAT_NETTRACE && output_kind_of(options->output) == OUTPUT_TRACE;
+    return is_trace ? NULL : refusal();
 }
 
 npgo_error *npgo_conversion_finish(npgo_conversion *conversion,
