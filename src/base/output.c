@@ -14,17 +14,43 @@ npgo_error *output_spares(const char *path, const char *input)
     return NULL;
 }
 
-static int create_beside(struct output *output, mode_t mode)
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
+/* Calls `make` with hidden names beside the target until one is free. */
+static int name_beside(struct output *output, int (*make)(const char *name, int argument),
+                       int argument)
 {
     AUTO_FREE char *folder = path_folder(output->path);
     for (unsigned attempt = 0;; attempt++) {
         AUTO_FREE char *name = str_format("%s/.netpgo-%d-%u.tmp", folder, getpid(), attempt);
-        int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (descriptor >= 0)
+        int result = make(name, argument);
+        if (result >= 0)
             output->temporary = TAKE(name);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
+        if (result >= 0 || errno != EEXIST)
+            return result;
     }
+}
+
+static int create_file(const char *name, int mode)
+{
+    return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static int link_descriptor(const char *name, int descriptor)
+{
+    AUTO_FREE char *source = str_format(OWN_DESCRIPTORS "/%d", descriptor);
+    return linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
+/* Where the file system allows, the file has no name until it is whole, so that not even a signal
+ * can leave it behind. */
+static int create_beside(struct output *output, mode_t mode)
+{
+    AUTO_FREE char *folder = path_folder(output->path);
+    int descriptor =
+        file_is_folder(OWN_DESCRIPTORS) ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+    output->is_nameless = descriptor >= 0;
+    return output->is_nameless ? descriptor : name_beside(output, create_file, (int)mode);
 }
 
 static int open_descriptor(struct output *output)
@@ -56,7 +82,9 @@ npgo_error *output_open(struct output *output, const char *path)
 
 npgo_error *output_commit(struct output *output)
 {
-    bool failed = ferror(output->stream);
+    bool failed =
+        fflush(output->stream) != 0 || ferror(output->stream) ||
+        (output->is_nameless && name_beside(output, link_descriptor, fileno(output->stream)) < 0);
     failed |= fclose(TAKE(output->stream)) != 0;
     if (failed || (output->temporary && rename(output->temporary, output->path) != 0))
         return error_system(errno, "%s: cannot write", output->path);

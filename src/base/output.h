@@ -10,6 +10,7 @@
 struct output {
     FILE *stream; /* write freely: output_commit finds any failure */
     char *path, *temporary;
+    bool is_nameless;
 };
 
 /* Refuses an output that is the given input under any name. */

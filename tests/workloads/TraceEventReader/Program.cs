@@ -33,9 +33,9 @@ else if (args[0] == "events")
 else
 {
     source.Clr.MethodJittingStarted += data =>
-        Note(data.MethodID, data.MethodToken == 0, data.MethodNamespace, data.MethodName);
+        Note(data.MethodID, data.MethodNamespace, data.MethodName);
     source.Clr.MethodR2RGetEntryPoint += data =>
-        Note(data.MethodID, false, data.MethodNamespace, data.MethodName);
+        Note(data.MethodID, data.MethodNamespace, data.MethodName);
 }
 source.Process();
 if (args[0] == "count")
@@ -45,9 +45,9 @@ else if (args[0] == "methods")
 
 void Write(object value) => output.WriteLine(JsonSerializer.Serialize(value));
 
-void Note(long id, bool isDynamic, string type, string name)
+void Note(long id, string type, string name)
 {
-    if (!isDynamic)
+    if (type != "dynamicClass")
         methods[id] = $"{type}::{name}";
 }
 

@@ -1,0 +1,126 @@
+"""A kill, a full disk or a closed pipe never damages what was there, and leaves nothing behind."""
+
+import gzip
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from support import clr
+from support.converting import ONLY_THE_APP, TRACE
+from support.events import rows
+from support.netpgo import FIXTURES, PROGRAM, Word, run, run_json
+from support.nettrace import Trace
+
+WRITERS: dict[str, list[Word]] = {
+    "create-mibc": ["create-mibc", "-t", TRACE, *ONLY_THE_APP],
+    "report": ["report", TRACE, "html"],
+    "convert": ["convert", TRACE, "--format", "speedscope"],
+}
+
+
+def disk_of(size: int, *, kills: bool) -> Callable[[], None]:
+    """Past `size` bytes a write fails, or the signal for it ends the process on the spot."""
+
+    def limit() -> None:
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if kills else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
+def listing(folder: Path) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("kills", [False, True], ids=["full disk", "killed"])
+@pytest.mark.parametrize("command", WRITERS)
+def test_while_a_file_is_written(tmp_path: Path, command: str, kills: bool) -> None:
+    words = [*WRITERS[command], "-o", tmp_path / "out"]
+    run(*words)
+    before = listing(tmp_path)
+    (size,) = map(len, before.values())
+    for room in (0, size // 2, size - 1):
+        status = -signal.SIGXFSZ if kills else 1
+        result = run(*words, status=status, preexec_fn=disk_of(room, kills=kills))
+        assert kills or "cannot write: File too large" in result.stderr
+        assert listing(tmp_path) == before
+
+
+@pytest.fixture(name="store")
+def store_of_one_small_trace(tmp_path: Path) -> Path:
+    trace = Trace()
+    trace.add(*clr.module(1, "shapes.dll"))
+    run("import", trace.save(tmp_path / "small"), "-o", tmp_path / "a.db")
+    (tmp_path / "small").unlink()
+    return tmp_path / "a.db"
+
+
+@pytest.mark.parametrize("kills", [False, True], ids=["full disk", "killed"])
+def test_while_a_trace_is_imported(store: Path, kills: bool) -> None:
+    before, summary = store.read_bytes(), run_json("info", store)
+    for room in (0, len(before) // 2, len(before) + 20000):
+        limit = disk_of(room, kills=kills)
+        run("import", TRACE, "-o", store, status=-signal.SIGXFSZ if kills else 1, preexec_fn=limit)
+        assert run_json("info", store) == summary
+        assert store.read_bytes() == before
+    run("import", TRACE, "-o", store)
+    assert rows(store, "PRAGMA integrity_check") == [("ok",)]
+    assert rows(store, "SELECT count(*) FROM traces") == [(2,)] and len(listing(store.parent)) == 1
+
+
+def test_a_first_import_that_fails_leaves_a_blank_store(tmp_path: Path) -> None:
+    """It is not removed, since another import may already be waiting for its lock."""
+    run("import", TRACE, "-o", tmp_path / "a.db", status=1, preexec_fn=disk_of(50000, kills=False))
+    assert listing(tmp_path) == {"a.db": b""}
+    run("import", TRACE, "-o", tmp_path / "a.db")
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_closed_pipe_ends_the_command_quietly_or_clearly(store: Path, ignored: bool) -> None:
+    def closed(*words: Word) -> subprocess.CompletedProcess[bytes]:
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as pipe:
+            command = [str(word) for word in (PROGRAM, *words)]
+            return subprocess.run(
+                command, stdout=pipe, stderr=subprocess.PIPE, restore_signals=not ignored
+            )
+
+    for words in (["info", TRACE], ["import", TRACE, "-o", store], [*WRITERS["report"], "-o", "-"]):
+        result = closed(*words)
+        assert result.returncode == (1 if ignored else -signal.SIGPIPE)
+        assert (b"Broken pipe" in result.stderr) == ignored
+    assert rows(store, "SELECT count(*) FROM traces") == [(2,)]
+
+
+def test_a_cut_at_every_block_edge(tmp_path: Path) -> None:
+    data, cut, counts = TRACE.read_bytes(), tmp_path / "cut", []
+    edges = [block.start() for block in re.finditer(b"\5\5\1\2\0\0\0\2\0\0\0", data)]
+    for edge in edges:
+        cut.write_bytes(data[:edge])
+        (tmp_path / "a.db").unlink(missing_ok=True)
+        (summary,) = run_json("import", cut, "-o", tmp_path / "a.db")["imported"]
+        assert summary["truncated"] and summary["lost_events"] == 0
+        counts.append(summary["events"])
+    assert len(edges) > 20 and counts == sorted(counts)
+    assert counts[-1] == run_json("info", TRACE)["events"]
+
+
+@pytest.mark.parametrize("released", sorted(FIXTURES.glob("store-*.db.gz")), ids=os.path.basename)
+def test_a_store_of_each_released_version_opens_whole(tmp_path: Path, released: Path) -> None:
+    store = tmp_path / "a.db"
+    with gzip.open(released) as packed, open(store, "wb") as file:
+        shutil.copyfileobj(packed, file)
+    profile = run_json("create-mibc", "-t", store, "-o", tmp_path / "a.mibc", *ONLY_THE_APP)
+    assert profile["methods"] == 65 and run_json("info", store)["events"] > 10000
+    for (view,) in rows(store, "SELECT name FROM sqlite_schema WHERE type = 'view'"):
+        run("sql", store, f"SELECT * FROM {view}")
+    run("import", TRACE, "-o", store)
