@@ -30,19 +30,16 @@ static npgo_error *parse_tables(struct metadata *metadata, struct cursor *in)
     return NULL;
 }
 
-static npgo_error *parse_streams(struct metadata *metadata)
+npgo_error *metadata_split(struct cursor root, struct metadata_streams *streams)
 {
-    struct bytes root = pe_bytes(&metadata->pe, metadata->pe.cli.metadata);
-    if (!bytes_start_with(root, "BSJB", 4))
-        return error_new("cut short or damaged: the metadata is missing");
-    const struct cursor whole = cursor_over(root, (uint64_t)(root.data - metadata->pe.file.data));
-    struct cursor in = whole, tables = whole;
-    cursor_fail(&tables);
+    struct cursor in = root;
+    *streams = (struct metadata_streams){.tables = root};
+    cursor_fail(&streams->tables);
     cursor_skip(&in, 12);              /* the magic, the version, a reserved word */
     cursor_skip(&in, cursor_u32(&in)); /* the runtime's version */
     cursor_skip(&in, sizeof(uint16_t));
     for (unsigned left = cursor_u16(&in); left && cursor_ok(&in); left--) {
-        struct cursor rest = whole;
+        struct cursor rest = root;
         cursor_seek(&rest, cursor_u32(&in));
         struct cursor stream = cursor_split(&rest, cursor_u32(&in));
         const char *name = cursor_string(&in);
@@ -50,22 +47,37 @@ static npgo_error *parse_streams(struct metadata *metadata)
         if (!cursor_ok(&stream) || !cursor_ok(&in))
             cursor_fail(&in);
         else if (strcmp(name, "#~") == 0 || strcmp(name, "#-") == 0)
-            tables = stream;
+            streams->tables = stream;
         else if (strcmp(name, "#Strings") == 0)
-            metadata->strings = cursor_rest(&stream);
+            streams->strings = cursor_rest(&stream);
         else if (strcmp(name, "#US") == 0)
-            metadata->user_strings = cursor_rest(&stream);
+            streams->user_strings = cursor_rest(&stream);
         else if (strcmp(name, "#Blob") == 0)
-            metadata->blobs = cursor_rest(&stream);
+            streams->blobs = cursor_rest(&stream);
         else if (strcmp(name, "#GUID") == 0)
-            metadata->guids = cursor_rest(&stream);
+            streams->guids = cursor_rest(&stream);
+        else if (strcmp(name, "#Pdb") == 0)
+            streams->pdb = cursor_rest(&stream);
     }
-    if (!cursor_ok(&in))
-        return cursor_error(&in, "the metadata's header");
+    return cursor_ok(&in) ? NULL : cursor_error(&in, "the metadata's header");
+}
+
+static npgo_error *parse_streams(struct metadata *metadata)
+{
+    struct bytes root = pe_bytes(&metadata->pe, metadata->pe.cli.metadata);
+    if (!bytes_start_with(root, "BSJB", 4))
+        return error_new("cut short or damaged: the metadata is missing");
+    struct metadata_streams streams;
+    TRY(metadata_split(cursor_over(root, (uint64_t)(root.data - metadata->pe.file.data)),
+                       &streams));
+    metadata->strings = streams.strings;
+    metadata->user_strings = streams.user_strings;
+    metadata->blobs = streams.blobs;
+    metadata->guids = streams.guids;
     /* With a NUL at the end, every offset inside the heap starts a whole string. */
     while (metadata->strings.size && metadata->strings.data[metadata->strings.size - 1])
         metadata->strings.size--;
-    return parse_tables(metadata, &tables);
+    return parse_tables(metadata, &streams.tables);
 }
 
 static npgo_error *parse(struct metadata *metadata, struct bytes file)
@@ -143,7 +155,7 @@ const char *metadata_string(const struct metadata *metadata, uint32_t offset)
     return offset < metadata->strings.size ? (const char *)metadata->strings.data + offset : "";
 }
 
-static struct bytes sized_item(struct bytes heap, uint32_t offset)
+struct bytes metadata_sized_item(struct bytes heap, uint32_t offset)
 {
     struct cursor in = cursor_over(heap, 0);
     cursor_seek(&in, offset);
@@ -152,13 +164,13 @@ static struct bytes sized_item(struct bytes heap, uint32_t offset)
 
 struct bytes metadata_blob(const struct metadata *metadata, uint32_t offset)
 {
-    return sized_item(metadata->blobs, offset);
+    return metadata_sized_item(metadata->blobs, offset);
 }
 
 struct bytes metadata_user_string(const struct metadata *metadata, uint32_t token)
 {
     uint32_t offset = token_table(token) == TABLE_USER_STRING ? token_row(token) : UINT32_MAX;
-    struct bytes text = sized_item(metadata->user_strings, offset);
+    struct bytes text = metadata_sized_item(metadata->user_strings, offset);
     text.size &= ~(size_t)1; /* the last byte is a flag */
     return text;
 }

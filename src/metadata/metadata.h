@@ -83,3 +83,13 @@ const char *metadata_namespace_of(const struct metadata *metadata, uint32_t toke
 /* The CustomAttribute token of the first attribute of this type on `parent`, or 0. */
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
                                  const char *namespace, const char *name);
+
+/* The parts of a metadata root, which a portable PDB has too. Those that are absent are empty. */
+struct metadata_streams {
+    struct cursor tables;
+    struct bytes strings, user_strings, blobs, guids, pdb;
+};
+
+MUST_USE npgo_error *metadata_split(struct cursor root, struct metadata_streams *streams);
+/* From a heap whose items start with their size. */
+struct bytes metadata_sized_item(struct bytes heap, uint32_t offset);

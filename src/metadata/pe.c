@@ -12,6 +12,7 @@ enum {
     DEBUG_ENTRY_SIZE = 28,
     DEBUG_TYPE_OFFSET = 12,
     DEBUG_TYPE_CODEVIEW = 2,
+    DEBUG_TYPE_EMBEDDED_PDB = 17,
 };
 
 static bool parse_optional_header(struct cursor *header, struct pe *pe)
@@ -92,18 +93,40 @@ static bool read_codeview(struct bytes record, struct pdb_id *id)
     return known && cursor_ok(&in) && !text_ends_with(path, ".ni.pdb");
 }
 
+static struct cursor debug_entries(const struct pe *pe)
+{
+    return cursor_over(pe_bytes(pe, pe->directories[PE_DIRECTORY_DEBUG]), 0);
+}
+
+static bool next_debug_record(const struct pe *pe, struct cursor *entries, uint32_t type,
+                              struct bytes *record)
+{
+    while (cursor_left(entries) >= DEBUG_ENTRY_SIZE) {
+        struct cursor entry = cursor_split(entries, DEBUG_ENTRY_SIZE);
+        cursor_seek(&entry, DEBUG_TYPE_OFFSET);
+        if (cursor_u32(&entry) == type) {
+            uint32_t size = cursor_u32(&entry);
+            *record = pe_bytes(pe, (struct pe_range){cursor_u32(&entry), size});
+            return true;
+        }
+    }
+    return false;
+}
+
 unsigned pe_pdb_ids(const struct pe *pe, struct pdb_id ids[MOST_PDB_IDS])
 {
     unsigned count = 0;
-    struct cursor entries = cursor_over(pe_bytes(pe, pe->directories[PE_DIRECTORY_DEBUG]), 0);
-    while (count < MOST_PDB_IDS && cursor_left(&entries) >= DEBUG_ENTRY_SIZE) {
-        struct cursor entry = cursor_split(&entries, DEBUG_ENTRY_SIZE);
-        cursor_seek(&entry, DEBUG_TYPE_OFFSET);
-        uint32_t type = cursor_u32(&entry);
-        uint32_t size = cursor_u32(&entry);
-        struct pe_range record = {cursor_u32(&entry), size};
-        if (type == DEBUG_TYPE_CODEVIEW && read_codeview(pe_bytes(pe, record), &ids[count]))
-            count++;
-    }
+    struct cursor entries = debug_entries(pe);
+    struct bytes record;
+    while (count < MOST_PDB_IDS && next_debug_record(pe, &entries, DEBUG_TYPE_CODEVIEW, &record))
+        count += read_codeview(record, &ids[count]);
     return count;
+}
+
+struct bytes pe_embedded_pdb(const struct pe *pe)
+{
+    struct cursor entries = debug_entries(pe);
+    struct bytes record = {0};
+    next_debug_record(pe, &entries, DEBUG_TYPE_EMBEDDED_PDB, &record);
+    return record;
 }

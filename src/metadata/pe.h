@@ -74,3 +74,5 @@ enum { MOST_PDB_IDS = 4 };
 
 /* The CodeView entries for the IL, which leaves out a ReadyToRun copy's own "ni.pdb". */
 unsigned pe_pdb_ids(const struct pe *pe, struct pdb_id ids[MOST_PDB_IDS]);
+/* The record of a compressed portable PDB; empty if the file embeds none. */
+struct bytes pe_embedded_pdb(const struct pe *pe);

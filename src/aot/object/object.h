@@ -62,11 +62,8 @@ struct object_function {
     const uint32_t *returns; /* ascending: the offset of each `ret`, which follows a part's pops */
     const struct object_line *lines;
     uint32_t part_count, return_count, line_count;
-    bool moves_stack;
     /* COFF only. If not 0: by this offset xmm6 to xmm15 are saved at the stack pointer. */
     uint32_t vectors_saved;
-    /* ELF only. If not NULL: the language-specific data of each part's unwind entry. */
-    const struct object_symbol *unwind_data;
 };
 
 struct object_symbol {
