@@ -10,3 +10,5 @@ DELETE FROM method_totals WHERE run_id IN (SELECT run_id FROM runs WHERE trace_i
 DELETE FROM call_totals WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
 DELETE FROM pauses WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
 DELETE FROM exceptions WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM probes WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM probe_slots WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);

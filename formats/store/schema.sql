@@ -216,3 +216,30 @@ CREATE TABLE event_rows (
     related_activity_id TEXT,
     payload TEXT NOT NULL           -- a JSON object
 );
+
+-- What the JIT's instrumentation counted: one row for each counter or histogram.
+CREATE TABLE probes (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,
+    method_id INTEGER NOT NULL REFERENCES methods,
+    set_number INTEGER NOT NULL,    -- a method that was loaded twice has two sets
+    il_offset INTEGER NOT NULL,
+    kind TEXT,                      -- such as 'EdgeIntCount' or 'HandleHistogramTypes'
+    kind_number INTEGER NOT NULL,
+    other INTEGER NOT NULL,         -- of an edge, the offset that it leads to
+    slots INTEGER NOT NULL,
+    count INTEGER,                  -- of a counter
+    PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+
+-- The filled slots of a histogram, which hold a sample of what its probe saw.
+-- One with no type, method or value held something that the runtime could not name.
+CREATE TABLE probe_slots (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,      -- of its probe
+    slot INTEGER NOT NULL,
+    type_id INTEGER REFERENCES types,
+    method_id INTEGER REFERENCES methods,
+    value INTEGER,
+    PRIMARY KEY (run_id, position, slot)
+) WITHOUT ROWID;

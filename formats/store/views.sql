@@ -136,3 +136,23 @@ CREATE VIEW events AS
 SELECT time_ns, provider, name, payload, pid, tid, event_id, level, activity_id,
        related_activity_id, trace_id
 FROM event_rows CROSS JOIN event_types USING (event_type_id);
+
+CREATE VIEW counters AS
+SELECT method, il_offset, kind, CASE WHEN kind LIKE 'Edge%' THEN other END AS to_offset,
+       sum(count) AS count, method_id
+FROM probes JOIN methods USING (method_id) WHERE count IS NOT NULL
+GROUP BY method_id, il_offset, kind, to_offset
+ORDER BY count DESC, method, il_offset;
+
+-- A trace names a type only in the events of its methods, so one of those lends the name.
+CREATE VIEW histograms AS
+WITH type_names AS (SELECT type_id, max(type_name) AS type_name FROM methods GROUP BY type_id)
+SELECT site.method, il_offset, kind,
+       coalesce(value, target.method, type_names.type_name) AS seen, count(*) AS slots,
+       site.method_id, slot.type_id AS seen_type_id, slot.method_id AS seen_method_id
+FROM probes JOIN probe_slots AS slot USING (run_id, position)
+JOIN methods AS site ON site.method_id = probes.method_id
+LEFT JOIN methods AS target ON target.method_id = slot.method_id
+LEFT JOIN type_names ON type_names.type_id = slot.type_id
+GROUP BY site.method_id, il_offset, kind, slot.type_id, slot.method_id, value
+ORDER BY site.method, il_offset, slots DESC;

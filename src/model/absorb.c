@@ -128,6 +128,12 @@ void model_absorb(struct model *model, struct model_trace *trace, struct model_t
         if (!ours)
             ours = model_add_run(trace, (*theirs)->process);
         absorb_compilations(model, ours, *theirs);
+        /* A filter keeps all counts or none, and a shorter copy has the first of them. */
+        if ((*theirs)->counts.probes.count > ours->counts.probes.count) {
+            counts_free(&ours->counts);
+            ours->counts = (*theirs)->counts;
+            (*theirs)->counts = (struct counts){0};
+        }
         activity_absorb(model, &ours->activity, &(*theirs)->activity);
     }
 }

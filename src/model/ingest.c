@@ -53,6 +53,9 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
     [EVENT_MethodDCStartVerbose] = {on_method_code, MODEL_METHODS},
     [EVENT_MethodDCEndVerbose] = {on_method_code, MODEL_METHODS},
 
+    [EVENT_JitInstrumentationData] = {on_counts, MODEL_COUNTS},
+    [EVENT_JitInstrumentationDataVerbose] = {on_counts, MODEL_COUNTS},
+
     [EVENT_ThreadSample] = {on_thread_sample, MODEL_SAMPLES},
     [EVENT_ThreadCreated] = {on_thread, MODEL_SAMPLES},
     [EVENT_ThreadDC] = {on_thread, MODEL_SAMPLES},
@@ -222,6 +225,7 @@ static void process_free(struct process *process)
     vec_free(&process->linked_types);
     vec_free(&process->earlier_compilation);
     sampling_free(&process->sampling);
+    buffer_free(&process->joined_counts.data);
     free(process);
 }
 

@@ -120,6 +120,7 @@ void process_link(struct process *process)
             compilation->duration = NO_TIME;
     }
     model_sort_compilations(process->run);
+    process_link_counts(process);
     process_link_sites(process);
     process_link_samples(process);
 }

@@ -267,3 +267,21 @@ void on_method_code(struct process *process, const struct event *event, struct c
         process_replace_code(process, code.address, size);
     }
 }
+
+/* A chunk of instrumentation data; with the method's token and names if it is the verbose form. */
+void on_counts(struct process *process, const struct event *event, struct cursor *payload)
+{
+    bool has_names = event->type->known == EVENT_JitInstrumentationDataVerbose;
+    cursor_skip(payload, sizeof(uint16_t)); /* the instance */
+    uint32_t chunk = cursor_u32(payload);
+    uint32_t size = cursor_u32(payload);
+    uint64_t handle = cursor_u64(payload);
+    uint64_t module = has_names ? cursor_u64(payload) : 0;
+    uint32_t token = has_names ? cursor_u32(payload) : 0;
+    if (!cursor_ok(payload))
+        return;
+    uint32_t record = identify(process, handle, module, token, has_names ? payload : NULL);
+    struct bytes data = cursor_bytes(payload, size);
+    if (cursor_ok(payload) && !process_add_counts(process, record, chunk, data))
+        cursor_fail(payload);
+}

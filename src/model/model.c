@@ -116,6 +116,7 @@ void model_trace_free(struct model_trace *trace)
         vec_free(&(*run)->modules);
         vec_free(&(*run)->compilations);
         activity_free(&(*run)->activity);
+        counts_free(&(*run)->counts);
         free(*run);
     }
     vec_free(&trace->runs);

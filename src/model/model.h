@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "model/activity.h"
+#include "model/counts.h"
 #include "trace/event.h"
 
 typedef uint32_t text_id;
@@ -112,6 +113,7 @@ struct model_run {
     VEC(struct model_module) modules;
     VEC(struct compilation) compilations; /* in time order, then those with no time */
     struct activity activity;
+    struct counts counts;
 };
 
 /* All versions of one event. */
@@ -139,9 +141,10 @@ enum model_part {
     MODEL_PAUSES = 4,
     MODEL_TIMELINE = 8,    /* when samples came; this and the next grow with a trace's length */
     MODEL_EXCEPTIONS = 16, /* needs MODEL_SAMPLES */
-    MODEL_FOR_PROFILE = MODEL_METHODS,
+    MODEL_COUNTS = 16,     /* instrumentation data; needs MODEL_METHODS */
+    MODEL_FOR_PROFILE = MODEL_METHODS | MODEL_SAMPLES | MODEL_COUNTS,
     MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_PAUSES,
-    MODEL_FOR_TIMELINE = MODEL_FOR_REPORT | MODEL_TIMELINE,
+    MODEL_FOR_TIMELINE = MODEL_FOR_REPORT | MODEL_TIMELINE | MODEL_COUNTS,
     MODEL_EVERYTHING = MODEL_FOR_TIMELINE | MODEL_EXCEPTIONS,
 };
 

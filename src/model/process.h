@@ -52,6 +52,12 @@ struct method_record {
     uint32_t linked; /* its id in the model */
 };
 
+/* The chunks so far of one method's instrumentation data. */
+struct joined_counts {
+    uint32_t method, chunks;
+    struct buffer data;
+};
+
 struct process {
     struct model *model;
     struct model_run *run;
@@ -72,6 +78,7 @@ struct process {
     u32_vec earlier_compilation;
 
     struct sampling sampling;
+    struct joined_counts joined_counts;
 };
 
 /* A handler reads its payload, and acts only if the cursor is still good. */
@@ -82,6 +89,7 @@ event_handler on_runtime_information, on_process_info, on_universal_process;
 event_handler on_assembly, on_module;
 event_handler on_bulk_type;
 event_handler on_method_details, on_jitting_started, on_entry_point, on_method_code;
+event_handler on_counts;
 event_handler on_thread, on_thread_sample;
 event_handler on_universal_sample, on_universal_mapping, on_universal_symbol;
 event_handler on_suspend, on_gc_start, on_restart, on_bridge, on_exception;
@@ -95,6 +103,11 @@ uint32_t process_method(struct process *process, uint64_t handle);
 uint32_t process_type(struct process *process, uint64_t handle);
 /* Turns the handles of a MethodDetails event into `owner` and `arguments`, if all are described. */
 bool process_method_types(struct process *process, uint32_t handles, struct model_method *method);
+
+/* Takes one chunk for a method record. False if the whole turns out to be malformed. */
+bool process_add_counts(struct process *process, uint32_t method, uint32_t chunk,
+                        struct bytes data);
+void process_link_counts(struct process *process);
 
 /* Makes the run's modules, and gives every record its id in the model. */
 void process_link(struct process *process);

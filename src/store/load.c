@@ -1,6 +1,7 @@
 #include "store/load.h"
 
 #include "store/activity.h"
+#include "store/counts.h"
 #include "store/words.h"
 
 struct statement loader_select(struct loader *loader, const char *sql, int64_t id)
@@ -81,6 +82,8 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
             load_compilations(loader, run_id, run);
         }
         activity_load(loader, run_id, &run->activity);
+        if (loader->parts & MODEL_COUNTS)
+            counts_load(loader, run_id, &run->counts);
     }
 }
 

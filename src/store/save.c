@@ -1,6 +1,7 @@
 #include "model/absorb.h"
 #include "model/totals.h"
 #include "store/activity.h"
+#include "store/counts.h"
 #include "store/spool.h"
 #include "store/words.h"
 
@@ -91,6 +92,7 @@ static void save_run(struct catalog_writer *writer, int64_t trace_id, const stru
     save_modules(writer, run_id, run);
     save_compilations(writer, run_id, run);
     activity_save(writer, run_id, &run->activity);
+    counts_save(writer, run_id, &run->counts);
 }
 
 static void save_counts(struct catalog_writer *writer, int64_t trace_id,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import peers, recordings, reference, workloads
+from support import compilers, peers, recordings, reference, workloads
 from support.converting import ONLY_THE_APP, TRACE, Conversion, convert
 from support.netpgo import FIXTURES, corpus, run
 from support.nettrace import RUNTIME
@@ -64,12 +64,7 @@ def test_the_compiler(tmp_path: Path, runtime: str) -> None:
 
 
 def crossgen2_compiles(app: Path, folder: Path, *flags: str | Path) -> set[str]:
-    references = ["-r", f"{peers.framework()}/*.dll", "-r", app.with_name("shapes.dll")]
-    output = folder / "compiled" / app.name
-    output.parent.mkdir(exist_ok=True)
-    workloads.run(*peers.crossgen2(), app, "-o", output, *references, "-O", "--map", *flags)
-    listing = output.with_suffix(".map").read_text()
-    return set(re.findall(r"(\S+)\s+\(MethodWithGCInfo\)", listing))
+    return set(compilers.crossgen2(app, folder / "compiled" / app.name, *flags))
 
 
 @pytest.mark.parametrize("container", [[], ["--compressed"]], ids=["bare", "zip"])

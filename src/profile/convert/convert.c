@@ -1,7 +1,7 @@
 #include "profile/convert/convert.h"
 
 #include "model/fitness.h"
-#include "profile/convert/resolver.h"
+#include "profile/convert/measures.h"
 #include "profile/profile.h"
 
 #include <inttypes.h>
@@ -90,12 +90,14 @@ static void log_method(const struct conversion *conversion, enum npgo_log_level 
 static void add_methods(struct conversion *conversion)
 {
     vec_resize(&conversion->cost, conversion->model->assemblies.entries.count + 1);
+    AUTO_FREE const struct method **written =
+        NEW_ARRAY(const struct method *, conversion->model->methods.count + 1);
     VEC_EACH (selected, &conversion->selection.methods) {
         struct resolved_method resolved = {.outcome = {selected->omission}};
         if (selected->omission == NOT_OMITTED)
             resolved = resolver_method(&conversion->resolver, selected->method);
         if (resolved.method) {
-            profile_add(conversion->profile, resolved.method);
+            written[selected->method] = profile_add(conversion->profile, resolved.method)->method;
             log_method(conversion, NPGO_LOG_DEBUG, selected->method, "written");
             continue;
         }
@@ -104,6 +106,7 @@ static void add_methods(struct conversion *conversion)
         log_method(conversion, NPGO_LOG_DETAIL, selected->method,
                    npgo_omission_text(resolved.outcome.omission));
     }
+    measures_add(conversion->profile, &conversion->resolver, &conversion->selection, written);
     conversion->summary->methods = npgo_profile_method_count(conversion->profile);
 }
 
@@ -223,6 +226,7 @@ static npgo_error *convert(struct conversion *conversion)
     if (!conversion->summary->methods)
         return error_nothing_written(conversion->summary);
     configure(conversion);
+    measures_explain(&conversion->selection, conversion->name, options->log);
     return NULL;
 }
 

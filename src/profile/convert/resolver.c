@@ -135,6 +135,9 @@ struct resolved_method resolver_method(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
     struct resolved_method definition = resolver->methods[id];
+    if (resolver_is_mono(resolver, traced))
+        return definition.method ? resolver_finish_mono(resolver, traced, definition.method)
+                                 : definition;
     if (definition.outcome.omission == NPGO_OMITTED_NO_ARGUMENTS)
         definition = resolve_by_token(resolver, traced);
     return definition.method ? instantiate(resolver, traced, definition.method) : definition;
@@ -145,6 +148,8 @@ static struct resolved_method weigh(struct resolver *resolver, const struct mode
     if (traced->identity == IDENTITY_DYNAMIC ||
         strcmp(model_text(resolver->model, traced->type_name), "dynamicClass") == 0)
         return failed(NPGO_OMITTED_DYNAMIC, 0);
+    if (resolver_is_mono(resolver, traced))
+        return resolver_weigh_mono(resolver, traced);
     return traced->name ? resolve_by_name(resolver, traced) : failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
 }
 

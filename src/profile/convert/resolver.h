@@ -64,3 +64,16 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
 struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly);
 struct outcome resolver_list(struct resolver *resolver, uint32_t list,
                              const struct type_list **types);
+/* Notes that a name has shown what the token of a definition stands for. */
+void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
+                      const struct type *type);
+
+/* Between resolver.c and resolver_mono.c. Weighing gives some method of the traced type and name;
+ * once all the evidence is in, finishing picks the overload and instantiates it. */
+
+bool resolver_is_mono(const struct resolver *resolver, const struct model_method *traced);
+struct resolved_method resolver_weigh_mono(struct resolver *resolver,
+                                           const struct model_method *traced);
+struct resolved_method resolver_finish_mono(struct resolver *resolver,
+                                            const struct model_method *traced,
+                                            const struct method *namesake);

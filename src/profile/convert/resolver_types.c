@@ -39,6 +39,14 @@ struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly
     return (struct outcome){NPGO_OMITTED_UNCONFIRMED, assembly};
 }
 
+void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
+                      const struct type *type)
+{
+    /* Builds without a PDB id cannot be told apart, and may give one token to two types. */
+    uint64_t *confirmed = map_slot(&resolver->confirmed, token_key(shape->assembly, shape->token));
+    *confirmed = !*confirmed || *confirmed == (uintptr_t)type ? (uintptr_t)type : UINT64_MAX;
+}
+
 /* `definition` is NULL for an array, pointer or byref, whose element is the one part. */
 static struct resolved_type compose(const struct model_type *shape, const struct type *definition,
                                     const struct type_list *parts)
@@ -93,9 +101,7 @@ static struct resolved_type find_definition(struct resolver *resolver,
         resolver->is_contradicted[guide->assembly] = true;
     if (!type)
         return failed(NPGO_OMITTED_OTHER_BUILD, guide->assembly);
-    /* Builds without a PDB id cannot be told apart, and may give one token to two types. */
-    uint64_t *confirmed = map_slot(&resolver->confirmed, token_key(guide->assembly, guide->token));
-    *confirmed = !*confirmed || *confirmed == (uintptr_t)type ? (uintptr_t)type : UINT64_MAX;
+    resolver_confirm(resolver, guide, type);
     return made(type);
 }
 

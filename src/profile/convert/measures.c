@@ -1,0 +1,185 @@
+#include "profile/convert/measures.h"
+
+#include "profile/merge.h"
+
+struct sampled_call {
+    const struct method *caller;
+    size_t caller_position, callee_position; /* in the profile, which is what orders calls */
+    struct profile_call call;
+};
+
+struct measurer {
+    npgo_profile *profile;
+    struct resolver *resolver;
+    const struct method *const *written;
+    struct merger merger;
+    struct arena scratch;
+    VEC(struct sampled_call) calls;
+};
+
+static void measurer_free(struct measurer *measurer)
+{
+    merger_free(&measurer->merger);
+    arena_free(&measurer->scratch);
+    vec_free(&measurer->calls);
+}
+
+static void add(struct measurer *measurer, struct profile_entry entry)
+{
+    if (entry.method)
+        merge_entry(&measurer->merger, measurer->profile, &entry);
+}
+
+/* What only rundown names was in use before the trace began, in no known order: it ties for first.
+ */
+static void add_ranks(struct measurer *measurer, const struct selected_run *selected)
+{
+    const struct model_run *run = selected->run;
+    AUTO(map_free) struct map ranked = {0};
+    uint32_t rank = 0;
+    bool has_times = run->compilations.items[0].time != NO_TIME;
+    for (int timed = 0; timed <= 1; timed++) {
+        VEC_EACH (code, &run->compilations) {
+            const struct method *method = measurer->written[code->method];
+            if (!method || (code->time != NO_TIME) != timed)
+                continue;
+            struct profile_entry entry = {method, .osr = code->tier == TIER_1_OSR};
+            bool counts =
+                has_times && code->time >= selected->from && code->time <= selected->until;
+            if (counts && !(*map_slot(&ranked, method->id))++)
+                entry.rank = rank = timed ? rank + 1 : 1;
+            add(measurer, entry);
+        }
+    }
+}
+
+static struct probe_value value_from(struct measurer *measurer, int32_t kind, int64_t value)
+{
+    if (!probe_has_handles(kind) || !value)
+        return (struct probe_value){value};
+    struct probe_value named = {0};
+    if (value != UNNAMED_SLOT && probe_data(kind) == PROBE_DATA_TYPE)
+        named.type = resolver_type(measurer->resolver, (uint32_t)value).type;
+    else if (value != UNNAMED_SLOT)
+        named.method = resolver_method(measurer->resolver, (uint32_t)value).method;
+    return named.type ? named : (struct probe_value){UNKNOWN_HANDLE};
+}
+
+static struct probe probe_from(struct measurer *measurer, const struct counts *counts,
+                               const struct model_probe *traced)
+{
+    struct probe probe = {traced->il_offset, traced->kind, traced->other, traced->count};
+    uint32_t count = model_probe_value_count(traced);
+    probe.values = count ? ARENA_ARRAY(&measurer->scratch, struct probe_value, count) : NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        probe.values[i] =
+            value_from(measurer, probe.kind, counts->values.items[traced->first_value + i]);
+        /* The runtime's 32-bit counters are unsigned, but a profile's readers take them as signed.
+         */
+        if (probe_data(probe.kind) == PROBE_DATA_INT && probe.values[i].number > INT32_MAX)
+            probe.kind = probe_family(probe.kind) | PROBE_DATA_LONG;
+    }
+    return probe;
+}
+
+static void add_counts(struct measurer *measurer, const struct counts *counts)
+{
+    for (size_t first = 0, end = 0; first < counts->probes.count; first = end) {
+        const struct model_probe *traced = &counts->probes.items[first];
+        while (end < counts->probes.count && counts->probes.items[end].set == traced->set)
+            end++;
+        struct profile_entry entry = {measurer->written[traced->method],
+                                      .probe_count = (uint32_t)(end - first)};
+        if (!entry.method)
+            continue;
+        entry.probes = ARENA_ARRAY(&measurer->scratch, struct probe, entry.probe_count);
+        for (uint32_t i = 0; i < entry.probe_count; i++)
+            entry.probes[i] = probe_from(measurer, counts, &traced[i]);
+        add(measurer, entry);
+        arena_reset(&measurer->scratch);
+    }
+}
+
+static size_t position_of(const struct measurer *measurer, const struct method *method)
+{
+    return (size_t)(profile_find(measurer->profile, method) - measurer->profile->entries.items);
+}
+
+/* A sample weighs on the method that was running, and on the call that led straight to it. */
+static void add_weights(struct measurer *measurer, const struct activity *activity)
+{
+    AUTO_FREE uint64_t *running = NEW_ARRAY(uint64_t, activity->stacks.count + 1);
+    VEC_EACH (thread, &activity->threads)
+        VEC_EACH (row, &thread->samples)
+            running[row->stack] += row->state == SAMPLE_RUNNING ? row->count : 0;
+    for (uint32_t stack = 1; stack <= activity->stacks.count; stack++) {
+        struct stack_frame frame = activity_frame(activity, stack);
+        const struct method *callee = running[stack] ? measurer->written[frame.method] : NULL;
+        add(measurer, (struct profile_entry){callee, (double)running[stack]});
+        const struct method *caller =
+            callee && frame.caller
+                ? measurer->written[activity_frame(activity, frame.caller).method]
+                : NULL;
+        if (caller)
+            vec_push(&measurer->calls,
+                     (struct sampled_call){caller,
+                                           position_of(measurer, caller),
+                                           position_of(measurer, callee),
+                                           {callee, (int64_t)MIN_OF(running[stack], INT32_MAX)}});
+    }
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct sampled_call *a = left, *b = right;
+    if (a->caller_position != b->caller_position)
+        return ORDER_OF(a->caller_position, b->caller_position);
+    return ORDER_OF(a->callee_position, b->callee_position);
+}
+
+/* Sorted, because a store may number the stacks otherwise than its trace did. */
+static void add_calls(struct measurer *measurer)
+{
+    vec_sort(&measurer->calls, compare_calls);
+    struct profile_entry entry = {
+        .calls = ARENA_ARRAY(&measurer->scratch, struct profile_call, measurer->calls.count)};
+    VEC_EACH (sampled, &measurer->calls) {
+        if (sampled->caller != entry.method) {
+            add(measurer, entry);
+            entry = (struct profile_entry){sampled->caller, .calls = entry.calls};
+        }
+        entry.calls[entry.call_count++] = sampled->call;
+    }
+    add(measurer, entry);
+}
+
+void measures_add(npgo_profile *profile, struct resolver *resolver,
+                  const struct method_selection *selection, const struct method *const *written)
+{
+    AUTO(measurer_free) struct measurer measurer = {profile, resolver, written};
+    VEC_EACH (selected, &selection->runs) {
+        add_ranks(&measurer, selected);
+        add_counts(&measurer, &selected->run->counts);
+        add_weights(&measurer, &selected->run->activity);
+    }
+    add_calls(&measurer);
+}
+
+void measures_explain(const struct method_selection *selection, const char *name,
+                      const struct npgo_log *log)
+{
+    size_t instrumented = 0;
+    VEC_EACH (selected, &selection->runs) {
+        if (selected->run->counts.probes.count)
+            return;
+        VEC_EACH (code, &selected->run->compilations)
+            instrumented += code->tier == TIER_0_INSTRUMENTED || code->tier == TIER_1_INSTRUMENTED;
+    }
+    if (instrumented)
+        log_write(log, NPGO_LOG_INFO,
+                  "%s: no counts, though the runtime instrumented %zu methods. It writes them only "
+                  "as it exits, so Ctrl-C or --duration loses them: "
+                  "record with 'netpgo collect --profile pgo-counts -- APP', and let the app end "
+                  "by itself",
+                  name, instrumented);
+}

@@ -1,0 +1,14 @@
+/* What the runs measured about the methods of a profile: the order of first use, replacement in
+ * mid-loop, instrumentation data, and weights from samples. Several runs add up as in a merge. */
+#pragma once
+
+#include "profile/convert/resolver.h"
+#include "profile/profile.h"
+
+/* `written` is by the model's method id, and NULL for those that were left out. */
+void measures_add(npgo_profile *profile, struct resolver *resolver,
+                  const struct method_selection *selection, const struct method *const *written);
+
+/* Says why there are no counts, if the runtime was counting. */
+void measures_explain(const struct method_selection *selection, const char *name,
+                      const struct npgo_log *log);

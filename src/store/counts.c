@@ -1,0 +1,112 @@
+/* A lone number is kept with its probe. Of a histogram, only the slots that are filled are kept. */
+#include "store/counts.h"
+
+static bool is_lone_number(const struct model_probe *probe)
+{
+    return model_probe_value_count(probe) == 1 && !probe_has_handles(probe->kind);
+}
+
+static void save_slots(struct catalog_writer *writer, struct statement *row, int64_t run_id,
+                       const struct counts *counts, const struct model_probe *probe)
+{
+    enum probe_data data = probe_data(probe->kind);
+    for (uint32_t slot = 0; slot < model_probe_value_count(probe); slot++) {
+        int64_t value = counts->values.items[probe->first_value + slot];
+        if (!value)
+            continue;
+        uint32_t id = value > 0 ? (uint32_t)value : 0;
+        bind_integer(row, run_id);
+        bind_integer(row, probe - counts->probes.items + 1);
+        bind_integer(row, slot);
+        bind_unless(row, data == PROBE_DATA_TYPE ? catalog_save_type(writer, id) : 0, 0);
+        bind_unless(row, data == PROBE_DATA_METHOD ? catalog_save_method(writer, id) : 0, 0);
+        bind_unless(row, probe_has_handles(probe->kind) ? 0 : value, 0);
+        statement_run(row);
+    }
+}
+
+void counts_save(struct catalog_writer *writer, int64_t run_id, const struct counts *counts)
+{
+    AUTO(statement_free)
+    struct statement row =
+        statement_prepare(writer->store,
+                          "INSERT INTO probes (run_id, position, method_id, set_number, il_offset, "
+                          "kind, kind_number, "
+                          "other, slots, count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    AUTO(statement_free)
+    struct statement slot_row =
+        statement_prepare(writer->store, "INSERT INTO probe_slots (run_id, position, slot, "
+                                         "type_id, method_id, value) VALUES (?, ?, ?, ?, ?, ?)");
+    VEC_EACH (probe, &counts->probes) {
+        bind_integer(&row, run_id);
+        bind_integer(&row, probe - counts->probes.items + 1);
+        bind_integer(&row, catalog_save_method(writer, probe->method));
+        bind_integer(&row, probe->set);
+        bind_integer(&row, probe->il_offset);
+        bind_text(&row, probe_kind_name(probe->kind));
+        bind_integer(&row, probe->kind);
+        bind_integer(&row, probe->other);
+        bind_integer(&row, probe->count);
+        if (is_lone_number(probe))
+            bind_integer(&row, counts->values.items[probe->first_value]);
+        else
+            bind_text(&row, NULL);
+        statement_run(&row);
+        if (!is_lone_number(probe))
+            save_slots(writer, &slot_row, run_id, counts, probe);
+    }
+}
+
+static void load_slots(struct loader *loader, int64_t run_id, struct counts *counts,
+                       const struct map *positions)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(
+        loader,
+        "SELECT position, slot, type_id, method_id, value FROM probe_slots WHERE run_id = ?",
+        run_id);
+    while (statement_next(&row)) {
+        uint64_t number = map_get(positions, (uint64_t)column_integer(&row));
+        uint64_t slot = (uint64_t)column_integer(&row);
+        uint32_t type = column_reference(&row, &loader->catalog.types);
+        uint32_t method = column_reference(&row, &loader->catalog.methods);
+        int64_t value = column_integer(&row);
+        const struct model_probe *probe = number ? &counts->probes.items[number - 1] : NULL;
+        if (!probe || slot >= model_probe_value_count(probe))
+            continue;
+        uint32_t id = probe_data(probe->kind) == PROBE_DATA_TYPE ? type : method;
+        counts->values.items[probe->first_value + slot] = !probe_has_handles(probe->kind) ? value
+                                                          : id ? (int64_t)id
+                                                               : UNNAMED_SLOT;
+    }
+}
+
+void counts_load(struct loader *loader, int64_t run_id, struct counts *counts)
+{
+    AUTO(map_free) struct map positions = {0};
+    AUTO(statement_free)
+    struct statement row = loader_select(
+        loader,
+        "SELECT position, method_id, set_number, il_offset, kind_number, other, slots, count "
+        "FROM probes WHERE run_id = ? ORDER BY position",
+        run_id);
+    while (statement_next(&row)) {
+        uint64_t position = (uint64_t)column_integer(&row);
+        struct model_probe probe = {column_reference(&row, &loader->catalog.methods),
+                                    .first_value = counts->values.count};
+        probe.set = (uint32_t)column_integer(&row);
+        probe.il_offset = (int32_t)column_integer(&row);
+        probe.kind = (int32_t)column_integer(&row);
+        probe.other = (int32_t)column_integer(&row);
+        probe.count = (uint32_t)column_integer(&row);
+        int64_t count = column_integer(&row);
+        if (!probe.method || probe.count > MOST_PROBE_VALUES)
+            continue;
+        vec_push(&counts->probes, probe);
+        vec_resize(&counts->values, counts->values.count + model_probe_value_count(&probe));
+        if (is_lone_number(&probe))
+            *vec_last(&counts->values) = count;
+        *map_slot(&positions, position) = counts->probes.count;
+    }
+    load_slots(loader, run_id, counts, &positions);
+}
