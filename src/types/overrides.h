@@ -1,0 +1,13 @@
+/* Which method a virtual call runs, by the rules of ECMA-335 II.10.3 and II.12.2, for types without
+ * variables. */
+#pragma once
+
+#include "types/members.h"
+
+/* What a call of `method` runs on an object whose type is exactly `type`, or a static abstract call
+ * on `type`. The result has the method's own generic arguments. For the generic interfaces of T[]
+ * it is a method of SZArrayHelper, whose `this` is the array. NULL if there is no one such method.
+ */
+const struct method *method_implementation(const struct type *type, const struct method *method);
+/* The method that introduced the slot which this method of a class fills. */
+const struct method *method_slot(const struct method *method);
