@@ -1,6 +1,6 @@
 /* COFF's unwind tables: .pdata lists each part's range, and .xdata how to undo its prolog. */
 #include "aot/object/section.h"
-#include "aot/x64/unwind.h"
+#include "aot/object/unwind_info.h"
 
 void windows_unwind_add(struct batch *batch, const struct object_symbol *symbol,
                         const struct code_part *part)

@@ -1,4 +1,4 @@
-#include "aot/x64/unwind.h"
+#include "aot/object/unwind_info.h"
 
 enum {
     VERSION = 1,
