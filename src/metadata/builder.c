@@ -73,6 +73,14 @@ uint32_t builder_user_string(struct metadata_builder *builder, const char *text)
     return token_of(TABLE_USER_STRING, heap_add(&builder->user_strings, buffer_bytes(&item), true));
 }
 
+uint32_t builder_utf16_string(struct metadata_builder *builder, struct bytes text)
+{
+    AUTO(buffer_free) struct buffer item = {0};
+    buffer_append(&item, text.data, text.size);
+    buffer_u8(&item, true); /* it may go beyond ASCII */
+    return token_of(TABLE_USER_STRING, heap_add(&builder->user_strings, buffer_bytes(&item), true));
+}
+
 uint32_t builder_body(struct metadata_builder *builder, struct bytes code, uint16_t max_stack,
                       uint32_t locals)
 {

@@ -38,6 +38,8 @@ uint32_t builder_body(struct metadata_builder *builder, struct bytes code, uint1
                       uint32_t locals);
 /* ldstr's token for UTF-8 text. */
 uint32_t builder_user_string(struct metadata_builder *builder, const char *text);
+/* The same for UTF-16, which need not be well formed. */
+uint32_t builder_utf16_string(struct metadata_builder *builder, struct bytes text);
 
 /* Returns the new row's token. */
 uint32_t builder_row(struct metadata_builder *builder, enum table table, const void *row);

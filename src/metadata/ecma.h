@@ -98,6 +98,7 @@ enum method_impl_attribute {
     METHOD_IMPL_AGGRESSIVE_INLINING = 0x100,
     METHOD_IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
     METHOD_IMPL_INTERNAL_CALL = 0x1000,
+    METHOD_IMPL_ASYNC = 0x2000,
 };
 
 /* An unsigned number below 2^29 in one, two or four bytes, the highest first. */

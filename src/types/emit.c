@@ -11,6 +11,7 @@ void emitter_free(struct emitter *emitter)
     vec_free(&emitter->assemblies);
     vec_free(&emitter->types);
     vec_free(&emitter->methods);
+    vec_free(&emitter->fields);
     vec_free(&emitter->signatures);
     buffer_free(&emitter->scratch);
 }
@@ -39,6 +40,9 @@ static uint32_t emit_assembly(struct emitter *emitter, const struct assembly *as
     uint32_t token = recall(&emitter->assemblies, assembly->id);
     if (token)
         return token;
+    if (emitter->add_scope)
+        return remember(&emitter->assemblies, assembly->id,
+                        emitter->add_scope(emitter->scope_context, assembly));
     /* Version 0.0.0.0 and no key: every reader binds by simple name, and any build will do. */
     struct assembly_ref_row row = {.name =
                                        builder_string(emitter->builder, assembly_name(assembly))};
@@ -190,4 +194,19 @@ uint32_t emit_method(struct emitter *emitter, const struct method *method)
         return token;
     token = (method->arguments->count ? add_method_spec : add_member_ref)(emitter, method);
     return remember(&emitter->methods, method->id, token);
+}
+
+uint32_t emit_field(struct emitter *emitter, const struct field *field)
+{
+    uint32_t token = recall(&emitter->fields, field->id);
+    if (token)
+        return token;
+    struct member_ref_row row;
+    row.parent = emit_type(emitter, field->owner);
+    row.name = builder_string(emitter->builder, field->name);
+    size_t start = emitter->scratch.size;
+    buffer_u8(&emitter->scratch, SIGNATURE_FIELD);
+    write_type(emitter, field->declared);
+    row.signature = take_blob(emitter, start);
+    return remember(&emitter->fields, field->id, builder_add_member_ref(emitter->builder, row));
 }

@@ -8,8 +8,11 @@
 
 struct emitter {
     struct metadata_builder *builder;
-    u32_vec assemblies, types, methods, signatures; /* by id: a token or blob, or 0 */
+    u32_vec assemblies, types, methods, fields, signatures; /* by id: a token or blob, or 0 */
     struct buffer scratch;
+    /* If set, adds the row that stands for an assembly, in place of an AssemblyRef by name. */
+    uint32_t (*add_scope)(void *context, const struct assembly *assembly);
+    void *scope_context;
 };
 
 void emitter_free(struct emitter *emitter);
@@ -18,3 +21,5 @@ void emitter_free(struct emitter *emitter);
 uint32_t emit_type(struct emitter *emitter, const struct type *type);
 /* A MemberRef, or a MethodSpec around one. */
 uint32_t emit_method(struct emitter *emitter, const struct method *method);
+/* A MemberRef. */
+uint32_t emit_field(struct emitter *emitter, const struct field *field);

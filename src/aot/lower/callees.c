@@ -1,0 +1,120 @@
+/* What lowering needs to know of a method's definition, found once for each thread. */
+#include "aot/lower/state.h"
+
+enum { MOST_INLINED_SIZE = 200 };
+
+static const struct type *outermost(const struct type *type)
+{
+    while (type->enclosing)
+        type = type->enclosing;
+    return type;
+}
+
+static bool is_vector_type(const struct type *type)
+{
+    static const char HARDWARE[] = "System.Runtime.Intrinsics";
+    type = outermost(type);
+    return !strncmp(type->namespace, HARDWARE, strlen(HARDWARE)) ||
+           type_is_core(type, "System.Numerics", "Vector") ||
+           type_is_core(type, "System.Numerics", "Vector`1");
+}
+
+/* The JIT may improve on the intrinsics of these types, but their IL says what they do. */
+static bool has_true_intrinsics(const struct type *type)
+{
+    static const char *const NAMES[] = {
+        "Activator",
+        "Array",
+        "BitConverter",
+        "Buffer",
+        "Comparer`1",
+        "Enum",
+        "EqualityComparer`1",
+        "List`1",
+        "MemoryExtensions",
+        "ReadOnlySpan`1",
+        "SZArrayHelper",
+        "Span`1",
+        "SpanHelpers",
+        "String",
+        "Task",
+        "Task`1",
+        "ValueTask",
+        "ValueTask`1",
+        "Volatile",
+    };
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (!strcmp(type->name, NAMES[i]))
+            return true;
+    }
+    return false;
+}
+
+static void examine_core_method(struct callee *facts, const struct method *method)
+{
+    static const char SERVICES[] = "System.Runtime.CompilerServices";
+    const struct type *owner = method->owner;
+    const struct metadata *file = type_metadata(owner);
+    uint32_t token = method_token(method);
+    facts->intrinsic = intrinsic_find(method);
+    facts->uses_vectors = is_vector_type(owner);
+    facts->is_non_versionable = metadata_find_attribute(file, token, "System.Runtime.Versioning",
+                                                        "NonVersionableAttribute");
+    bool is_intrinsic = metadata_find_attribute(file, token, SERVICES, "IntrinsicAttribute");
+    bool is_true =
+        has_true_intrinsics(owner) ||
+        (type_is_core(owner, "System.Threading", "Interlocked") && method->declared->arity) ||
+        (type_is_core(owner, SERVICES, "RuntimeHelpers") && !strncmp(method->name, "Enum", 4));
+    facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");
+}
+
+/* A method that throws stays a frame of its own, for the sake of stack traces. */
+static uint32_t inline_size_of(const struct callee *facts, const struct method *method)
+{
+    enum {
+        BARRING = METHOD_IMPL_CODE_TYPE_MASK | METHOD_IMPL_NO_INLINING | METHOD_IMPL_SYNCHRONIZED |
+                  METHOD_IMPL_NO_OPTIMIZATION | METHOD_IMPL_AGGRESSIVE_OPTIMIZATION |
+                  METHOD_IMPL_INTERNAL_CALL | METHOD_IMPL_ASYNC
+    };
+    struct il_body body;
+    if ((facts->impl_flags & BARRING) || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT) ||
+        facts->has_false_body || facts->has_precise_initializer ||
+        !metadata_body(type_metadata(method->owner), method_token(method), &body) ||
+        body.clause_count || body.code.size > MOST_INLINED_SIZE)
+        return 0;
+    for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
+        if (!il_decode(body.code, instruction.next, &instruction) ||
+            instruction.opcode == IL_THROW || instruction.opcode == IL_LOCALLOC ||
+            instruction.opcode == IL_RETHROW || instruction.opcode == IL_ENDFINALLY ||
+            instruction.opcode == IL_ENDFILTER)
+            return 0;
+    }
+    return body.code.size;
+}
+
+const struct callee *callee_of(struct lowering *lowering, const struct method *method)
+{
+    method = method->definition;
+    struct callee *facts = (void *)map_get(&lowering->callees, method->id);
+    if (facts)
+        return facts;
+    facts = ARENA_NEW(&lowering->lasting, struct callee);
+    *map_slot(&lowering->callees, method->id) = (uintptr_t)facts;
+    struct method_def_row row = method_row(method);
+    const struct type *owner = method->owner;
+    facts->flags = row.flags;
+    facts->impl_flags = row.impl_flags;
+    facts->is_invoke = (row.impl_flags & METHOD_IMPL_CODE_TYPE_MASK) == METHOD_IMPL_RUNTIME &&
+                       !strcmp(method->name, "Invoke");
+    facts->initializes_owner =
+        (row.flags & METHOD_ATTR_STATIC)
+            ? strcmp(method->name, ".cctor") != 0
+            : type_is_value(owner) || type_is_interface(owner) || !strcmp(method->name, ".ctor");
+    facts->has_precise_initializer = facts->initializes_owner &&
+                                     !(type_flags(owner) & TYPE_ATTR_BEFORE_FIELD_INIT) &&
+                                     method_find(owner, ".cctor", NULL);
+    if (type_assembly(owner) == lowering->core)
+        examine_core_method(facts, method);
+    facts->inline_size = inline_size_of(facts, method);
+    return facts;
+}

@@ -1,0 +1,326 @@
+/* Calls of every kind, object construction, delegates and function pointers. */
+#include "aot/lower/state.h"
+
+static struct ir_parameter passed_shape(struct lowering *lowering, const struct type *type)
+{
+    struct ir_parameter shape = shape_of(lowering, type);
+    if (shape.layout)
+        assume_registers(lowering, concrete(lowering, type));
+    return shape;
+}
+
+struct ir_signature lower_signature(struct lowering *lowering, const struct call_site *site)
+{
+    const struct signature *signature = site->signature;
+    if ((signature->header & SIGNATURE_KIND_MASK) != SIGNATURE_DEFAULT)
+        decline(lowering, "it uses varargs or an unmanaged function pointer");
+    if (signature->header & SIGNATURE_EXPLICIT_THIS)
+        decline(lowering, MALFORMED);
+    const struct type_list *declared = signature->parameters;
+    struct ir_parameter *parameters =
+        ARENA_ARRAY(&lowering->arena, struct ir_parameter, declared->count + 2);
+    struct ir_signature lowered = {passed_shape(lowering, signature->result), parameters, 0,
+                                   site->this_type != IR_VOID, site->hidden};
+    if (lowered.has_this)
+        parameters[lowered.count++].type = site->this_type;
+    if (site->hidden)
+        parameters[lowered.count++].type = IR_I64;
+    for (uint32_t i = 0; i < declared->count; i++) {
+        parameters[lowered.count] = passed_shape(lowering, declared->items[i]);
+        if (parameters[lowered.count++].type == IR_VOID)
+            decline(lowering, MALFORMED);
+    }
+    return lowered;
+}
+
+void emit_call(struct lowering *lowering, const struct call_site *site)
+{
+    struct ir_function *function = &lowering->function;
+    struct ir_call call = {lower_signature(lowering, site), NULL, site->symbol, site->target};
+    call.arguments = ARENA_ARRAY(&lowering->arena, ir_value, call.signature.count);
+    for (uint32_t i = call.signature.count; i--;) {
+        bool is_hidden = site->hidden && i == call.signature.has_this;
+        call.arguments[i] =
+            is_hidden ? site->hidden_value
+                      : as_argument(lowering, pop(lowering), call.signature.parameters[i]);
+    }
+    settle_stack(lowering);
+    struct ir_parameter result = call.signature.result;
+    ir_value address = result.layout ? new_temporary(lowering, result) : 0;
+    call.result_slot = address ? function->values.items[address].slot : 0;
+    ir_value value = ir_call(function, &call, site->flags);
+    if (result.layout)
+        push_value(lowering, (struct value){address, IR_STRUCT, .layout = result.layout});
+    else if (value)
+        push(lowering, value);
+}
+
+struct call_site site_of(struct lowering *lowering, const struct method *method)
+{
+    struct call_site site = {method_signature(method)};
+    if (!site.signature)
+        decline(lowering, MALFORMED);
+    if (site.signature->header & SIGNATURE_HAS_THIS)
+        site.this_type = type_is_value(method->owner) ? IR_BYREF : IR_REF;
+    return site;
+}
+
+const struct method *shared_method(struct lowering *lowering, const struct method *method)
+{
+    if (method->owner->kind != TYPE_INSTANCE && !method->arguments->count)
+        return method;
+    if (method_traits(method) & HAS_VARIABLES)
+        method = method_substitute(method, &lowering->shared);
+    method = method_canonical(method);
+    if (!method)
+        decline(lowering, MALFORMED);
+    return method;
+}
+
+struct value *receiver_of(struct lowering *lowering, const struct method *method)
+{
+    struct value *receiver = peek(lowering, method->declared->parameters->count);
+    realize(lowering, receiver);
+    return receiver;
+}
+
+static bool try_expand(struct lowering *lowering, const struct method *method)
+{
+    const struct callee *facts = callee_of(lowering, method);
+    if (facts->uses_vectors)
+        decline(lowering, USES_VECTORS);
+    return facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method);
+}
+
+void call_directly(struct lowering *lowering, const struct method *method)
+{
+    const struct callee *facts = callee_of(lowering, method);
+    if (facts->flags & METHOD_ATTR_ABSTRACT)
+        decline(lowering, MALFORMED);
+    if (try_expand(lowering, method) || try_inline(lowering, method))
+        return;
+    if (lowering->frame->caller &&
+        (facts->has_false_body || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT)))
+        decline(lowering, "its callee may look at its caller");
+    const struct lower_target *target = lowering->target;
+    struct call_site site = site_of(lowering, method);
+    struct need need = {NEED_CALL, .method = shared_method(lowering, method)};
+    site.hidden = hidden_argument_of(need.method);
+    if (site.hidden && !(method_traits(method) & HAS_VARIABLES) &&
+        !target->expects_method(target->context, need.method)) {
+        need = (struct need){NEED_CALL, .is_exact = true, .method = method};
+        site.hidden = IR_NO_CONTEXT;
+    } else if (site.hidden == IR_METHOD_CONTEXT) {
+        site.hidden_value =
+            need_value(lowering, (struct need){NEED_METHOD_HANDLE, .method = method});
+    } else if (site.hidden) {
+        site.hidden_value = type_handle(lowering, method->owner);
+    }
+    site.symbol = need_symbol(lowering, need);
+    emit_call(lowering, &site);
+}
+
+static bool is_delegate(const struct type *type)
+{
+    const struct type *base = type_base(type_definition(type));
+    return base && type_is_core(base, "System", "MulticastDelegate");
+}
+
+static void invoke_delegate(struct lowering *lowering, const struct method *invoke)
+{
+    struct ir_function *function = &lowering->function;
+    struct call_site site = site_of(lowering, invoke);
+    struct value *receiver = receiver_of(lowering, invoke);
+    ir_value delegate = coerce(lowering, *receiver, IR_REF);
+    *receiver = (struct value){
+        ir_load(function, IR_REF, ir_at(delegate, DELEGATE_TARGET_OFFSET), 0), IR_REF};
+    site.target = ir_load(function, IR_I64, ir_at(delegate, DELEGATE_CODE_OFFSET), 0);
+    emit_call(lowering, &site);
+    /* The delegate may be all that keeps a dynamic method's code alive. */
+    ir_keep_alive(function, delegate);
+}
+
+static ir_value virtual_target(struct lowering *lowering, const struct method *method,
+                               ir_value object)
+{
+    ir_null_check(&lowering->function, object);
+    ir_value owner = type_handle(lowering, method->owner);
+    ir_value handle = need_value(lowering, (struct need){NEED_METHOD_HANDLE, .method = method});
+    return CALL_ROUTINE(lowering, ROUTINE_VIRTUAL_TARGET, IR_I64, object, owner, handle);
+}
+
+/* Whether no override can exist, now or after the owner's assembly is replaced. */
+static bool has_one_target(struct lowering *lowering, const struct method *method)
+{
+    uint32_t flags = callee_of(lowering, method)->flags;
+    if (type_is_value(method->owner) || type_is_interface(method->owner))
+        return type_is_value(method->owner) || !(flags & METHOD_ATTR_VIRTUAL);
+    if (origin_of(lowering, method->owner) == ORIGIN_OTHER)
+        return false;
+    return !(flags & METHOD_ATTR_VIRTUAL) || (flags & METHOD_ATTR_FINAL) ||
+           (type_flags(method->owner) & TYPE_ATTR_SEALED);
+}
+
+void call_virtually(struct lowering *lowering, const struct method *method)
+{
+    const struct callee *facts = callee_of(lowering, method);
+    if (facts->flags & METHOD_ATTR_STATIC)
+        decline(lowering, MALFORMED);
+    if (method->declared->parameters->count == 0 && peek(lowering, 0)->form == FORM_TYPE_OBJECT &&
+        try_expand(lowering, method))
+        return;
+    if (facts->is_invoke) {
+        invoke_delegate(lowering, method);
+        return;
+    }
+    struct call_site site = site_of(lowering, method);
+    ir_value object = coerce(lowering, *receiver_of(lowering, method), site.this_type);
+    if (has_one_target(lowering, method)) {
+        ir_null_check(&lowering->function, object);
+        call_directly(lowering, method);
+        return;
+    }
+    if (method->arguments->count) {
+        site.target = virtual_target(lowering, method, object);
+        emit_call(lowering, &site);
+        return;
+    }
+    /* The cell serves a method that is not virtual too, but then tests nothing. */
+    ir_null_check(&lowering->function, object);
+    site.flags = IR_DISPATCH;
+    bool is_interface = type_is_interface(method->owner);
+    struct need need = {NEED_DISPATCH,
+                        .method = is_interface ? method : shared_method(lowering, method)};
+    if (method_traits(need.method) & HAS_VARIABLES)
+        site.target = need_value(lowering, need);
+    else
+        site.symbol = need_symbol(lowering, need);
+    emit_call(lowering, &site);
+}
+
+/* A delegate over an instance method of a class holds only the object and the code. Any other kind,
+ * and the exception for a null object, is left to the delegate's constructor. */
+static bool bind_delegate(struct lowering *lowering, const struct method *constructor)
+{
+    struct ir_function *function = &lowering->function;
+    if (constructor->declared->parameters->count != 2 || peek(lowering, 0)->form != FORM_FUNCTION ||
+        !is_delegate(constructor->owner))
+        return false;
+    const struct method *target = peek(lowering, 0)->named_method;
+    const struct method *invoke = method_find(constructor->owner, "Invoke", NULL);
+    if (!invoke || (callee_of(lowering, target)->flags & METHOD_ATTR_STATIC) ||
+        type_is_value(target->owner) || type_is_interface(target->owner) ||
+        target->arguments->count ||
+        invoke->declared->parameters->count != target->declared->parameters->count)
+        return false;
+    drop(lowering, 1);
+    ir_value object = pop_as(lowering, IR_REF);
+    settle_stack(lowering);
+    struct need entry = {NEED_ENTRY_POINT, .method = shared_method(lowering, target)};
+    ir_value code = need_value(lowering, entry),
+             delegate = new_object(lowering, constructor->owner);
+    ir_label after = begin_if(lowering, IR_EQ, object, integer(lowering, IR_REF, 0));
+    push(lowering, delegate);
+    push(lowering, object);
+    push(lowering, code);
+    call_directly(lowering, constructor);
+    end_if(lowering, after);
+    ir_store(function, IR_REF, ir_at(delegate, DELEGATE_TARGET_OFFSET), object, IR_IN_HEAP);
+    ir_store(function, IR_I64, ir_at(delegate, DELEGATE_CODE_OFFSET), code, IR_IN_HEAP);
+    push(lowering, delegate);
+    return true;
+}
+
+/* A string's constructor takes no `this`, and returns the string. */
+static void new_string(struct lowering *lowering, const struct method *constructor)
+{
+    struct signature parts = *site_of(lowering, constructor).signature;
+    parts.result = constructor->owner;
+    struct call_site site = {&parts};
+    site.symbol = need_symbol(lowering, (struct need){NEED_CALL, .method = constructor});
+    emit_call(lowering, &site);
+}
+
+static void construct(struct lowering *lowering, const struct method *constructor)
+{
+    const struct type *type = constructor->owner;
+    uint32_t count = constructor->declared->parameters->count;
+    if (strcmp(constructor->name, ".ctor") != 0 || (type_flags(type) & TYPE_ATTR_ABSTRACT))
+        decline(lowering, MALFORMED);
+    if (type->primitive == ELEMENT_STRING) {
+        new_string(lowering, constructor);
+    } else if (type_is_value(type)) {
+        struct ir_parameter shape = shape_of(lowering, type);
+        ir_value address = new_temporary(lowering, shape);
+        clear_value(lowering, shape, ir_at(address, 0));
+        insert(lowering, count, (struct value){address, IR_BYREF});
+        call_directly(lowering, constructor);
+        struct value made = load_value(lowering, shape, ir_at(address, 0));
+        made.form = FORM_PLAIN;
+        push_value(lowering, made);
+    } else if (!bind_delegate(lowering, constructor)) {
+        ir_value object = new_object(lowering, type);
+        insert(lowering, count, (struct value){object, IR_REF});
+        call_directly(lowering, constructor);
+        push(lowering, object);
+    }
+}
+
+static void call_pointer(struct lowering *lowering)
+{
+    const struct frame *frame = lowering->frame;
+    struct call_site site = {signature_plain(
+        resolve_signature(frame->scope, frame->instruction.operand, &frame->context))};
+    if (!site.signature)
+        decline(lowering, MALFORMED);
+    site.target = pop_as(lowering, IR_I64);
+    if (site.signature->header & SIGNATURE_HAS_THIS)
+        site.this_type =
+            peek(lowering, site.signature->parameters->count)->type == IR_REF ? IR_REF : IR_BYREF;
+    emit_call(lowering, &site);
+}
+
+const struct method *token_method(struct lowering *lowering)
+{
+    const struct frame *frame = lowering->frame;
+    const struct method *method =
+        resolve_method(frame->scope, frame->instruction.operand, &frame->context);
+    if (!method || type_missing_part(method->owner))
+        decline(lowering, MISSING);
+    if (method->owner->kind == TYPE_ARRAY || method->owner->kind == TYPE_VECTOR)
+        return method;
+    if (!method_token(method) || method->arguments->count != method->declared->arity)
+        decline(lowering, MISSING);
+    for (uint32_t i = 0; i < method->arguments->count; i++) {
+        if (type_missing_part(method->arguments->items[i]))
+            decline(lowering, MISSING);
+    }
+    return method;
+}
+
+void lower_call(struct lowering *lowering)
+{
+    enum il_opcode opcode = lowering->frame->instruction.opcode;
+    if (opcode == IL_CALLI) {
+        call_pointer(lowering);
+        return;
+    }
+    const struct method *method = token_method(lowering);
+    bool takes_address = opcode == IL_LDFTN || opcode == IL_LDVIRTFTN;
+    if (!method_token(method) && takes_address)
+        decline(lowering, "it takes the handle of an array's method");
+    if (!method_token(method))
+        lower_array_method(lowering, method);
+    else if (lowering->frame->constraint)
+        lower_constrained(lowering, method);
+    else if (opcode == IL_NEWOBJ)
+        construct(lowering, method);
+    else if (opcode == IL_CALL)
+        call_directly(lowering, method);
+    else if (opcode == IL_CALLVIRT)
+        call_virtually(lowering, method);
+    else if (opcode == IL_LDFTN)
+        push_value(lowering, (struct value){0, IR_I64, FORM_FUNCTION, .named_method = method});
+    else
+        push(lowering, virtual_target(lowering, method, pop_as(lowering, IR_REF)));
+}

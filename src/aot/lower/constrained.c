@@ -1,0 +1,187 @@
+/* The `constrained.` prefix: a call on a value whose type is a generic argument, or of a static
+ * abstract method. Where the implementation is certain it is called, or inlined, like any other
+ * method; where it is not, the runtime finds it. */
+#include "aot/lower/state.h"
+
+static bool lists_interface(const struct type *type, const struct type *interface)
+{
+    const struct type_list *interfaces = type_interfaces(type);
+    for (uint32_t i = 0; interfaces && i < interfaces->count; i++) {
+        if (interfaces->items[i] == interface)
+            return true;
+    }
+    return false;
+}
+
+/* With the owner's arguments filled in and the method's own variables left as they are. */
+static const struct signature *signature_on_owner(const struct method *method)
+{
+    struct generic_context context = {type_arguments(method->owner)};
+    return signature_substitute(method->declared, &context);
+}
+
+struct search {
+    const struct method *found;
+    unsigned namesakes; /* methods that implement some instantiation of the one wanted */
+};
+
+static void search_explicit(const struct type *type, const struct method *wanted,
+                            struct search *search)
+{
+    const struct metadata *file = type_metadata(type);
+    const struct assembly *scope = type_assembly(type);
+    struct generic_context context = {type_arguments(type)};
+    struct token_range rows =
+        metadata_find(file, TABLE_METHOD_IMPL, COLUMN(method_impl, type), type_token(type));
+    for (uint32_t token = rows.first; token < rows.end; token++) {
+        struct method_impl_row row = metadata_method_impl(file, token);
+        if (strcmp(metadata_name_of(file, row.declaration), wanted->name) != 0)
+            continue;
+        const struct method *declared = resolve_method(scope, row.declaration, &context);
+        if (!declared || declared->definition != wanted->definition)
+            continue;
+        search->namesakes++;
+        if (declared->owner == wanted->owner)
+            search->found =
+                method_instance(resolve_method(scope, row.body, &context), type, wanted->arguments);
+    }
+}
+
+static void search_by_name(const struct type *type, const struct method *wanted,
+                           struct search *search)
+{
+    const struct metadata *file = type_metadata(type);
+    bool overrides = !type_is_interface(wanted->owner);
+    struct token_range methods = metadata_methods_of(file, type_token(type));
+    unsigned matches = 0;
+    for (uint32_t token = methods.first; token < methods.end; token++) {
+        if (strcmp(metadata_name_of(file, token), wanted->name) != 0)
+            continue;
+        uint32_t flags = metadata_method_def(file, token).flags;
+        if (!(flags & METHOD_ATTR_VIRTUAL) ||
+            (overrides ? flags & METHOD_ATTR_NEW_SLOT : (flags & ACCESS_MASK) != ACCESS_PUBLIC))
+            continue;
+        const struct method *candidate = method_at(type, token, wanted->arguments);
+        if (!candidate)
+            continue;
+        /* Equals(T) of a struct over object is no override of Equals(object). */
+        bool is_match = overrides ? candidate->declared == wanted->declared
+                                  : signature_on_owner(candidate) == signature_on_owner(wanted);
+        search->namesakes += is_match || !overrides;
+        if (is_match)
+            search->found = matches++ ? NULL : candidate;
+    }
+}
+
+/* Among the type's own methods. */
+static struct search find_implementation(const struct type *type, const struct method *wanted,
+                                         bool is_static)
+{
+    struct search search = {0};
+    search_explicit(type, wanted, &search);
+    if (!search.found && !is_static)
+        search_by_name(type, wanted, &search);
+    if (type_is_interface(wanted->owner) && !lists_interface(type, wanted->owner))
+        search.found = NULL;
+    return search;
+}
+
+/* Two interfaces that differ here may be one at run time, and then the runtime chooses. */
+static bool is_certain(struct lowering *lowering, const struct type *type, struct search search)
+{
+    return search.found && origin_of(lowering, type) != ORIGIN_OTHER &&
+           (!(type->traits & HAS_VARIABLES) || search.namesakes == 1);
+}
+
+static void call_implementation(struct lowering *lowering, const struct method *method)
+{
+    if ((callee_of(lowering, method)->flags & ACCESS_MASK) != ACCESS_PUBLIC ||
+        (type_flags(method->owner) & TYPE_ATTR_VISIBILITY_MASK) != TYPE_ATTR_PUBLIC)
+        assume_body(lowering, method);
+    call_directly(lowering, method);
+}
+
+static void call_through_runtime(struct lowering *lowering, const struct type *type,
+                                 const struct method *method)
+{
+    struct call_site site = site_of(lowering, method);
+    if (site.this_type != IR_VOID)
+        site.this_type = IR_BYREF;
+    if ((type->traits | method_traits(method)) & HAS_VARIABLES)
+        site.target =
+            need_value(lowering, (struct need){NEED_ENTRY_POINT, .type = type, .method = method});
+    else
+        site.symbol = need_symbol(
+            lowering, (struct need){NEED_CALL, .is_exact = true, .type = type, .method = method});
+    emit_call(lowering, &site);
+}
+
+static void lower_static(struct lowering *lowering, const struct type *type,
+                         const struct method *method)
+{
+    if (lowering->frame->instruction.opcode == IL_LDFTN) {
+        push(lowering,
+             need_value(lowering, (struct need){NEED_ENTRY_POINT, .type = type, .method = method}));
+        return;
+    }
+    struct search search =
+        type_token(type) ? find_implementation(type, method, true) : (struct search){0};
+    if (is_certain(lowering, type, search))
+        call_implementation(lowering, search.found);
+    else
+        call_through_runtime(lowering, type, method);
+}
+
+/* Replaces the pointer under the arguments with the object, or with a box of the value. */
+static void call_on_object(struct lowering *lowering, const struct type *type,
+                           const struct method *method)
+{
+    settle_stack(lowering);
+    struct ir_parameter shape = shape_of(lowering, type);
+    ir_value pointer = coerce(lowering, *receiver_of(lowering, method), IR_BYREF);
+    struct value value = load_value(lowering, shape, ir_at(pointer, 0));
+    ir_value object = shape.type == IR_REF ? value.ir : box_value(lowering, type, value);
+    *receiver_of(lowering, method) = (struct value){object, IR_REF};
+    call_virtually(lowering, method);
+}
+
+void lower_constrained(struct lowering *lowering, const struct method *method)
+{
+    const struct type *type = lowering->frame->constraint, *shared = concrete(lowering, type);
+    uint32_t flags = callee_of(lowering, method)->flags;
+    enum il_opcode opcode = lowering->frame->instruction.opcode;
+    if (flags & METHOD_ATTR_STATIC ? opcode != IL_CALL && opcode != IL_LDFTN
+                                   : opcode != IL_CALLVIRT)
+        decline(lowering, MALFORMED);
+    if (flags & METHOD_ATTR_STATIC) {
+        lower_static(lowering, type, method);
+        return;
+    }
+    if (!type_is_value(shared) || !(flags & METHOD_ATTR_VIRTUAL) || type_enum_underlying(shared)) {
+        call_on_object(lowering, type, method);
+        return;
+    }
+    if (type_is_value(method->owner)) {
+        call_directly(lowering, method);
+        return;
+    }
+    bool is_variable = type->kind == TYPE_VARIABLE || type->kind == TYPE_METHOD_VARIABLE;
+    struct search search = is_variable
+                               ? find_implementation(shared, shared_method(lowering, method), false)
+                               : find_implementation(type, method, false);
+    bool overrides = !type_is_interface(method->owner);
+    if (!is_variable && is_certain(lowering, type, search)) {
+        call_implementation(lowering, search.found);
+    } else if (search.found || (is_variable && search.namesakes == 1)) {
+        if (overrides) /* the runtime would throw if the override were gone */
+            assume_body(lowering, search.found);
+        call_through_runtime(lowering, type, method);
+    } else if (search.namesakes || (!overrides && origin_of(lowering, shared) == ORIGIN_OTHER)) {
+        decline(lowering, "the target of a constrained call is uncertain");
+    } else {
+        if (origin_of(lowering, shared) == ORIGIN_OTHER)
+            need_symbol(lowering,
+                        (struct need){NEED_NO_OVERRIDE, .type = shared, .method = method});
+        call_on_object(lowering, type, method);
+    }
+}

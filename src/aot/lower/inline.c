@@ -1,0 +1,154 @@
+/* Inlining. At start-up every call costs a binding and a method's preparation, which is more than a
+ * small body costs. The callee is lowered in place; if it declines, all that it made is undone. */
+#include "aot/lower/state.h"
+
+/* In bytes of IL. */
+enum {
+    ALWAYS_INLINED = 24,
+    INLINED_IN_LOOPS = 64,
+    MOST_INLINED_IN_ALL = 3000,
+    MOST_DEPTH = 5,
+};
+
+/* How far the function had come. */
+struct mark {
+    size_t instruction_count, block_count;
+    ir_label current;
+    uint32_t current_size;
+};
+
+static struct mark mark_of(const struct ir_function *function)
+{
+    return (struct mark){function->instructions.count, function->blocks.count, function->current,
+                         function->blocks.items[function->current].count};
+}
+
+static void rewind_to(struct ir_function *function, struct mark mark)
+{
+    function->instructions.count = mark.instruction_count;
+    function->blocks.count = mark.block_count;
+    function->current = mark.current;
+    function->blocks.items[mark.current].count = mark.current_size;
+}
+
+static bool is_worthwhile(struct lowering *lowering, const struct method *method)
+{
+    const struct callee *facts = callee_of(lowering, method);
+    if (!facts->inline_size || lowering->is_cold || !lowering->may_inline ||
+        lowering->frame->depth >= MOST_DEPTH || lowering->inlined_size > MOST_INLINED_IN_ALL)
+        return false;
+    enum origin origin = origin_of(lowering, method->owner);
+    if (origin == ORIGIN_OTHER)
+        return false;
+    for (const struct frame *frame = lowering->frame; frame; frame = frame->caller) {
+        if (frame->method->definition == method->definition)
+            return false;
+    }
+    if (lowering->in_loop)
+        return facts->inline_size <= INLINED_IN_LOOPS ||
+               (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING);
+    /* The framework has its own code for the rest, and checking a body costs as much as a call. */
+    bool is_generic = method->owner->kind == TYPE_INSTANCE || method->arguments->count;
+    return facts->inline_size <= ALWAYS_INLINED &&
+           (origin == ORIGIN_HOME || is_generic || facts->is_non_versionable);
+}
+
+void lower_inlined_return(struct lowering *lowering)
+{
+    struct ir_function *function = &lowering->function;
+    struct frame *frame = lowering->frame;
+    struct ir_parameter shape = shape_of(lowering, method_signature(frame->method)->result);
+    enum ir_type type = ir_widened(shape.type);
+    ir_value returned = 0;
+    if (shape.layout) {
+        settle_stack(lowering);
+        returned = as_argument(lowering, pop(lowering), shape);
+    } else if (type != IR_VOID) {
+        returned = narrowed(lowering, pop(lowering), shape.type);
+    }
+    if (!frame->exit && !frame->pending_count) {
+        frame->result = (struct value){returned, type, .layout = shape.layout};
+        frame->has_returned = true;
+        return;
+    }
+    if (!frame->exit) {
+        frame->exit = ir_new_label(function);
+        frame->result = (struct value){0, type, .layout = shape.layout};
+        if (returned)
+            frame->result.ir =
+                shape.layout ? new_temporary(lowering, shape) : ir_variable(function, type);
+    }
+    if (shape.layout)
+        ir_copy(function, shape.layout, ir_at(frame->result.ir, 0), ir_at(returned, 0),
+                IR_NOT_IN_HEAP);
+    else if (returned)
+        ir_assign(function, frame->result.ir, returned);
+    ir_jump(function, frame->exit);
+}
+
+static void lower_inlined(struct lowering *lowering, struct frame *frame,
+                          const struct method *method, const struct value *arguments)
+{
+    frame_open(lowering, frame, method);
+    lowering->frame = frame;
+    if (frame->has_loop || frame->blocks[0].predecessors > 1)
+        decline(lowering, "it has a loop");
+    const struct type *owner = concrete(lowering, method->owner);
+    if (!callee_of(lowering, method)->is_non_versionable || !type_is_value(owner) ||
+        !is_fixed_type(lowering, owner))
+        assume_body(lowering, method);
+    variables_bind(lowering, arguments);
+    lower_blocks(lowering);
+    if (frame->exit)
+        begin_block(lowering, frame->exit);
+    else if (!frame->has_returned)
+        decline(lowering, "it never returns");
+}
+
+static bool attempt(struct lowering *lowering, struct frame *frame, const struct method *method,
+                    const struct value *arguments)
+{
+    jmp_buf escape;
+    lowering->escape = &escape;
+    if (setjmp(escape))
+        return false;
+    lower_inlined(lowering, frame, method, arguments);
+    return true;
+}
+
+bool try_inline(struct lowering *lowering, const struct method *method)
+{
+    if (!is_worthwhile(lowering, method))
+        return false;
+    struct frame *caller = lowering->frame;
+    size_t count = method->declared->parameters->count +
+                   ((method->declared->header & SIGNATURE_HAS_THIS) != 0);
+    drop(lowering, count);
+    const struct value *arguments = arena_copy(
+        &lowering->arena, count ? lowering->stack.items + lowering->stack.count : (void *)"",
+        count * sizeof *arguments);
+    settle_stack(lowering);
+
+    struct mark mark = mark_of(&lowering->function);
+    size_t need_count = lowering->needs.count, stack_count = lowering->stack.count;
+    uint32_t order = lowering->order;
+    jmp_buf *escape = lowering->escape;
+    struct frame frame = {.caller = caller, .depth = caller->depth + 1};
+    bool is_inlined = attempt(lowering, &frame, method, arguments);
+    lowering->escape = escape;
+    lowering->frame = caller;
+    lowering->stack.count = stack_count;
+    lowering->inlined_size += callee_of(lowering, method)->inline_size;
+    if (is_inlined) {
+        if (frame.result.type != IR_VOID)
+            push_value(lowering, frame.result);
+        return true;
+    }
+    rewind_to(&lowering->function, mark);
+    needs_truncate(lowering, need_count);
+    lowering->order = order;
+    lowering->visit++;
+    for (size_t i = 0; i < count; i++)
+        push_value(lowering, arguments[i]);
+    return false;
+}

@@ -1,0 +1,405 @@
+/* Methods of the core library that are expanded in place. Each could be called instead, but then
+ * the JIT would compile it for every instantiation, and tests on types would stay undecided.
+ * An expander looks at the stack first, and pops nothing unless it succeeds. */
+#include "aot/lower/state.h"
+
+struct expansion {
+    struct lowering *lowering;
+    struct ir_function *function;
+    const struct method *method;
+    int variant;
+};
+
+struct intrinsic {
+    const char *owner, *name;
+    int parameter_count;
+    bool (*expand)(const struct expansion *);
+    int variant;
+};
+
+static const struct type *argument_type(const struct expansion *call, uint32_t index)
+{
+    const struct type_list *arguments = call->method->arguments->count
+                                            ? call->method->arguments
+                                            : type_arguments(call->method->owner);
+    if (index >= arguments->count)
+        decline(call->lowering, MALFORMED);
+    return arguments->items[index];
+}
+
+static struct ir_parameter argument_shape(const struct expansion *call, uint32_t index)
+{
+    return shape_of(call->lowering, argument_type(call, index));
+}
+
+static struct ir_parameter result_shape(const struct expansion *call)
+{
+    return shape_of(call->lowering, method_signature(call->method)->result);
+}
+
+static bool answer(const struct expansion *call, size_t dropped, int32_t number)
+{
+    drop(call->lowering, dropped);
+    push_int(call->lowering, number);
+    return true;
+}
+
+static bool do_nothing(const struct expansion *call)
+{
+    drop(call->lowering, 1);
+    return true;
+}
+
+static bool give_false(const struct expansion *call)
+{
+    return answer(call, 1, false);
+}
+
+/* ---- Unsafe */
+
+static bool reinterpret(const struct expansion *call)
+{
+    push(call->lowering, pop_as(call->lowering, result_shape(call).type));
+    return true;
+}
+
+enum { BY_ELEMENTS = 1, BACKWARDS = 2 };
+
+static bool move_pointer(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    ir_value distance = pop_as(lowering, IR_I64);
+    uint32_t size = call->variant & BY_ELEMENTS ? size_of(argument_shape(call, 0)) : 1;
+    if (size != 1)
+        distance =
+            ir_binary(call->function, IR_MUL, IR_I64, distance, integer(lowering, IR_I64, size), 0);
+    enum ir_type type = result_shape(call).type;
+    push(lowering, ir_binary(call->function, call->variant & BACKWARDS ? IR_SUB : IR_ADD, type,
+                             pop_as(lowering, type), distance, 0));
+    return true;
+}
+
+static bool subtract_pointers(const struct expansion *call)
+{
+    ir_value target = pop_as(call->lowering, IR_BYREF), origin = pop_as(call->lowering, IR_BYREF);
+    push(call->lowering, ir_binary(call->function, IR_SUB, IR_I64, target, origin, 0));
+    return true;
+}
+
+static bool null_pointer(const struct expansion *call)
+{
+    push(call->lowering, integer(call->lowering, IR_BYREF, 0));
+    return true;
+}
+
+static bool compare_pointers(const struct expansion *call)
+{
+    if (call->method->declared->parameters->count == 1)
+        null_pointer(call);
+    ir_value b = pop_as(call->lowering, IR_BYREF), a = pop_as(call->lowering, IR_BYREF);
+    push(call->lowering, ir_compare(call->function, call->variant, a, b));
+    return true;
+}
+
+static bool give_size(const struct expansion *call)
+{
+    return answer(call, 0, size_of(argument_shape(call, 0)));
+}
+
+static bool read_memory(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    lowering->frame->is_volatile = call->variant;
+    push_value(lowering, load_value(lowering, result_shape(call), ir_at(pop_pointer(lowering), 0)));
+    return true;
+}
+
+static bool write_memory(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    struct ir_parameter shape =
+        shape_of(lowering, method_signature(call->method)->parameters->items[1]);
+    lowering->frame->is_volatile = call->variant;
+    struct value value = pop(lowering);
+    store_value(lowering, shape, ir_at(pop_pointer(lowering), 0), value, 0);
+    return true;
+}
+
+static bool cast_bits(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    const struct signature *signature = method_signature(call->method);
+    const struct type *source = concrete(lowering, signature->parameters->items[0]);
+    struct ir_parameter from = shape_of(lowering, source), to = result_shape(call);
+    if (from.type == IR_REF || to.type == IR_REF || size_of(from) != size_of(to) ||
+        type_is_core(source, "System", "Nullable`1") ||
+        type_is_core(concrete(lowering, signature->result), "System", "Nullable`1"))
+        return false;
+    struct value value = pop(lowering);
+    if (!from.layout && !to.layout) {
+        value = (struct value){coerce(lowering, value, from.type), ir_widened(to.type)};
+        if (ir_is_float(from.type) != ir_is_float(to.type))
+            value.ir = ir_unary(call->function, IR_BITCAST, value.ir);
+        push(lowering, narrowed(lowering, value, to.type));
+        return true;
+    }
+    struct ir_address at = ir_at(new_temporary(lowering, from), 0);
+    store_value(lowering, from, at, value, IR_NOT_IN_HEAP);
+    push_value(lowering, load_value(lowering, to, at));
+    return true;
+}
+
+/* ---- Types */
+
+static bool holds_references(const struct expansion *call)
+{
+    struct ir_parameter shape = argument_shape(call, 0);
+    return answer(call, 0, shape.type == IR_REF || (shape.layout && shape.layout->words));
+}
+
+static bool is_bitwise_equatable(const struct expansion *call)
+{
+    const struct type *type = concrete(call->lowering, argument_type(call, 0));
+    enum ir_type stored = shape_of(call->lowering, type).type;
+    if (stored != IR_STRUCT)
+        return answer(call, 0, stored <= IR_I64);
+    return known_layout(call->lowering, type)->has_references && holds_references(call) &&
+           answer(call, 1, false);
+}
+
+static bool type_from_handle(const struct expansion *call)
+{
+    struct value *value = peek(call->lowering, 0);
+    if (value->form != FORM_TYPE_TOKEN)
+        return false;
+    *value = (struct value){0, IR_REF, FORM_TYPE_OBJECT, .named_type = value->named_type};
+    return true;
+}
+
+static bool compare_type_objects(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    struct value a = *peek(lowering, 1), b = *peek(lowering, 0);
+    if (a.form != FORM_TYPE_OBJECT || b.form != FORM_TYPE_OBJECT)
+        return false;
+    enum sameness sameness = compare_types(lowering, a.named_type, b.named_type);
+    if (sameness != UNDECIDED)
+        return answer(call, 2, (sameness == SAME) == (call->variant == IR_EQ));
+    drop(lowering, 2);
+    ir_value first = type_handle(lowering, a.named_type);
+    push(lowering,
+         ir_compare(call->function, call->variant, first, type_handle(lowering, b.named_type)));
+    return true;
+}
+
+enum { IS_VALUE, IS_ENUM, IS_PRIMITIVE };
+
+static bool test_type(const struct expansion *call)
+{
+    const struct value *value = peek(call->lowering, 0);
+    if (value->form != FORM_TYPE_OBJECT)
+        return false;
+    const struct type *type = concrete(call->lowering, value->named_type);
+    if (type->primitive == ELEMENT_VOID || type->primitive == ELEMENT_TYPEDBYREF)
+        return false;
+    bool is_value = type_is_value(type);
+    if (call->variant == IS_ENUM)
+        return answer(call, 1, is_value && type_enum_underlying(type));
+    return answer(call, 1, is_value && (call->variant == IS_VALUE || type->primitive));
+}
+
+/* ---- Strings, arrays and spans */
+
+static bool string_length(const struct expansion *call)
+{
+    ir_value string = pop_as(call->lowering, IR_REF);
+    push(call->lowering, ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0));
+    return true;
+}
+
+static bool string_character(const struct expansion *call)
+{
+    struct value index = pop(call->lowering);
+    ir_value string = pop_as(call->lowering, IR_REF);
+    ir_value length = ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0);
+    struct ir_address at = checked_element(call->lowering, string, length, index, sizeof(uint16_t));
+    at.offset = CHARACTERS_OFFSET;
+    push(call->lowering, ir_load(call->function, IR_U16, at, 0));
+    return true;
+}
+
+static bool first_element(const struct expansion *call)
+{
+    if (!call->method->arguments->count)
+        return false;
+    ir_value array = pop_as(call->lowering, IR_REF);
+    ir_null_check(call->function, array);
+    push(call->lowering, ir_address_of(call->function, ir_at(array, ELEMENTS_OFFSET)));
+    return true;
+}
+
+enum { SPAN_LENGTH_OFFSET = IR_WORD };
+
+static bool span_length(const struct expansion *call)
+{
+    ir_value span = pop_pointer(call->lowering);
+    push(call->lowering, ir_load(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET), 0));
+    return true;
+}
+
+static bool span_element(const struct expansion *call)
+{
+    struct value index = pop(call->lowering);
+    ir_value span = pop_pointer(call->lowering);
+    ir_value length = ir_load(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET), 0);
+    ir_value first = ir_load(call->function, IR_BYREF, ir_at(span, 0), 0);
+    struct ir_address at =
+        checked_element(call->lowering, first, length, index, size_of(argument_shape(call, 0)));
+    push(call->lowering, ir_address_of(call->function, at));
+    return true;
+}
+
+static bool span_over_data(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    const struct value *token = peek(lowering, 0);
+    struct ir_parameter element = argument_shape(call, 0);
+    if (token->form != FORM_FIELD_TOKEN || !(token->named_field->flags & FIELD_ATTR_HAS_RVA) ||
+        element.type == IR_STRUCT || element.type == IR_REF)
+        return false;
+    const struct field *field = token->named_field;
+    uint32_t count = size_of(shape_of(lowering, field->type)) / size_of(element);
+    drop(lowering, 1);
+    struct ir_parameter shape = result_shape(call);
+    ir_value span = new_temporary(lowering, shape);
+    struct value data = {need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}),
+                         IR_I64};
+    ir_store(call->function, IR_BYREF, ir_at(span, 0), coerce(lowering, data, IR_BYREF),
+             IR_NOT_IN_HEAP);
+    ir_store(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET),
+             integer(lowering, IR_I32, count), 0);
+    push_value(lowering, (struct value){span, IR_STRUCT, .layout = shape.layout});
+    return true;
+}
+
+/* ---- Numbers and threads */
+
+static bool float_operation(const struct expansion *call)
+{
+    enum ir_type type = result_shape(call).type;
+    if (!ir_is_float(type))
+        return false;
+    push(call->lowering, ir_unary(call->function, call->variant, pop_as(call->lowering, type)));
+    return true;
+}
+
+static bool rotate_left(const struct expansion *call)
+{
+    enum ir_type type = result_shape(call).type;
+    ir_value count = pop_as(call->lowering, type), value = pop_as(call->lowering, type);
+    push(call->lowering, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
+    return true;
+}
+
+static bool exchange(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    enum ir_type type = result_shape(call).type;
+    if (call->method->arguments->count || (type != IR_I32 && type != IR_I64))
+        return false;
+    ir_value expected = call->variant == IR_COMPARE_EXCHANGE ? pop_as(lowering, type) : 0;
+    ir_value value = pop_as(lowering, type), address = pop_pointer(lowering);
+    settle_stack(lowering);
+    push(lowering, ir_atomic(call->function, call->variant, address, value, expected));
+    return true;
+}
+
+static bool keep_alive(const struct expansion *call)
+{
+    ir_keep_alive(call->function, pop_as(call->lowering, IR_REF));
+    return true;
+}
+
+#define UNSAFE "System.Runtime.CompilerServices.Unsafe"
+#define HELPERS "System.Runtime.CompilerServices.RuntimeHelpers"
+
+static const struct intrinsic INTRINSICS[] = {
+    {"System.Object", ".ctor", 0, do_nothing},
+    {UNSAFE, "As", 1, reinterpret},
+    {UNSAFE, "AsRef", 1, reinterpret},
+    {UNSAFE, "AsPointer", 1, reinterpret},
+    {UNSAFE, "Add", 2, move_pointer, BY_ELEMENTS},
+    {UNSAFE, "Subtract", 2, move_pointer, BY_ELEMENTS | BACKWARDS},
+    {UNSAFE, "AddByteOffset", 2, move_pointer},
+    {UNSAFE, "SubtractByteOffset", 2, move_pointer, BACKWARDS},
+    {UNSAFE, "ByteOffset", 2, subtract_pointers},
+    {UNSAFE, "NullRef", 0, null_pointer},
+    {UNSAFE, "IsNullRef", 1, compare_pointers, IR_EQ},
+    {UNSAFE, "AreSame", 2, compare_pointers, IR_EQ},
+    {UNSAFE, "IsAddressLessThan", 2, compare_pointers, IR_LT_UN},
+    {UNSAFE, "IsAddressGreaterThan", 2, compare_pointers, IR_GT_UN},
+    {UNSAFE, "IsAddressLessThanOrEqualTo", 2, compare_pointers, IR_LE_UN},
+    {UNSAFE, "IsAddressGreaterThanOrEqualTo", 2, compare_pointers, IR_GE_UN},
+    {UNSAFE, "SizeOf", 0, give_size},
+    {UNSAFE, "SkipInit", 1, do_nothing},
+    {UNSAFE, "Read", 1, read_memory},
+    {UNSAFE, "ReadUnaligned", 1, read_memory},
+    {UNSAFE, "Write", 2, write_memory},
+    {UNSAFE, "WriteUnaligned", 2, write_memory},
+    {UNSAFE, "BitCast", 1, cast_bits},
+    {HELPERS, "IsReferenceOrContainsReferences", 0, holds_references},
+    {HELPERS, "IsBitwiseEquatable", 0, is_bitwise_equatable},
+    {HELPERS, "IsKnownConstant", 1, give_false},
+    {HELPERS, "CreateSpan", 1, span_over_data},
+    {"System.Type", "GetTypeFromHandle", 1, type_from_handle},
+    {"System.Type", "op_Equality", 2, compare_type_objects, IR_EQ},
+    {"System.Type", "op_Inequality", 2, compare_type_objects, IR_NE},
+    {"System.Type", "get_IsValueType", 0, test_type, IS_VALUE},
+    {"System.Type", "get_IsEnum", 0, test_type, IS_ENUM},
+    {"System.Type", "get_IsPrimitive", 0, test_type, IS_PRIMITIVE},
+    {"System.String", "get_Length", 0, string_length},
+    {"System.String", "get_Chars", 1, string_character},
+    {"System.Runtime.InteropServices.MemoryMarshal", "GetArrayDataReference", 1, first_element},
+    {"System.Span`1", "get_Length", 0, span_length},
+    {"System.Span`1", "get_Item", 1, span_element},
+    {"System.ReadOnlySpan`1", "get_Length", 0, span_length},
+    {"System.ReadOnlySpan`1", "get_Item", 1, span_element},
+    {"System.Math", "Sqrt", 1, float_operation, IR_SQRT},
+    {"System.Math", "Abs", 1, float_operation, IR_ABS},
+    {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
+    {"System.MathF", "Abs", 1, float_operation, IR_ABS},
+    {"System.BitConverter", "DoubleToInt64Bits", 1, cast_bits},
+    {"System.BitConverter", "Int64BitsToDouble", 1, cast_bits},
+    {"System.BitConverter", "SingleToInt32Bits", 1, cast_bits},
+    {"System.BitConverter", "Int32BitsToSingle", 1, cast_bits},
+    {"System.Numerics.BitOperations", "RotateLeft", 2, rotate_left},
+    {"System.Threading.Volatile", "Read", 1, read_memory, true},
+    {"System.Threading.Volatile", "Write", 2, write_memory, true},
+    {"System.Threading.Interlocked", "Exchange", 2, exchange, IR_EXCHANGE},
+    {"System.Threading.Interlocked", "ExchangeAdd", 2, exchange, IR_EXCHANGE_ADD},
+    {"System.Threading.Interlocked", "CompareExchange", 3, exchange, IR_COMPARE_EXCHANGE},
+    {"System.GC", "KeepAlive", 1, keep_alive},
+};
+
+const struct intrinsic *intrinsic_find(const struct method *definition)
+{
+    const struct type *owner = definition->owner;
+    size_t length = strlen(owner->namespace);
+    for (const struct intrinsic *row = INTRINSICS; row < INTRINSICS + COUNT_OF(INTRINSICS); row++) {
+        if (row->parameter_count == (int)definition->declared->parameters->count &&
+            !strcmp(row->name, definition->name) &&
+            !strncmp(row->owner, owner->namespace, length) && row->owner[length] == '.' &&
+            !strcmp(row->owner + length + 1, owner->name))
+            return row;
+    }
+    return NULL;
+}
+
+bool intrinsic_expand(struct lowering *lowering, const struct intrinsic *intrinsic,
+                      const struct method *method)
+{
+    if (!method_signature(method))
+        decline(lowering, MALFORMED);
+    return intrinsic->expand(
+        &(struct expansion){lowering, &lowering->function, method, intrinsic->variant});
+}

@@ -1,0 +1,22 @@
+/* Turns a method's IL into IR and a list of needs, in one pass over the code that can be reached.
+ * Small callees are inlined on the way. What cannot be done exactly is declined, with a reason. */
+#pragma once
+
+#include "aot/lower/needs.h"
+
+/* The working memory of one thread, kept from one method to the next. */
+struct lowering;
+
+struct lowering *lowering_new(struct type_system *system);
+void lowering_free(struct lowering *lowering);
+
+/* Valid until the next method is lowered. */
+struct lowered {
+    struct ir_function *function;
+    const struct need *needs; /* symbol IR_FIRST_SYMBOL + i is needs[i] */
+    size_t need_count;
+};
+
+/* `method` is canonical. Gives NULL, or a constant string that says why it was declined. */
+const char *lower_method(struct lowering *lowering, const struct lower_target *target,
+                         const struct method *method, struct lowered *result);

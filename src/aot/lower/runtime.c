@@ -1,0 +1,274 @@
+/* Asking the runtime for things: the method's list of needs, generic lookups, and the operations
+ * that can be had in two ways. A handle that is read must be loaded before the method first runs,
+ * while a need that is bound at its first call makes the runtime write a stub. So a type that the
+ * run loads in any case goes by its handle, and any other is bound late. */
+#include "aot/lower/state.h"
+
+enum origin origin_of(struct lowering *lowering, const struct type *type)
+{
+    return lowering->target->origin_of(lowering->target->context, type_assembly(type));
+}
+
+static uint32_t *bucket_of(struct lowering *lowering, const struct need *need)
+{
+    uint64_t mixed = (uintptr_t)need->type + (uintptr_t)need->method + need->number + need->kind;
+    return &lowering->need_buckets[hash_u64(mixed) % NEED_BUCKETS];
+}
+
+static bool list_has_function_pointer(const struct type_list *list)
+{
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (has_function_pointer(list->items[i]))
+            return true;
+    }
+    return false;
+}
+
+bool has_function_pointer(const struct type *type)
+{
+    while (type->kind >= TYPE_VECTOR && type->kind <= TYPE_BYREF)
+        type = type->element;
+    return type->kind == TYPE_FUNCTION_POINTER ||
+           (type->kind == TYPE_INSTANCE && list_has_function_pointer(type->arguments));
+}
+
+static void check_nameable(struct lowering *lowering, const struct need *need)
+{
+    const struct method *method = need_method(need);
+    const struct type *owner = method             ? method->owner
+                               : need_field(need) ? need->field->owner
+                                                  : NULL;
+    if ((need->type && has_function_pointer(need->type)) ||
+        (owner && has_function_pointer(owner)) ||
+        (method && list_has_function_pointer(method->arguments)))
+        decline(lowering, "it needs the handle of a function pointer type");
+    if (method && method->private_token && origin_of(lowering, owner) != ORIGIN_HOME)
+        decline(lowering, "it calls a method that has no name of its own");
+}
+
+ir_symbol need_symbol(struct lowering *lowering, struct need need)
+{
+    uint32_t *bucket = bucket_of(lowering, &need);
+    for (uint32_t at = *bucket; at; at = lowering->need_chains.items[at - 1]) {
+        if (!memcmp(&lowering->needs.items[at - 1], &need, sizeof need))
+            return IR_FIRST_SYMBOL + at - 1;
+    }
+    check_nameable(lowering, &need);
+    vec_push(&lowering->needs, need);
+    vec_push(&lowering->need_chains, *bucket);
+    *bucket = lowering->needs.count;
+    return IR_FIRST_SYMBOL + *bucket - 1;
+}
+
+void needs_truncate(struct lowering *lowering, size_t count)
+{
+    for (; lowering->needs.count > count; lowering->needs.count--, lowering->need_chains.count--)
+        *bucket_of(lowering, vec_last(&lowering->needs)) = *vec_last(&lowering->need_chains);
+}
+
+ir_value call_need(struct lowering *lowering, struct need need, enum ir_type result,
+                   const ir_value arguments[static 4])
+{
+    struct ir_parameter parameters[4];
+    ir_value values[4];
+    struct ir_call call = {{{result}, parameters}, values, need_symbol(lowering, need)};
+    for (; call.signature.count < COUNT_OF(values) && arguments[call.signature.count];
+         call.signature.count++) {
+        ir_value value = values[call.signature.count] = arguments[call.signature.count];
+        parameters[call.signature.count] =
+            (struct ir_parameter){ir_type_of(&lowering->function, value)};
+    }
+    bool throws = need.kind == NEED_ROUTINE && need.number <= ROUTINE_THROW_OVERFLOW;
+    return ir_call(&lowering->function, &call, throws ? IR_NO_RETURN : 0);
+}
+
+static size_t answer_for(struct lowering *lowering, const struct need *need)
+{
+    size_t index = 0;
+    while (index < lowering->answers.count &&
+           memcmp(&lowering->answers.items[index].need, need, sizeof *need) != 0)
+        index++;
+    if (index == lowering->answers.count)
+        vec_push(&lowering->answers, (struct answer){*need});
+    return index;
+}
+
+typedef ir_value need_caller(struct lowering *lowering, struct need need);
+
+/* For a call that always gives the same answer: makes it once in a block, and once for a loop. */
+static ir_value call_once(struct lowering *lowering, struct need need, enum ir_type type,
+                          need_caller *call)
+{
+    struct ir_function *function = &lowering->function;
+    size_t index = answer_for(lowering, &need);
+    struct answer answer = lowering->answers.items[index];
+    if (answer.visit == lowering->visit)
+        return answer.recent;
+    if (lowering->in_loop && !lowering->is_cold) {
+        if (!answer.kept)
+            answer.kept = ir_variable(function, type);
+        ir_label after = begin_if(lowering, IR_EQ, answer.kept, integer(lowering, type, 0));
+        ir_assign(function, answer.kept, call(lowering, need));
+        end_if(lowering, after);
+        answer.recent = ir_move(function, type, answer.kept);
+    } else {
+        answer.recent = call(lowering, need);
+    }
+    answer.visit = lowering->visit;
+    lowering->answers.items[index] = answer;
+    return answer.recent;
+}
+
+static bool has_variables(const struct need *need)
+{
+    const struct method *method = need_method(need);
+    unsigned traits = need->type ? need->type->traits : 0;
+    traits |= method ? method_traits(method) : 0;
+    traits |= need_field(need) ? need->field->owner->traits : 0;
+    return traits & HAS_VARIABLES;
+}
+
+static struct need in_context(struct lowering *lowering, struct need need)
+{
+    if (!has_variables(&need))
+        return need;
+    /* The callee's own dictionary serves all its callers; ours would need a new entry. */
+    if (lowering->frame->caller)
+        decline(lowering, "it looks up a generic type");
+    if (!lowering->context_kind)
+        decline(lowering, MALFORMED);
+    need.context = lowering->function.reported_context = lowering->context_kind;
+    if (need.context == IR_METHOD_CONTEXT)
+        need.context_method = lowering->method;
+    else
+        need.context_type = lowering->method->owner;
+    return need;
+}
+
+static ir_value look_up(struct lowering *lowering, struct need need)
+{
+    ir_value context = lowering->context;
+    if (need.context == IR_THIS_CONTEXT)
+        context = ir_load(&lowering->function, IR_I64, ir_at(context, 0), 0);
+    return call_need(lowering, need, IR_I64, (ir_value[4]){context});
+}
+
+/* Whether the hidden argument is itself the handle that is wanted. */
+static bool is_own_context(struct lowering *lowering, const struct need *need)
+{
+    const struct method *own = lowering->open_method;
+    if (lowering->context_kind == IR_TYPE_CONTEXT)
+        return need->kind == NEED_TYPE_HANDLE && need->type == own->owner;
+    return lowering->context_kind == IR_METHOD_CONTEXT && need->kind == NEED_METHOD_HANDLE &&
+           need->method == own;
+}
+
+ir_value need_value(struct lowering *lowering, struct need need)
+{
+    if (is_own_context(lowering, &need)) {
+        lowering->function.reported_context = lowering->context_kind;
+        return lowering->context;
+    }
+    need = in_context(lowering, need);
+    if (!need.context)
+        return ir_symbol_value(&lowering->function, need_symbol(lowering, need));
+    return call_once(lowering, need, IR_I64, look_up);
+}
+
+ir_value type_handle(struct lowering *lowering, const struct type *type)
+{
+    return need_value(lowering, (struct need){NEED_TYPE_HANDLE, .type = type});
+}
+
+static bool goes_by_handle(struct lowering *lowering, const struct type *type)
+{
+    const struct lower_target *target = lowering->target;
+    return (type->traits & HAS_VARIABLES) || target->expects_type(target->context, type);
+}
+
+ir_value new_object(struct lowering *lowering, const struct type *type)
+{
+    if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
+        return CALL_ROUTINE(lowering, ROUTINE_NEW, IR_REF, type_handle(lowering, type));
+    return call_need(lowering, (struct need){NEED_NEW, .type = type}, IR_REF, (ir_value[4]){0});
+}
+
+ir_value new_vector(struct lowering *lowering, const struct type *element, ir_value length)
+{
+    const struct type *type = type_vector(element);
+    if (!type)
+        decline(lowering, MALFORMED);
+    if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
+        return CALL_ROUTINE(lowering, ROUTINE_NEW_VECTOR, IR_REF, type_handle(lowering, type),
+                            length);
+    return call_need(lowering, (struct need){NEED_NEW_VECTOR, .type = type}, IR_REF,
+                     (ir_value[4]){length});
+}
+
+/* Whether only objects of this very type can be cast to it. */
+static bool has_no_subtypes(struct lowering *lowering, const struct type *type)
+{
+    if (type->primitive)
+        return type->primitive != ELEMENT_OBJECT;
+    return type->kind == TYPE_NAMED && (type_flags(type) & TYPE_ATTR_SEALED) &&
+           origin_of(lowering, type) == ORIGIN_HOME;
+}
+
+ir_value cast_object(struct lowering *lowering, const struct type *type, ir_value object,
+                     bool throws)
+{
+    struct ir_function *function = &lowering->function;
+    if (type->primitive == ELEMENT_OBJECT)
+        return object;
+    if (!goes_by_handle(lowering, type))
+        return call_need(lowering,
+                         (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type}, IR_REF,
+                         (ir_value[4]){object});
+    ir_value handle = type_handle(lowering, type);
+    if (throws || !has_no_subtypes(lowering, type))
+        return CALL_ROUTINE(lowering, throws ? ROUTINE_CAST : ROUTINE_IS_INSTANCE, IR_REF, handle,
+                            object);
+    ir_value result = ir_variable(function, IR_REF), null = integer(lowering, IR_REF, 0);
+    ir_assign(function, result, object);
+    ir_label after_null = begin_if(lowering, IR_NE, object, null);
+    ir_label after =
+        begin_if(lowering, IR_NE, ir_load(function, IR_I64, ir_at(object, 0), 0), handle);
+    ir_assign(function, result, null);
+    end_if(lowering, after);
+    end_if(lowering, after_null);
+    return ir_move(function, IR_REF, result);
+}
+
+static ir_value call_for_statics(struct lowering *lowering, struct need need)
+{
+    if (need.kind == NEED_STATIC_ADDRESS || !goes_by_handle(lowering, need.type))
+        return call_need(lowering, need, IR_BYREF, (ir_value[4]){0});
+    return CALL_ROUTINE(lowering, ROUTINE_STATICS + need.number, IR_BYREF,
+                        type_handle(lowering, need.type));
+}
+
+ir_value statics_of(struct lowering *lowering, const struct type *type, enum static_block block)
+{
+    settle_stack(lowering); /* a class constructor may run */
+    struct need need = {NEED_STATICS, .number = block, .type = type};
+    return call_once(lowering, need, IR_BYREF, call_for_statics);
+}
+
+ir_value static_address(struct lowering *lowering, const struct field *field)
+{
+    settle_stack(lowering);
+    struct need need = {NEED_STATIC_ADDRESS, .field = field};
+    return call_once(lowering, need, IR_BYREF, call_for_statics);
+}
+
+void initialize_on_entry(struct lowering *lowering)
+{
+    const struct method *method = lowering->open_method;
+    const struct callee *facts = callee_of(lowering, method);
+    /* A later build of a dependency can gain a class constructor and keep this method's IL. */
+    bool could_gain_one = facts->initializes_owner &&
+                          origin_of(lowering, method->owner) == ORIGIN_OTHER &&
+                          !method_find(method->owner, ".cctor", NULL);
+    if (facts->has_precise_initializer || could_gain_one)
+        statics_of(lowering, method->owner, STATICS_PLAIN);
+}

@@ -1,0 +1,314 @@
+/* The evaluation stack, and how values of each type are held. */
+#include "aot/lower/state.h"
+
+enum {
+    MOST_STRUCT_SIZE = 1 << 16,
+    /* Smaller temporaries are not reused, since each on its own can move into registers. */
+    LEAST_REUSED_SIZE = 2 * IR_WORD + 1,
+};
+
+const struct type *concrete(struct lowering *lowering, const struct type *type)
+{
+    if (type->primitive)
+        return type;
+    if (type->traits & HAS_VARIABLES)
+        type = type_substitute(type, &lowering->shared);
+    type = type_canonical(type);
+    if (!type || (type->traits & HAS_VARIABLES))
+        decline(lowering, MALFORMED);
+    return type;
+}
+
+const struct layout *known_layout(struct lowering *lowering, const struct type *type)
+{
+    const struct layout *layout = layout_of(lowering->target->layouts, type);
+    if (layout->problem)
+        decline(lowering, layout->problem);
+    return layout;
+}
+
+static const struct ir_layout *struct_layout(struct lowering *lowering, const struct type *type)
+{
+    const struct ir_layout *known = (void *)map_get(&lowering->struct_layouts, type->id);
+    if (known)
+        return known;
+    const struct layout *layout = known_layout(lowering, type);
+    if (layout->size > MOST_STRUCT_SIZE)
+        decline(lowering, "a struct is too large");
+    struct ir_layout *made = ARENA_NEW(&lowering->lasting, struct ir_layout);
+    made->size = layout->size;
+    for (unsigned i = 0; i < layout->register_count; i++)
+        made->parts[i] = layout->float_register[i] ? IR_F64 : IR_I64;
+    if (layout->words) {
+        static const uint8_t TYPES[] = {[WORD_REFERENCE] = IR_REF, [WORD_BYREF] = IR_BYREF};
+        size_t count = align_up(layout->size, IR_WORD) / IR_WORD;
+        uint8_t *words = ARENA_ARRAY(&lowering->lasting, uint8_t, count);
+        for (size_t i = 0; i < count; i++)
+            words[i] = TYPES[layout->words[i]];
+        made->words = words;
+    }
+    *map_slot(&lowering->struct_layouts, type->id) = (uintptr_t)made;
+    return made;
+}
+
+struct ir_parameter shape_of(struct lowering *lowering, const struct type *type)
+{
+    static const uint8_t TYPES[] = {
+        [ELEMENT_BOOLEAN] = IR_U8,
+        [ELEMENT_CHAR] = IR_U16,
+        [ELEMENT_I1] = IR_I8,
+        [ELEMENT_U1] = IR_U8,
+        [ELEMENT_I2] = IR_I16,
+        [ELEMENT_U2] = IR_U16,
+        [ELEMENT_I4] = IR_I32,
+        [ELEMENT_U4] = IR_I32,
+        [ELEMENT_I8] = IR_I64,
+        [ELEMENT_U8] = IR_I64,
+        [ELEMENT_R4] = IR_F32,
+        [ELEMENT_R8] = IR_F64,
+        [ELEMENT_I] = IR_I64,
+        [ELEMENT_U] = IR_I64,
+        [ELEMENT_CLASS] = IR_REF,
+        [ELEMENT_BYREF] = IR_BYREF,
+        [ELEMENT_VALUETYPE] = IR_STRUCT,
+    };
+    enum element storage = storage_of(type);
+    if (type->primitive ? storage == ELEMENT_VALUETYPE
+                        : storage == ELEMENT_NONE || type_is_value(type)) {
+        type = concrete(lowering, type);
+        storage = storage_of(type);
+        if (storage == ELEMENT_NONE)
+            decline(lowering, MISSING);
+        if (type_is_value(type))
+            assume_layout(lowering, type);
+    }
+    return (struct ir_parameter){
+        TYPES[storage], storage == ELEMENT_VALUETYPE ? struct_layout(lowering, type) : NULL};
+}
+
+uint32_t size_of(struct ir_parameter shape)
+{
+    return shape.layout ? shape.layout->size : ir_size_of(shape.type);
+}
+
+const struct type *token_type(struct lowering *lowering, uint32_t token)
+{
+    const struct type *type =
+        resolve_type(lowering->frame->scope, token, &lowering->frame->context);
+    if (!type || type_missing_part(type))
+        decline(lowering, MISSING);
+    return type;
+}
+
+bool constant_of(struct lowering *lowering, ir_value value, int64_t *bits)
+{
+    const struct ir_value_info *info = &lowering->function.values.items[value];
+    *bits = info->bits;
+    return info->kind == IR_CONSTANT && !ir_is_float(info->type);
+}
+
+ir_value integer(struct lowering *lowering, enum ir_type type, int64_t bits)
+{
+    return ir_constant(&lowering->function, type, bits);
+}
+
+ir_value new_temporary(struct lowering *lowering, struct ir_parameter shape)
+{
+    struct ir_function *function = &lowering->function;
+    const struct ir_layout *layout = shape.layout ? shape.layout : ir_scalar_layout(shape.type);
+    /* A filter runs in the middle of another statement, and a handler is rare. */
+    bool is_reused = layout->size >= LEAST_REUSED_SIZE && !in_handler(lowering);
+    for (size_t i = 0; is_reused && i < lowering->temporaries.count; i++) {
+        struct temporary *temporary = &lowering->temporaries.items[i];
+        if (temporary->layout == layout && temporary->statement != lowering->statement) {
+            temporary->statement = lowering->statement;
+            return temporary->address;
+        }
+    }
+    ir_value address = ir_slot_address(function, ir_new_slot(function, layout, 0), 0);
+    if (is_reused)
+        vec_push(&lowering->temporaries, (struct temporary){layout, address, lowering->statement});
+    return address;
+}
+
+void push_value(struct lowering *lowering, struct value value)
+{
+    vec_push(&lowering->stack, value);
+}
+
+void push(struct lowering *lowering, ir_value scalar)
+{
+    push_value(lowering, (struct value){scalar, ir_type_of(&lowering->function, scalar)});
+}
+
+void push_int(struct lowering *lowering, int32_t number)
+{
+    push(lowering, integer(lowering, IR_I32, number));
+}
+
+struct value *peek(struct lowering *lowering, size_t depth)
+{
+    if (lowering->stack.count - lowering->frame->stack_base <= depth)
+        decline(lowering, MALFORMED);
+    return vec_last(&lowering->stack) - depth;
+}
+
+void insert(struct lowering *lowering, size_t depth, struct value value)
+{
+    push_value(lowering, value);
+    struct value *place = peek(lowering, depth);
+    memmove(place + 1, place, depth * sizeof value);
+    *place = value;
+}
+
+void drop(struct lowering *lowering, size_t count)
+{
+    if (count)
+        peek(lowering, count - 1);
+    lowering->stack.count -= count;
+}
+
+/* RuntimeTypeHandle and its like are structs of one reference. */
+struct value handle_struct(struct lowering *lowering, ir_value object)
+{
+    static const uint8_t WORDS[] = {IR_REF};
+    static const struct ir_layout LAYOUT = {IR_WORD, WORDS, {IR_I64}};
+    ir_value address = new_temporary(lowering, (struct ir_parameter){IR_STRUCT, &LAYOUT});
+    ir_store(&lowering->function, IR_REF, ir_at(address, 0), object, IR_NOT_IN_HEAP);
+    return (struct value){address, IR_STRUCT, .layout = &LAYOUT};
+}
+
+void realize(struct lowering *lowering, struct value *value)
+{
+    ir_value made;
+    switch (value->form) {
+    case FORM_TYPE_TOKEN:
+    case FORM_TYPE_OBJECT:
+        made = CALL_ROUTINE(lowering, ROUTINE_TYPE_OBJECT, IR_REF,
+                            type_handle(lowering, value->named_type));
+        break;
+    case FORM_FIELD_TOKEN:
+        made = need_value(lowering, (struct need){NEED_FIELD_HANDLE, .field = value->named_field});
+        made = CALL_ROUTINE(lowering, ROUTINE_FIELD_OBJECT, IR_REF, made);
+        break;
+    case FORM_FUNCTION:
+        made = need_value(lowering, (struct need){NEED_ENTRY_POINT, .method = value->named_method});
+        break;
+    default:
+        return;
+    }
+    *value = value->type == IR_STRUCT ? handle_struct(lowering, made)
+                                      : (struct value){made, value->type};
+}
+
+struct value pop(struct lowering *lowering)
+{
+    struct value value = *peek(lowering, 0);
+    lowering->stack.count--;
+    realize(lowering, &value);
+    return value;
+}
+
+static bool is_word(enum ir_type type)
+{
+    return type == IR_I64 || ir_is_pointer(type);
+}
+
+/* IL converts silently between int32 and native int, among pointers, and between the floats. */
+ir_value coerce(struct lowering *lowering, struct value value, enum ir_type type)
+{
+    struct ir_function *function = &lowering->function;
+    realize(lowering, &value);
+    type = ir_widened(type);
+    if (value.type == type)
+        return value.ir;
+    if (ir_is_float(value.type) && ir_is_float(type))
+        return ir_convert(function, type, value.ir, 0);
+    int64_t bits;
+    if (value.type == IR_I32 && is_word(type) && type != IR_REF) {
+        if (constant_of(lowering, value.ir, &bits))
+            return integer(lowering, type, bits);
+        value = (struct value){ir_convert(function, IR_I64, value.ir, 0), IR_I64};
+    }
+    if (value.type == IR_I64 && type == IR_I32)
+        return ir_convert(function, IR_I32, value.ir, 0);
+    if (!is_word(value.type) || !is_word(type))
+        decline(lowering, MALFORMED);
+    return value.type == type ? value.ir : ir_move(function, type, value.ir);
+}
+
+ir_value as_argument(struct lowering *lowering, struct value value, struct ir_parameter shape)
+{
+    realize(lowering, &value);
+    if (shape.type != IR_STRUCT)
+        return coerce(lowering, value, shape.type);
+    if (value.type != IR_STRUCT || value.layout->size != shape.layout->size)
+        decline(lowering, MALFORMED);
+    return value.ir;
+}
+
+ir_value pop_as(struct lowering *lowering, enum ir_type type)
+{
+    return coerce(lowering, pop(lowering), type);
+}
+
+ir_value pop_pointer(struct lowering *lowering)
+{
+    struct value value = pop(lowering);
+    return is_word(value.type) ? value.ir : coerce(lowering, value, IR_I64);
+}
+
+void settle_stack(struct lowering *lowering)
+{
+    for (size_t i = lowering->frame->stack_base; i < lowering->stack.count; i++) {
+        struct value *value = &lowering->stack.items[i];
+        if (value->form != FORM_BORROWED)
+            continue;
+        ir_value copy = new_temporary(lowering, (struct ir_parameter){IR_STRUCT, value->layout});
+        ir_copy(&lowering->function, value->layout, ir_at(copy, 0), ir_at(value->ir, 0),
+                IR_NOT_IN_HEAP);
+        *value = (struct value){copy, IR_STRUCT, .layout = value->layout};
+    }
+}
+
+static unsigned access_flags(const struct lowering *lowering)
+{
+    return lowering->frame->is_volatile ? IR_VOLATILE : 0;
+}
+
+struct value load_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
+{
+    struct ir_function *function = &lowering->function;
+    if (shape.type == IR_VOID)
+        decline(lowering, MALFORMED);
+    if (shape.type != IR_STRUCT)
+        return (struct value){ir_load(function, shape.type, at, access_flags(lowering)),
+                              ir_widened(shape.type)};
+    if (!at.index && function->values.items[at.base].kind != IR_SLOT_ADDRESS)
+        ir_null_check(function, at.base);
+    bool is_plain = !at.index && !at.offset && ir_type_of(function, at.base) != IR_REF;
+    return (struct value){is_plain ? at.base : ir_address_of(function, at), IR_STRUCT,
+                          FORM_BORROWED, .layout = shape.layout};
+}
+
+void clear_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
+{
+    struct ir_function *function = &lowering->function;
+    settle_stack(lowering);
+    if (shape.layout)
+        ir_zero(function, shape.layout, at);
+    else
+        ir_store(function, shape.type, at, integer(lowering, shape.type, 0), 0);
+}
+
+void store_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at,
+                 struct value value, unsigned flags)
+{
+    ir_value source = as_argument(lowering, value, shape);
+    settle_stack(lowering);
+    flags |= access_flags(lowering);
+    if (shape.layout)
+        ir_copy(&lowering->function, shape.layout, at, ir_at(source, 0), flags);
+    else
+        ir_store(&lowering->function, shape.type, at, source, flags);
+}

@@ -1,0 +1,68 @@
+#include "aot/r2r/instances.h"
+
+#include "aot/r2r/reader.h"
+#include "types/resolve.h"
+
+static uint32_t mix(uint32_t hash, unsigned turn)
+{
+    return hash + (hash << turn | hash >> (32 - turn));
+}
+
+static uint32_t name_hash(const char *name)
+{
+    uint32_t halves[] = {0x6DA3B944, 0};
+    for (size_t i = 0; name[i]; i++)
+        halves[i % 2] = mix(halves[i % 2], 5) ^ (uint32_t)(int8_t)name[i];
+    return *name ? mix(halves[0], 8) ^ mix(halves[1], 8) : 0;
+}
+
+static uint32_t type_hash(const struct type *type);
+
+static uint32_t instantiated(uint32_t hash, const struct type_list *arguments)
+{
+    for (uint32_t i = 0; i < arguments->count; i++)
+        hash = mix(hash, 13) ^ type_hash(arguments->items[i]);
+    return arguments->count ? mix(hash, 15) : hash;
+}
+
+/* A canonical argument is never an array, and no argument is a pointer. */
+static uint32_t type_hash(const struct type *type)
+{
+    if (type->kind != TYPE_NAMED)
+        return type->kind == TYPE_INSTANCE ? instantiated(type_hash(type->generic), type->arguments)
+                                           : 0;
+    uint32_t own = name_hash(type->namespace) ^ name_hash(type->name);
+    return type->enclosing ? mix(type_hash(type->enclosing), 11) ^ own : own;
+}
+
+uint32_t instance_hash(const struct method *method)
+{
+    return type_hash(method->owner) ^ instantiated(name_hash(method->name), method->arguments);
+}
+
+/* Overloads have one hash. */
+static bool has_definition(const struct assembly *assembly, struct cursor entry,
+                           const struct method *method)
+{
+    struct method_header header = reader_method_header(&entry);
+    if (token_table(header.token) == TABLE_METHOD_DEF)
+        return header.token == method_token(method);
+    const struct method *named =
+        header.module ? NULL : resolve_method(assembly, header.token, NULL);
+    return named && named->definition == method->definition;
+}
+
+bool image_has_instance(const struct assembly *assembly, const struct method *method)
+{
+    const struct metadata *file = assembly_metadata(assembly);
+    if (!file || !pe_is_ready_to_run(&file->pe))
+        return false;
+    uint32_t hash = instance_hash(method);
+    struct instance_table table = reader_instances(&file->pe);
+    struct cursor bucket = reader_bucket(&table, (hash >> 8) & (table.bucket_count - 1)), entry;
+    for (uint8_t low_byte; reader_next_instance(&table, &bucket, &low_byte, &entry);) {
+        if (low_byte == (uint8_t)hash && has_definition(assembly, entry, method))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,79 @@
+/* A struct of up to 16 bytes travels in one register for each 8 of them: a floating-point register
+ * if that part holds nothing else. The runtime departs from the C convention over padding: what
+ * follows the last field counts as more of that field, and a part that is all padding is integer.
+ */
+#include "types/layout_registers.h"
+
+enum { MOST_BYTES = MOST_STRUCT_REGISTERS * WORD_SIZE };
+
+/* Merging two keeps the greater. */
+enum byte_class { PADDING, FLOATING, INTEGER };
+
+struct classification {
+    struct layouts *layouts;
+    uint8_t parts[MOST_STRUCT_REGISTERS];
+    uint8_t starts[MOST_BYTES], sizes[MOST_BYTES]; /* of the scalars that begin at each offset */
+    uint32_t last;                                 /* the offset of the last field */
+    bool in_memory;
+};
+
+static void add_scalar(struct classification *found, enum element storage, uint32_t offset)
+{
+    uint32_t size = storage_size(storage);
+    if (offset % size || offset + size > MOST_BYTES) {
+        found->in_memory = true;
+        return;
+    }
+    uint8_t class = storage == ELEMENT_R4 || storage == ELEMENT_R8 ? FLOATING : INTEGER;
+    found->parts[offset / WORD_SIZE] = MAX_OF(found->parts[offset / WORD_SIZE], class);
+    found->starts[offset] = MAX_OF(found->starts[offset], class);
+    found->sizes[offset] = MAX_OF(found->sizes[offset], size);
+    found->last = MAX_OF(found->last, offset);
+}
+
+static void add_struct(struct classification *found, const struct type *type,
+                       const struct layout *layout, uint32_t start)
+{
+    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
+    uint32_t count = 0;
+    for (uint32_t token = fields.first; token < fields.end; token++)
+        count += !(field_at(type, token)->flags & FIELD_ATTR_STATIC);
+    if (!count)
+        found->last = MIN_OF(start, MOST_BYTES - 1);
+    for (uint32_t token = fields.first; token < fields.end; token++) {
+        const struct field *field = field_at(type, token);
+        if (field->flags & FIELD_ATTR_STATIC)
+            continue;
+        enum element storage = storage_of(field->type);
+        const struct layout *inner =
+            storage == ELEMENT_VALUETYPE ? layout_of(found->layouts, field->type) : NULL;
+        uint32_t size = inner ? inner->size : storage_size(storage);
+        uint32_t offset = layout_offset(layout, field);
+        /* A lone field that divides its struct evenly is taken for a fixed buffer. */
+        bool is_buffer = count == 1 && offset == 0 && layout->size % size == 0 &&
+                         (type_flags(type) & TYPE_ATTR_LAYOUT_MASK);
+        uint32_t repeats = is_buffer || layout->repeats > 1 ? layout->size / size : 1;
+        for (uint32_t i = 0; i < repeats; i++) {
+            if (inner)
+                add_struct(found, field->type, inner, start + offset + i * size);
+            else
+                add_scalar(found, storage, start + offset + i * size);
+        }
+    }
+}
+
+void layout_assign_registers(struct layouts *layouts, const struct type *type,
+                             struct layout *layout)
+{
+    if (layout->size > MOST_BYTES || layout->is_simd)
+        return;
+    struct classification found = {.layouts = layouts};
+    add_struct(&found, type, layout, 0);
+    if (found.in_memory)
+        return;
+    for (uint32_t at = found.last + found.sizes[found.last]; at < layout->size; at++)
+        found.parts[at / WORD_SIZE] = MAX_OF(found.parts[at / WORD_SIZE], found.starts[found.last]);
+    layout->register_count = align_up(layout->size, WORD_SIZE) / WORD_SIZE;
+    for (unsigned i = 0; i < layout->register_count; i++)
+        layout->float_register[i] = found.parts[i] == FLOATING;
+}

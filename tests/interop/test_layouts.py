@@ -1,0 +1,66 @@
+"""Our layouts, held against the running runtime's."""
+
+import random
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from support import netpgo, peers, workloads
+
+# What we say in place of a layout, and so decline to compile for.
+REFUSALS = {
+    "the size of Vector<T> depends on the processor",
+    "a class with explicit layout has a base class",
+}
+
+
+def compare(assemblies: Sequence[Path]) -> int:
+    """Asserts that every type of these assemblies agrees, and counts them."""
+    lines = workloads.run(peers.dotnet(), workloads.build("layouts"), *assemblies).splitlines()
+    names, theirs, spellings = zip(*(line.split("\t") for line in lines))
+    folders = sorted({peers.framework(), *(assembly.parent for assembly in assemblies)})
+    tool = netpgo.BUILD / "tests/tools/layouts"
+    printed = subprocess.check_output([tool, *folders], input="\n".join(names), text=True)
+    rows = list(zip(spellings, theirs, printed.splitlines(), strict=True))
+    wrong = [row for row in rows if row[1] != row[2] and row[2] not in REFUSALS]
+    assert not wrong, f"{len(wrong)} differ:\n" + "\n".join(map(str, wrong[:30]))
+    assert sum(row[2] in REFUSALS for row in rows) < len(rows) / 100
+    return len(rows)
+
+
+def test_every_type_of_the_framework() -> None:
+    assert compare(sorted(peers.framework().glob("*.dll"))) > 15000
+
+
+def test_unusual_types() -> None:
+    assert compare([workloads.build("layouts")]) > 100
+
+
+def generated_types(seed: int, count: int) -> str:
+    choose = random.Random(seed)
+    plain = "byte bool char short int float long double Guid DayOfWeek Int128 decimal".split()
+    values, classes = [*plain, "string", "string", "DateTime", "int?"], ["object", "Exception"]
+    text = "using System; using System.Runtime.InteropServices;\n#nullable disable\n"
+    for index in range(count):
+        is_struct = choose.random() < 0.7
+        kind = choose.choice(["Sequential", "Sequential", "Auto", "Explicit"])
+        base = "" if is_struct else f": {choose.choice(classes)}"
+        if base not in ("", ": object"):
+            kind = "Auto"
+        fields = [
+            f"[FieldOffset({choose.randrange(13)})] public {choose.choice(plain[:8])} F{index}_{n};"
+            if kind == "Explicit"
+            else f"public {choose.choice(choose.choice([plain[:8], values]))} F{index}_{n};"
+            for n in range(choose.randrange(5))
+        ]
+        pack, size = choose.choice([0, 0, 0, 1, 2, 4, 16]), choose.choice([0, 0, 0, 0, 7, 12, 20])
+        text += f"[StructLayout(LayoutKind.{kind}, Pack = {pack}, Size = {size})] public "
+        text += f"{'struct' if is_struct else 'class'} T{index} {base} {{ {' '.join(fields)} }}\n"
+        (values if is_struct else classes).append(f"T{index}")
+    return text
+
+
+def test_generated_types(tmp_path: Path) -> None:
+    source = tmp_path / "Types.cs"
+    source.write_text(generated_types(seed=1, count=3000))
+    assert compare([workloads.build("types", sources=[source], library=True)]) == 3000

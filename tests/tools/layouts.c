@@ -1,0 +1,65 @@
+/* layouts FOLDER...: reads the names of types, as tests/workloads/layouts prints them, and prints
+ * our layout of each in that program's words. */
+#include "types/layout.h"
+#include "types/references.h"
+#include "types/resolve.h"
+
+#include <stdio.h>
+
+enum { MOST_ARGUMENTS = 32 };
+
+/* "ASSEMBLY ROW COUNT", then as many arguments. */
+static const struct type *read_type(struct type_system *system)
+{
+    char name[256];
+    unsigned row, count;
+    if (scanf("%255s %u %u", name, &row, &count) != 3 || count > MOST_ARGUMENTS)
+        return NULL;
+    const struct type *arguments[MOST_ARGUMENTS];
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] = read_type(system);
+    const struct type *type =
+        resolve_type(assembly_named(system, name), token_of(TABLE_TYPE_DEF, row), NULL);
+    return type_instance(type, type_list_of(system, arguments, count));
+}
+
+static void print_layout(const struct type *type, const struct layout *layout)
+{
+    printf("fields");
+    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
+    for (uint32_t token = fields.first; token < fields.end; token++) {
+        const struct field *field = field_at(type, token);
+        if (!(field->flags & (FIELD_ATTR_LITERAL | FIELD_ATTR_HAS_RVA)))
+            printf(" %u", layout_offset(layout, field));
+    }
+    if (!type_is_value(type))
+        return;
+    printf("; size %u; references", layout->size);
+    for (uint32_t at = 0; layout->words && at < layout->size; at += WORD_SIZE) {
+        if (layout->words[at / WORD_SIZE] == WORD_REFERENCE)
+            printf(" %u", at);
+    }
+    if (layout->size > MOST_STRUCT_REGISTERS * WORD_SIZE || (type->traits & HAS_CANON))
+        return;
+    printf("; registers ");
+    for (unsigned i = 0; i < layout->register_count; i++)
+        putchar(layout->float_register[i] ? 'f' : 'i');
+}
+
+int main(int count, char **words)
+{
+    AUTO_PTR(references_free) struct references *references = references_new();
+    if (references_add_all(references, (const char *const *)words + 1, count - 1))
+        return EXIT_FAILURE;
+    AUTO_PTR(type_system_free)
+    struct type_system *system = type_system_new(references_load, references);
+    AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
+    for (const struct type *type; (type = type_canonical(read_type(system))); putchar('\n')) {
+        const struct layout *layout = layout_of(layouts, type);
+        if (layout->problem)
+            printf("%s", layout->problem);
+        else
+            print_layout(type, layout);
+    }
+    return EXIT_SUCCESS;
+}
