@@ -28,7 +28,7 @@ const [jit, ...assemblies] = rowsOf(
   data.jit, "assembly", "precompiled", "jitted", "generic", "jitTime", "recompiled", "recompileTime");
 hot.forEach((row, index) => Object.assign(frames[index], row));
 
-const INFLATED = "Sampled mostly at a GC poll, so it also collects the time of code that ran before it";
+const INFLATED = "Sampled mostly at a safe point, so it also collects the time of code that ran before it";
 const CUT = "[stack cut at 100 frames]";
 const FONT = "12px system-ui, sans-serif";
 const STATES = {

@@ -146,6 +146,7 @@ CREATE TABLE samples (
     state TEXT NOT NULL,            -- 'running', 'native', 'waiting' or 'bridge-wait'
     stack_id INTEGER NOT NULL,      -- what they are charged to
     raw_stack_id INTEGER NOT NULL,  -- as sampled; differs if the thread had stopped in a GC poll
+    is_at_safe_point INTEGER NOT NULL, -- taken where the thread could stop, not where it was
     PRIMARY KEY (run_id, tid, position)
 ) WITHOUT ROWID;
 CREATE INDEX bridge_waits ON samples (run_id, time_ns) WHERE state = 'bridge-wait';
@@ -156,7 +157,7 @@ CREATE TABLE method_totals (
     method_id INTEGER NOT NULL REFERENCES methods,
     self_samples INTEGER NOT NULL,  -- these three are of running threads
     total_samples INTEGER NOT NULL,
-    poll_samples INTEGER NOT NULL,
+    safe_point_samples INTEGER NOT NULL,
     native_samples INTEGER NOT NULL, -- these two with the method on top
     waiting_samples INTEGER NOT NULL,
     PRIMARY KEY (run_id, method_id)

@@ -1,16 +1,16 @@
 -- The views of docs/sql.md. They use only SQLite's own functions, so that any client can read them.
 
 CREATE VIEW hot_methods AS
-SELECT method, self_samples, total_samples, 2 * poll_samples > self_samples AS is_inflated,
+SELECT method, self_samples, total_samples, 2 * safe_point_samples > self_samples AS is_inflated,
        assemblies.name AS assembly, method_id
 FROM (SELECT method_id, sum(self_samples) AS self_samples, sum(total_samples) AS total_samples,
-             sum(poll_samples) AS poll_samples
+             sum(safe_point_samples) AS safe_point_samples
       FROM method_totals WHERE total_samples > 0 GROUP BY method_id)
 JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
 ORDER BY self_samples DESC, total_samples DESC, method;
 
 CREATE VIEW hot_methods_by_run AS
-SELECT method, self_samples, total_samples, 2 * poll_samples > self_samples AS is_inflated,
+SELECT method, self_samples, total_samples, 2 * safe_point_samples > self_samples AS is_inflated,
        assemblies.name AS assembly, method_id, trace_id, run_id
 FROM runs JOIN method_totals USING (run_id)
 JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)

@@ -40,6 +40,7 @@ struct npgo_create_options {
 enum npgo_omission {
     NPGO_OMITTED_BY_TIME,
     NPGO_OMITTED_BY_NAME,
+    NPGO_OMITTED_BY_QUERY,
     NPGO_OMITTED_NOT_RUN,
     NPGO_OMITTED_DYNAMIC,
     NPGO_OMITTED_NO_MODULE,

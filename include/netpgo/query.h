@@ -42,6 +42,10 @@ struct npgo_result_reader {
 /* Runs each statement of `sql`, and refuses any that would write or attach a file. */
 npgo_error *npgo_database_query(npgo_database *database, const char *sql,
                                 const struct npgo_result_reader *reader);
+/* The database's traces, of which npgo_profile_create takes only the methods that the query
+ * selects: the values of its column `method_id`, or of its only column. */
+npgo_error *npgo_database_select_methods(npgo_database *database, const char *sql,
+                                         npgo_trace **trace);
 /* Makes the running query fail, and all later ones. For signal handlers and other threads. */
 void npgo_database_interrupt(npgo_database *database);
 

@@ -31,8 +31,8 @@ struct npgo_hot_method {
     const char *name, *assembly;
     size_t short_name_size; /* of the name without its parameters */
     uint64_t self_samples, total_samples;
-    uint64_t poll_samples; /* those of `self_samples` that were taken at a GC poll */
-    bool is_inflated;      /* so many that its share says little about its time */
+    uint64_t safe_point_samples; /* those of `self_samples` that piled up at a safe point */
+    bool is_inflated;            /* so many that its share says little about its time */
 };
 
 struct npgo_hot_options {

@@ -1,7 +1,7 @@
 /* Reading traces.
  *
- * A path may name a .nettrace or .netperf file, either one zipped or gzipped, a store, or "-" for
- * standard input. Content decides, not the extension. */
+ * A path may name a .nettrace or .netperf file, either one zipped or gzipped, a CTF folder or
+ * perfcollect zip, a store, or "-" for standard input. Content decides, not the extension. */
 #ifndef NETPGO_TRACE_H
 #define NETPGO_TRACE_H
 

@@ -4,10 +4,12 @@
 #include "base/json.h"
 #include "cli/args.h"
 
+#include <netpgo/query.h>
 #include <netpgo/store.h>
 
 DEFINE_AUTO_PTR(npgo_trace_close, npgo_trace)
 DEFINE_AUTO_PTR(npgo_store_close, npgo_store)
+DEFINE_AUTO_PTR(npgo_database_close, npgo_database)
 
 /* clang-format off */
 #define READING_FLAGS \

@@ -28,6 +28,8 @@ struct samples {
     uint32_t stack;     /* what they are charged to */
     uint32_t raw_stack; /* as sampled; differs if the thread had stopped in a GC poll */
     enum sample_state state;
+    /* It was running, and was sampled where it could stop rather than where it was. */
+    bool is_at_safe_point;
 };
 
 struct model_thread {
@@ -89,7 +91,7 @@ static inline bool samples_continue(const struct samples *earlier, const struct 
                                     int64_t interval)
 {
     return earlier->stack == later->stack && earlier->raw_stack == later->raw_stack &&
-           earlier->state == later->state &&
+           earlier->state == later->state && earlier->is_at_safe_point == later->is_at_safe_point &&
            samples_adjoin(earlier->last_time, later->time, interval);
 }
 

@@ -37,8 +37,14 @@ static const struct {
     {"", LABEL_UNKNOWN, ROLE_NAMELESS},
 };
 
+/* Before .NET 9 a poll has no frame, and a return from code without safe points never has. Both
+ * show as samples piled on one instruction, where those of a loop spread over several. */
+enum { SMALLEST_PILE = 20, PILE_PERCENT = 95 };
+
 struct linker {
     const struct model *model;
+    const struct process *process;
+    uint64_t *running; /* by method */
     stack_vec stacks;
     struct map index;
     uint8_t *method_roles;
@@ -51,6 +57,7 @@ static void linker_free(struct linker *linker)
 {
     map_free(&linker->index);
     free(linker->method_roles);
+    free(linker->running);
     vec_free(&linker->stack_roles);
     vec_free(&linker->charged);
     vec_free(&linker->linked);
@@ -92,11 +99,39 @@ static uint32_t link_frame(struct linker *linker, struct stack_frame frame)
     return stack;
 }
 
+static struct site *top_site(const struct process *process, const struct samples *row)
+{
+    uint32_t site = activity_frame(&process->run->activity, row->stack).method;
+    return &process->sampling.sites.items[site - 1];
+}
+
+static uint64_t *count_running(const struct process *process)
+{
+    uint64_t *by_method = NEW_ARRAY(uint64_t, process->model->methods.count + 1);
+    VEC_EACH (thread, &process->run->activity.threads)
+        VEC_EACH (row, &thread->samples)
+            if (row->state == SAMPLE_RUNNING) {
+                top_site(process, row)->running += row->count;
+                by_method[top_site(process, row)->method] += row->count;
+            }
+    return by_method;
+}
+
+static bool is_in_pile(const struct linker *linker, const struct samples *row)
+{
+    const struct site *site = top_site(linker->process, row);
+    return row->state == SAMPLE_RUNNING && !linker->process->sampling.is_exact && site->address &&
+           site->running >= SMALLEST_PILE &&
+           100 * site->running >= PILE_PERCENT * linker->running[site->method];
+}
+
 static struct samples link_row(const struct linker *linker, struct samples row)
 {
+    row.is_at_safe_point = is_in_pile(linker, &row);
     row.raw_stack = linker->linked.items[row.stack];
     row.stack = linker->charged.items[row.raw_stack];
     enum frame_role role = linker->stack_roles.items[row.raw_stack];
+    row.is_at_safe_point |= role == ROLE_POLL;
     if (role == ROLE_POLL) /* it stopped there only because the sampler asked */
         row.state = SAMPLE_RUNNING;
     else if (row.state == SAMPLE_NATIVE && role == ROLE_WAIT)
@@ -125,7 +160,7 @@ void process_link_samples(struct process *process)
     struct activity *activity = &process->run->activity;
     map_free(&process->sampling.stack_index); /* the largest table, and no longer needed */
     AUTO(linker_free)
-    struct linker linker = {process->model,
+    struct linker linker = {process->model, process, count_running(process),
                             .method_roles = NEW_ARRAY(uint8_t, process->model->methods.count + 1)};
     vec_push(&linker.stack_roles, ROLE_PLAIN); /* stack 0 is the caller of outermost frames */
     vec_push(&linker.charged, 0);

@@ -129,6 +129,7 @@ void model_free(struct model *model)
     VEC_EACH (trace, &model->traces)
         model_trace_free(*trace);
     vec_free(&model->traces);
+    map_free(&model->chosen_methods);
     vec_free(&model->methods);
     type_table_free(&model->types);
     interner_free(&model->method_keys);

@@ -154,6 +154,8 @@ struct model {
     struct type_table types;
     VEC(struct model_method) methods; /* method i has id i + 1 */
     VEC(struct model_trace *) traces;
+    struct map
+        chosen_methods; /* those that a query picked for a profile; zeroed if there was none */
 };
 
 void model_free(struct model *model);

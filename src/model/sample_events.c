@@ -149,6 +149,7 @@ void on_thread_sample(struct process *process, const struct event *event, struct
 void on_universal_sample(struct process *process, const struct event *event, struct cursor *payload)
 {
     uint64_t weight = cursor_varint(payload);
+    process->sampling.is_exact = true;
     if (cursor_ok(payload) && weight)
         add_sample(process, event, SAMPLE_RUNNING, MIN_OF(weight, UINT32_MAX));
 }

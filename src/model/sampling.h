@@ -15,6 +15,7 @@ struct site {
     int64_t time;
     uint32_t neighbour; /* the site before it in its granule of addresses */
     uint32_t method;    /* in the model, once linked */
+    uint64_t running;   /* samples with it on top, once counted for linking */
 };
 
 /* The two sites that stand for no address. */
@@ -44,6 +45,7 @@ struct native_range {
 struct sampling {
     int64_t interval;
     bool keeps_timeline;
+    bool is_exact; /* the kernel samples at any instruction */
     VEC(struct site) sites;
     struct map site_at, granules, stack_index;
     uint32_t epoch; /* advances when a site retires */

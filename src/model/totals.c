@@ -3,8 +3,8 @@
 void sample_counts_add(struct sample_counts *counts, const struct samples *row, uint64_t scale)
 {
     counts->by_state[row->state] += row->count * scale;
-    if (row->stack != row->raw_stack)
-        counts->at_poll += row->count * scale;
+    if (row->is_at_safe_point)
+        counts->at_safe_point += row->count * scale;
 }
 
 uint64_t sample_counts_sum(const struct sample_counts *counts)

@@ -6,7 +6,7 @@
 
 struct sample_counts {
     uint64_t by_state[SAMPLE_STATE_COUNT];
-    uint64_t at_poll; /* of those running */
+    uint64_t at_safe_point; /* of those running */
 };
 
 /* Each of the row's samples counts `scale` times. */

@@ -22,7 +22,7 @@ struct npgo_hot_method *report_frame_totals(const struct call_tree *tree, bool w
         keys[stack] = tree->stacks.items[stack - 1].method - 1;
         self[stack] = counted(&tree->self.items[stack], wall_time);
         methods[keys[stack]].self_samples += self[stack];
-        methods[keys[stack]].poll_samples += tree->self.items[stack].at_poll;
+        methods[keys[stack]].safe_point_samples += tree->self.items[stack].at_safe_point;
     }
     AUTO_FREE uint64_t *subtotals = stacks_subtotals(&tree->stacks, self);
     AUTO_FREE uint64_t *totals =
@@ -33,7 +33,7 @@ struct npgo_hot_method *report_frame_totals(const struct call_tree *tree, bool w
         methods[i].assembly = frame->assembly;
         methods[i].short_name_size = frame->short_name_size;
         methods[i].total_samples = totals[i];
-        methods[i].is_inflated = 2 * methods[i].poll_samples > methods[i].self_samples;
+        methods[i].is_inflated = 2 * methods[i].safe_point_samples > methods[i].self_samples;
     }
     return methods;
 }

@@ -37,6 +37,7 @@ static void load_samples(struct statement *row, const struct activity *activity,
         samples.state = words_value(&STATE_WORDS, column_text(row), SAMPLE_NATIVE);
         samples.stack = column_stack(row, activity, 1);
         samples.raw_stack = column_stack(row, activity, 1);
+        samples.is_at_safe_point = column_integer(row);
         vec_push(&thread->samples, samples);
     }
 }
@@ -50,10 +51,12 @@ static void load_threads(struct loader *loader, int64_t run_id, struct activity 
     struct statement samples = statement_prepare(
         loader->store,
         loader->parts & MODEL_TIMELINE
-            ? "SELECT time_ns, last_ns, count, state, stack_id, raw_stack_id FROM samples "
+            ? "SELECT time_ns, last_ns, count, state, stack_id, raw_stack_id, is_at_safe_point "
+              "FROM samples "
               "WHERE run_id = ? AND tid = ? ORDER BY position"
-            : "SELECT 0, 0, sum(count), state, stack_id, raw_stack_id FROM samples "
-              "WHERE run_id = ? AND tid = ? GROUP BY 5, 6, 4 ORDER BY min(position)");
+            : "SELECT 0, 0, sum(count), state, stack_id, raw_stack_id, is_at_safe_point FROM "
+              "samples "
+              "WHERE run_id = ? AND tid = ? GROUP BY 5, 6, 4, 7 ORDER BY min(position)");
     while (statement_next(&row)) {
         struct model_thread thread = {(uint64_t)column_integer(&row)};
         thread.name = column_model_text(&row, loader->model);

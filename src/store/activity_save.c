@@ -40,6 +40,7 @@ static void save_samples(const struct saver *saver, struct statement *row,
         bind_text(row, STATE_WORDS.items[samples->state]);
         bind_integer(row, samples->stack);
         bind_integer(row, samples->raw_stack);
+        bind_integer(row, samples->is_at_safe_point);
         statement_run(row);
     }
 }
@@ -52,7 +53,7 @@ static void save_threads(const struct saver *saver)
     AUTO(statement_free)
     struct statement samples = prepare(
         saver, "INSERT INTO samples (run_id, tid, position, time_ns, last_ns, count, state, "
-               "stack_id, raw_stack_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+               "stack_id, raw_stack_id, is_at_safe_point) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     VEC_EACH (thread, &saver->activity->threads) {
         bind_integer(&row, saver->run_id);
         bind_integer(&row, (int64_t)thread->id);
@@ -139,7 +140,7 @@ static void save_method_totals(const struct saver *saver, const uint64_t *subtot
     AUTO(statement_free)
     struct statement row = prepare(
         saver, "INSERT INTO method_totals (run_id, method_id, self_samples, total_samples, "
-               "poll_samples, native_samples, waiting_samples) VALUES (?, ?, ?, ?, ?, ?, ?)");
+               "safe_point_samples, native_samples, waiting_samples) VALUES (?, ?, ?, ?, ?, ?, ?)");
     for (size_t key = 0; key < firsts.count; key++) {
         uint32_t method = activity_frame(activity, firsts.items[key]).method;
         const uint64_t *by_state = self[key].by_state;
@@ -149,7 +150,7 @@ static void save_method_totals(const struct saver *saver, const uint64_t *subtot
         bind_integer(&row, catalog_save_method(saver->writer, method));
         bind_integer(&row, (int64_t)by_state[SAMPLE_RUNNING]);
         bind_integer(&row, (int64_t)totals[key]);
-        bind_integer(&row, (int64_t)self[key].at_poll);
+        bind_integer(&row, (int64_t)self[key].at_safe_point);
         bind_integer(&row, (int64_t)by_state[SAMPLE_NATIVE]);
         bind_integer(&row, (int64_t)(by_state[SAMPLE_WAITING] + by_state[SAMPLE_BRIDGE_WAIT]));
         statement_run(&row);

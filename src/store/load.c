@@ -4,6 +4,8 @@
 #include "store/counts.h"
 #include "store/words.h"
 
+#include <inttypes.h>
+
 struct statement loader_select(struct loader *loader, const char *sql, int64_t id)
 {
     struct statement statement = statement_prepare(loader->store, sql);
@@ -149,18 +151,31 @@ void loader_close(struct loader *loader)
     catalog_free(&loader->catalog);
 }
 
-static void load_traces(struct store *store, struct model *model, unsigned parts)
+static void load_traces(struct store *store, struct model *model, unsigned parts, u64_vec *methods)
 {
     AUTO(loader_close) struct loader loader = loader_open(store, model, parts);
     AUTO(statement_free)
     struct statement row = statement_prepare(store, "SELECT trace_id FROM traces ORDER BY 1");
     while (statement_next(&row))
         vec_push(&model->traces, loader_load_trace(&loader, column_integer(&row)));
+    VEC_EACH (method, methods) {
+        if (!map_get(&loader.catalog.methods, *method))
+            store_fail(store, error_new("no method has the id %" PRId64 ". Select the column "
+                                        "method_id",
+                                        (int64_t)*method));
+        *method = map_get(&loader.catalog.methods, *method);
+    }
 }
 
 npgo_error *store_load(struct store *store, struct model *model, unsigned parts)
 {
+    return store_load_chosen(store, model, parts, &(u64_vec){0});
+}
+
+npgo_error *store_load_chosen(struct store *store, struct model *model, unsigned parts,
+                              u64_vec *methods)
+{
     store_run(store, "BEGIN", 0); /* so that an import cannot land between two of our queries */
-    load_traces(store, model, parts);
+    load_traces(store, model, parts, methods);
     return store_end(store);
 }

@@ -21,6 +21,10 @@ DEFINE_AUTO_PTR(store_close, struct store)
 /* Adds the store's traces to the model. `parts` is a set of enum model_part. */
 MUST_USE npgo_error *store_load(struct store *store, struct model *model, unsigned parts);
 
+/* The same, and turns the given ids of the store's methods into the model's. */
+MUST_USE npgo_error *store_load_chosen(struct store *store, struct model *model, unsigned parts,
+                                       u64_vec *methods);
+
 /* Saves one of the model's traces, and its events unless those are NULL, in one transaction. If the
  * store holds another copy of the recording, the trace absorbs that first, and `merged` is set. */
 MUST_USE npgo_error *store_save(struct store *store, struct model *model, size_t recording,

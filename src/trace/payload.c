@@ -30,11 +30,24 @@ static void give(struct walk *walk, const struct payload_field *field, struct va
         walk->visitor(walk->context, &value);
 }
 
+static const uint8_t SPELLED_ORDER[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+
+void guid_parse(const char *text, uint8_t guid[GUID_SIZE])
+{
+    for (size_t i = 0; i < GUID_SIZE; i++) {
+        text += *text == '-';
+        char digits[3] = {0};
+        memcpy(digits, text, strnlen(text, 2));
+        text += strlen(digits);
+        guid[SPELLED_ORDER[i]] = (uint8_t)strtoul(digits, NULL, 16);
+    }
+}
+
 void guid_spell(struct buffer *out, const uint8_t guid[GUID_SIZE])
 {
-    static const uint8_t ORDER[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
     for (size_t i = 0; i < GUID_SIZE; i++)
-        buffer_format(out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", guid[ORDER[i]]);
+        buffer_format(out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
+                      guid[SPELLED_ORDER[i]]);
 }
 
 static void spell_file_time(struct buffer *out, struct bytes bytes)
@@ -66,8 +79,7 @@ static void give_text(struct walk *walk, const struct payload_field *field,
     give(walk, field, (struct value){VALUE_TEXT, .as_text = buffer_string(&walk->text)});
 }
 
-/* 0 if it varies. */
-static size_t scalar_size(enum field_kind kind)
+size_t payload_scalar_size(enum field_kind kind)
 {
     static const uint8_t SIZES[FIELD_COUNTED_ARRAY + 1] = {
         [FIELD_BOOLEAN32] = 4, [FIELD_UTF16_UNIT] = 2, [FIELD_I8] = 1,    [FIELD_U8] = 1,
@@ -84,7 +96,7 @@ static struct value read_number(struct cursor *cursor, enum field_kind kind)
         return (struct value){VALUE_REAL, .as_real = kind == FIELD_F32 ? cursor_f32(cursor)
                                                                        : cursor_f64(cursor)};
     uint64_t bits = 0;
-    size_t size = scalar_size(kind);
+    size_t size = payload_scalar_size(kind);
     if (size)
         cursor_copy(cursor, &bits, size);
     else
@@ -98,6 +110,26 @@ static struct value read_number(struct cursor *cursor, enum field_kind kind)
         return (struct value){VALUE_SIGNED, .as_unsigned = (bits ^ sign) - sign};
     }
     return (struct value){VALUE_UNSIGNED, .as_unsigned = bits};
+}
+
+enum value_kind payload_value_kind(const struct payload_field *field)
+{
+    enum field_kind kind = field->kind;
+    if (kind == FIELD_OBJECT)
+        return VALUE_OBJECT;
+    if (field->inner && field->inner->kind == FIELD_U8)
+        return VALUE_BYTES;
+    if (field->inner)
+        kind = field->inner->kind;
+    if (kind == FIELD_UTF8_UNIT || kind == FIELD_UTF16_UNIT)
+        return VALUE_TEXT;
+    if (field->inner)
+        return VALUE_ARRAY;
+    if (kind == FIELD_UTF16_STRING || kind == FIELD_UTF8_STRING || kind == FIELD_GUID ||
+        kind == FIELD_FILE_TIME)
+        return VALUE_TEXT;
+    struct cursor nothing = cursor_over((struct bytes){0}, 0);
+    return kind == FIELD_DECIMAL ? VALUE_BYTES : read_number(&nothing, kind).kind;
 }
 
 static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
@@ -124,7 +156,7 @@ static void walk_array(struct walk *walk, struct cursor *cursor, const struct pa
     if (kind == FIELD_U8) {
         give(walk, array, (struct value){VALUE_BYTES, .as_bytes = cursor_bytes(cursor, length)});
     } else if (kind == FIELD_UTF8_UNIT || kind == FIELD_UTF16_UNIT) {
-        give_text(walk, array, kind, cursor_bytes(cursor, length * scalar_size(kind)));
+        give_text(walk, array, kind, cursor_bytes(cursor, length * payload_scalar_size(kind)));
     } else {
         give(walk, array, (struct value){VALUE_ARRAY, .as_unsigned = length});
         for (; length && cursor_ok(cursor); length--)
@@ -135,7 +167,7 @@ static void walk_array(struct walk *walk, struct cursor *cursor, const struct pa
 
 static uint64_t fixed_size(const struct payload_field *field)
 {
-    uint64_t size = scalar_size(field->kind);
+    uint64_t size = payload_scalar_size(field->kind);
     if (field->kind == FIELD_FIXED_ARRAY)
         size = field->count * fixed_size(field->inner);
     for (uint32_t i = 0; field->kind == FIELD_OBJECT && i < field->count; i++)
@@ -196,9 +228,9 @@ static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
         give_text(walk, field, kind, (struct bytes){(const uint8_t *)text, strlen(text)});
     } else if (kind == FIELD_GUID || kind == FIELD_FILE_TIME || kind == FIELD_UTF16_UNIT ||
                kind == FIELD_UTF8_UNIT) {
-        give_text(walk, field, kind, cursor_bytes(cursor, scalar_size(kind)));
+        give_text(walk, field, kind, cursor_bytes(cursor, payload_scalar_size(kind)));
     } else if (kind == FIELD_DECIMAL) {
-        struct bytes bytes = cursor_bytes(cursor, scalar_size(kind));
+        struct bytes bytes = cursor_bytes(cursor, payload_scalar_size(kind));
         give(walk, field, (struct value){VALUE_BYTES, .as_bytes = bytes});
     } else {
         struct value number = read_number(cursor, kind);

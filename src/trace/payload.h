@@ -40,9 +40,16 @@ typedef void value_visitor(void *context, const struct value *value);
  * payload if the fields do not fit it, come as one more value of raw bytes. */
 void payload_visit(const struct event *event, value_visitor *visitor, void *context);
 
+/* The kind of the value that a visit gives for this field. */
+enum value_kind payload_value_kind(const struct payload_field *field);
+/* 0 if it varies. */
+size_t payload_scalar_size(enum field_kind kind);
+
 /* Appends a value that is no object or array, as a person would type it; bytes as hexadecimal. */
 void value_spell(struct buffer *out, const struct value *value);
 void guid_spell(struct buffer *out, const uint8_t guid[GUID_SIZE]);
+/* The reverse. Digits that are missing count as zeros. */
+void guid_parse(const char *text, uint8_t guid[GUID_SIZE]);
 
 static inline struct cursor event_payload(const struct event *event)
 {

@@ -37,6 +37,8 @@ static npgo_error *tap_collector(npgo_conversion *conversion, struct npgo_collec
     /* With no log, since the collector itself tells of a cut or of lost events. */
     struct npgo_read_options reading = {conversion->store ? NPGO_FOR_ANYTHING : NPGO_FOR_PROFILE};
     TRY(intake_begin(&conversion->intake, "", &reading));
+    if (conversion->store)
+        import_keep_events(conversion->store, &conversion->intake);
     conversion->reader = nettrace_new(&conversion->intake.stream);
     conversion->trace_path = npgo_format_path(conversion->output, NPGO_FORMAT_NETTRACE);
     options->output = conversion->trace_path;

@@ -1,5 +1,6 @@
 #include "workflow/input.h"
 
+#include "babeltrace/folders.h"
 #include "base/file.h"
 #include "base/zip.h"
 #include "trace/nettrace.h"
@@ -107,7 +108,7 @@ static npgo_error *find_zipped_trace(struct zip *zip, char **name)
     for (struct zip_entry entry;;) {
         TRY(zip_next(zip, &entry));
         if (!entry.name)
-            return *name ? NULL : error_new("not a trace: a zip archive that holds none");
+            return NULL;
         uint8_t start[START_SIZE];
         size_t got;
         TRY(zip_read(zip, start, sizeof start, &got));
@@ -126,13 +127,18 @@ static npgo_error *read_zipped_trace(struct zip *zip, struct event_stream *strea
 {
     AUTO_FREE char *name = NULL;
     TRY(find_zipped_trace(zip, &name));
+    if (!name) {
+        bool is_ctf;
+        TRY(ctf_read_zip(zip, stream, &is_ctf));
+        return is_ctf ? NULL : error_new("not a trace: a zip archive that holds none");
+    }
     for (struct zip_entry entry = {""}; entry.name && strcmp(entry.name, name) != 0;)
         TRY(zip_next(zip, &entry));
     for (size_t got = PIECE_SIZE; got == PIECE_SIZE;) {
         event_stream_note_damage(stream, zip_read(zip, piece, PIECE_SIZE, &got));
         TRY(nettrace_feed(reader, (struct bytes){piece, got}));
     }
-    return NULL;
+    return nettrace_finish(reader);
 }
 
 static npgo_error *read_zip(struct input *input, struct event_stream *stream,
@@ -170,15 +176,15 @@ static npgo_error *error_other_kind(struct bytes start)
 static npgo_error *read_events(struct input *input, struct event_stream *stream)
 {
     if (file_is_folder(input->path))
-        return error_new("not a trace but a folder. Name a .nettrace file");
+        return ctf_read_folder(input->path, stream);
     struct bytes start = buffer_bytes(&input->start);
     stream->may_use_thread = true;
     AUTO_PTR(nettrace_free) struct nettrace *reader = nettrace_new(stream);
     AUTO_FREE uint8_t *piece = mem_resize(NULL, 1, PIECE_SIZE);
+    if (zip_has_magic(start))
+        return read_zip(input, stream, reader, piece);
     if (bytes_start_with(start, "\x1F\x8B", 2))
         TRY(read_gzip(input, stream, reader, piece));
-    else if (zip_has_magic(start))
-        TRY(read_zip(input, stream, reader, piece));
     else if (!start.size || nettrace_has_magic(start))
         TRY(read_plain(input, reader, piece));
     else

@@ -7,6 +7,7 @@
 
 struct npgo_database {
     struct store *store;
+    char *path;
 };
 
 DEFINE_AUTO_PTR(npgo_database_close, npgo_database)

@@ -1,5 +1,6 @@
 /* Behind <netpgo/report.h>. */
 #include "report/report.h"
+#include "babeltrace/folders.h"
 #include "base/file.h"
 #include "base/output.h"
 #include "trace/nettrace.h"
@@ -50,6 +51,25 @@ static npgo_error *copy_trace(const char *input, const char *output)
     return output_write_file(output, file.bytes);
 }
 
+static npgo_error *write_ctf(const char *input, const char *path, struct npgo_read_options reading)
+{
+    if (file_same(input, path))
+        return error_usage("%s: the output is also an input. Name another output", path);
+    reading.purpose = NPGO_FOR_SUMMARY;
+    AUTO(intake_free) struct intake intake = {0};
+    TRY(intake_begin(&intake, input, &reading));
+    AUTO(ctf_output_close) struct ctf_output output = {0};
+    TRY(ctf_output_open(&output, path, &intake.stream));
+    AUTO_PTR(store_close) struct store *store = NULL;
+    TRY(intake_read_or_open(&intake, &store));
+    if (store)
+        return error_new("%s: a store does not keep every event, as CTF needs. Name its trace",
+                         intake.trace->name);
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    TRY(intake_finish(&intake, &trace));
+    return ctf_output_commit(&output);
+}
+
 static bool has_samples(const struct model *model, bool running_only)
 {
     VEC_EACH (trace, &model->traces)
@@ -73,7 +93,7 @@ npgo_error *npgo_convert(const char *input, const char *output, enum npgo_format
     if (format == NPGO_FORMAT_NETTRACE)
         return copy_trace(input, output);
     if (format == NPGO_FORMAT_CTF)
-        return error_usage("CTF output is not built yet");
+        return write_ctf(input, output, reading);
     reading.purpose = FORMATS[format].purpose;
     AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
     TRY(npgo_trace_open(input, &reading, &trace));

@@ -85,6 +85,17 @@ static void print_summary(FILE *stream, const char *path, const struct npgo_crea
                       summary->missing[i].name, summary->missing[i].traced_path);
 }
 
+static npgo_error *open_input(const struct args *args, const char *input,
+                              const struct npgo_log *log, npgo_trace **trace)
+{
+    if (!args_text(args, "--query"))
+        return reading_open(args, input, NPGO_FOR_PROFILE, log, trace);
+    AUTO(reading_free) struct reading reading = reading_from(args, NPGO_FOR_ANYTHING, log);
+    AUTO_PTR(npgo_database_close) npgo_database *database = NULL;
+    TRY(npgo_database_open(input, &reading.options, &database));
+    return npgo_database_select_methods(database, args_text(args, "--query"), trace);
+}
+
 static npgo_error *run(const struct args *args, int *status)
 {
     (void)status;
@@ -100,7 +111,7 @@ static npgo_error *run(const struct args *args, int *status)
     AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
     struct npgo_create_summary summary;
-    TRY(reading_open(args, input, NPGO_FOR_PROFILE, &log, &trace));
+    TRY(open_input(args, input, &log, &trace));
     TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
     TRY(npgo_profile_save(profile, output, &saving));
 
@@ -131,6 +142,7 @@ static const struct flag FLAGS[] = {
      "start where the JIT first compiles a match"},
     {"--exclude-events-after-jitting-method", "REGEX", "end where the JIT first compiles a match"},
     {"--include-methods", "REGEX", "keep only the methods that match"},
+    {"--query", "SQL", "keep only the methods whose method_id this selects; see 'netpgo sql'"},
     {"--exclude-methods", "REGEX", "leave out the methods that match"},
     SAVING_FLAGS,
     READING_FLAGS,

@@ -50,7 +50,7 @@ static void print_hot_json(const npgo_trace *trace, const struct npgo_hot_report
         json_add_text(method, "assembly", each->assembly);
         json_add_u64(method, "self_samples", each->self_samples);
         json_add_u64(method, "total_samples", each->total_samples);
-        json_add_u64(method, "poll_samples", each->poll_samples);
+        json_add_u64(method, "safe_point_samples", each->safe_point_samples);
         cJSON_AddBoolToObject(method, "is_inflated", each->is_inflated);
     }
     json_print(stdout, summary);
@@ -78,7 +78,7 @@ static void print_hot_notes(const struct npgo_hot_report *hot, size_t rows)
         has_inflated |= hot->methods[i].is_inflated;
     if (has_inflated)
         printf(
-            "\n* Inflated: sampled mostly at a GC poll, where the runtime stops threads, so it "
+            "\n* Inflated: sampled mostly at a safe point, where the runtime stops threads, so it "
             "also\n  collects the time of code that ran before it. Trust its callers' totals.\n");
     if (hot->cut_samples)
         printf("\n%.1f%% of the stacks were cut at 100 frames, so outer methods' totals are low.\n",

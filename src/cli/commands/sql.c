@@ -6,8 +6,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-DEFINE_AUTO_PTR(npgo_database_close, npgo_database)
-
 static npgo_database *volatile querying;
 
 static void interrupt_query(int signal)

@@ -24,6 +24,7 @@ static const struct {
 } OMISSIONS[NPGO_OMISSION_COUNT] = {
     [NPGO_OMITTED_BY_TIME] = {"outside_time_span", "not used inside the time span"},
     [NPGO_OMITTED_BY_NAME] = {"filtered_out", "filtered out"},
+    [NPGO_OMITTED_BY_QUERY] = {"not_selected", "not selected by the query"},
     [NPGO_OMITTED_NOT_RUN] = {"not_known_to_run",
                               "listed for an NGen image, not known to have run"},
     [NPGO_OMITTED_DYNAMIC] = {"dynamic", "made at run time"},

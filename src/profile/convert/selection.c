@@ -159,6 +159,9 @@ static enum npgo_omission judge(const struct selector *selector, const struct se
                                 const struct compilation *compilation,
                                 const struct map *ngen_assemblies)
 {
+    const struct map *chosen = &selector->model->chosen_methods;
+    if (chosen->table && !map_find(chosen, compilation->method))
+        return NPGO_OMITTED_BY_QUERY;
     bool has_span = run->from != NO_TIME || run->until != INT64_MAX;
     if (has_span && (compilation->time == NO_TIME || compilation->time < run->from ||
                      compilation->time > run->until))

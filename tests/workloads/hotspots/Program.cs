@@ -30,10 +30,10 @@ static class Program
     static void Sleeper() => Thread.Sleep(Timeout.Infinite);
 
     // A loop without calls can be stopped at any instruction. Lengths vary, so that no part keeps
-    // step with the sampler.
+    // step with the sampler, and are long beside the time that stopping a thread takes.
     static void Split()
     {
-        int unit = 5_000 + (int)(state >> 51);
+        int unit = 500_000 + (int)(state >> 45);
         Large(6 * unit);
         Medium(3 * unit);
         Small(unit);
