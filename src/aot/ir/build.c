@@ -36,6 +36,11 @@ static struct ir_instruction *append(struct ir_function *function, enum ir_op op
     return added;
 }
 
+void ir_append(struct ir_function *function, const struct ir_instruction *instruction)
+{
+    *append(function, instruction->op, instruction->flags) = *instruction;
+}
+
 static ir_value give_result(struct ir_function *function, struct ir_instruction *instruction,
                             enum ir_type type)
 {

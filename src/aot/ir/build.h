@@ -52,6 +52,9 @@ static inline void ir_set_il_offset(struct ir_function *function, int32_t il_off
     function->il_offset = il_offset;
 }
 
+/* For passes that rewrite a block: they begin it again, and append what stays. */
+void ir_append(struct ir_function *function, const struct ir_instruction *instruction);
+
 /* Computation. */
 
 void ir_assign(struct ir_function *function, ir_value variable, ir_value value);

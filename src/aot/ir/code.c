@@ -8,6 +8,7 @@ void code_free(struct code *code)
     vec_free(&code->parts);
     vec_free(&code->clauses);
     vec_free(&code->lines);
+    vec_free(&code->returns);
     vec_free(&code->roots);
     vec_free(&code->interruptible);
     vec_free(&code->registers);

@@ -81,13 +81,14 @@ struct code {
     VEC(struct code_part) parts;
     VEC(struct code_clause) clauses;
     VEC(struct code_line) lines;
+    u32_vec returns; /* each ends an epilog, which undoes its part's prolog in reverse */
 
     bool has_frame_register;
     bool moves_stack; /* the stack pointer changes after the prolog */
     uint32_t prolog_size, outgoing_size;
     enum ir_context context;
-    int32_t context_offset; /* from the frame register */
-    VEC(struct code_root) roots;
+    int32_t context_offset;      /* from the frame register */
+    VEC(struct code_root) roots; /* ascending */
 
     /* Code with handlers or loops can be stopped anywhere in `interruptible`, and `registers` lists
      * every change. Other code has no such ranges, and `registers` lists its safe points: the

@@ -98,3 +98,33 @@ static inline enum ir_type ir_word_type(const struct ir_layout *layout, uint32_t
 {
     return layout->words && layout->words[word] ? layout->words[word] : IR_I64;
 }
+
+/* The condition that holds with the operands exchanged. */
+static inline enum ir_condition ir_swapped(enum ir_condition condition)
+{
+    static const uint8_t SWAPPED[] = {IR_EQ, IR_NE,    IR_GT,    IR_GE,    IR_LT,
+                                      IR_LE, IR_GT_UN, IR_GE_UN, IR_LT_UN, IR_LE_UN};
+    return SWAPPED[condition];
+}
+
+/* Whether it has a check that calls one of the throwing helpers. */
+static inline bool ir_may_throw_by_itself(const struct ir_instruction *instruction)
+{
+    bool divides = instruction->op == IR_DIV || instruction->op == IR_REM;
+    return instruction->flags & IR_CHECKED || instruction->op == IR_RANGE_CHECK ||
+           (divides && !ir_is_float(instruction->type));
+}
+
+/* Reduces an instruction whose result nothing reads to its other effects. */
+static inline void ir_drop_result(struct ir_instruction *instruction)
+{
+    enum ir_op op = instruction->op;
+    if (op == IR_CALL) {
+        instruction->result = 0;
+    } else if (op == IR_LOAD && !(instruction->flags & IR_NO_FAULT)) {
+        instruction->op = IR_NULL_CHECK;
+        instruction->result = 0;
+    } else if ((op <= IR_LOAD || op >= IR_SYMBOL) && !ir_may_throw_by_itself(instruction)) {
+        *instruction = (struct ir_instruction){IR_NOP};
+    }
+}

@@ -22,17 +22,19 @@ enum r2r_import_kind {
     R2R_IMPORT_STRING,
 };
 
+/* A key stands for a signature that cannot be written until the methods are in order. Imports with
+ * equal keys share a cell. */
 struct r2r_import {
     enum r2r_import_kind kind;
-    struct bytes signature; /* the fixup's kind byte and what follows it */
-    uint64_t owner; /* equal signatures share a cell only if this is equal too; it is not written */
+    struct bytes signature; /* its key */
 };
 
 struct r2r_method_source {
     const struct code *code;
     const struct r2r_import *imports; /* symbol IR_FIRST_SYMBOL + i is imports[i] */
     size_t import_count;
-    /* The MethodDef row; or 0, and an instantiation's signature and version-resilient hash. */
+    /* The MethodDef row; or 0, and the key of an instantiation's signature and its
+     * version-resilient hash. */
     uint32_t row;
     struct bytes signature;
     uint32_t hash;
@@ -51,11 +53,15 @@ enum r2r_image_flag {
 
 struct r2r_image {
     struct bytes assembly; /* the IL-only file */
-    struct bytes manifest; /* a metadata root */
     uint32_t flags;        /* enum r2r_image_flag */
     /* Code is laid out in this order. */
     const struct r2r_method *const *methods;
     size_t method_count;
+    /* Appends the signature that `key` stands for. The calls follow the order of the methods. */
+    void (*encode)(void *context, struct bytes key, struct buffer *out);
+    /* A metadata root; asked for after the last signature. */
+    struct bytes (*manifest)(void *context);
+    void *context;
 };
 
 MUST_USE npgo_error *r2r_image_write(const struct r2r_image *image, struct buffer *out);

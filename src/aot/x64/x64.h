@@ -14,6 +14,10 @@ DEFINE_AUTO_PTR(x64_free, struct x64)
  * for one that is past a limit. */
 const struct code *x64_compile(struct x64 *x64, struct ir_function *function, const char **refusal);
 
+/* Appends the UNWIND_INFO of Windows, which ReadyToRun uses everywhere, padded to four bytes. With
+ * `has_handler`, the caller appends the handler's address. */
+void x64_windows_unwind(const struct code_part *part, bool has_handler, struct buffer *out);
+
 /* Appends what `symbol` stands for. */
 typedef void x64_symbol_namer(void *context, ir_symbol symbol, struct buffer *out);
 /* Appends a listing; `name` may be NULL. */

@@ -1,0 +1,243 @@
+#include "aot/r2r/cells.h"
+
+#include "aot/r2r/encoding.h"
+
+/* The ids of the first cells. */
+enum own_cell {
+    MODULE = 1,
+    RESOLVE_CALL,
+    RESOLVE_HELPER, /* then for one object, and for two */
+    PERSONALITY = RESOLVE_HELPER + HELPER_THUNKS,
+    FILTER_PERSONALITY,
+};
+
+enum {
+    FIXUP_ROUTINE = 0x1A,
+    CELLS_PER_REF_MAP_OFFSET = 1024,
+    RELOCATE_64_BITS = 10 << 12,
+    SECTION_EAGER = 1,
+    SECTION_CODE_POINTERS = 4,
+    TYPE_DISPATCH = 2,
+    TYPE_STRING = 3,
+};
+
+/* As the file stores it. */
+struct import_section {
+    struct pe_range cells;
+    uint16_t flags;
+    uint8_t type, cell_size;
+    uint32_t signatures, ref_maps;
+};
+
+void cells_free(struct cells *cells)
+{
+    interner_free(&cells->names);
+    vec_free(&cells->by_id);
+    for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++)
+        vec_free(&cells->of_kind[kind]);
+    buffer_free(&cells->signatures);
+}
+
+static struct cell_name head_of(struct bytes name)
+{
+    struct cell_name head;
+    memcpy(&head, name.data, sizeof head);
+    return head;
+}
+
+uint32_t cells_add(struct cells *cells, const struct r2r_image *image, struct bytes name)
+{
+    uint32_t id = interner_add(&cells->names, name.data, name.size);
+    if (id <= cells->by_id.count)
+        return id;
+    struct cell_name head = head_of(name);
+    struct buffer *signatures = &cells->signatures;
+    vec_push(&cells->by_id,
+             (struct cell){cells->of_kind[head.kind].count, signatures->size, head.kind});
+    vec_push(&cells->of_kind[head.kind], id);
+    if (!head.routine) {
+        image->encode(image->context, (struct bytes){name.data + sizeof head, head.key_size},
+                      signatures);
+        return id;
+    }
+    buffer_u8(signatures, FIXUP_ROUTINE);
+    if (head.routine > INT8_MAX) /* ECMA-335's two-byte form */
+        buffer_u8(signatures, 0x80 | head.routine >> 8);
+    buffer_u8(signatures, head.routine);
+    return id;
+}
+
+void cells_begin(struct cells *cells)
+{
+    static const uint16_t ROUTINES[] = {0x01, 0x08, 0x10, 0x11, 0x12, 0xF0, 0xF1};
+    _Static_assert(COUNT_OF(ROUTINES) == FILTER_PERSONALITY, "a routine for each own cell");
+    for (size_t i = 0; i < COUNT_OF(ROUTINES); i++) {
+        struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[i]};
+        cells_add(cells, NULL, (struct bytes){(const uint8_t *)&name, sizeof name});
+    }
+}
+
+/* Appends an instruction that ends with the distance to a cell, and gives its address. */
+static uint32_t put_through_cell(const struct cells *cells, struct new_section *text,
+                                 const char *opcode, uint32_t id)
+{
+    uint32_t rva = section_end(text);
+    buffer_text(&text->bytes, opcode);
+    buffer_u32(&text->bytes, cell_rva(cells, id) - section_end(text) - sizeof(uint32_t));
+    return rva;
+}
+
+static const char JUMP_THROUGH[] = "\xFF\x25", PUSH_FROM[] = "\xFF\x35", PUSH_BYTE[] = "\x6A";
+static const char CLEAR_RAX[] = "\x33\xC0", RAX_FROM_R11[] = "\x49\x8B\xC3";
+
+/* rax names the cell; if it is 0, the runtime finds the cell from the call instruction. */
+static uint32_t put_thunk(const struct cells *cells, struct new_section *text,
+                          enum r2r_import_kind kind, enum own_cell resolver)
+{
+    uint32_t rva = section_end(text);
+    buffer_text(&text->bytes, kind == R2R_IMPORT_DISPATCH ? RAX_FROM_R11 : CLEAR_RAX);
+    buffer_text(&text->bytes, PUSH_BYTE);
+    buffer_u8(&text->bytes, kind);
+    put_through_cell(cells, text, PUSH_FROM, MODULE);
+    put_through_cell(cells, text, JUMP_THROUGH, resolver);
+    buffer_align(&text->bytes, sizeof(uint32_t));
+    return rva;
+}
+
+static uint64_t first_contents(const struct cells *cells, uint32_t id)
+{
+    struct cell_name head = head_of(interner_bytes(&cells->names, id));
+    switch (head.kind) {
+    case R2R_IMPORT_CALL:
+        return CONTAINER_IMAGE_BASE + cells->call_thunk;
+    case R2R_IMPORT_DISPATCH:
+        return CONTAINER_IMAGE_BASE + cells->dispatch_thunk;
+    case R2R_IMPORT_HELPER:
+        return CONTAINER_IMAGE_BASE + cells->helper_thunks[head.objects];
+    default:
+        return 0;
+    }
+}
+
+void cells_place(struct cells *cells, struct container *container)
+{
+    struct new_section *text = &container->text;
+    uint32_t rva = container->cells.rva;
+    for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++) {
+        cells->section_rvas[kind] = rva;
+        rva += cells->of_kind[kind].count * IR_WORD;
+    }
+    text->rva = align_up(rva, CONTAINER_PAGE);
+    cells->call_thunk = put_thunk(cells, text, R2R_IMPORT_CALL, RESOLVE_CALL);
+    cells->dispatch_thunk = put_thunk(cells, text, R2R_IMPORT_DISPATCH, RESOLVE_CALL);
+    for (int objects = 0; objects < HELPER_THUNKS; objects++)
+        cells->helper_thunks[objects] =
+            put_thunk(cells, text, R2R_IMPORT_HELPER, RESOLVE_HELPER + objects);
+    /* The runtime knows a filter by its personality routine alone. */
+    cells->personality = put_through_cell(cells, text, JUMP_THROUGH, PERSONALITY);
+    cells->filter_personality = put_through_cell(cells, text, JUMP_THROUGH, FILTER_PERSONALITY);
+    for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++)
+        VEC_EACH (id, &cells->of_kind[kind])
+            buffer_u64(&container->cells.bytes, first_contents(cells, *id));
+}
+
+static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
+                             struct new_section *text)
+{
+    struct buffer *out = &text->bytes;
+    size_t start = out->size;
+    buffer_zeros(out, (ids->count / CELLS_PER_REF_MAP_OFFSET + 1) * sizeof(uint32_t));
+    for (size_t i = 0; i < ids->count; i++) {
+        if (i % CELLS_PER_REF_MAP_OFFSET == 0)
+            buffer_patch_u32(out, start + i / CELLS_PER_REF_MAP_OFFSET * sizeof(uint32_t),
+                             out->size - start);
+        struct bytes name = interner_bytes(&cells->names, ids->items[i]);
+        size_t map = sizeof(struct cell_name) + head_of(name).key_size;
+        buffer_append(out, name.data + map, name.size - map);
+    }
+    return text->rva + start;
+}
+
+/* The cells that point at thunks are one run. There is a block for each page of it. */
+static struct pe_range put_relocations(const struct cells *cells, struct new_section *text)
+{
+    struct buffer *out = &text->bytes;
+    uint32_t start = section_end(text);
+    uint32_t rva = cells->section_rvas[R2R_IMPORT_CALL],
+             end = cells->section_rvas[R2R_IMPORT_GUARD];
+    do {
+        size_t block = out->size;
+        uint32_t page = rva - rva % CONTAINER_PAGE;
+        buffer_u32(out, page);
+        buffer_u32(out, 0);
+        for (; rva < MIN_OF(end, page + CONTAINER_PAGE); rva += IR_WORD)
+            buffer_u16(out, RELOCATE_64_BITS | (rva - page));
+        buffer_align(out, sizeof(uint32_t));
+        buffer_patch_u32(out, block + sizeof(uint32_t), out->size - block);
+    } while (rva < end);
+    return (struct pe_range){start, section_end(text) - start};
+}
+
+struct pe_range cells_describe(const struct cells *cells, struct container *container)
+{
+    struct import_section sections[R2R_IMPORT_KINDS] = {
+        [R2R_IMPORT_EAGER] = {.flags = SECTION_EAGER},
+        [R2R_IMPORT_CALL] = {.flags = SECTION_CODE_POINTERS, .type = TYPE_DISPATCH},
+        [R2R_IMPORT_DISPATCH] = {.flags = SECTION_CODE_POINTERS, .type = TYPE_DISPATCH},
+        [R2R_IMPORT_HELPER] = {.flags = SECTION_CODE_POINTERS},
+        [R2R_IMPORT_STRING] = {.type = TYPE_STRING},
+    };
+    struct new_section *text = &container->text;
+    uint32_t signatures = section_end(text);
+    buffer_append(&text->bytes, cells->signatures.data, cells->signatures.size);
+    for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++) {
+        const u32_vec *ids = &cells->of_kind[kind];
+        buffer_align(&text->bytes, sizeof(uint32_t));
+        sections[kind].cells = (struct pe_range){cells->section_rvas[kind], ids->count * IR_WORD};
+        sections[kind].cell_size = IR_WORD;
+        sections[kind].signatures = section_end(text);
+        VEC_EACH (id, ids)
+            buffer_u32(&text->bytes, signatures + cells->by_id.items[*id - 1].signature);
+        if (sections[kind].type == TYPE_DISPATCH)
+            sections[kind].ref_maps = put_ref_maps(cells, ids, text);
+    }
+    container->relocations = put_relocations(cells, text);
+    struct pe_range list = {section_end(text), sizeof sections};
+    buffer_append(&text->bytes, sections, sizeof sections);
+    return list;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return ORDER_OF(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Sections, and the cells of each, ascend; each is given as a step from the last, and 0 ends it. */
+void cells_fixup_list(const struct cells *cells, const uint32_t *ids, size_t count,
+                      struct buffer *out)
+{
+    AUTO_VEC u64_vec places = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct cell cell = cells->by_id.items[ids[i] - 1];
+        if (cell.kind >= R2R_IMPORT_GUARD)
+            vec_push(&places, (uint64_t)cell.kind << 32 | cell.index);
+    }
+    if (!places.count)
+        return;
+    vec_sort(&places, compare_numbers);
+    struct bit_writer bits = {out};
+    uint64_t previous = 0;
+    VEC_EACH (place, &places) {
+        if (*place >> 32 != previous >> 32) {
+            if (previous)
+                bits_nibbles(&bits, 0);
+            bits_nibbles(&bits, (*place >> 32) - (previous >> 32));
+            bits_nibbles(&bits, (uint32_t)*place);
+        } else if (*place != previous) {
+            bits_nibbles(&bits, *place - previous);
+        }
+        previous = *place;
+    }
+    bits_nibbles(&bits, 0);
+    bits_nibbles(&bits, 0);
+}

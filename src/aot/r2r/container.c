@@ -1,0 +1,197 @@
+#include "aot/r2r/container.h"
+
+enum {
+    FILE_ALIGNMENT = 0x200,
+    MOST_SECTIONS = 64,
+    LARGEST_INPUT = 1 << 30, /* so that every cell is in reach of every instruction */
+    /* x86-64, marked for Linux so that no other system takes the code. */
+    MACHINE = 0x8664 ^ 0x7B79,
+    EXECUTABLE_LARGE_DLL = 0x2022,
+    RELOCATABLE_NO_EXECUTE_DATA = 0x8160,
+    CLI_32_BIT_PREFERRED = 0x20000,
+    SECTION_CODE = 0x20,
+    SECTION_DATA = 0x40,
+    SECTION_EXECUTE = 1 << 29,
+    SECTION_READ = 1 << 30,
+};
+static const uint32_t SECTION_WRITE = 1U << 31;
+
+/* As the file stores them. */
+struct headers {
+    char dos_magic[60];
+    uint32_t pe_offset;
+    char pe_magic[4];
+    uint16_t machine, section_count;
+    uint32_t time_stamp, symbols[2];
+    uint16_t optional_size, characteristics;
+
+    uint16_t magic, linker_version;
+    uint32_t code_size, data_size, zeroed_size, entry_point, code_base;
+    uint64_t image_base;
+    uint32_t section_alignment, file_alignment;
+    uint16_t system_version[2], image_version[2], subsystem_version[2];
+    uint32_t reserved, image_size, headers_size, checksum;
+    uint16_t subsystem, dll_characteristics;
+    uint64_t stack_reserve, stack_commit, heap_reserve, heap_commit;
+    uint32_t loader_flags, directory_count;
+    struct pe_range directories[PE_DIRECTORY_COUNT];
+};
+
+struct debug_entry {
+    uint32_t unused[4];
+    uint32_t size, rva, file_offset;
+};
+
+struct sections {
+    struct pe_section headers[MOST_SECTIONS + 2];
+    unsigned count;
+};
+
+/* The input's relocations serve only its native entry stub, which is not carried over. */
+static bool is_kept(const struct pe *input, struct pe_section section)
+{
+    return section.virtual_size && section.rva != input->directories[PE_DIRECTORY_RELOCATION].rva;
+}
+
+npgo_error *container_open(struct container *container, struct bytes assembly)
+{
+    TRY(pe_parse(assembly, &container->input));
+    if (container->input.section_count > MOST_SECTIONS)
+        return error_new("it has more than %d sections", MOST_SECTIONS);
+    uint64_t end = CONTAINER_PAGE;
+    for (unsigned i = 0; i < container->input.section_count; i++) {
+        struct pe_section section = pe_section(&container->input, i);
+        if (!is_kept(&container->input, section))
+            continue;
+        if (section.rva < end || section.rva % CONTAINER_PAGE)
+            return error_new("its sections overlap or do not start on pages");
+        end = align_up((uint64_t)section.rva + section.virtual_size, CONTAINER_PAGE);
+        if (end > LARGEST_INPUT)
+            return error_new("it takes more than 1 GiB of addresses");
+    }
+    container->cells.rva = end;
+    return NULL;
+}
+
+void container_free(struct container *container)
+{
+    buffer_free(&container->cells.bytes);
+    buffer_free(&container->text.bytes);
+}
+
+/* A section that starts on a page of the file is mapped rather than copied. */
+static void add_section(struct sections *sections, struct pe_section header, struct bytes contents,
+                        struct buffer *out)
+{
+    buffer_align(out, CONTAINER_PAGE);
+    header.file_offset = out->size;
+    buffer_append(out, contents.data, MIN_OF(contents.size, header.virtual_size));
+    header.file_size = align_up(header.virtual_size, FILE_ALIGNMENT);
+    buffer_zeros(out, header.file_offset + header.file_size - out->size);
+    sections->headers[sections->count++] = header;
+}
+
+/* The offset of `size` bytes at `rva`, or 0 if they are in no section. */
+static size_t file_offset(const struct sections *sections, uint32_t rva, size_t size)
+{
+    for (unsigned i = 0; i < sections->count; i++) {
+        struct pe_section section = sections->headers[i];
+        if (rva >= section.rva && rva - section.rva + size <= section.virtual_size)
+            return section.file_offset + rva - section.rva;
+    }
+    return 0;
+}
+
+static void update_cli_header(const struct container *container, const struct sections *sections,
+                              struct buffer *out)
+{
+    struct cli_header cli = container->input.cli;
+    cli.flags &= ~(CLI_IL_ONLY | CLI_32_BIT | CLI_32_BIT_PREFERRED | CLI_SIGNED);
+    cli.flags |= CLI_IL_LIBRARY;
+    cli.strong_name = (struct pe_range){0};
+    cli.native_header = container->native_header;
+    size_t offset =
+        file_offset(sections, container->input.directories[PE_DIRECTORY_CLI].rva, sizeof cli);
+    if (offset)
+        memcpy(out->data + offset, &cli, sizeof cli);
+}
+
+/* Its entries give both the address and the file offset of their data. */
+static void update_debug_directory(struct pe_range directory, const struct sections *sections,
+                                   struct buffer *out)
+{
+    struct debug_entry entry;
+    size_t start = file_offset(sections, directory.rva, directory.size);
+    for (size_t at = start; start && at + sizeof entry <= start + directory.size;
+         at += sizeof entry) {
+        memcpy(&entry, out->data + at, sizeof entry);
+        entry.file_offset = file_offset(sections, entry.rva, entry.size);
+        memcpy(out->data + at, &entry, sizeof entry);
+    }
+}
+
+static struct headers make_headers(const struct container *container, unsigned section_count)
+{
+    const struct pe *input = &container->input;
+    return (struct headers){
+        .dos_magic = "MZ",
+        .pe_offset = offsetof(struct headers, pe_magic),
+        .pe_magic = "PE",
+        .machine = MACHINE,
+        .section_count = section_count,
+        .time_stamp = input->time_stamp,
+        .optional_size = sizeof(struct headers) - offsetof(struct headers, magic),
+        .characteristics = EXECUTABLE_LARGE_DLL,
+        .magic = PE32_PLUS_MAGIC,
+        .image_base = CONTAINER_IMAGE_BASE,
+        .section_alignment = CONTAINER_PAGE,
+        .file_alignment = FILE_ALIGNMENT,
+        .system_version = {4},
+        .subsystem_version = {4},
+        .image_size = align_up(section_end(&container->text), CONTAINER_PAGE),
+        .headers_size = align_up(sizeof(struct headers) + section_count * sizeof(struct pe_section),
+                                 FILE_ALIGNMENT),
+        .subsystem = input->subsystem,
+        .dll_characteristics = RELOCATABLE_NO_EXECUTE_DATA,
+        .directory_count = PE_DIRECTORY_COUNT,
+        .directories =
+            {
+                [PE_DIRECTORY_RESOURCE] = input->directories[PE_DIRECTORY_RESOURCE],
+                [PE_DIRECTORY_EXCEPTION] = container->functions,
+                [PE_DIRECTORY_RELOCATION] = container->relocations,
+                [PE_DIRECTORY_DEBUG] = input->directories[PE_DIRECTORY_DEBUG],
+                [PE_DIRECTORY_CLI] = input->directories[PE_DIRECTORY_CLI],
+            },
+    };
+}
+
+void container_write(const struct container *container, struct buffer *out)
+{
+    const struct pe *input = &container->input;
+    const struct new_section *cells = &container->cells, *text = &container->text;
+    struct sections sections = {0};
+    out->size = 0;
+    buffer_zeros(out, CONTAINER_PAGE);
+    for (unsigned i = 0; i < input->section_count; i++) {
+        struct pe_section section = pe_section(input, i);
+        section.characteristics =
+            (section.characteristics & SECTION_WRITE) | SECTION_READ | SECTION_DATA;
+        if (is_kept(input, section))
+            add_section(&sections, section, pe_bytes_from(input, section.rva), out);
+    }
+    update_cli_header(container, &sections, out);
+    update_debug_directory(input->directories[PE_DIRECTORY_DEBUG], &sections, out);
+    add_section(&sections,
+                (struct pe_section){".cells", cells->bytes.size, cells->rva,
+                                    .characteristics = SECTION_DATA | SECTION_READ | SECTION_WRITE},
+                buffer_bytes(&cells->bytes), out);
+    add_section(
+        &sections,
+        (struct pe_section){".native", text->bytes.size, text->rva,
+                            .characteristics = SECTION_CODE | SECTION_READ | SECTION_EXECUTE},
+        buffer_bytes(&text->bytes), out);
+    struct headers headers = make_headers(container, sections.count);
+    memcpy(out->data, &headers, sizeof headers);
+    memcpy(out->data + sizeof headers, sections.headers,
+           sections.count * sizeof(struct pe_section));
+}

@@ -1,0 +1,31 @@
+/* The PE file around an image. The assembly's own sections stay at their addresses, so its metadata
+ * and IL need no change; a section of cells and one of code and tables follow them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "metadata/pe.h"
+
+enum { CONTAINER_PAGE = 0x1000 };
+static const uint64_t CONTAINER_IMAGE_BASE = 0x180000000;
+
+/* A section under construction. */
+struct new_section {
+    uint32_t rva;
+    struct buffer bytes;
+};
+
+static inline uint32_t section_end(const struct new_section *section)
+{
+    return section->rva + section->bytes.size;
+}
+
+struct container {
+    struct pe input;
+    struct new_section cells, text;
+    struct pe_range native_header, functions, relocations;
+};
+
+/* Reads the assembly, and gives `cells` its address. */
+MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly);
+void container_write(const struct container *container, struct buffer *out);
+void container_free(struct container *container);

@@ -1,0 +1,172 @@
+#include "aot/r2r/encoded.h"
+
+#include "aot/r2r/encoding.h"
+#include "aot/r2r/gc_info.h"
+#include "aot/x64/x64.h"
+
+enum {
+    CLAUSE_SAME_TRY = 0x10,
+    STACK_EMPTY = 2, /* the mark of a statement's start */
+    IL_BIAS = 3,
+    IL_PROLOG = -2,
+};
+
+/* Moves the contents of `scratch` into the arena. */
+static struct bytes keep(struct arena *arena, struct buffer *scratch)
+{
+    struct bytes kept = {NULL, scratch->size};
+    if (scratch->size)
+        kept.data = arena_copy(arena, scratch->data, scratch->size);
+    scratch->size = 0;
+    return kept;
+}
+
+static void put_unwind(const struct code *code, struct encoded_part *parts, struct buffer *out)
+{
+    for (size_t i = 0; i < code->parts.count; i++) {
+        const struct code_part *part = &code->parts.items[i];
+        parts[i] = (struct encoded_part){part->begin, part->end, out->size,
+                                         .is_filter = part->kind == IR_FILTER};
+        x64_windows_unwind(part, true, out);
+        parts[i].personality = out->size;
+        buffer_u32(out, 0);
+        if (!i)
+            gc_info_write(code, out);
+        buffer_align(out, sizeof(uint32_t));
+    }
+}
+
+static void put_clauses(const struct code *code, struct buffer *out)
+{
+    static const uint32_t FLAGS[] = {[IR_CATCH_CLAUSE] = 0,
+                                     [IR_FILTER_CLAUSE] = 1,
+                                     [IR_FINALLY_CLAUSE] = 2,
+                                     [IR_FAULT_CLAUSE] = 4};
+    VEC_EACH (clause, &code->clauses) {
+        buffer_u32(out, FLAGS[clause->kind] | (clause->same_try ? CLAUSE_SAME_TRY : 0));
+        buffer_u32(out, clause->protected.begin);
+        buffer_u32(out, clause->protected.end);
+        buffer_u32(out, clause->handler.begin);
+        buffer_u32(out, clause->handler.end);
+        buffer_u32(out, clause->kind == IR_FILTER_CLAUSE ? clause->filter : clause->caught_type);
+    }
+}
+
+static unsigned nibbles_in(uint32_t number)
+{
+    return number ? (bits_needed(number) + 2) / 3 : 1;
+}
+
+/* The native-to-IL map, as an element of the debug information; it has no variables. */
+static void put_lines(const struct code *code, struct buffer *out)
+{
+    if (!code->lines.count)
+        return;
+    uint32_t deltas = 1, il_offsets = 1, previous = 0;
+    VEC_EACH (line, &code->lines) {
+        deltas |= line->offset - previous;
+        il_offsets |= line->il_offset + IL_BIAS;
+        previous = line->offset;
+    }
+    unsigned native_bits = bits_needed(deltas), il_bits = bits_needed(il_offsets);
+    bool has_prolog = code->lines.items[0].offset != 0;
+    uint32_t count = code->lines.count + has_prolog;
+    uint32_t nibbles = nibbles_in(count) + nibbles_in(native_bits - 1) + nibbles_in(il_bits - 1);
+    native_unsigned(out, 0); /* it is here, not shared with an earlier element */
+    struct bit_writer bits = {out};
+    bits_nibbles(&bits, (nibbles + 1) / 2 + (count * (2 + native_bits + il_bits) + 7) / 8);
+    bits_nibbles(&bits, 0);
+    bits.free = 0;
+    bits_nibbles(&bits, count);
+    bits_nibbles(&bits, native_bits - 1);
+    bits_nibbles(&bits, il_bits - 1);
+    bits.free = 0;
+    previous = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct code_line line =
+            i < has_prolog ? (struct code_line){0, IL_PROLOG} : code->lines.items[i - has_prolog];
+        bits_put(&bits, STACK_EMPTY, 2);
+        bits_put(&bits, line.offset - previous, native_bits);
+        bits_put(&bits, line.il_offset + IL_BIAS, il_bits);
+        previous = line.offset;
+    }
+}
+
+/* `use` is NULL for a cell that the code never reads. */
+static void put_cell_name(const struct r2r_method_source *source, ir_symbol symbol,
+                          const struct code_relocation *use, struct buffer *out)
+{
+    static const uint16_t ROUTINES[IR_FIRST_SYMBOL] = {[IR_THROW_OVERFLOW] = 0x22,
+                                                       [IR_THROW_RANGE] = 0x23,
+                                                       [IR_THROW_DIVIDE_BY_ZERO] = 0x26,
+                                                       [IR_STORE_HEAP_REF] = 0x30,
+                                                       [IR_STORE_ANY_REF] = 0x31};
+    if (symbol < IR_FIRST_SYMBOL) {
+        struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[symbol]};
+        buffer_append(out, &name, sizeof name);
+        return;
+    }
+    struct r2r_import import = source->imports[symbol - IR_FIRST_SYMBOL];
+    struct cell_name name = {import.kind, .key_size = import.signature.size};
+    size_t count = use ? use->argument_count : 0;
+    const struct code_argument *arguments =
+        count ? source->code->arguments.items + use->first_argument : NULL;
+    while (import.kind == R2R_IMPORT_HELPER && name.objects < MIN_OF(count, 2) &&
+           arguments[name.objects].type == IR_REF && arguments[name.objects].index == name.objects)
+        name.objects++;
+    buffer_append(out, &name, sizeof name);
+    buffer_append(out, import.signature.data, import.signature.size);
+    if (import.kind == R2R_IMPORT_CALL || import.kind == R2R_IMPORT_DISPATCH)
+        gc_ref_map_write(arguments, count, out);
+}
+
+static void list_cells(struct r2r_method *method, struct arena *arena,
+                       const struct r2r_method_source *source, struct buffer *scratch)
+{
+    const struct code *code = source->code;
+    size_t symbol_count = IR_FIRST_SYMBOL + source->import_count;
+    AUTO_FREE uint32_t *cell_of = NEW_ARRAY(uint32_t, symbol_count); /* + 1 */
+    method->cells =
+        ARENA_ARRAY(arena, struct bytes,
+                    source->import_count + MIN_OF(code->relocations.count, IR_FIRST_SYMBOL));
+    method->uses = ARENA_ARRAY(arena, struct cell_use, code->relocations.count);
+    for (ir_symbol symbol = IR_FIRST_SYMBOL; symbol < symbol_count; symbol++) {
+        if (source->imports[symbol - IR_FIRST_SYMBOL].kind < R2R_IMPORT_GUARD)
+            continue;
+        put_cell_name(source, symbol, NULL, scratch);
+        method->cells[method->cell_count] = keep(arena, scratch);
+        cell_of[symbol] = ++method->cell_count;
+    }
+    VEC_EACH (use, &code->relocations) {
+        if (!cell_of[use->symbol]) {
+            put_cell_name(source, use->symbol, use, scratch);
+            method->cells[method->cell_count] = keep(arena, scratch);
+            cell_of[use->symbol] = ++method->cell_count;
+        }
+        method->uses[method->use_count++] =
+            (struct cell_use){use->offset, cell_of[use->symbol] - 1};
+    }
+}
+
+const struct r2r_method *r2r_method_new(struct arena *arena, const struct r2r_method_source *source)
+{
+    const struct code *code = source->code;
+    struct r2r_method *method = ARENA_NEW(arena, struct r2r_method);
+    AUTO(buffer_free) struct buffer scratch = {0};
+    method->row = source->row;
+    method->hash = source->hash;
+    buffer_append(&scratch, source->signature.data, source->signature.size);
+    method->signature = keep(arena, &scratch);
+    method->code =
+        (struct bytes){arena_copy(arena, code->bytes.data, code->bytes.size), code->bytes.size};
+    method->part_count = code->parts.count;
+    method->parts = ARENA_ARRAY(arena, struct encoded_part, code->parts.count);
+    put_unwind(code, method->parts, &scratch);
+    method->unwind = keep(arena, &scratch);
+    put_clauses(code, &scratch);
+    method->clauses = keep(arena, &scratch);
+    put_lines(code, &scratch);
+    method->lines = keep(arena, &scratch);
+    list_cells(method, arena, source, &scratch);
+    return method;
+}

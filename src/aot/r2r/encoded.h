@@ -1,0 +1,38 @@
+/* A method in the image's formats, waiting for its addresses. */
+#pragma once
+
+#include "aot/r2r/image.h"
+
+enum { R2R_IMPORT_KINDS = R2R_IMPORT_STRING + 1 };
+
+/* What makes a cell distinct, as one string of bytes: this, the key, then a call's ref map. */
+struct cell_name {
+    uint8_t kind;     /* enum r2r_import_kind */
+    uint8_t objects;  /* how many of a helper's first arguments are */
+    uint16_t routine; /* the runtime's number for it, in place of a key */
+    uint32_t key_size;
+};
+
+struct cell_use {
+    uint32_t offset; /* in the code */
+    uint32_t cell;   /* among the method's */
+};
+
+/* The body or a funclet. */
+struct encoded_part {
+    uint32_t begin, end;
+    uint32_t unwind, personality; /* offsets in `unwind` */
+    bool is_filter;
+};
+
+struct r2r_method {
+    struct bytes code;
+    struct bytes unwind; /* of each part; the GC information follows the body's */
+    struct bytes clauses, lines;
+    struct bytes *cells; /* names */
+    struct cell_use *uses;
+    struct encoded_part *parts;
+    uint32_t cell_count, use_count, part_count;
+    uint32_t row, hash;
+    struct bytes signature;
+};

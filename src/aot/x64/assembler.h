@@ -1,0 +1,204 @@
+/* Encodes x86-64 instructions. Jumps go to labels; they are written long, and asm_finish shortens
+ * those that it can, so an offset taken before then must go through asm_final_offset. */
+#pragma once
+
+#include "aot/ir/code.h"
+
+enum reg {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    XMM0,
+    XMM1,
+    XMM14 = XMM0 + 14,
+    XMM15,
+    NO_REG,
+};
+
+#define REG_BIT(reg) (1U << (reg))
+
+/* A register, a place in memory, or a symbol's cell. */
+struct operand {
+    enum { IN_REGISTER, IN_MEMORY, IN_CELL } kind : 8;
+    uint8_t base, index, scale;
+    int32_t offset; /* or the symbol */
+};
+
+static inline struct operand in_register(enum reg reg)
+{
+    return (struct operand){IN_REGISTER, reg, NO_REG};
+}
+
+static inline struct operand in_memory(enum reg base, int32_t offset)
+{
+    return (struct operand){IN_MEMORY, base, NO_REG, 1, offset};
+}
+
+static inline struct operand in_cell(ir_symbol symbol)
+{
+    return (struct operand){IN_CELL, NO_REG, NO_REG, 1, (int32_t)symbol};
+}
+
+static inline bool is_register(struct operand operand, enum reg reg)
+{
+    return operand.kind == IN_REGISTER && operand.base == reg;
+}
+
+static inline bool mentions(struct operand operand, enum reg reg)
+{
+    return operand.base == reg || operand.index == reg;
+}
+
+/* An opcode is its last byte, with marks for what goes before. */
+enum opcode {
+    ESCAPED = 1 << 8,
+    WIDE = 1 << 9,
+    BYTE_OPERAND = 1 << 10,
+    LOCKED = 1 << 11,
+    PREFIX_SHIFT = 16,
+    HALF = 0x66 << PREFIX_SHIFT,
+    DOUBLE = 0xF2 << PREFIX_SHIFT,
+    SINGLE = 0xF3 << PREFIX_SHIFT,
+
+    OP_MOVSXD = 0x63 | WIDE,
+    OP_IMUL_IMMEDIATE = 0x69,
+    OP_TEST = 0x85,
+    OP_XCHG = 0x87,
+    OP_STORE_BYTE = 0x88 | BYTE_OPERAND,
+    OP_STORE = 0x89,
+    OP_LOAD = 0x8B,
+    OP_LEA = 0x8D | WIDE,
+    OP_SHIFT_BY_CL = 0xD3,
+    OP_UNARY = 0xF7,
+    OP_INDIRECT = 0xFF,
+    OP_LOAD_VECTOR = 0x10 | ESCAPED,
+    OP_STORE_VECTOR = 0x11 | ESCAPED,
+    OP_MOVAPS = 0x28 | ESCAPED,
+    OP_INT_TO_FLOAT = 0x2A | ESCAPED,
+    OP_FLOAT_TO_INT = 0x2C | ESCAPED,
+    OP_UCOMIS = 0x2E | ESCAPED,
+    OP_CMOV = 0x40 | ESCAPED,
+    OP_SQRT = 0x51 | ESCAPED,
+    OP_ANDPS = 0x54 | ESCAPED,
+    OP_XORPS = 0x57 | ESCAPED,
+    OP_FLOAT_ADD = 0x58 | ESCAPED,
+    OP_FLOAT_MUL = 0x59 | ESCAPED,
+    OP_FLOAT_RESIZE = 0x5A | ESCAPED,
+    OP_FLOAT_SUB = 0x5C | ESCAPED,
+    OP_FLOAT_MIN = 0x5D | ESCAPED,
+    OP_FLOAT_DIV = 0x5E | ESCAPED,
+    OP_FLOAT_MAX = 0x5F | ESCAPED,
+    OP_BITS_TO_FLOAT = 0x6E | ESCAPED | HALF,
+    OP_FLOAT_TO_BITS = 0x7E | ESCAPED | HALF,
+    OP_SET = 0x90 | ESCAPED | BYTE_OPERAND,
+    OP_IMUL = 0xAF | ESCAPED,
+    OP_CMPXCHG = 0xB1 | ESCAPED | LOCKED,
+    OP_MOVZX_BYTE = 0xB6 | ESCAPED | BYTE_OPERAND,
+    OP_MOVZX_HALF = 0xB7 | ESCAPED,
+    OP_MOVSX_BYTE = 0xBE | ESCAPED | BYTE_OPERAND,
+    OP_MOVSX_HALF = 0xBF | ESCAPED,
+    OP_XADD = 0xC1 | ESCAPED | LOCKED,
+
+    /* These take no operand, or a register in their low bits. */
+    OP_PUSH = 0x50,
+    OP_POP = 0x58,
+    OP_NOP = 0x90,
+    OP_SIGN_TO_RDX = 0x99,
+    OP_RET = 0xC3,
+    OP_INT3 = 0xCC,
+};
+
+/* What some opcodes take in place of a register. */
+enum alu { ALU_ADD, ALU_OR, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP };
+enum shift { SHIFT_ROL, SHIFT_SHL = 4, SHIFT_SHR, SHIFT_SAR = 7 };
+enum unary { UNARY_NOT = 2, UNARY_NEG, UNARY_MUL, UNARY_IMUL, UNARY_DIV, UNARY_IDIV };
+enum indirect { INDIRECT_CALL = 2, INDIRECT_JUMP = 4 };
+
+/* The lowest bit negates one. */
+enum cc {
+    CC_O,
+    CC_NO,
+    CC_B,
+    CC_AE,
+    CC_E,
+    CC_NE,
+    CC_BE,
+    CC_A,
+    CC_S,
+    CC_NS,
+    CC_P,
+    CC_NP,
+    CC_L,
+    CC_GE,
+    CC_LE,
+    CC_G,
+    CC_ALWAYS,
+};
+
+/* A use of a label, in the four bytes before `end`. */
+struct label_use {
+    uint32_t end, label;
+    uint8_t cc;
+    bool may_shrink;
+    uint32_t saved; /* bytes, by it and all before it */
+};
+
+struct assembler {
+    struct code *code;
+    u32_vec labels;
+    VEC(struct label_use) uses;
+};
+
+enum { ASM_TABLE_ENTRY_SIZE = 5 };
+
+/* Labels below `label_count` exist from the start. */
+void asm_begin(struct assembler *as, struct code *code, uint32_t label_count);
+/* Resolves labels, and moves the relocations. */
+void asm_finish(struct assembler *as);
+uint32_t asm_final_offset(const struct assembler *as, uint32_t offset);
+void asm_free(struct assembler *as);
+
+static inline uint32_t asm_offset(const struct assembler *as)
+{
+    return as->code->bytes.size;
+}
+
+static inline bool fits_32_bits(int64_t number)
+{
+    return number == (int32_t)number;
+}
+
+/* `width` is WIDE or 0 throughout. */
+void asm_op(struct assembler *as, unsigned opcode, unsigned reg, struct operand operand);
+void asm_plain(struct assembler *as, unsigned opcode, enum reg reg);
+void asm_alu(struct assembler *as, enum alu alu, unsigned width, enum reg reg, struct operand from);
+void asm_alu_number(struct assembler *as, enum alu alu, unsigned width, struct operand operand,
+                    int32_t number);
+void asm_shift(struct assembler *as, enum shift shift, unsigned width, enum reg reg, int count);
+void asm_multiply_number(struct assembler *as, unsigned width, enum reg reg, struct operand from,
+                         int32_t number);
+/* May change the flags. */
+void asm_load_number(struct assembler *as, enum reg reg, int64_t number);
+void asm_store_number(struct assembler *as, unsigned size, struct operand to, int32_t number);
+void asm_touch(struct assembler *as, struct operand place);
+
+uint32_t asm_label(struct assembler *as);
+void asm_place(struct assembler *as, uint32_t label);
+void asm_jump(struct assembler *as, enum cc cc, uint32_t label);
+/* A jump of ASM_TABLE_ENTRY_SIZE bytes. */
+void asm_table_entry(struct assembler *as, uint32_t label);
+void asm_call_label(struct assembler *as, uint32_t label);
+void asm_label_address(struct assembler *as, enum reg reg, uint32_t label);

@@ -1,0 +1,87 @@
+/* Rewrites the blocks, in their final order, as one run at the end of the instructions. Afterwards
+ * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, and no
+ * copy needs a barrier. */
+#include "aot/ir/build.h"
+#include "aot/x64/generator.h"
+
+static bool may_be_in_heap(const struct ir_function *function, const struct ir_instruction *write)
+{
+    return !(write->flags & IR_NOT_IN_HEAP) && !ir_slot_of(function, write->at.base);
+}
+
+bool x64_needs_barrier(const struct ir_function *function, const struct ir_instruction *store)
+{
+    return store->op == IR_STORE && store->type == IR_REF && may_be_in_heap(function, store) &&
+           !ir_is_constant(function, store->a);
+}
+
+static ir_value in_slot(struct ir_function *function, const struct ir_layout *layout,
+                        ir_value address)
+{
+    if (ir_slot_of(function, address))
+        return address;
+    ir_value copy = ir_slot_address(function, ir_new_slot(function, layout, 0), 0);
+    ir_copy(function, layout, ir_at(copy, 0), ir_at(address, 0), 0);
+    return copy;
+}
+
+static void copy_by_words(struct ir_function *function, const struct ir_instruction *copy)
+{
+    for (uint32_t offset = 0; offset < copy->layout->size;) {
+        uint32_t left = copy->layout->size - offset;
+        enum ir_type type = left >= IR_WORD ? ir_word_type(copy->layout, offset / IR_WORD)
+                            : left >= 4     ? IR_I32
+                                            : IR_U8;
+        ir_value word = ir_load(function, type, ir_at(copy->a, copy->source_offset + offset), 0);
+        ir_store(function, type, ir_at(copy->at.base, copy->at.offset + offset), word, copy->flags);
+        offset += ir_size_of(type);
+    }
+}
+
+static void prepare_return(struct x64 *x, struct ir_instruction *instruction)
+{
+    struct ir_function *function = x->function;
+    const struct ir_layout *layout = function->signature.result.layout;
+    if (x->result_buffer) {
+        ir_copy(function, layout, ir_at(x->result_buffer, 0), ir_at(instruction->a, 0),
+                IR_NOT_IN_HEAP);
+        instruction->a = x->result_buffer;
+    } else if (function->signature.result.type == IR_STRUCT) {
+        instruction->a = in_slot(function, layout, instruction->a);
+    }
+}
+
+static void prepare_instruction(struct x64 *x, struct ir_instruction instruction)
+{
+    struct ir_function *function = x->function;
+    ir_set_il_offset(function, instruction.il_offset);
+    if (instruction.op == IR_COPY && instruction.layout->words &&
+        may_be_in_heap(function, &instruction)) {
+        copy_by_words(function, &instruction);
+        return;
+    }
+    if (instruction.op == IR_RETURN)
+        prepare_return(x, &instruction);
+    for (uint32_t i = 0; instruction.op == IR_CALL && i < instruction.call->signature.count; i++) {
+        struct ir_parameter parameter = instruction.call->signature.parameters[i];
+        ir_value *argument = &instruction.call->arguments[i];
+        if (parameter.type == IR_STRUCT)
+            *argument = in_slot(function, parameter.layout, *argument);
+    }
+    ir_append(function, &instruction);
+}
+
+void x64_prepare(struct x64 *x)
+{
+    struct ir_function *function = x->function;
+    bool has_buffer = convention_begin(&function->signature).result_buffer != NO_REG;
+    x->result_buffer = has_buffer ? ir_variable(function, IR_I64) : 0;
+    x->first_instruction = function->instructions.count;
+    VEC_EACH (label, &x->flow.order) {
+        struct ir_block old = function->blocks.items[*label];
+        ir_begin_block(function, *label, old.region, old.order);
+        for (uint32_t i = old.first; i < old.first + old.count; i++)
+            if (function->instructions.items[i].op != IR_NOP)
+                prepare_instruction(x, function->instructions.items[i]);
+    }
+}
