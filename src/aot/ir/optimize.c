@@ -1,23 +1,22 @@
 #include "aot/ir/optimize.h"
 
-struct optimizer {
-    struct ir_function *function;
-};
+#include "aot/ir/promote.h"
 
-struct optimizer *optimizer_new(void)
+static bool simplify_and_order(struct ir_function *function, struct flow *flow,
+                               struct liveness *live, fact_vec *facts)
 {
-    return NEW(struct optimizer);
+    if (!liveness_find(live, function, flow))
+        return false;
+    if (simplify(function, flow, live, facts))
+        flow_order(flow, function);
+    return true;
 }
 
-void optimizer_free(struct optimizer *optimizer)
+bool optimize(struct ir_function *function, struct flow *flow, struct liveness *live,
+              fact_vec *facts)
 {
-    free(optimizer);
-}
-
-bool optimize(struct optimizer *optimizer, struct ir_function *function, struct flow *flow,
-              struct liveness *live)
-{
-    optimizer->function = function;
     flow_order(flow, function);
-    return liveness_find(live, function, flow);
+    if (!simplify_and_order(function, flow, live, facts))
+        return false;
+    return !promote_slots(function, flow) || simplify_and_order(function, flow, live, facts);
 }

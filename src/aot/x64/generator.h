@@ -73,7 +73,7 @@ struct x64 {
     struct ir_function *function;
     struct flow flow;
     struct liveness live;
-    struct optimizer *optimizer;
+    fact_vec facts;
 
     uint32_t first_instruction; /* instruction 0 of the prepared run */
     ir_value result_buffer;

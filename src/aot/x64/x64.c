@@ -5,9 +5,7 @@
 
 struct x64 *x64_new(void)
 {
-    struct x64 *x = NEW(struct x64);
-    x->optimizer = optimizer_new();
-    return x;
+    return NEW(struct x64);
 }
 
 void x64_free(struct x64 *x)
@@ -16,7 +14,7 @@ void x64_free(struct x64 *x)
         return;
     flow_free(&x->flow);
     liveness_free(&x->live);
-    optimizer_free(x->optimizer);
+    vec_free(&x->facts);
     vec_free(&x->homes);
     vec_free(&x->ranges);
     vec_free(&x->gaps);
@@ -92,7 +90,7 @@ const struct code *x64_compile(struct x64 *x, struct ir_function *function, cons
     x->function = function;
     clear_code(&x->code);
     *refusal = "too many variables and branches";
-    if (!optimize(x->optimizer, function, &x->flow, &x->live))
+    if (!optimize(function, &x->flow, &x->live, &x->facts))
         return NULL;
     x64_prepare(x);
     if (!liveness_find(&x->live, function, &x->flow))

@@ -1,0 +1,263 @@
+/* Values are assigned many times, so what is known of one holds only within a "run": blocks that
+ * are entered from the one before and nowhere else. The exception is a "stable" value, whose one
+ * assignment comes before every use. Most are. */
+#include "aot/ir/simplify.h"
+
+#include "aot/ir/build.h"
+#include "aot/ir/fold.h"
+#include "aot/ir/walk.h"
+
+enum { FARTHEST_OFFSET = 1 << 30 };
+static const uint32_t CHECKED_FOR_GOOD = UINT32_MAX;
+
+struct simplifier {
+    struct ir_function *function;
+    const struct liveness *live;
+    struct fact *facts;
+    uint32_t clock, run_start;
+    bool on_every_path;                /* nothing has branched yet */
+    struct ir_instruction *last_check; /* a null check with no effects after it */
+};
+
+static bool is_stable(const struct simplifier *s, ir_value value)
+{
+    struct live_value live = s->live->values.items[value];
+    return !live.assignments || (live.assignments == 1 && !live.at_entry && !live.shared);
+}
+
+/* Whether `operand` still holds what it did when `user` was computed from it. */
+static bool is_unchanged(const struct simplifier *s, ir_value operand, ir_value user)
+{
+    if (!operand || !ir_is_register(s->function, operand) || is_stable(s, operand))
+        return true;
+    uint32_t then = s->facts[user].assigned_at;
+    return then >= s->run_start && s->facts[operand].assigned_at < then &&
+           !s->live->values.items[operand].shared;
+}
+
+/* The instruction that made `value`, or NULL if that is not known. */
+static const struct ir_instruction *source_of(const struct simplifier *s, ir_value value)
+{
+    if (!ir_is_register(s->function, value))
+        return NULL;
+    struct fact fact = s->facts[value];
+    bool holds = is_stable(s, value) ||
+                 (fact.assigned_at >= s->run_start && !s->live->values.items[value].shared);
+    return holds ? fact.definition : NULL;
+}
+
+/* The same, if it could also be done again here. */
+static const struct ir_instruction *definition_of(const struct simplifier *s, ir_value value)
+{
+    const struct ir_instruction *made = source_of(s, value);
+    if (!made || made->op > IR_ADDRESS || made->flags & IR_CHECKED)
+        return NULL;
+    bool holds = is_unchanged(s, made->a, value) && is_unchanged(s, made->b, value) &&
+                 is_unchanged(s, made->at.base, value) && is_unchanged(s, made->at.index, value);
+    return holds ? made : NULL;
+}
+
+static ir_value propagated(const struct simplifier *s, ir_value value)
+{
+    struct ir_function *function = s->function;
+    const struct ir_instruction *copy = source_of(s, value);
+    if (!copy || copy->op != IR_MOVE || !is_unchanged(s, copy->a, value))
+        return value;
+    enum ir_type type = ir_type_of(function, value);
+    bool same_type = type == ir_type_of(function, copy->a);
+    if (ir_is_constant(function, copy->a) && !same_type)
+        return ir_constant(function, type, ir_bits(function, copy->a));
+    /* A variable stands for itself, so that what it was computed in can be merged with it. */
+    return !ir_is_register(function, copy->a) || (same_type && is_stable(s, value)) ? copy->a
+                                                                                    : value;
+}
+
+static bool add_offset(int32_t *offset, int64_t more)
+{
+    if (more <= -FARTHEST_OFFSET || more >= FARTHEST_OFFSET ||
+        llabs(*offset + more) >= FARTHEST_OFFSET)
+        return false;
+    *offset += (int32_t)more;
+    return true;
+}
+
+/* A pointer's place may be taken only by another that the collector moves with it. */
+static void fold_base(const struct simplifier *s, struct ir_address *at, bool may_index)
+{
+    const struct ir_function *function = s->function;
+    const struct ir_instruction *made = definition_of(s, at->base);
+    if (!made || (made->op != IR_ADDRESS && made->op != IR_ADD && made->op != IR_MOVE))
+        return;
+    struct ir_address from =
+        made->op == IR_ADDRESS ? made->at : (struct ir_address){made->a, made->b, 0, 1};
+    if (ir_is_pointer(made->type) != ir_is_pointer(ir_type_of(function, from.base)) ||
+        ir_is_pointer(ir_type_of(function, from.index)))
+        return;
+    int64_t offset = from.offset;
+    if (made->op == IR_ADD && ir_is_constant(function, from.index)) {
+        offset = ir_bits(function, from.index);
+        from.index = 0;
+    }
+    if ((from.index && (at->index || !may_index)) || !add_offset(&at->offset, offset))
+        return;
+    at->base = from.base;
+    if (from.index) {
+        at->index = from.index;
+        at->scale = from.scale;
+    }
+}
+
+static void fold_index(const struct simplifier *s, struct ir_address *at)
+{
+    const struct ir_function *function = s->function;
+    const struct ir_instruction *made = definition_of(s, at->index);
+    if (made && made->op == IR_SHL && made->type == IR_I64 && at->scale == 1 &&
+        ir_is_constant(function, made->b) && (uint64_t)ir_bits(function, made->b) <= 3) {
+        at->scale <<= ir_bits(function, made->b);
+        at->index = made->a;
+    }
+    int64_t number = ir_bits(function, at->index);
+    if (ir_is_constant(function, at->index) && number == (int32_t)number &&
+        add_offset(&at->offset, number * at->scale))
+        at->index = 0;
+}
+
+static void fold_addresses(const struct simplifier *s, struct ir_instruction *instruction)
+{
+    fold_base(s, &instruction->at, instruction->op <= IR_STORE);
+    if (instruction->at.index)
+        fold_index(s, &instruction->at);
+    if (instruction->op != IR_COPY)
+        return;
+    struct ir_address from = ir_at(instruction->a, instruction->source_offset);
+    fold_base(s, &from, false);
+    instruction->a = from.base;
+    instruction->source_offset = from.offset;
+}
+
+static enum ir_condition negated(enum ir_condition condition, bool is_float)
+{
+    static const uint8_t INTEGERS[] = {IR_NE, IR_EQ,    IR_GE,    IR_GT,    IR_LE,
+                                       IR_LT, IR_GE_UN, IR_GT_UN, IR_LE_UN, IR_LT_UN};
+    static const uint8_t FLOATS[] = {IR_NE,    IR_EQ, IR_GE_UN, IR_GT_UN, IR_LE_UN,
+                                     IR_LT_UN, IR_GE, IR_GT,    IR_LE,    IR_LT};
+    return (is_float ? FLOATS : INTEGERS)[condition];
+}
+
+/* Testing a comparison's result against zero is that comparison, or its opposite. */
+static void fuse_comparison(const struct simplifier *s, struct ir_instruction *test)
+{
+    const struct ir_instruction *made = definition_of(s, test->a);
+    if (!made || made->op != IR_COMPARE || test->condition > IR_NE ||
+        !ir_is_constant(s->function, test->b) || ir_bits(s->function, test->b))
+        return;
+    bool is_float = ir_is_float(ir_type_of(s->function, made->a));
+    test->condition =
+        test->condition == IR_NE ? made->condition : negated(made->condition, is_float);
+    test->a = made->a;
+    test->b = made->b;
+}
+
+static void drop_narrowing(const struct simplifier *s, struct ir_instruction *conversion)
+{
+    const struct ir_instruction *made = source_of(s, conversion->a);
+    if (!made || !ir_is_small(conversion->type) || conversion->flags & IR_CHECKED)
+        return;
+    if (made->op == IR_COMPARE ||
+        ((made->op == IR_LOAD || made->op == IR_CONVERT) && made->type == conversion->type))
+        become_move(conversion, conversion->a);
+}
+
+static bool is_checked(const struct simplifier *s, ir_value base)
+{
+    if (!ir_is_register(s->function, base))
+        return ir_slot_of(s->function, base);
+    struct fact fact = s->facts[base];
+    return fact.checked_at >= s->run_start && fact.checked_at > fact.assigned_at;
+}
+
+static void note_checked(struct simplifier *s, ir_value base)
+{
+    if (!ir_is_register(s->function, base))
+        return;
+    if (is_stable(s, base))
+        s->facts[base].checked_at = s->on_every_path ? CHECKED_FOR_GOOD : s->clock;
+    else if (!s->live->values.items[base].shared)
+        s->facts[base].checked_at = s->clock;
+}
+
+static void check_once(struct simplifier *s, struct ir_instruction *instruction)
+{
+    struct ir_address at = instruction->at;
+    enum ir_op op = instruction->op;
+    bool is_near = at.base && !at.index && (uint32_t)at.offset < IR_NULL_REACH &&
+                   (op == IR_LOAD || op == IR_STORE || op == IR_NULL_CHECK);
+    if (is_near && is_checked(s, at.base)) {
+        if (op == IR_NULL_CHECK)
+            *instruction = (struct ir_instruction){IR_NOP};
+        else if (op == IR_LOAD && !(instruction->flags & IR_VOLATILE))
+            instruction->flags |= IR_NO_FAULT;
+    } else if (is_near && !(instruction->flags & IR_NO_FAULT)) {
+        note_checked(s, at.base);
+    }
+    /* An explicit check waits in case the next access makes it. */
+    if (s->last_check && is_near && op != IR_NULL_CHECK && s->last_check->at.base == at.base) {
+        *s->last_check = (struct ir_instruction){IR_NOP};
+        instruction->flags &= ~IR_NO_FAULT;
+    }
+    if (instruction->op == IR_NULL_CHECK && is_near)
+        s->last_check = instruction;
+    else if (instruction->op > IR_ADDRESS || ir_may_throw_by_itself(instruction) ||
+             (instruction->result && !is_stable(s, instruction->result)))
+        s->last_check = NULL;
+}
+
+static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
+{
+    s->clock++;
+    IR_EACH_USE (use, instruction)
+        *use = propagated(s, *use);
+    if (instruction->at.base)
+        fold_addresses(s, instruction);
+    else if (instruction->op == IR_BRANCH || instruction->op == IR_COMPARE)
+        fuse_comparison(s, instruction);
+    else if (instruction->op == IR_CONVERT)
+        drop_narrowing(s, instruction);
+    fold(s->function, instruction);
+    check_once(s, instruction);
+    if (instruction->result)
+        s->facts[instruction->result] = (struct fact){instruction, s->clock};
+}
+
+static bool continues_run(const struct ir_function *function, const struct flow *flow,
+                          ir_label before, ir_label label)
+{
+    const struct ir_instruction *end = ir_last(function, before);
+    return flow->blocks.items[label].predecessors == 1 &&
+           ((end->op == IR_JUMP && end->targets[0] == label) ||
+            (end->op == IR_BRANCH && (end->targets[0] == label || end->targets[1] == label)));
+}
+
+bool simplify(struct ir_function *function, const struct flow *flow, const struct liveness *live,
+              fact_vec *facts)
+{
+    facts->count = 0;
+    vec_resize(facts, function->values.count);
+    struct simplifier s = {function, live, facts->items, .run_start = 1, .on_every_path = true};
+    bool changed_flow = false;
+    ir_label before = 0;
+    VEC_EACH (label, &flow->order) {
+        bool continues = !before || continues_run(function, flow, before, *label);
+        if (!continues)
+            s.run_start = s.clock + 1;
+        s.on_every_path &= continues && !function->blocks.items[*label].region;
+        enum ir_op end = ir_last(function, *label)->op;
+        IR_EACH (instruction, function, *label)
+            if (instruction->op != IR_NOP)
+                simplify_instruction(&s, instruction);
+        changed_flow |= end != ir_last(function, *label)->op;
+        s.on_every_path &= ir_last(function, *label)->op == IR_JUMP;
+        before = *label;
+    }
+    return changed_flow;
+}

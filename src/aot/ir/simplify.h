@@ -1,0 +1,16 @@
+/* One forward pass that propagates copies and constants, folds addresses into accesses and
+ * comparisons into branches, and drops null checks that something else makes. It leaves what it
+ * has made useless for the register allocator to drop. */
+#pragma once
+
+#include "aot/ir/liveness.h"
+
+struct fact {
+    struct ir_instruction *definition; /* the latest */
+    uint32_t assigned_at, checked_at;  /* by the pass's clock */
+};
+typedef VEC(struct fact) fact_vec;
+
+/* `facts` is working space. Gives whether it took an edge out of the flow. */
+bool simplify(struct ir_function *function, const struct flow *flow, const struct liveness *live,
+              fact_vec *facts);
