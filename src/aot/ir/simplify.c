@@ -86,7 +86,8 @@ static void fold_base(const struct simplifier *s, struct ir_address *at, bool ma
 {
     const struct ir_function *function = s->function;
     const struct ir_instruction *made = definition_of(s, at->base);
-    if (!made || (made->op != IR_ADDRESS && made->op != IR_ADD && made->op != IR_MOVE))
+    bool retypes = made && made->op == IR_MOVE && made->type != ir_type_of(function, made->a);
+    if (!made || (made->op != IR_ADDRESS && made->op != IR_ADD && !retypes))
         return;
     struct ir_address from =
         made->op == IR_ADDRESS ? made->at : (struct ir_address){made->a, made->b, 0, 1};

@@ -106,7 +106,7 @@ static uint32_t put_thunk(const struct cells *cells, struct new_section *text,
 
 static uint64_t first_contents(const struct cells *cells, uint32_t id)
 {
-    struct cell_name head = head_of(interner_bytes(&cells->names, id));
+    struct cell_name head = head_of(cells->names.entries.items[id - 1]);
     switch (head.kind) {
     case R2R_IMPORT_CALL:
         return CONTAINER_IMAGE_BASE + cells->call_thunk;
@@ -151,7 +151,7 @@ static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
         if (i % CELLS_PER_REF_MAP_OFFSET == 0)
             buffer_patch_u32(out, start + i / CELLS_PER_REF_MAP_OFFSET * sizeof(uint32_t),
                              out->size - start);
-        struct bytes name = interner_bytes(&cells->names, ids->items[i]);
+        struct bytes name = cells->names.entries.items[ids->items[i] - 1];
         size_t map = sizeof(struct cell_name) + head_of(name).key_size;
         buffer_append(out, name.data + map, name.size - map);
     }
