@@ -112,6 +112,19 @@ npgo_error *output_write_file(const char *path, struct bytes contents)
     return output_commit(&output);
 }
 
+int output_create_numbered(char **path, size_t extension_size)
+{
+    AUTO_FREE char *wished = str_copy(*path);
+    int stem = (int)(strlen(wished) - extension_size);
+    for (unsigned number = 2;; number++) {
+        int descriptor = create_file(*path, 0666);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+        free(*path);
+        *path = str_format("%.*s-%u%s", stem, wished, number, wished + stem);
+    }
+}
+
 void output_drain(struct buffer *buffer, FILE *stream)
 {
     if (buffer->size)

@@ -23,6 +23,10 @@ void output_close(struct output *output);
 
 MUST_USE npgo_error *output_write_file(const char *path, struct bytes contents);
 
+/* For a name that the user did not give, which must replace nothing: creates the file, with a
+ * number before the extension if the name is taken. Gives a descriptor, or -1 and errno. */
+int output_create_numbered(char **path, size_t extension_size);
+
 /* Writes out and empties a buffer in which a large output is put together. */
 void output_drain(struct buffer *buffer, FILE *stream);
 

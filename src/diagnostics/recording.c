@@ -1,6 +1,7 @@
 #include "diagnostics/recording.h"
 
 #include "base/file.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,27 +29,14 @@ npgo_error *recording_prepare(struct recording *recording, const char *path, boo
     return NULL;
 }
 
-static int create_under_free_name(char **path)
-{
-    const char *dot = strrchr(path_name(*path), '.');
-    AUTO_FREE char *wished = str_copy(*path);
-    int stem = dot ? (int)(dot - *path) : (int)strlen(wished);
-    for (unsigned number = 2;; number++) {
-        int descriptor = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-        free(*path);
-        *path = str_format("%.*s-%u%s", stem, wished, number, wished + stem);
-    }
-}
-
 static int open_file(struct recording *recording)
 {
     if (is_standard_output(recording->path))
         return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (recording->replaces)
         return open(recording->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return create_under_free_name(&recording->path);
+    const char *dot = strrchr(path_name(recording->path), '.');
+    return output_create_numbered(&recording->path, dot ? strlen(dot) : 0);
 }
 
 npgo_error *recording_append(struct recording *recording, struct bytes bytes)

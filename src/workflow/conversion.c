@@ -1,11 +1,16 @@
 /* Builds the model from a collector's bytes as they arrive, so that little is left to do when the
  * trace ends. A failure here never disturbs the collection: it is kept until the trace is safe. */
+#include "base/file.h"
+#include "base/output.h"
 #include "trace/nettrace.h"
 #include "workflow/import.h"
 #include "workflow/output_kind.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <netpgo/conversion.h>
 #include <netpgo/create.h>
+#include <unistd.h>
 
 struct npgo_conversion {
     const char *output;
@@ -97,10 +102,17 @@ static npgo_error *write_output(npgo_conversion *conversion, const char *trace_p
 static npgo_error *write_view(npgo_conversion *conversion, const char *trace_path)
 {
     AUTO_FREE char *path = npgo_format_path(trace_path, conversion->format);
+    AUTO_FREE char *extension = npgo_format_path("", conversion->format);
+    AUTO(file_close) int reserved = output_create_numbered(&path, strlen(extension));
+    if (reserved < 0)
+        return error_system(errno, "%s: cannot write", path);
     struct npgo_read_options reading = {.log = conversion->log};
-    TRY(npgo_convert(trace_path, path, conversion->format, &reading));
-    vec_push(&conversion->written, TAKE(path));
-    return NULL;
+    npgo_error *error = npgo_convert(trace_path, path, conversion->format, &reading);
+    if (error)
+        unlink(path);
+    else
+        vec_push(&conversion->written, TAKE(path));
+    return error;
 }
 
 npgo_error *npgo_conversion_finish(npgo_conversion *conversion,

@@ -239,6 +239,15 @@ def test_a_file_that_the_user_did_not_name_is_never_replaced(sandbox: Sandbox) -
     assert not any(file.stat().st_size for file in earlier)
 
 
+def test_a_view_never_replaces_a_file_either(sandbox: Sandbox) -> None:
+    listening(sandbox, exits=True)
+    (sandbox / "t.1.speedscope.json").write_text("earlier")
+    said = sandbox.run(*CONNECT, "-o", "t.1.nettrace", "--format", "speedscope", "--json").stdout
+    assert json.loads(said)["converted"] == ["t.1-2.speedscope.json"]
+    assert "profiles" in json.loads((sandbox / "t.1-2.speedscope.json").read_text())
+    assert (sandbox / "t.1.speedscope.json").read_text() == "earlier"
+
+
 def test_an_output_that_cannot_be_written(sandbox: Sandbox) -> None:
     runtime = listening(sandbox)
     assert "no/t: cannot write" in sandbox.run(*CONNECT, "-o", "no/t", status=1).stderr
