@@ -12,10 +12,10 @@ extern "C" {
 
 typedef struct npgo_conversion npgo_conversion;
 
-/* Call before npgo_collector_new. If the output is named .db, .sqlite or .mibc, this points the
- * options at a .nettrace beside it, and takes their on_data. Any `format` but NPGO_FORMAT_NETTRACE
- * is written beside the trace. Gives NULL if there is nothing to convert; otherwise the conversion
- * must outlive the collector. */
+/* Call before npgo_collector_new. If the output is a store, or is named as a store or a profile,
+ * this points the options at a .nettrace beside it, and takes their on_data. Any `format` but
+ * NPGO_FORMAT_NETTRACE is written beside the trace. Gives NULL if there is nothing to convert;
+ * otherwise the conversion must outlive the collector. */
 npgo_error *npgo_conversion_new(struct npgo_collect_options *options, enum npgo_format format,
                                 npgo_conversion **conversion);
 /* Call once the collector has run and the trace is finished, whole or not. */

@@ -48,8 +48,7 @@ static npgo_error *prepare_output(npgo_collector *collector)
     if (strcmp(options->output, "-") == 0 && options->show_child_io)
         return error_usage("the trace and --show-child-io cannot share standard output");
     for (const char *const *word = options->command; word && *word; word++)
-        if (text_ends_with(*word, ".dll") || word == options->command)
-            TRY(output_spares(options->output, *word));
+        TRY(output_spares(options->output, *word));
     return recording_prepare(&collector->recording, options->output, !options->keep_existing_files);
 }
 

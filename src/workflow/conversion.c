@@ -70,11 +70,32 @@ npgo_error *npgo_conversion_new(struct npgo_collect_options *options, enum npgo_
     return NULL;
 }
 
+static void log_summary(const npgo_conversion *conversion,
+                        const struct npgo_create_summary *summary)
+{
+    for (size_t i = 0; i < summary->missing_count; i++)
+        log_write(conversion->log, NPGO_LOG_WARNING,
+                  "the assembly %s was not found, which cost %" PRIu64 " method%s. Give it to "
+                  "'netpgo create-mibc' as a --reference",
+                  summary->missing[i].name, summary->missing[i].methods,
+                  text_plural(summary->missing[i].methods));
+    AUTO(buffer_free) struct buffer omitted = {0};
+    for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
+        if (summary->omitted[omission])
+            buffer_format(&omitted, "%s %" PRIu64 " %s",
+                          omitted.size ? ";" : ". Left out:", summary->omitted[omission],
+                          npgo_omission_text(omission));
+    log_write(conversion->log, NPGO_LOG_INFO, "The profile has %" PRIu64 " method%s%s.",
+              summary->methods, text_plural(summary->methods), buffer_string(&omitted));
+}
+
 static npgo_error *save_profile(const npgo_conversion *conversion, const npgo_trace *trace)
 {
     npgo_profile *profile;
     struct npgo_create_options options = {.log = conversion->log};
-    TRY(npgo_profile_create(trace, &options, &profile, NULL));
+    struct npgo_create_summary summary;
+    TRY(npgo_profile_create(trace, &options, &profile, &summary));
+    log_summary(conversion, &summary);
     struct npgo_save_options saving = {.log = conversion->log};
     npgo_error *error = npgo_profile_save(profile, conversion->output, &saving);
     npgo_profile_free(profile);

@@ -1,11 +1,14 @@
 """collect against a stand-in runtime: what it asks for, and what it does when things go wrong."""
 
+import contextlib
 import json
 import os
 import pty
 import re
+import shutil
 import signal
 import socket
+import sqlite3
 import stat
 import time
 from typing import Any
@@ -13,6 +16,7 @@ from typing import Any
 import pytest
 
 from support import netpgo, stand_ins
+from support.converting import TRACE
 from support.netpgo import Word
 from support.nettrace import RUNTIME
 from support.sandbox import Running, Sandbox, free_port, is_running, wait_until
@@ -253,8 +257,8 @@ def test_an_output_that_cannot_be_written(sandbox: Sandbox) -> None:
     assert "no/t: cannot write" in sandbox.run(*CONNECT, "-o", "no/t", status=1).stderr
     assert runtime.commands == []
     assert "No space left" in sandbox.run(*CONNECT, "-o", "/dev/full", status=1).stderr
-    (sandbox / "app.dll").touch()
-    said = sandbox.run("collect", "-o", "app.dll", "--", "true", "app.dll", status=2).stderr
+    (sandbox / "data").touch()
+    said = sandbox.run("collect", "-o", "data", "--", "true", "data", status=2).stderr
     assert "also an input" in said
 
 
@@ -388,3 +392,29 @@ def test_a_failed_conversion_keeps_the_trace(sandbox: Sandbox) -> None:
     assert "the trace is kept, but not converted" in said
     assert (sandbox / "app.nettrace").read_bytes() == runtime.trace
     assert not (sandbox / "app.mibc").exists()
+
+
+def test_a_store_of_any_name_gains_all_that_import_would_give_it(sandbox: Sandbox) -> None:
+    listening(sandbox, exits=True)
+    for store in ("fleet", "later"):
+        sandbox.run("import", TRACE, "-o", store)
+    sandbox.run(*CONNECT, "-o", "fleet")
+    sandbox.run("import", "fleet.nettrace", "-o", "later")
+    dumps = []
+    for store in ("fleet", "later"):
+        with contextlib.closing(sqlite3.connect(sandbox / store)) as database:
+            assert database.execute("SELECT count(*) FROM events").fetchone()[0] >= 50
+            dumps.append(list(database.iterdump()))
+    assert dumps[0] == dumps[1]
+
+
+@pytest.mark.parametrize("profile", ["app.mibc", "app.aotprofile"])
+def test_a_profile_says_what_it_lacks(sandbox: Sandbox, profile: str) -> None:
+    listening(sandbox, exits=True, trace=TRACE.read_bytes())
+    installed = sandbox / ".dotnet/shared/Some.App/1.0"
+    installed.mkdir(parents=True)
+    shutil.copy(netpgo.FIXTURES / "generics.dll", installed)
+    said = sandbox.run(*CONNECT, "-o", profile).stderr
+    assert "the assembly shapes was not found" in said
+    assert re.search(r"The profile has \d+ methods. Left out: \d+ made at run time;", said)
+    assert (sandbox / "app.nettrace").read_bytes() == TRACE.read_bytes()

@@ -152,6 +152,7 @@ class Runtime:
     sessions: list[dict[str, Any]] = field(default_factory=list)
     sockets: list[socket.socket] = field(default_factory=list)
     stream: socket.socket | None = None
+    sent_half: threading.Event = field(default_factory=threading.Event)
     dead: bool = False
 
     def listens(self, sandbox: Sandbox, address: Address = 0) -> int:
@@ -192,7 +193,9 @@ class Runtime:
         if 1 <= version <= self.newest and not self.refusal:
             self.sessions.append(decode_session(version, payload))
             self.stream = link
+            self.sent_half.clear()
             link.sendall(message(OK, b"session!") + self.trace[: len(self.trace) // 2])
+            self.sent_half.set()
         elif command == PROCESS_INFO:
             link.sendall(message(OK, struct.pack("<Q", self.pid) + advertisement(self.pid)[8:24]))
         elif command == RESUME or (command, payload) == (STOP, b"session!"):
@@ -208,6 +211,7 @@ class Runtime:
     def run_down(self, stream: socket.socket) -> None:
         if self.rundown_seconds is None:
             return
+        self.sent_half.wait(PATIENCE)
         rest = self.trace[len(self.trace) // 2 :]
         step = len(rest) // 50 + 1
         for start in range(0, len(rest), step):
