@@ -145,10 +145,10 @@ static const char *measure_base(struct plan *plan, unsigned depth)
     if (plan->is_value || !base || base->primitive == ELEMENT_OBJECT)
         return NULL;
     plan->base = layout_within(plan->layouts, base, depth + 1);
-    plan->foreign_base =
-        type_assembly(base) != type_assembly(plan->type) || !plan->base->self_contained;
-    plan->layout.self_contained = !plan->foreign_base;
-    plan->layout.settled_size = plan->foreign_base ? 0 : UINT32_MAX;
+    plan->layout.spans_assemblies = plan->foreign_base =
+        type_assembly(base) != type_assembly(plan->type) || plan->base->spans_assemblies;
+    plan->layout.self_contained = !plan->foreign_base && plan->base->self_contained;
+    plan->layout.settled_size = plan->layout.self_contained ? UINT32_MAX : 0;
     plan->layout.has_references = plan->base->has_references;
     plan->end = plan->base->is_empty ? 0 : plan->base->size;
     return plan->base->problem;
@@ -177,6 +177,8 @@ static const char *measure_member(struct plan *plan, const struct field *field, 
         layout->has_byrefs |= member.inner->has_byrefs;
         layout->is_simd |= member.inner->is_simd;
         layout->self_contained &= member.inner->self_contained;
+        layout->spans_assemblies |=
+            member.inner->spans_assemblies || is_foreign_value(plan, field->type);
     }
     layout->has_references |= member.storage == ELEMENT_CLASS;
     layout->has_byrefs |= member.storage == ELEMENT_BYREF;

@@ -35,6 +35,7 @@ struct layout {
     /* Whether nothing outside the defining assembly shapes it, and if something does, the offset
      * from which fields can move when that changes. */
     bool self_contained;
+    bool spans_assemblies; /* the runtime's own version of the opposite, which overlooks enums */
     uint32_t settled_size;
     bool has_settled_statics; /* no enum of another assembly is among them */
 

@@ -59,6 +59,7 @@ void names_open(struct names *names, const struct assembly *home, reference_find
     names->emitter =
         (struct emitter){&names->manifest, .add_scope = add_scope, .scope_context = names};
     struct module_row module = {.name = builder_string(&names->manifest, "manifest")};
+    module.mvid = builder_guid(&names->manifest, &assembly_metadata(home)->mvid);
     builder_add_module(&names->manifest, module);
 }
 

@@ -1,0 +1,79 @@
+/* The compiler: makes a copy of an app in which a profile's methods are native code. */
+#ifndef NETPGO_AOT_H
+#define NETPGO_AOT_H
+
+#include <netpgo/error.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Zero what you do not set. At least one profile, or `all`, is needed. */
+struct npgo_aot_options {
+    const char *const *profiles; /* .mibc files */
+    size_t profile_count;
+    bool all;        /* every method of the app's IL-only assemblies */
+    bool no_sidecar; /* leave the instantiations of other assemblies' generics to the JIT */
+    unsigned jobs;   /* 0 for the cores, at most 24 */
+    /* Folders of shared frameworks, in place of those that the app's runtimeconfig.json selects. */
+    const char *const *frameworks;
+    size_t framework_count;
+    const char *target; /* a runtime identifier; NULL or "linux-x64" */
+    /* Keeps the code of each method whose name holds this text, for npgo_aot_listing. */
+    const char *disassemble;
+    const struct npgo_log *log;
+};
+
+enum npgo_sidecar {
+    NPGO_SIDECAR_NONE,
+    NPGO_SIDECAR_IN_APP, /* in the image of the app's entry assembly */
+    NPGO_SIDECAR_HOOK,   /* an assembly of its own, loaded as a startup hook */
+};
+
+struct npgo_aot_image {
+    const char *name; /* of the assembly */
+    size_t method_count;
+    uint64_t code_size, file_size;
+};
+
+struct npgo_aot_reason {
+    const char *text;
+    size_t method_count;
+};
+
+struct npgo_aot_summary {
+    const struct npgo_aot_image *images; /* the most code first */
+    size_t image_count;
+    const struct npgo_aot_reason *reasons; /* for leaving methods to the JIT, the commonest first */
+    size_t reason_count;
+    size_t compiled_count, declined_count;
+    enum npgo_sidecar sidecar;
+    size_t sidecar_method_count;
+    double mark_seconds, compile_seconds, write_seconds;
+};
+
+/* The outcome of one compilation. All that it returns lives as long as it does. */
+typedef struct npgo_aot npgo_aot;
+
+/* Writes the folder `output`, which must be absent, empty or an earlier output. `app` is a folder,
+ * or the app's .dll in one. The input is never changed. `result` may be NULL. */
+npgo_error *npgo_aot_compile(const char *app, const char *output,
+                             const struct npgo_aot_options *options, npgo_aot **result);
+void npgo_aot_free(npgo_aot *result);
+
+const struct npgo_aot_summary *npgo_aot_summary(const npgo_aot *result);
+/* Writes a line for each method, with tabs between: its image, the size of its code or "-", its
+ * name, and why it was left to the JIT if it was. */
+npgo_error *npgo_aot_write_map(const npgo_aot *result, const char *path);
+/* For each method whose name holds `text`, the chain that pulled it in; "" if there is none. */
+const char *npgo_aot_why(npgo_aot *result, const char *text);
+const char *npgo_aot_listing(npgo_aot *result);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,115 @@
+/* The public face of the compiler: its three stages in order. */
+#include "aot/app/compilation.h"
+#include "aot/app/folder.h"
+#include "base/pool.h"
+
+#include <uv.h>
+
+enum { MOST_DEFAULT_JOBS = 24 };
+
+DEFINE_AUTO_PTR(npgo_aot_free, npgo_aot)
+
+/* Adds the time since `*since` to a stage, and starts the next. */
+static void charge(double *stage, uint64_t *since)
+{
+    uint64_t now = uv_hrtime();
+    *stage += (double)(now - *since) / 1e9;
+    *since = now;
+}
+
+static npgo_error *load_profiles(npgo_aot *aot)
+{
+    const struct npgo_aot_options *options = &aot->options;
+    aot->profile = profile_new(aot->app.types);
+    for (size_t i = 0; i < options->profile_count; i++) {
+        AUTO_PTR(npgo_profile_free) npgo_profile *one = NULL;
+        TRY(profile_load(options->profiles[i], aot->app.types, options->log, &one));
+        VEC_EACH (entry, &one->entries) {
+            struct profile_entry *sum = profile_add(aot->profile, entry->method);
+            sum->weight += entry->weight;
+            sum->osr |= entry->osr;
+            if (entry->rank - 1 < sum->rank - 1)
+                sum->rank = entry->rank;
+        }
+    }
+    return NULL;
+}
+
+static void mark_and_compile(npgo_aot *aot, uint64_t *since)
+{
+    for (size_t done = 0; done < aot->graph.nodes.count;) {
+        plan_jobs(aot);
+        charge(&aot->summary.mark_seconds, since);
+        compile_jobs(aot, done);
+        charge(&aot->summary.compile_seconds, since);
+        for (; done < aot->jobs.count; done++) {
+            const struct job *job = &aot->jobs.items[done];
+            for (uint32_t i = 0; i < job->need_count; i++)
+                mark_need(&aot->marker, done, &job->needs[i]);
+        }
+    }
+    plan_images(aot);
+    charge(&aot->summary.mark_seconds, since);
+}
+
+static npgo_error *check_options(const struct npgo_aot_options *options)
+{
+    if (!options || (!options->profile_count && !options->all))
+        return error_usage("say what to compile: --profile FILE, or --all");
+    if (options->target && strcmp(options->target, "linux-x64") != 0)
+        return error_usage("cannot compile for %s: ReadyToRun images are made only for linux-x64; "
+                           "give the profile to crossgen2 instead",
+                           options->target);
+    return NULL;
+}
+
+npgo_error *npgo_aot_compile(const char *app, const char *output,
+                             const struct npgo_aot_options *options, npgo_aot **result)
+{
+    TRY(check_options(options));
+    uint64_t since = uv_hrtime();
+    AUTO_PTR(npgo_aot_free) npgo_aot *aot = NEW(npgo_aot);
+    aot->options = *options;
+    aot->layouts = layouts_new();
+    aot->worker_count =
+        options->jobs ? options->jobs : MIN_OF(pool_core_count(), MOST_DEFAULT_JOBS);
+    aot->workers = NEW_ARRAY(struct worker, aot->worker_count);
+    TRY(app_open(&aot->app, app, options->frameworks, options->framework_count));
+    TRY(folder_check(output, &aot->app));
+    TRY(load_profiles(aot));
+    TRY(plan_roots(aot));
+    mark_and_compile(aot, &since);
+    TRY(write_output(aot, output));
+    summarize(aot);
+    charge(&aot->summary.write_seconds, &since);
+    if (result)
+        *result = TAKE(aot);
+    return NULL;
+}
+
+void npgo_aot_free(npgo_aot *result)
+{
+    if (!result)
+        return;
+    workers_free(result);
+    VEC_EACH (unit, &result->units) {
+        vec_free(&(*unit)->nodes);
+        free(*unit);
+    }
+    vec_free(&result->units);
+    vec_free(&result->jobs);
+    graph_free(&result->graph);
+    map_free(&result->unit_of);
+    map_free(&result->expected_types);
+    map_free(&result->expected_methods);
+    map_free(&result->looping);
+    if (result->profile)
+        npgo_profile_free(result->profile);
+    layouts_free(result->layouts);
+    app_close(&result->app);
+    if (result->hook_file)
+        metadata_close(result->hook_file);
+    buffer_free(&result->hook);
+    arena_free(&result->reports);
+    free(result);
+}

@@ -1,0 +1,76 @@
+/* One run of `aot`, as its stages share it: plan.c decides which image each method belongs in,
+ * compile.c compiles them, write.c makes the folder, and outcome.c reports. */
+#pragma once
+
+#include "aot/app/app.h"
+#include "aot/lower/lower.h"
+#include "aot/mark/mark.h"
+#include "aot/r2r/image.h"
+
+#include <netpgo/aot.h>
+
+/* An image to write. */
+struct unit {
+    const npgo_aot *aot;
+    const struct assembly *assembly;
+    const struct app_file *file; /* NULL for the hook */
+    struct lower_target target;
+    u32_vec nodes;
+    bool has_foreign_code;
+    uint64_t file_size;
+};
+
+/* What became of a node of the graph. */
+struct job {
+    struct unit *unit; /* NULL if no image can hold it */
+    const char *declined;
+    const struct r2r_method *code;
+    uint32_t code_size, need_count;
+    const struct need *needs; /* those that can lead to more methods */
+    const char *listing;
+};
+
+struct worker {
+    struct lowering *lowering;
+    struct x64 *x64;
+    struct arena results;
+    VEC(struct r2r_import) imports;
+    VEC(struct need) kept_needs;
+};
+
+struct npgo_aot {
+    struct npgo_aot_options options;
+    struct app app;
+    npgo_profile *profile; /* all of them as one; empty if there is none */
+    struct layouts *layouts;
+    struct map expected_types, expected_methods; /* by id */
+    struct map looping;                          /* canonical methods replaced in mid-loop, by id */
+
+    VEC(struct unit *) units;
+    struct map unit_of; /* by assembly id */
+    struct unit *sidecar;
+    const char *program;
+    struct buffer hook;
+    struct metadata *hook_file;
+
+    struct graph graph;
+    struct marker marker;
+    VEC(struct job) jobs; /* by node */
+    struct worker *workers;
+    unsigned worker_count;
+
+    struct npgo_aot_summary summary;
+    struct arena reports;
+};
+
+/* Marks the roots. */
+MUST_USE npgo_error *plan_roots(npgo_aot *aot);
+/* Gives each new node its job. */
+void plan_jobs(npgo_aot *aot);
+/* Compiles the jobs from `first` on. */
+void compile_jobs(npgo_aot *aot, size_t first);
+void workers_free(npgo_aot *aot);
+/* Hands each unit its methods, and drops a side-car that is not worth loading. */
+void plan_images(npgo_aot *aot);
+MUST_USE npgo_error *write_output(npgo_aot *aot, const char *output);
+void summarize(npgo_aot *aot);

@@ -1,0 +1,22 @@
+/* The output folder. It is built beside its place and moved there whole. */
+#pragma once
+
+#include "aot/app/app.h"
+
+struct folder {
+    char *path, *temporary;
+};
+
+/* Refuses a place that overlaps the input, or holds anything but an earlier output. */
+MUST_USE npgo_error *folder_check(const char *path, const struct app *app);
+/* Makes the app's folders, empty. */
+MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const struct app *app);
+/* Any thread may call these two. */
+MUST_USE npgo_error *folder_copy(const struct folder *folder, const struct app *app,
+                                 const struct app_file *file);
+/* Replaces a file that is there. */
+MUST_USE npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
+                                  struct bytes contents);
+MUST_USE npgo_error *folder_commit(struct folder *folder);
+/* Discards whatever was not committed. */
+void folder_close(struct folder *folder);

@@ -1,0 +1,110 @@
+#include "aot/app/hook.h"
+
+#include "aot/app/frameworks.h"
+#include "aot/lower/il.h"
+#include "metadata/builder.h"
+
+#include <sys/stat.h>
+
+npgo_error *hook_build(struct buffer *out)
+{
+    static const uint8_t SIGNATURE[] = {SIGNATURE_DEFAULT, 0, ELEMENT_VOID}, CODE[] = {IL_RET};
+    AUTO(metadata_builder_free) struct metadata_builder builder = {0};
+    builder_begin_assembly(&builder, HOOK_ASSEMBLY, NULL);
+    uint32_t core = builder_add_assembly_ref(
+        &builder, (struct assembly_ref_row){.name = builder_string(&builder, CORE_LIBRARY)});
+    struct type_ref_row object = {core, builder_string(&builder, "Object")};
+    object.namespace = builder_string(&builder, "System");
+    struct type_def_row type = {TYPE_ATTR_ABSTRACT | TYPE_ATTR_SEALED,
+                                builder_string(&builder, HOOK_TYPE)};
+    type.extends = builder_add_type_ref(&builder, object);
+    type.field_list = token_of(TABLE_FIELD, 1);
+    type.method_list = token_of(TABLE_METHOD_DEF, 1);
+    builder_add_type_def(&builder, type);
+    struct method_def_row method = {
+        builder_body(&builder, (struct bytes){CODE, sizeof CODE}, 0, 0)};
+    method.flags = ACCESS_PUBLIC | METHOD_ATTR_STATIC;
+    method.name = builder_string(&builder, HOOK_METHOD);
+    method.signature = builder_blob(&builder, (struct bytes){SIGNATURE, sizeof SIGNATURE});
+    method.param_list = token_of(TABLE_PARAM, 1);
+    builder_add_method_def(&builder, method);
+    return builder_write_pe(&builder, out);
+}
+
+/* NULL if something else has that name. */
+static cJSON *object_in(cJSON *parent, const char *name)
+{
+    cJSON *found = cJSON_GetObjectItemCaseSensitive(parent, name);
+    if (found || !parent)
+        return cJSON_IsObject(found) ? found : NULL;
+    return cJSON_AddObjectToObject(parent, name);
+}
+
+static cJSON *properties_of(cJSON *config)
+{
+    return object_in(object_in(config, "runtimeOptions"), "configProperties");
+}
+
+bool hook_is_allowed(const struct app *app, const char *program)
+{
+    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->folder, program);
+    AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
+    AUTO_PTR(npgo_error_free) npgo_error *error = host_json_read(path, &config);
+    const cJSON *setting = error ? NULL
+                                 : cJSON_GetObjectItem(properties_of(config),
+                                                       "System.StartupHookProvider.IsSupported");
+    const char *text = cJSON_GetStringValue(setting);
+    return !error && !cJSON_IsFalse(setting) && !(text && !strcasecmp(text, "false"));
+}
+
+static bool add_hook(cJSON *config)
+{
+    static const char KEY[] = "STARTUP_HOOKS";
+    cJSON *properties = properties_of(config);
+    const char *others = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(properties, KEY));
+    AUTO_FREE char *hooks =
+        str_format(HOOK_ASSEMBLY "%s%s", others ? ":" : "", others ? others : "");
+    cJSON_DeleteItemFromObjectCaseSensitive(properties, KEY);
+    return properties && cJSON_AddStringToObject(properties, KEY, hooks);
+}
+
+/* Where there is a deps.json, the host finds only what it lists. */
+static bool add_dependency(cJSON *dependencies)
+{
+    static const char LIBRARY[] = HOOK_ASSEMBLY "/1.0.0";
+    const cJSON *target = cJSON_GetObjectItem(dependencies, "runtimeTarget");
+    const char *name =
+        cJSON_GetStringValue(cJSON_IsObject(target) ? cJSON_GetObjectItem(target, "name") : target);
+    cJSON *assets =
+        name ? object_in(object_in(object_in(dependencies, "targets"), name), LIBRARY) : NULL;
+    cJSON *library = object_in(object_in(dependencies, "libraries"), LIBRARY);
+    return library && object_in(object_in(assets, "runtime"), HOOK_ASSEMBLY ".dll") &&
+           cJSON_AddStringToObject(library, "type", "project") &&
+           cJSON_AddFalseToObject(library, "serviceable") &&
+           cJSON_AddStringToObject(library, "sha512", "");
+}
+
+static npgo_error *edit(const struct folder *folder, const struct app *app, const char *name,
+                        bool (*change)(cJSON *))
+{
+    AUTO_FREE char *path = str_format("%s/%s", app->folder, name);
+    struct stat status;
+    if (stat(path, &status))
+        return NULL;
+    AUTO_PTR(cJSON_Delete) cJSON *json = NULL;
+    TRY(host_json_read(path, &json));
+    AUTO_FREE char *text = change(json) ? cJSON_Print(json) : NULL;
+    if (!text)
+        return error_new("%s is not laid out as the host expects; --no-sidecar leaves it alone",
+                         path);
+    return folder_write(folder, name, status.st_mode,
+                        (struct bytes){(uint8_t *)text, strlen(text)});
+}
+
+npgo_error *hook_register(const struct folder *folder, const struct app *app, const char *program)
+{
+    AUTO_FREE char *config = str_format("%s" CONFIG_SUFFIX, program);
+    AUTO_FREE char *dependencies = str_format("%s.deps.json", program);
+    TRY(edit(folder, app, config, add_hook));
+    return edit(folder, app, dependencies, add_dependency);
+}

@@ -1,0 +1,240 @@
+/* Which image holds a method. The runtime looks for one in the assembly that defines it, and for a
+ * generic instantiation also in any image that is marked as holding unrelated code: the side-car.
+ */
+#include "aot/app/compilation.h"
+#include "aot/app/hook.h"
+#include "aot/r2r/instances.h"
+
+/* Running a startup hook costs about as much as the JIT takes for this many methods. */
+enum { LEAST_METHODS_FOR_HOOK = 60 };
+
+static bool is_instance(const struct method *method)
+{
+    return method->owner->kind == TYPE_INSTANCE || method->arguments->count;
+}
+
+static enum origin origin_of(const void *context, const struct assembly *assembly)
+{
+    const struct unit *unit = context;
+    if (assembly == unit->assembly)
+        return ORIGIN_HOME;
+    return app_file_of(&unit->aot->app, assembly) ? ORIGIN_OTHER : ORIGIN_FRAMEWORK;
+}
+
+static bool expects_type(const void *context, const struct type *type)
+{
+    const struct unit *unit = context;
+    if (type->kind == TYPE_VECTOR)
+        return expects_type(context, type->element);
+    if (type->primitive)
+        return true;
+    for (uint32_t i = 0; type->kind == TYPE_INSTANCE && i < type->arguments->count; i++) {
+        if (!expects_type(context, type->arguments->items[i]))
+            return false;
+    }
+    return map_get(&unit->aot->expected_types, type_definition(type)->id);
+}
+
+static bool expects_method(const void *context, const struct method *method)
+{
+    return map_get(&((const struct unit *)context)->aot->expected_methods, method->id);
+}
+
+static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
+{
+    if (!type || depth > TYPE_MOST_DEPTH || map_get(&aot->expected_types, type->id))
+        return;
+    *map_slot(&aot->expected_types, type->id) = true;
+    if (type->kind == TYPE_INSTANCE) {
+        expect_type(aot, type->generic, depth + 1);
+        for (uint32_t i = 0; i < type->arguments->count; i++)
+            expect_type(aot, type->arguments->items[i], depth + 1);
+        return;
+    }
+    expect_type(aot, type_base(type), depth + 1);
+    const struct type_list *interfaces = type_interfaces(type);
+    for (uint32_t i = 0; interfaces && i < interfaces->count; i++)
+        expect_type(aot, interfaces->items[i], depth + 1);
+}
+
+static void note_referrer(struct app *app, const struct metadata *file)
+{
+    VEC_EACH (known, &app->referrers) {
+        if (*known == file)
+            return;
+    }
+    if (file)
+        vec_push(&app->referrers, file);
+}
+
+/* Gives the count of methods that the app and its frameworks define. */
+static size_t study_profile(npgo_aot *aot)
+{
+    size_t found = 0;
+    VEC_EACH (entry, &aot->profile->entries) {
+        const struct method *method = method_canonical(entry->method);
+        if (!method || !type_token(method->owner))
+            continue;
+        found++;
+        *map_slot(&aot->expected_methods, method->id) = true;
+        if (entry->osr)
+            *map_slot(&aot->looping, method->id) = true;
+        expect_type(aot, method->owner, 0);
+        for (uint32_t i = 0; i < method->arguments->count; i++)
+            expect_type(aot, method->arguments->items[i], 0);
+        note_referrer(&aot->app, type_metadata(method->owner));
+    }
+    VEC_EACH (file, &aot->app.files) {
+        if (file->assembly)
+            note_referrer(&aot->app, assembly_metadata(file->assembly));
+    }
+    return found;
+}
+
+static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
+                             const struct app_file *file)
+{
+    struct unit *unit = NEW(struct unit);
+    *unit = (struct unit){
+        aot, assembly, file, {aot->layouts, unit, origin_of, expects_type, expects_method}};
+    vec_push(&aot->units, unit);
+    *map_slot(&aot->unit_of, assembly->id) = (uintptr_t)unit;
+    return unit;
+}
+
+static struct unit *own_unit(const npgo_aot *aot, const struct assembly *assembly)
+{
+    return (struct unit *)map_get(&aot->unit_of, assembly->id);
+}
+
+/* Of several programs in one folder, the one that the profile ran. */
+static const char *choose_program(const npgo_aot *aot)
+{
+    const struct app *app = &aot->app;
+    VEC_EACH (entry, &aot->profile->entries) {
+        for (size_t i = 0; app->entry_names.count > 1 && i < app->entry_names.count; i++) {
+            if (type_assembly(entry->method->owner) ==
+                assembly_named(app->types, app->entry_names.items[i]))
+                return app->entry_names.items[i];
+        }
+    }
+    return app->entry_names.count == 1 ? app->entry_names.items[0] : NULL;
+}
+
+/* The entry assembly's image costs nothing to load, so it serves where we write it anyway. */
+static npgo_error *choose_sidecar(npgo_aot *aot)
+{
+    aot->program = choose_program(aot);
+    if (aot->options.no_sidecar || !aot->program)
+        return NULL;
+    aot->sidecar = own_unit(aot, assembly_named(aot->app.types, aot->program));
+    if (aot->sidecar || !hook_is_allowed(&aot->app, aot->program))
+        return NULL;
+    TRY(hook_build(&aot->hook));
+    TRY(metadata_over(buffer_bytes(&aot->hook), HOOK_ASSEMBLY ".dll", &aot->hook_file));
+    const struct assembly *hook = assembly_bind(aot->app.types, aot->hook_file);
+    if (!hook)
+        return NULL;
+    aot->sidecar = add_unit(aot, hook, NULL);
+    graph_add(&aot->graph, method_find(type_find(hook, "", HOOK_TYPE), HOOK_METHOD, NULL), 0,
+              "loads the side-car");
+    return NULL;
+}
+
+static bool is_supplied_through(const struct type_list *arguments, const struct method *method)
+{
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        const struct type *argument = arguments->items[i];
+        if ((type_assembly(argument) != type_assembly(method->owner) && !argument->primitive &&
+             argument != type_canon(argument->system) &&
+             image_has_instance(type_assembly(argument), method)) ||
+            is_supplied_through(type_arguments(argument), method))
+            return true;
+    }
+    return false;
+}
+
+static bool is_complete(const struct method *method)
+{
+    for (uint32_t i = 0; i < method->arguments->count; i++) {
+        if (type_missing_part(method->arguments->items[i]))
+            return false;
+    }
+    return !type_missing_part(method->owner) && method->arguments->count == method->declared->arity;
+}
+
+static bool is_wanted(void *context, const struct method *method)
+{
+    const npgo_aot *aot = context;
+    const struct assembly *assembly = type_assembly(method->owner);
+    if (!own_unit(aot, assembly) && !(is_instance(method) && aot->sidecar))
+        return false;
+    if (!method_row(method).rva || !is_complete(method))
+        return false;
+    return !is_instance(method) || !(image_has_instance(assembly, method) ||
+                                     is_supplied_through(type_arguments(method->owner), method) ||
+                                     is_supplied_through(method->arguments, method));
+}
+
+npgo_error *plan_roots(npgo_aot *aot)
+{
+    const struct npgo_aot_options *options = &aot->options;
+    size_t listed = aot->profile->entries.count, found = study_profile(aot);
+    if (found < listed)
+        log_write(
+            options->log, NPGO_LOG_WARNING,
+            "%zu of the profile's %zu methods belong to types that %s and its frameworks lack",
+            listed - found, listed, aot->app.folder);
+    VEC_EACH (file, &aot->app.files) {
+        if (file->is_il_only)
+            add_unit(aot, file->assembly, file);
+    }
+    TRY(choose_sidecar(aot));
+    aot->marker = (struct marker){&aot->graph, is_wanted, aot, options->all};
+    mark_profile(&aot->marker, aot->profile);
+    VEC_EACH (unit, &aot->units) {
+        if (options->all)
+            mark_assembly(&aot->marker, (*unit)->assembly);
+    }
+    VEC_EACH (node, &aot->graph.nodes) {
+        if (own_unit(aot, type_assembly(node->method->owner)))
+            layouts_expect_image(aot->layouts, type_assembly(node->method->owner));
+    }
+    return NULL;
+}
+
+void plan_jobs(npgo_aot *aot)
+{
+    while (aot->jobs.count < aot->graph.nodes.count) {
+        const struct method *method = aot->graph.nodes.items[aot->jobs.count].method;
+        struct job job = {own_unit(aot, type_assembly(method->owner))};
+        if (!job.unit)
+            job.unit = aot->sidecar;
+        if (map_get(&aot->looping, method->id))
+            job.declined = "the runtime replaced it in mid-loop";
+        vec_push(&aot->jobs, job);
+    }
+}
+
+void plan_images(npgo_aot *aot)
+{
+    size_t profiled = 0;
+    for (size_t i = 0; i < aot->jobs.count; i++)
+        profiled += aot->jobs.items[i].code && aot->jobs.items[i].unit == aot->sidecar &&
+                    !aot->graph.nodes.items[i].parent;
+    bool drops_hook = aot->sidecar && !aot->sidecar->file && profiled < LEAST_METHODS_FOR_HOOK;
+    for (size_t i = 0; i < aot->jobs.count; i++) {
+        struct job *job = &aot->jobs.items[i];
+        if (job->code && drops_hook && job->unit == aot->sidecar)
+            *job = (struct job){job->unit, "a side-car would cost more to load than it saves"};
+        if (!job->code)
+            continue;
+        vec_push(&job->unit->nodes, i);
+        bool is_foreign =
+            type_assembly(aot->graph.nodes.items[i].method->owner) != job->unit->assembly;
+        job->unit->has_foreign_code |= is_foreign;
+        aot->summary.sidecar_method_count += is_foreign;
+    }
+    if (aot->summary.sidecar_method_count)
+        aot->summary.sidecar = aot->sidecar->file ? NPGO_SIDECAR_IN_APP : NPGO_SIDECAR_HOOK;
+}
