@@ -39,6 +39,10 @@ static void heap_replace_top(struct event_queue *queue, struct event_run *run)
 static struct event_run *start_run(run_list *runs, run_list *spare, int64_t time)
 {
     struct event_run *run = spare->count ? spare->items[--spare->count] : NEW(struct event_run);
+    /* Another core has just read this memory. Clearing it takes it back in one sweep, where each of
+     * the small copies to come would wait for its own line. */
+    if (run->records.size)
+        memset(run->records.data, 0, run->records.size);
     run->records.size = run->next = 0;
     run->next_time = time;
     return vec_push(runs, run);

@@ -19,7 +19,7 @@ def flood(megabytes: int) -> Path:
     def record(trace: Path) -> None:
         command = [peers.dotnet(), workloads.build("flood"), megabytes * 10**6 // 98]
         roomy = {"DOTNET_EventPipeCircularMB": "1000", "DOTNET_EventPipeOutputStreaming": "1"}
-        providers = f"{workloads.PGO_PROVIDER},Flood:0:5"
+        providers = f"{workloads.PGO_PROVIDER},Flood:0xFFFFFFFFFFFFFFFF:5"
         workloads.record(trace, *command, providers=providers, env=roomy)
 
     return kept(f"flood-{megabytes}", record)
