@@ -54,6 +54,9 @@ uint64_t map_get(const struct map *map, uint64_t key)
 
 uint64_t *map_slot(struct map *map, uint64_t key)
 {
+    uint64_t *known = map_find(map, key); /* which takes a third of the steps of kh_put */
+    if (known)
+        return known;
     if (!map->table)
         map->table = kh_init(numbers);
     kh_numbers_t *table = map->table;

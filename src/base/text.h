@@ -19,6 +19,12 @@ MUST_USE npgo_error *text_read_file(const char *path, char **text);
 
 /* Cuts the white space off both ends, in place. */
 char *text_trim(char *text);
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 bool text_ends_with(const char *text, const char *suffix_in_any_case);
 /* "s" unless there is exactly one. */
 const char *text_plural(uint64_t count);

@@ -110,7 +110,7 @@ npgo_error *zip_next(struct zip *zip, struct zip_entry *entry)
         if (status != UNZ_OK || unzGetCurrentFileInfo64(zip->archive, &info, zip->name,
                                                         sizeof zip->name, NULL, 0, NULL, 0))
             return error_new("the zip archive's directory is damaged. Copy it again");
-    } while (text_ends_with(zip->name, "/") || strstr(zip->name, "__MACOSX/") == zip->name);
+    } while (text_ends_with(zip->name, "/") || text_starts_with(zip->name, "__MACOSX/"));
     zip->reading = !(info.flag & 1) && unzOpenCurrentFile(zip->archive) == UNZ_OK;
     if (!zip->reading)
         return error_new("zip entry %s is damaged, encrypted or packed in an unusual way. Unzip it "

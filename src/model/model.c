@@ -107,7 +107,13 @@ static int compare_compilations(const void *left, const void *right)
 
 void model_sort_compilations(struct model_run *run)
 {
-    vec_sort(&run->compilations, compare_compilations);
+    /* They mostly come in order, and then this is all there is to do. */
+    const struct compilation *rows = run->compilations.items;
+    for (size_t i = 1; i < run->compilations.count; i++)
+        if (compare_compilations(&rows[i - 1], &rows[i]) > 0) {
+            vec_sort(&run->compilations, compare_compilations);
+            return;
+        }
 }
 
 void model_trace_free(struct model_trace *trace)

@@ -38,12 +38,16 @@ uint32_t process_module(struct process *process, uint64_t handle)
 {
     if (!handle)
         return 0;
+    /* A method's events, and its types, mostly name the module that the last ones did. */
+    if (process->latest_module &&
+        process->modules.items[process->latest_module - 1].module.handle == handle)
+        return process->latest_module;
     uint64_t *record = map_slot(&process->module_handles, handle);
     if (!*record) {
         vec_push(&process->modules, (struct module_record){{handle, NO_TIME, NO_TIME}});
         *record = process->modules.count;
     }
-    return (uint32_t)*record;
+    return process->latest_module = (uint32_t)*record;
 }
 
 static struct module_record *record_to_describe(struct process *process, uint64_t handle,
@@ -54,6 +58,7 @@ static struct module_record *record_to_describe(struct process *process, uint64_
     bool is_another = known->module.path && path && known->module.path != path;
     if (is_load && (is_another || known->module.unload_time != NO_TIME)) {
         map_remove(&process->module_handles, handle);
+        process->latest_module = 0;
         number = process_module(process, handle);
     }
     return &process->modules.items[number - 1];

@@ -66,6 +66,7 @@ struct process {
     struct map assembly_handles, module_handles, type_handles, method_handles;
     VEC(struct assembly_record) assemblies;
     VEC(struct module_record) modules;
+    uint32_t latest_module;
     VEC(struct type_record) types;
     VEC(struct method_record) methods;
     struct interner handle_lists;

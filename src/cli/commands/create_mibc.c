@@ -113,13 +113,15 @@ static npgo_error *run(const struct args *args, int *status)
     struct npgo_create_summary summary;
     TRY(open_input(args, input, &log, &trace));
     TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
+    struct reading_totals totals = reading_totals(trace);
+    npgo_trace_close(TAKE(trace)); /* so that writing can use its memory */
     TRY(npgo_profile_save(profile, output, &saving));
 
     FILE *stream = summary_stream(output);
     if (args_switch(args, "--json", false))
-        print_json(stream, &summary, reading_totals(trace));
+        print_json(stream, &summary, totals);
     else if (log_wants(&log, NPGO_LOG_INFO))
-        print_summary(stream, output, &summary, reading_totals(trace));
+        print_summary(stream, output, &summary, totals);
     return NULL;
 }
 

@@ -2,7 +2,7 @@
  * assemblies to decide ("class", "value class") or that runtimes have changed (conventions). */
 #include "profile/convert/traced_names.h"
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 static const char *const PRIMITIVES[] = {
     [ELEMENT_VOID] = "void",        [ELEMENT_BOOLEAN] = "bool",      [ELEMENT_CHAR] = "wchar",
@@ -71,7 +71,8 @@ static void spell_type(struct buffer *out, const struct type *type)
         spell_name(out, type->generic);
         spell_list(out, '<', type->arguments, '>');
     } else if (type->kind == TYPE_VARIABLE || type->kind == TYPE_METHOD_VARIABLE) {
-        buffer_format(out, type->kind == TYPE_VARIABLE ? "!%u" : "!!%u", type->number);
+        buffer_text(out, type->kind == TYPE_VARIABLE ? "!" : "!!");
+        buffer_decimal(out, type->number, 0);
     } else if (type->kind == TYPE_FUNCTION_POINTER) {
         buffer_text(out, "fnptr");
         spell_signature(out, type->signature);
@@ -116,10 +117,10 @@ static bool same_but_for_idle_words(const char *traced, const char *spelled)
 bool traced_signature_matches(const char *text, const struct signature *declared,
                               struct buffer *scratch)
 {
-    const char *after_instance =
-        text + (strstr(text, "instance ") == text ? strlen("instance ") : 0);
-    if ((after_instance != text) != ((declared->header & SIGNATURE_HAS_THIS) != 0) ||
-        (strstr(after_instance, "generic ") == after_instance) != (declared->arity != 0))
+    bool has_this = text_starts_with(text, "instance ");
+    bool is_generic = text_starts_with(text + (has_this ? strlen("instance ") : 0), "generic ");
+    if (has_this != ((declared->header & SIGNATURE_HAS_THIS) != 0) ||
+        is_generic != (declared->arity != 0))
         return false;
     scratch->size = 0;
     spell_signature(scratch, declared);
