@@ -17,7 +17,8 @@ from support.netpgo import PROGRAM, run, run_json
 from support.nettrace import RUNTIME, Trace
 
 AREA = ("Shapes.Geometry", "Area", "int32  (int32)")
-JIT_ONLY, PRECOMPILED_ONLY = f"{RUNTIME}:0x10:5", f"{RUNTIME}:0x2000000000:5"
+# The JIT's events, with its counts; and the look-ups of precompiled code.
+JIT_ONLY, PRECOMPILED_ONLY = f"{RUNTIME}:0x10000000010:5", f"{RUNTIME}:0x2000000000:5"
 
 
 def contents(store: Path) -> Any:
