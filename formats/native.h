@@ -69,11 +69,16 @@ struct native_type {
     /* Offsets from the object's address, or for an array from the start of each element. */
     const uint32_t *references;
     void (*finalize)(struct native_object *object);
-    struct native_object *reflected;   /* its System.Type */
-    const struct native_type *element; /* of an array or Nullable */
+    struct native_object *reflected; /* its System.Type */
+    union {
+        const struct native_type *element;      /* of an array or Nullable */
+        const struct native_object *enum_names; /* the framework's EnumInfo */
+    };
     /* Every type of the program that this one can be cast to, but for its chain of parents. */
     const struct native_type *const *supertypes;
-    const char *name;
+    const struct native_string *name, *short_name; /* Type.ToString and Type.Name */
+    uint32_t value_size;                           /* unboxed */
+    uint32_t value_offset;                         /* within a Nullable */
     /* Virtual, interface and generic virtual methods alike, by slots that the compiler chose. */
     const void *methods[];
 };

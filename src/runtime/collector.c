@@ -107,26 +107,19 @@ static void collect_if_due(void)
     cycle.handed_over = true;
 }
 
-static void outside_managed_code(void (*work)(void))
-{
-    thread_leave();
-    work();
-    thread_enter();
-}
-
 static uint8_t *take_slowly(struct thread *thread, size_t size)
 {
     unsigned interval = stress_interval;
     if (interval && ++thread->allocations >= interval) {
         thread->allocations = 0;
-        outside_managed_code(collector_collect);
+        thread_do_outside(collector_collect);
     }
     if (heap_is_due())
-        outside_managed_code(collect_if_due);
+        thread_do_outside(collect_if_due);
     uint8_t *cell = heap_take(&thread->allocator, size, thread->out_of_memory);
     /* The second collection frees what the first could only make due for finalization. */
     for (int attempt = 0; !cell && attempt < 2; attempt++) {
-        outside_managed_code(collector_collect);
+        thread_do_outside(collector_collect);
         cell = heap_take(&thread->allocator, size, thread->out_of_memory);
     }
     if (!cell)

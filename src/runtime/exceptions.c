@@ -1,6 +1,7 @@
 #include "runtime/exceptions.h"
 
 #include "runtime/casts.h"
+#include "runtime/collector.h"
 #include "runtime/gates.h"
 #include "runtime/strings.h"
 #include "runtime/threads.h"
@@ -81,15 +82,27 @@ static uintptr_t run_handler(struct flight *flight, const struct walk *walk,
     return funclet_call(exception, &walk->context, method->code + clause->handler);
 }
 
-static _Noreturn void fail_unhandled(struct native_object *exception)
+/* That of the code which called the runtime. */
+static const struct native_module *calling_module(void)
 {
     struct site site;
-    const struct native_string *message = NULL;
-    if (frame_site(&this_thread->anchors->context, &site) &&
-        cast_allows(exception->type, site.module->exception_type))
-        message = *(struct native_string **)((uint8_t *)exception + site.module->message_offset);
-    runtime_fail("unhandled exception %s%s%s", exception->type->name, message ? ": " : "",
-                 message ? string_to_utf8(message->characters, message->length, NULL) : "");
+    if (!this_thread->anchors || !frame_site(&this_thread->anchors->context, &site))
+        runtime_fail("the heap is full, and no compiled code is there to be told");
+    return site.module;
+}
+
+static struct native_string **message_of(struct native_object *exception)
+{
+    return (struct native_string **)((uint8_t *)exception + calling_module()->message_offset);
+}
+
+static _Noreturn void fail_unhandled(struct native_object *exception)
+{
+    const struct native_string *message =
+        cast_allows(exception->type, calling_module()->exception_type) ? *message_of(exception)
+                                                                       : NULL;
+    runtime_fail("unhandled exception %s%s%s", string_to_utf8(exception->type->name, NULL),
+                 message ? ": " : "", message ? string_to_utf8(message, NULL) : "");
 }
 
 /* The first pass. Gives how many clauses come before the one that takes the exception, or before
@@ -139,11 +152,39 @@ void exception_rethrow(void)
 void exception_raise(enum native_fault fault)
 {
     struct thread *thread = this_thread;
-    struct site site;
-    if (thread->out_of_memory || !thread->anchors || !frame_site(&thread->anchors->context, &site))
-        runtime_fail("the heap is full, and no exception can say so");
+    if (thread->out_of_memory)
+        runtime_fail("the heap is too full for an OutOfMemoryException");
     thread->out_of_memory = fault == NATIVE_OUT_OF_MEMORY;
-    struct native_object *exception = site.module->new_fault[fault]();
+    struct native_object *exception = calling_module()->new_fault[fault]();
     thread->out_of_memory = false;
     exception_throw(exception);
 }
+
+static uint16_t *put_name(uint16_t *out, const char *before, const struct native_type *type)
+{
+    while (*before)
+        *out++ = (uint8_t)*before++;
+    return type ? mempcpy(out, type->name->characters, type->name->length * sizeof *out) : out;
+}
+
+/* The message has CoreCLR's form. */
+void exception_raise_cast(const struct native_type *from, const struct native_type *to)
+{
+    static const char START[] = "Unable to cast object of type '", MIDDLE[] = "' to type '",
+                      END[] = "'.";
+    const struct native_module *module = calling_module();
+    struct anchor *caller = this_thread->anchors;
+    struct native_object *exception = module->new_fault[NATIVE_INVALID_CAST]();
+    caller->context.registers[RAX] = (uintptr_t)exception;
+    caller->held = 1 << RAX;
+    size_t length =
+        strlen(START) + from->name->length + strlen(MIDDLE) + to->name->length + strlen(END);
+    struct native_string *message = (void *)collector_allocate(module->string_type, length);
+    put_name(put_name(put_name(message->characters, START, from), MIDDLE, to), END, NULL);
+    *message_of(exception) = message;
+    exception_throw(exception);
+}
+
+GATE(throw, exception_throw, 0);
+GATE(rethrow, exception_rethrow, 0);
+GATE(raise, exception_raise, 0);

@@ -12,3 +12,4 @@ _Noreturn void exception_throw(struct native_object *exception);
 /* From a catch handler. */
 _Noreturn void exception_rethrow(void);
 _Noreturn void exception_raise(enum native_fault fault);
+_Noreturn void exception_raise_cast(const struct native_type *from, const struct native_type *to);

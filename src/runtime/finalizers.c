@@ -1,5 +1,6 @@
 #include "runtime/finalizers.h"
 
+#include "runtime/gates.h"
 #include "runtime/object.h"
 #include "runtime/threads.h"
 
@@ -162,3 +163,6 @@ void finalizers_count(struct npgo_runtime_counters *counters)
     LOCKED(&finalizers.lock);
     counters->finalized = finalizers.finalized;
 }
+
+LEAF(suppress_finalizer, finalizers_suppress);
+LEAF(restore_finalizer, finalizers_restore);

@@ -25,6 +25,9 @@
             "  .cfi_endproc\n"                                                                     \
             ".popsection")
 
+/* Defines npgo_rt_NAME as a function that neither collects nor throws. */
+#define LEAF(name, function) __typeof__(function) npgo_rt_##name __attribute__((alias(#function)))
+
 /* The start and the end of every export. */
 void npgo_rt_enter(struct native_module *module);
 void npgo_rt_leave(void);

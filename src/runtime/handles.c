@@ -1,5 +1,6 @@
 #include "runtime/handles.h"
 
+#include "runtime/gates.h"
 #include "runtime/heap.h"
 
 enum { CHUNK_HANDLES = 256, HANDLE_KINDS = NPGO_HANDLE_PINNED + 1 };
@@ -169,3 +170,9 @@ void handles_count(struct npgo_runtime_counters *counters)
     counters->weak_waits = processing.waits;
     counters->prompt_weak_reads = processing.prompt_reads;
 }
+
+LEAF(handle_new, handle_new);
+LEAF(handle_free, handle_free);
+LEAF(handle_get, handle_get);
+LEAF(handle_set, handle_set);
+LEAF(handle_compare_exchange, handle_compare_exchange);

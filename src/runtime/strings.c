@@ -25,8 +25,10 @@ static char *put_code_point(char *out, uint32_t point)
     return out;
 }
 
-char *string_to_utf8(const uint16_t *characters, size_t length, size_t *size)
+char *string_to_utf8(const struct native_string *string, size_t *size)
 {
+    const uint16_t *characters = string->characters;
+    size_t length = string->length;
     char *text = runtime_memory(length * MOST_BYTES_PER_UNIT + 1), *out = text;
     for (size_t i = 0; i < length; i++) {
         uint32_t point = characters[i];

@@ -5,4 +5,4 @@
 
 /* A string that the caller frees; `size`, unless NULL, gets its bytes. A lone surrogate becomes
  * U+FFFD. libc's own conversions depend on the host's locale. */
-char *string_to_utf8(const uint16_t *characters, size_t length, size_t *size);
+char *string_to_utf8(const struct native_string *string, size_t *size);

@@ -46,5 +46,7 @@ static inline void object_list_push(struct object_list *list, struct native_obje
 }
 
 uint64_t clock_ns(void);
+/* Waits on CLOCK_MONOTONIC, as clock_ns counts. False once the deadline has passed. */
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns);
 /* Counts a delay that ends now. The caller's lock guards `delays`. */
 void delays_add(struct npgo_delays *delays, uint64_t start_ns);

@@ -6,7 +6,7 @@
 #include <errno.h>
 
 /* A signal that finds a thread where it cannot stop is sent again after this long. */
-enum { RETRY_NS = 100 * 1000, NS_PER_SECOND = 1000000000 };
+enum { RETRY_NS = 100 * 1000 };
 
 _Thread_local struct thread *this_thread;
 _Atomic bool world_is_stopping;
@@ -105,11 +105,8 @@ void world_stop(void)
 {
     pthread_mutex_lock(&world.lock);
     atomic_store(&world_is_stopping, true);
-    while (interrupt_managed_threads()) {
-        uint64_t retry = clock_ns() + RETRY_NS;
-        struct timespec deadline = {(time_t)(retry / NS_PER_SECOND), (long)(retry % NS_PER_SECOND)};
-        pthread_cond_clockwait(&world.arrived, &world.lock, CLOCK_MONOTONIC, &deadline);
-    }
+    while (interrupt_managed_threads())
+        wait_until(&world.arrived, &world.lock, clock_ns() + RETRY_NS);
 }
 
 /* Parked threads are made managed here and not when they wake, so that they get to run even if the

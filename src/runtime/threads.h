@@ -40,6 +40,14 @@ static inline void thread_poll(void)
         thread_park();
 }
 
+/* For work that may block. A collection can happen meanwhile. */
+static inline void thread_do_outside(void (*work)(void))
+{
+    thread_leave();
+    work();
+    thread_enter();
+}
+
 /* Only a managed thread changes its anchors. */
 static inline void anchor_push(struct anchor *anchor)
 {

@@ -293,7 +293,10 @@ START_TEST(text_leaves_as_utf8)
 {
     static const uint16_t TEXT[] = {'a', 0xE9, 0x20AC, 0xD83D, 0xDE00, 0xDC00, 0xD800};
     size_t size;
-    AUTO_FREE char *text = string_to_utf8(TEXT, COUNT_OF(TEXT), &size);
+    AUTO_FREE struct native_string *string = calloc(1, sizeof *string + sizeof TEXT);
+    string->length = COUNT_OF(TEXT);
+    memcpy(string->characters, TEXT, sizeof TEXT);
+    AUTO_FREE char *text = string_to_utf8(string, &size);
     ck_assert_str_eq(text, "a\u00E9\u20AC\U0001F600\uFFFD\uFFFD");
     ck_assert_uint_eq(size, strlen(text));
 }

@@ -1,0 +1,85 @@
+/* C#'s `lock`. An object's header holds the owner's id and how often that has entered. Threads that
+ * have to wait all do so on one condition, which is signalled only while there are any. */
+#include "runtime/exceptions.h"
+#include "runtime/gates.h"
+#include "runtime/object.h"
+#include "runtime/threads.h"
+
+enum { OWNER_SHIFT = 32, ONE_ENTRY = 2, NS_PER_MS = 1000000 };
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t released;
+    _Atomic unsigned waiting;
+} monitors = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+static bool is_entered(struct native_object *object)
+{
+    return *object_header(object) >> OWNER_SHIFT == this_thread->id;
+}
+
+static bool try_enter(struct native_object *object)
+{
+    uint64_t self = this_thread->id, header = *object_header(object);
+    while (!(header >> OWNER_SHIFT) || header >> OWNER_SHIFT == self)
+        if (atomic_compare_exchange_weak(object_header(object), &header,
+                                         (header | self << OWNER_SHIFT) + ONE_ENTRY))
+            return true;
+    return false;
+}
+
+static bool wait_to_enter(struct native_object *object, uint64_t deadline_ns)
+{
+    LOCKED(&monitors.lock);
+    monitors.waiting++;
+    bool entered = try_enter(object);
+    while (!entered && wait_until(&monitors.released, &monitors.lock, deadline_ns))
+        entered = try_enter(object);
+    monitors.waiting--;
+    return entered;
+}
+
+/* A negative timeout is none. */
+static bool enter_within(struct native_object *object, int32_t milliseconds)
+{
+    if (try_enter(object))
+        return true;
+    if (!milliseconds)
+        return false;
+    thread_leave();
+    bool entered = wait_to_enter(
+        object, milliseconds < 0 ? INT64_MAX : clock_ns() + (uint64_t)milliseconds * NS_PER_MS);
+    thread_enter();
+    return entered;
+}
+
+static bool enter(struct native_object *object)
+{
+    return enter_within(object, -1);
+}
+
+/* Gives the framework's word for "nothing more to do". */
+static int32_t leave(struct native_object *object)
+{
+    if (!is_entered(object))
+        exception_raise(NATIVE_LOCK_NOT_HELD);
+    if ((uint32_t)atomic_fetch_sub(object_header(object), ONE_ENTRY) >= 2 * ONE_ENTRY)
+        return 0;
+    *object_header(object) &= HEADER_FINALIZER_SUPPRESSED;
+    if (monitors.waiting) {
+        LOCKED(&monitors.lock);
+        pthread_cond_broadcast(&monitors.released);
+    }
+    return 0;
+}
+
+/* The framework reads a whole int32: 1 if it entered, 0 if it did not. */
+static int32_t enter_in_time(struct native_object *object, int32_t milliseconds)
+{
+    return enter_within(object, milliseconds);
+}
+
+GATE(monitor_enter, enter, FIRST_ARGUMENT);
+GATE(monitor_enter_in_time, enter_in_time, FIRST_ARGUMENT);
+GATE(monitor_leave, leave, 0);
+LEAF(monitor_is_entered, is_entered);
