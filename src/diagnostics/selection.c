@@ -205,6 +205,15 @@ static void unescape(char *text)
     *out = '\0';
 }
 
+/* To an EventSource no keywords mean all. But it marks each event with keywords of its own, by
+ * which the runtime would then drop every one. */
+static uint64_t keywords_to_send(const struct provider *provider)
+{
+    bool is_native = strcasestr(provider->name, RUNTIME_PROVIDER) ||
+                     strcasestr(provider->name, "Microsoft-DotNET");
+    return provider->keywords || is_native ? provider->keywords : UINT64_MAX;
+}
+
 static void fill_providers(struct selection *selection, bool skips_for_pgo)
 {
     struct ipc_provider *out = NEW_ARRAY(struct ipc_provider, selection->providers.count);
@@ -214,8 +223,9 @@ static void fill_providers(struct selection *selection, bool skips_for_pgo)
         if (provider->arguments)
             unescape(provider->arguments);
         bool skips = skips_for_pgo && strcmp(provider->name, RUNTIME_PROVIDER) == 0;
-        *out++ = (struct ipc_provider){provider->name, provider->arguments, provider->keywords,
-                                       provider->level, skips ? EVENTS_PGO_SKIPS : NULL};
+        *out++ =
+            (struct ipc_provider){provider->name, provider->arguments, keywords_to_send(provider),
+                                  provider->level, skips ? EVENTS_PGO_SKIPS : NULL};
     }
 }
 

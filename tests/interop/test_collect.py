@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -104,6 +105,12 @@ def test_provider_arguments_and_a_stopping_payload(sandbox: Sandbox) -> None:
     assert "argument plain=1\n" in said and "argument spec=a=b;c,d|é\n" in said
     assert read_whole(sandbox / "t.nettrace")["Mark"] == 3
     assert not is_running(pid)
+
+
+def test_an_event_source_needs_only_its_name(sandbox: Sandbox) -> None:
+    command = tracee.command("flood 100", "exit 0")
+    sandbox.run("collect", *OUTPUT, "--providers", "Tracee", "--", *command)
+    assert re.search(r" 100 +Mark", sandbox.run("info", "t.nettrace").stdout)
 
 
 def test_a_runtime_event_stops_under_traceevents_name(sandbox: Sandbox) -> None:
