@@ -205,9 +205,9 @@ static bool trace_has_ended(const npgo_collector *collector)
 
 static bool time_is_up(const npgo_collector *collector)
 {
-    uint64_t duration = SECONDS(collector->options.duration_seconds);
+    double duration = collector->options.duration_seconds;
     return collector->reactor.stop_requests ||
-           (duration && now(collector) - collector->opened_at >= duration);
+           (duration > 0 && now(collector) - collector->opened_at >= SECONDS(duration));
 }
 
 /* Whether to give up on a runtime that was asked for something and has been silent since. */
@@ -286,6 +286,10 @@ static void warn_of_faults(const npgo_collector *collector)
             log_write(log, NPGO_LOG_WARNING,
                       "the provider %s gave no events. Check its spelling, keywords and level",
                       selection->providers.items[i].name);
+    if (collector->stopping.provider && !collector->stopping.seen)
+        log_write(log, NPGO_LOG_WARNING,
+                  "the stopping event never came. 'netpgo info %s' lists the events that did",
+                  recording->path);
     if (selection->settings && (collector->status.stopped || !collector->status.whole))
         log_write(log, NPGO_LOG_WARNING,
                   "the trace has no counts: a runtime writes them only as it shuts down, and "

@@ -223,6 +223,13 @@ def test_stopping_event(sandbox: Sandbox, name: str) -> None:
     assert "Tick has no field Count" in said and "at the stopping event" not in said
 
 
+def test_a_stopping_event_that_never_came_is_named(sandbox: Sandbox) -> None:
+    listening(sandbox)
+    flags = ["--stopping-event-provider-name", "Sample", "--stopping-event-event-name", "Tock"]
+    said = sandbox.run(*CONNECT, *flags, "--duration", "0.1ms").stderr
+    assert "the stopping event never came" in said
+
+
 def test_a_file_is_replaced_only_once_data_arrives(sandbox: Sandbox) -> None:
     runtime = listening(sandbox, exits=True, refusal=0x80131515)
     (sandbox / "t.nettrace").write_bytes(earlier := bytes(100_000))
