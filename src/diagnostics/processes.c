@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ struct socket_file {
     char *path;
     int process_id;
     uint64_t key;
+    time_t made;
     bool is_router;
 };
 
@@ -49,13 +51,12 @@ static bool parse_socket_name(const char *name, struct socket_file *file)
     return strcmp(rest, "-socket") == 0;
 }
 
-/* By process, and for each the socket to prefer first: dotnet-dsrouter is a runtime too. */
+/* By process, and for each the newest first. */
 static int compare_sockets(const void *left, const void *right)
 {
     const struct socket_file *a = left, *b = right;
-    if (a->process_id != b->process_id)
-        return ORDER_OF(a->process_id, b->process_id);
-    return a->is_router != b->is_router ? b->is_router - a->is_router : ORDER_OF(b->key, a->key);
+    return a->process_id != b->process_id ? ORDER_OF(a->process_id, b->process_id)
+                                          : ORDER_OF(b->made, a->made);
 }
 
 static npgo_error *list_sockets(const char *folder, socket_files *files)
@@ -65,8 +66,11 @@ static npgo_error *list_sockets(const char *folder, socket_files *files)
         return error_system(errno, "%s: cannot look for runtimes' sockets", folder);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         struct socket_file file;
-        if (!parse_socket_name(entry->d_name, &file))
+        struct stat status;
+        if (!parse_socket_name(entry->d_name, &file) ||
+            fstatat(dirfd(listing), entry->d_name, &status, 0) != 0)
             continue;
+        file.made = status.st_mtime;
         file.path = str_format("%s/%s", folder, entry->d_name);
         vec_push(files, file);
     }
@@ -75,11 +79,22 @@ static npgo_error *list_sockets(const char *folder, socket_files *files)
     return NULL;
 }
 
-static bool belongs_to(const struct socket_file *file, int process_id)
+/* The socket of the process that now has this id, or NULL. A router has a runtime's socket too,
+ * and its own is no older than that. */
+static const struct socket_file *socket_of(const socket_files *files, int id, int id_in_name)
 {
-    struct procfs_status status = procfs_status(process_id);
-    /* A runtime that cannot read its own start time uses 0. */
-    return status.running && (file->is_router || !file->key || file->key == status.start_ticks);
+    struct procfs_status status = procfs_status(id);
+    const struct socket_file *runtime = NULL, *router = NULL;
+    VEC_EACH (file, files) {
+        if (file->process_id != id_in_name || !status.running)
+            continue;
+        /* A runtime that cannot read its own start time uses 0. */
+        if (!runtime && !file->is_router && (!file->key || file->key == status.start_ticks))
+            runtime = file;
+        if (!router && file->is_router)
+            router = file;
+    }
+    return runtime && router && router->made >= runtime->made ? router : runtime;
 }
 
 static char *app_among(const string_vec *arguments)
@@ -127,11 +142,9 @@ npgo_error *npgo_live_processes_list(struct npgo_live_process **processes, size_
     AUTO(socket_files_free) socket_files files = {0};
     TRY(list_sockets(address_socket_folder(), &files));
     VEC(struct npgo_live_process) found = {0};
-    VEC_EACH (file, &files) {
-        bool listed = found.count && vec_last(&found)->id == file->process_id;
-        if (!listed && belongs_to(file, file->process_id))
+    VEC_EACH (file, &files)
+        if (file == socket_of(&files, file->process_id, file->process_id))
             vec_push(&found, describe(file->process_id, file));
-    }
     *processes = found.items;
     *count = found.count;
     return NULL;
@@ -148,12 +161,10 @@ static bool find_in(const char *folder, int id, int id_in_name, struct npgo_live
 {
     AUTO(socket_files_free) socket_files files = {0};
     npgo_error_free(list_sockets(folder, &files));
-    VEC_EACH (file, &files)
-        if (file->process_id == id_in_name && belongs_to(file, id)) {
-            *process = describe(id, file);
-            return true;
-        }
-    return false;
+    const struct socket_file *file = socket_of(&files, id, id_in_name);
+    if (file)
+        *process = describe(id, file);
+    return file != NULL;
 }
 
 npgo_error *process_find_by_id(int id, struct npgo_live_process *process)

@@ -5,9 +5,9 @@
  *
  *   tool connects, runtime connects   the tool gets the runtime's idle connection
  *   tool connects, runtime listens    we connect to the runtime for it
- *   tool listens, runtime connects    we connect to the tool, and repeat the runtime's
- * advertisement tool listens, runtime listens     we ask the runtime who it is, advertise that to
- * the tool, and connect to the runtime once the tool has a command for it
+ *   tool listens, runtime connects    we connect to the tool, and repeat the advertisement
+ *   tool listens, runtime listens     we ask the runtime who it is, advertise that to the tool,
+ *                                     and connect to the runtime once the tool has a command
  *
  * Read it from npgo_router_run. */
 #include "diagnostics/call.h"
@@ -357,7 +357,7 @@ static void announce(const npgo_router *router)
 static npgo_error *listen_for_tools(npgo_router *router)
 {
     TRY(listener_open(&router->reactor, &router->tools_address, NULL, &router->tools));
-    /* The dotnet tools take a router's socket only from a process that has a runtime's too. */
+    /* Tools take a router's socket only from a process that has a runtime's too. */
     AUTO_FREE char *as_runtime = process_runtime_socket();
     if (!router->options.ipc_listen)
         listener_add_name(router->tools, as_runtime);

@@ -382,12 +382,22 @@ def test_an_app_that_ignores_sigterm_is_killed(sandbox: Sandbox) -> None:
 
 def test_ps_and_attach_pass_over_stale_sockets(sandbox: Sandbox) -> None:
     other = sandbox.start("sleep", 100)
-    stand_ins.listen(sandbox / f"dotnet-diagnostic-{other.pid}-1-socket").close()
+    for kind in ("", "dsrouter-"):
+        stand_ins.listen(sandbox / f"dotnet-diagnostic-{kind}{other.pid}-1-socket").close()
     assert sandbox.run("ps", "--json").stdout.strip() == "[]"
     assert "no diagnostics socket" in sandbox.run("collect", "-p", other.pid, status=1).stderr
     assert "no .NET process is called" in sandbox.run("collect", "-n", "sleep", status=1).stderr
     other.kill()
     assert "is not running" in sandbox.run("collect", "-p", other.pid, status=1).stderr
+
+
+def test_a_dead_router_does_not_hide_the_runtime_that_took_its_id(sandbox: Sandbox) -> None:
+    pid = sandbox.start("sleep", 100).pid
+    stale = sandbox / f"dotnet-diagnostic-dsrouter-{pid}-1-socket"
+    stand_ins.listen(stale).close()
+    os.utime(stale, (1, 1))
+    Runtime(exits=True).listens(sandbox, sandbox / f"dotnet-diagnostic-{pid}-0-socket")
+    assert "Recording sleep" in sandbox.run("collect", "-p", pid).stderr
 
 
 def test_a_failed_conversion_keeps_the_trace(sandbox: Sandbox) -> None:
