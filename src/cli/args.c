@@ -82,12 +82,19 @@ bool args_is_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "-?") == 0;
 }
 
+/* A script passes an empty variable for a flag that it does not use, as the dotnet tools allow. */
+static void add_flag(struct args *args, const struct flag *flag, const char *value)
+{
+    if (*value)
+        vec_push(&args->words, str_format("%.*s=%s", first_name_size(flag), flag->names, value));
+}
+
 /* Rewrites the flag at `*word`, moving on if its value is the next word. NULL closes the words. */
-static npgo_error *normalise_flag(struct args *args, char ***word)
+static npgo_error *normalise_flag(struct args *args, char ***word, const struct flag **found)
 {
     const char *typed = **word, *next = (*word)[1];
     int size = (int)strcspn(typed, "=:");
-    const struct flag *flag = find_flag(args->command, typed, (size_t)size);
+    const struct flag *flag = *found = find_flag(args->command, typed, (size_t)size);
     if (!flag)
         return error_usage("unknown flag %.*s", size, typed);
     if (flag->traits & FLAG_REFUSED)
@@ -101,20 +108,24 @@ static npgo_error *normalise_flag(struct args *args, char ***word)
         return error_usage("%.*s needs a value: %s", size, typed, flag->value);
     if (!flag->value && value && !is_boolean(value))
         return error_usage("%.*s takes true or false, not '%s'", size, typed, value);
-    vec_push(&args->words,
-             str_format("%.*s=%s", first_name_size(flag), flag->names, value ? value : "true"));
+    add_flag(args, flag, value ? value : "true");
     return NULL;
 }
 
 static npgo_error *normalise(struct args *args, char **word)
 {
     vec_push(&args->words, str_copy(args->command->name));
+    const struct flag *last = NULL;
+    size_t operands = 0;
     for (bool literal = false; *word; word++) {
         literal |= strcmp(*word, "--") == 0;
-        if (literal || (*word)[0] != '-' || !(*word)[1])
-            vec_push(&args->words, str_copy(*word));
+        if (!literal && (*word)[0] == '-' && (*word)[1])
+            TRY(normalise_flag(args, &word, &last));
+        else if (!literal && operands++ >= args->command->most_operands && last &&
+                 last->traits & FLAG_REPEATS)
+            add_flag(args, last, *word); /* what a shell makes of "-r *.dll" */
         else
-            TRY(normalise_flag(args, &word));
+            vec_push(&args->words, str_copy(*word));
     }
     return NULL;
 }

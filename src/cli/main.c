@@ -57,11 +57,13 @@ static int dispatch(const char *program, char *const *words, size_t count)
         printf("netpgo %s\n", npgo_version());
         return EXIT_DONE;
     }
-    args.command = find_command(args.tool, first);
+    bool asks_help = strcmp(first, "help") == 0 && count > 1;
+    args.command = find_command(args.tool, asks_help ? words[1] : first);
+    args.wants_help = asks_help;
     if (args.command && args.tool == TOOL_DOTNET_DSROUTER)
         return run_command(&args, program, words, count);
     if (args.command) {
-        AUTO_FREE char *invocation = str_format("%s %s", program, first);
+        AUTO_FREE char *invocation = str_format("%s %s", program, args.command->name);
         return run_command(&args, invocation, words + 1, count - 1);
     }
     if (count && !args_is_help(first) && strcmp(first, "help") != 0)

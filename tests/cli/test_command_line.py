@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.converting import ONLY_THE_APP, TRACE
+from support.converting import ONLY_THE_APP, TRACE, convert
 from support.netpgo import FIXTURES, PROGRAM, run
 
 
@@ -40,6 +40,7 @@ def test_a_response_file_as_people_save_it(tmp_path: Path, encoding: str) -> Non
         (["import", "a", "-o", "--json"], "-o needs a value"),
         (["import", "a", "-o", "x", "-o", "y"], "given more than once"),
         (["create-mibc", "-t", "a"], "missing --output"),
+        (["create-mibc", "-t", "a", "-o", ""], "missing --output"),
         (["create-mibc", "-t", "a", "-o", "b", "--pid", "x"], "--pid takes a whole number"),
         (["create-mibc", "-t", "a", "-o", "b", "--spgo"], "--spgo is not supported"),
         (["create-mibc", "-t", "a", "-o", "b", "--verbose", "loud"], "one of minimal, normal"),
@@ -49,11 +50,25 @@ def test_a_wrong_call_is_named_and_exits_with_2(words: list[str], said: str) -> 
     assert said in run(*words, status=2).stderr
 
 
+def test_a_flag_with_an_empty_value_is_not_given(tmp_path: Path) -> None:
+    unset = ["--process-name", "", "--reference=", "--providers", "", "--pid:"]
+    plain = convert(TRACE, tmp_path, *ONLY_THE_APP)
+    assert convert(TRACE, tmp_path, *ONLY_THE_APP, *unset).summary == plain.summary
+
+
+def test_a_wildcard_that_the_shell_expanded(tmp_path: Path) -> None:
+    flags = ["--automatic-references", "false", "-r", *FIXTURES.glob("*.dll")]
+    assert (
+        convert(TRACE, tmp_path, *flags).summary == convert(TRACE, tmp_path, *ONLY_THE_APP).summary
+    )
+
+
 def test_every_command_has_a_help_page() -> None:
     listed = re.findall(r"^  ([a-z-]+)", run("--help").stdout, re.MULTILINE)
     assert {"info", "import", "create-mibc", "dump"} <= set(listed)
     for command in listed:
         assert f"Usage: netpgo {command}" in run(command, "--help").stdout
+    assert run("help", "info").stdout == run("info", "--help").stdout
 
 
 def test_a_link_named_dotnet_pgo_is_that_tool(tmp_path: Path) -> None:
