@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 cJSON *json_u64(uint64_t value)
@@ -39,16 +41,25 @@ cJSON *json_append_object(cJSON *array)
     return object;
 }
 
+/* A file's name may be any bytes, but JSON must be UTF-8. */
+static void print_as_utf8(FILE *stream, const char *text)
+{
+    AUTO(buffer_free) struct buffer valid = {0};
+    text_from_utf8(&valid, (struct bytes){(const uint8_t *)text, strlen(text)});
+    fputs(buffer_string(&valid), stream);
+}
+
 void json_print(FILE *stream, const cJSON *value)
 {
     AUTO_FREE char *text = cJSON_Print(value);
-    fprintf(stream, "%s\n", text);
+    print_as_utf8(stream, text);
+    fputc('\n', stream);
 }
 
 void json_print_record(FILE *stream, const cJSON *value)
 {
     AUTO_FREE char *text = cJSON_PrintUnformatted(value);
-    fputs(text, stream);
+    print_as_utf8(stream, text);
 }
 
 void json_append_string(struct buffer *out, const char *text)

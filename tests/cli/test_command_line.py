@@ -1,6 +1,7 @@
 """What all commands share: spellings of flags, link names, exit statuses, outputs."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -61,6 +62,12 @@ def test_a_wildcard_that_the_shell_expanded(tmp_path: Path) -> None:
     assert (
         convert(TRACE, tmp_path, *flags).summary == convert(TRACE, tmp_path, *ONLY_THE_APP).summary
     )
+
+
+def test_json_stays_valid_whatever_a_file_is_called(tmp_path: Path) -> None:
+    trace = shutil.copy(TRACE, tmp_path / os.fsdecode(b"caf\xe9.nettrace"))
+    summary = json.loads(run("import", trace, "-o", tmp_path / "a.db", "--json").stdout)
+    assert summary["imported"][0]["input"].endswith("caf\ufffd.nettrace")
 
 
 def test_every_command_has_a_help_page() -> None:
