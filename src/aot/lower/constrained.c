@@ -93,6 +93,22 @@ static bool is_certain(struct lowering *lowering, const struct type *type, struc
            (!(type->traits & HAS_VARIABLES) || search.namesakes == 1);
 }
 
+/* Whether no interface of the type can supply a default for the method. */
+static bool is_own_duty(const struct type *type, uint32_t method_flags)
+{
+    const struct type_list *interfaces = type_interfaces(type);
+    for (uint32_t i = 0; interfaces && i < interfaces->count; i++) {
+        const struct type *interface = interfaces->items[i];
+        if (!type_token(interface))
+            return false;
+        struct token_range rows = metadata_find(type_metadata(interface), TABLE_METHOD_IMPL,
+                                                COLUMN(method_impl, type), type_token(interface));
+        if (rows.first != rows.end)
+            return false;
+    }
+    return method_flags & METHOD_ATTR_ABSTRACT;
+}
+
 static void call_implementation(struct lowering *lowering, const struct method *method)
 {
     if ((callee_of(lowering, method)->flags & ACCESS_MASK) != ACCESS_PUBLIC ||
@@ -172,7 +188,7 @@ void lower_constrained(struct lowering *lowering, const struct method *method)
     bool overrides = !type_is_interface(method->owner);
     if (!is_variable && is_certain(lowering, type, search)) {
         call_implementation(lowering, search.found);
-    } else if (search.found || (is_variable && search.namesakes == 1)) {
+    } else if (search.found || (search.namesakes && !overrides && is_own_duty(shared, flags))) {
         if (overrides) /* the runtime would throw if the override were gone */
             assume_body(lowering, search.found);
         call_through_runtime(lowering, type, method);
