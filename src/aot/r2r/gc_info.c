@@ -32,7 +32,6 @@ enum {
     SLOT_INTERIOR = 1,
     SLOT_PINNED = 2,
     FROM_FRAME_REGISTER = 2,
-    CALLER_STACK_POINTER = 2 * IR_WORD, /* above the frame register */
     REGISTERS = 16,
     CHUNK_BITS = 6,
     CHUNK = 1 << CHUNK_BITS,
@@ -69,7 +68,7 @@ static void put_header(struct bit_writer *bits, const struct code *code, size_t 
     bits_unsigned(bits, code->bytes.size, CODE_LENGTH);
     if (code->context) {
         bits_unsigned(bits, code->prolog_size - 1, PROLOG_SIZE);
-        bits_signed(bits, (code->context_offset - CALLER_STACK_POINTER) / IR_WORD, STACK_OFFSET);
+        bits_signed(bits, code->context_offset / IR_WORD, STACK_OFFSET);
     }
     if (is_fat && code->has_frame_register)
         bits_unsigned(bits, 0, BASE_REGISTER);
