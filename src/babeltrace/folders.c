@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
+#include "base/scratch.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -25,25 +26,6 @@ static FTS *walk(const char *path)
 {
     return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
                     compare_names);
-}
-
-/* Only for folders that we made. */
-static void remove_tree(char **path)
-{
-    AUTO_PTR(fts_close) FTS *tree = *path ? walk(*path) : NULL;
-    for (FTSENT *entry; tree && (entry = fts_read(tree));)
-        if (entry->fts_info != FTS_D)
-            remove(entry->fts_path);
-    free(TAKE(*path));
-}
-
-static npgo_error *make_scratch(const char *parent, char **scratch)
-{
-    AUTO_FREE char *path = str_format("%s/.netpgo-XXXXXX", parent);
-    if (!mkdtemp(path))
-        return error_system(errno, "cannot write in %s", parent);
-    *scratch = TAKE(path);
-    return NULL;
 }
 
 static bool starts_user_trace(const char *file)
@@ -113,8 +95,8 @@ npgo_error *ctf_read_zip(struct zip *zip, struct event_stream *stream, bool *fou
     *found = traces.entries.count;
     if (!*found)
         return NULL;
-    AUTO(remove_tree) char *scratch = NULL;
-    TRY(make_scratch(file_temporary_folder(), &scratch));
+    AUTO(scratch_remove) char *scratch = NULL;
+    TRY(scratch_make(file_temporary_folder(), &scratch));
     TRY(extract_traces(zip, &traces, scratch));
     return ctf_read_folder(scratch, stream);
 }
@@ -158,7 +140,7 @@ npgo_error *ctf_output_open(struct ctf_output *output, const char *path,
         trimmed[--size] = 0;
     AUTO_FREE char *parent =
         file_is_folder(path) ? str_format("%s/..", path) : path_folder(trimmed);
-    TRY(make_scratch(parent, &output->scratch));
+    TRY(scratch_make(parent, &output->scratch));
     output->made = str_format("%s/trace", output->scratch);
     return output->module->begin_writing(output->made, stream, &output->writer);
 }
@@ -183,6 +165,6 @@ void ctf_output_close(struct ctf_output *output)
 {
     if (output->writer)
         output->module->free_writer(TAKE(output->writer));
-    remove_tree(&output->scratch);
+    scratch_remove(&output->scratch);
     free(TAKE(output->made));
 }

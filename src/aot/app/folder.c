@@ -1,15 +1,16 @@
 #include "aot/app/folder.h"
 
+#include "base/scratch.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
-enum { PERMISSIONS = 0777, FOLDERS_OPEN = 16 };
+enum { PERMISSIONS = 0777 };
 
 /* With no links in it, even if its last parts do not exist yet. */
 static char *resolved(const char *path)
@@ -95,10 +96,8 @@ npgo_error *folder_open(struct folder *folder, const char *path, const struct ap
         "`netpgo aot` wrote this folder, and replaces all of it when run again.\n";
     folder->path = resolved(path);
     make_parents(folder->path);
-    AUTO_FREE char *temporary = str_format("%s.XXXXXX", folder->path);
-    if (!mkdtemp(temporary))
-        return error_system(errno, "cannot make a folder beside %s", path);
-    folder->temporary = TAKE(temporary);
+    AUTO_FREE char *parent = path_folder(folder->path);
+    TRY(scratch_make(parent, &folder->temporary));
     TRY(make_folder(folder, "", PERMISSIONS));
     VEC_EACH (file, &app->files) {
         if (S_ISDIR(file->mode))
@@ -146,17 +145,8 @@ npgo_error *folder_commit(struct folder *folder)
     return error;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void folder_close(struct folder *folder)
 {
-    if (folder->temporary)
-        nftw(folder->temporary, remove_entry, FOLDERS_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    free(folder->temporary);
+    scratch_remove(&folder->temporary);
     free(folder->path);
 }

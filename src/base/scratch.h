@@ -1,0 +1,9 @@
+/* Private folders for work in progress. */
+#pragma once
+
+#include "base/error.h"
+
+/* Makes one inside `parent`. The path is the caller's, until scratch_remove. */
+MUST_USE npgo_error *scratch_make(const char *parent, char **path);
+/* Removes it with all that it holds, following no link. Does nothing if `*path` is NULL. */
+void scratch_remove(char **path);
