@@ -26,10 +26,11 @@ struct npgo_collect_status {
     enum npgo_collect_phase phase;
     const char *trace_path; /* NULL until data arrives */
     uint64_t bytes, events, lost_events;
-    double seconds; /* since the session opened */
-    bool whole;     /* the trace has its end mark */
-    bool stopped;   /* by us, as opposed to ending with the app */
-    int app_id;     /* of a launched app */
+    double seconds;                /* since the session opened */
+    bool whole;                    /* the trace has its end mark */
+    bool stopped;                  /* by us, as opposed to ending with the app */
+    double stopping_event_seconds; /* when that came, by the trace's clock, if it stopped us */
+    int app_id;                    /* of a launched app */
     bool app_ended_by_itself;
     int app_status;
 };

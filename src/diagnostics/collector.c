@@ -241,6 +241,8 @@ static npgo_error *stop_session(npgo_collector *collector)
     AUTO(call_reset) struct call stop = {0};
     ipc_write_stop(&stop.request, collector->session_id);
     collector->status.stopped = true;
+    collector->status.stopping_event_seconds =
+        (double)collector->stopping.time / NANOSECONDS_PER_SECOND;
     collector->heard_at = now(collector);
     log_write(log, NPGO_LOG_INFO, "Stopping%s; waiting for the rest of the trace.",
               collector->stopping.seen ? " at the stopping event" : "");

@@ -109,6 +109,8 @@ static npgo_error *on_event(void *context, const struct event *event)
             warn_of_missing_field(stopping, event->type, field->name);
         matches &= field->equal;
     }
+    if (matches && !stopping->seen)
+        stopping->time = event->time;
     stopping->seen |= matches;
     return NULL;
 }

@@ -17,6 +17,7 @@ struct stopping_event {
     char *fields_text;
     const struct npgo_log *log;
     bool seen, warned;
+    int64_t time; /* of the first that was seen */
 };
 
 MUST_USE npgo_error *stopping_event_parse(struct stopping_event *stopping,

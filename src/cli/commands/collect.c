@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/device_flags.h"
-#include "cli/duration.h"
+#include "cli/stopping_flags.h"
 
 #include <inttypes.h>
 #include <netpgo/conversion.h>
@@ -131,15 +131,7 @@ static npgo_error *read_stops(const struct args *args, struct npgo_collect_optio
     int64_t timeout = 0;
     TRY(args_integer(args, "--runtime-timeout", 1, INT32_MAX, &timeout));
     options->runtime_timeout_seconds = (double)timeout;
-    options->stopping_provider = args_text(args, "--stopping-event-provider-name");
-    options->stopping_event = args_text(args, "--stopping-event-event-name");
-    options->stopping_payload = args_text(args, "--stopping-event-payload-filter");
-    options->stop_triggers =
-        NPGO_STOP_ON_SIGNALS | (options->show_child_io ? 0 : NPGO_STOP_ON_ENTER);
-    const char *duration = args_text(args, "--duration");
-    return duration
-               ? error_within(duration_parse(duration, &options->duration_seconds), "--duration")
-               : NULL;
+    return stopping_flags_read(args, options);
 }
 
 static void print_summary(FILE *stream, const struct npgo_collect_status *status,
