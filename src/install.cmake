@@ -47,6 +47,7 @@ endif()
 install(FILES ${packaging}/netpgo.bash RENAME netpgo DESTINATION ${data}/bash-completion/completions)
 install(FILES ${packaging}/_netpgo DESTINATION ${data}/zsh/vendor-completions)
 install(FILES ${packaging}/netpgo.fish DESTINATION ${data}/fish/vendor_completions.d)
+install(FILES ${packaging}/netpgo.targets DESTINATION ${data}/netpgo)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
               ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -29,7 +29,7 @@ struct npgo_collect_status {
     double seconds;                /* since the session opened */
     bool whole;                    /* the trace has its end mark */
     bool stopped;                  /* by us, as opposed to ending with the app */
-    double stopping_event_seconds; /* when that came, by the trace's clock, if it stopped us */
+    double stopping_event_seconds; /* when that came, by the trace's clock; 0 if it did not */
     int app_id;                    /* of a launched app */
     bool app_ended_by_itself;
     int app_status;

@@ -241,8 +241,6 @@ static npgo_error *stop_session(npgo_collector *collector)
     AUTO(call_reset) struct call stop = {0};
     ipc_write_stop(&stop.request, collector->session_id);
     collector->status.stopped = true;
-    collector->status.stopping_event_seconds =
-        (double)collector->stopping.time / NANOSECONDS_PER_SECOND;
     collector->heard_at = now(collector);
     log_write(log, NPGO_LOG_INFO, "Stopping%s; waiting for the rest of the trace.",
               collector->stopping.seen ? " at the stopping event" : "");
@@ -346,6 +344,8 @@ npgo_error *npgo_collector_run(npgo_collector *collector)
     const struct npgo_collect_options *options = &collector->options;
     TRY(reactor_open(&collector->reactor, options->stop_triggers, options->log));
     npgo_error *error = collect(collector);
+    collector->status.stopping_event_seconds =
+        (double)collector->stopping.time / NANOSECONDS_PER_SECOND;
     link_close(&collector->trace);
     if (!collector->status.app_ended_by_itself)
         target_end_app(&collector->target);
