@@ -85,9 +85,12 @@ static const char *mono_refusal(const npgo_profile *profile)
     const char *runtime = profile_get(profile, CONFIG_RUNTIME);
     if (profile->was_zipped)
         return "it is zipped, which crashes Mono's compiler";
+    VEC_EACH (setting, &profile->config)
+        if (!*setting->value)
+            return "its configuration has an empty value, which crashes Mono's compiler";
     if (profile->config.count && !profile_is_for_mono(profile))
-        return runtime && *runtime ? "it is labelled for another runtime, so Mono skips it"
-                                   : "its configuration names no runtime, so Mono skips it";
+        return runtime ? "it is labelled for another runtime, so Mono skips it"
+                       : "its configuration names no runtime, so Mono skips it";
     return NULL;
 }
 

@@ -188,6 +188,8 @@ static uint32_t add_method(struct writer *writer, uint32_t name)
 static void add_config(struct writer *writer, const npgo_profile *profile)
 {
     VEC_EACH (setting, &profile->config) {
+        if (!*setting->key || !*setting->value) /* an empty string crashes Mono's compiler */
+            continue;
         write_token(&writer->code, MIBC_LDSTR, builder_user_string(&writer->builder, setting->key));
         write_token(&writer->code, MIBC_LDSTR,
                     builder_user_string(&writer->builder, setting->value));

@@ -7,7 +7,9 @@ from support.nettrace import NO_GUID, RUNDOWN, RUNTIME, Kind, utf16
 
 Record = tuple[Kind, bytes]
 Names = tuple[str, str, str]  # the type, the method, its signature
+Probe = tuple[int, int, int, Sequence[int]]  # the IL offset, the kind, "other", the values
 
+COUNTS = 0x10000000000
 LOADER, JIT, TYPE, R2R, DETAILS = 0x8, 0x10, 0x80000, 0x2000000000, 0x4000000000
 JITTED, DYNAMIC, GENERIC = 0x8, 0x1, 0x2
 CORECLR, MONO = 2, 4
@@ -84,3 +86,41 @@ def method_code(
     provider, id = {"load": (RUNTIME, 143), "unload": (RUNTIME, 144), "end": (RUNDOWN, 144)}[when]
     payload = struct.pack("<3Q3I", handle, module, address, size, token, flags) + utf16(*names)
     return Kind(provider, id, version=1, keywords=JIT | 0x20), payload + b"\0\0"
+
+
+def pgo_number(value: int) -> bytes:
+    if -0x40 <= value < 0x40:
+        return bytes([(value & 0x3F) << 1 | (value < 0)])
+    if -0x2000 <= value < 0x2000:
+        return struct.pack(">H", 0x8000 | (value & 0x1FFF) << 1 | (value < 0))
+    if -(2**31) <= value < 2**31:
+        return struct.pack(">Bi", 0xC0, value)
+    return struct.pack(">BQ", 0xC1, value % 2**64)
+
+
+def pgo_data(probes: Sequence[Probe]) -> bytes:
+    """Instrumentation data as events carry it: each number less the last one of its sort."""
+    numbers, last, running = [], [0, 0, 0, 0], {1: 0, 3: 0, 4: 0}
+    for il_offset, kind, other, values in [*probes, (0, 0, 0, [])]:
+        fields = [il_offset, kind, len(values), other]
+        changes = [now - before for now, before in zip(fields, last)]
+        numbers += [sum(1 << bit for bit, change in enumerate(changes) if change)]
+        numbers += filter(None, changes)
+        last, sort = fields, 1 if kind & 0xF == 2 else kind & 0xF
+        for value in values:
+            numbers.append(value - running[sort])
+            running[sort] = value
+    return b"".join(map(pgo_number, numbers))
+
+
+def counts(
+    handle: int, module: int, token: int, names: Names, data: bytes, chunk_size: int = 40000
+) -> list[Record]:
+    """The events that carry one method's instrumentation data."""
+    chunks = [data[start : start + chunk_size] for start in range(0, len(data), chunk_size)]
+    records = []
+    for index, chunk in enumerate(chunks):
+        flags = index | (index == len(chunks) - 1) << 31
+        payload = struct.pack("<HIIQQI", 0, flags, len(chunk), handle, module, token)
+        records.append((Kind(RUNTIME, 298, keywords=COUNTS), payload + utf16(*names) + chunk))
+    return records

@@ -46,10 +46,10 @@ def mono(app: Path, profile: Path) -> tuple[list[str], str]:
     package = "Microsoft.NETCore.App.Runtime.AOT.linux-x64.Cross.browser-wasm"
     compiler = peers.executable(peers.nuget(package, VERSION) / "tools/mono-aot-cross")
     option = "profile" if profile.suffix == ".aotprofile" else "mibc-profile"
-    options = f"{option}={profile},profile-only,llvmonly,static,asmonly,interp,dump"
+    options = f"{option}={profile},profile-only,llvmonly,static,asmonly,no-opt,dump"
     path = os.pathsep.join(str(each) for each in (app.parent, *mono_libraries()))
     with tempfile.TemporaryDirectory(dir=profile.parent) as scratch:
         aot = f"--aot={options},llvm-outfile={scratch}/app.bc,outfile={scratch}/app.s"
         printed = workloads.run(compiler, aot, app, env={"MONO_PATH": path}, cwd=Path(scratch))
         listing = Path(scratch, app.name + ".json").read_text()
-    return re.findall(r'"name": "(.*?)",', listing), printed
+    return re.findall(r'"signature" : "(.*?)",', listing), printed

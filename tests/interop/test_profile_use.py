@@ -1,0 +1,406 @@
+"""Counts, weights and our own records, judged by the real crossgen2, ILC and Mono."""
+
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from support import clr, compilers, peers, recordings, workloads
+from support.converting import convert
+from support.netpgo import PROGRAM, corpus, run, run_json
+from support.nettrace import Trace
+from support.profiles import entries, identities, probes
+
+SOURCE = workloads.SOURCES / "counted/Program.cs"
+ONLY_OURS = ["--include-methods", "^Counted"]
+NO_COUNTS = "Microsoft-Windows-DotNETRuntime:0x6000080018:5"
+
+
+def read_metadata(mode: str, file: Path) -> Any:
+    return json.loads(workloads.run(peers.dotnet(), workloads.build("ReadMetadata"), mode, file))
+
+
+@pytest.fixture(name="app", scope="module")
+def built_app() -> Path:
+    return workloads.build("counted")
+
+
+@pytest.fixture(name="trace", scope="module")
+def counted_and_sampled(tmp_path_factory: pytest.TempPathFactory, app: Path) -> Path:
+    trace = tmp_path_factory.mktemp("counted") / "counted.nettrace"
+    profiles = "pgo-counts,dotnet-sampled-thread-time"
+    run("collect", "--profile", profiles, "-o", trace, "--", peers.dotnet(), app, "spin")
+    return trace
+
+
+@pytest.fixture(name="profile", scope="module")
+def converted(trace: Path) -> Path:
+    return convert(trace, trace.parent).profile
+
+
+def as_list(profile: Path, app: Path, folder: Path) -> Path:
+    """The same methods, with none of their records."""
+    run("dump", profile, "--format", "method-list", "-o", folder / "list.json")
+    listing = ["--method-list", folder / "list.json", "-r", app.parent, "-r", peers.framework()]
+    run("create-mibc-from-method-list", *listing, "-o", folder / "list.mibc")
+    return folder / "list.mibc"
+
+
+def changed_build(folder: Path, *edits: tuple[str, str]) -> Path:
+    text = SOURCE.read_text()
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "Program.cs").write_text(text)
+    return workloads.build("counted", sources=[folder / "Program.cs"])
+
+
+@pytest.mark.parametrize("name", ["method-list", "counts-a", "counts-b"])
+def test_another_reader_finds_the_corpus_unchanged_by_a_round_trip(
+    tmp_path: Path, name: str
+) -> None:
+    original = corpus(f"profiles/{name}.mibc")
+    with zipfile.ZipFile(original) as archive:
+        unzipped = Path(archive.extract(archive.namelist()[0], tmp_path))
+    run("merge", original, "-o", tmp_path / "copy.mibc")
+    assert read_metadata("profile", tmp_path / "copy.mibc") == read_metadata("profile", unzipped)
+
+
+def test_known_counts_and_receivers_are_in_the_profile(profile: Path) -> None:
+    listed = entries(profile)
+    edges = probes(listed["Counted.Program.Branches(int)"], "EdgeLongCount")
+    assert sorted(edge["Data"] for edge in edges) == [1, 600, 700]
+    count, receivers = probes(listed["Counted.Program.Measure(Counted.IShape)"], "HandleHistogram")
+    assert count["Data"] == 20
+    assert Counter(receivers["Data"]) == {"Counted.Square": 15, "Counted.Circle": 5, "null": 12}
+    [targets] = probes(listed["Counted.Program.Apply(System.Func<int>)"], "HandleHistogramMethods")
+    assert targets["Data"].count("Counted.Square.Area()") == 20
+    lengths = [each for entry in listed.values() for each in probes(entry, "ValueHistogram")]
+    assert any(isinstance(each["Data"], list) for each in lengths)
+
+
+def test_ranks_replacements_and_weights_are_in_the_profile(profile: Path) -> None:
+    ours = {name.removeprefix("Counted.Program."): each for name, each in entries(profile).items()}
+    ranks = [ours[name]["FirstUseRank"] for name in ("Main(string[])", "Cold(int)", "Hot(int)")]
+    assert ranks == sorted(set(ranks))
+    assert ours["LongLoop()"]["ReplacedInLoop"] and "ReplacedInLoop" not in ours["Branches(int)"]
+    assert max(ours, key=lambda name: ours[name].get("ExclusiveWeight", 0)) == "Hot(int)"
+    heaviest = max(ours["Spin()"]["CallWeights"], key=lambda call: call["Weight"])
+    assert heaviest["Method"] == "Counted.Program.Hot(int)"
+    assert 0 < heaviest["Weight"] <= ours["Hot(int)"]["ExclusiveWeight"]
+
+
+def test_a_store_gives_the_same_bytes(tmp_path: Path, trace: Path, profile: Path) -> None:
+    run("import", trace, "-o", tmp_path / "a.db")
+    assert convert(tmp_path / "a.db", tmp_path).profile.read_bytes() == profile.read_bytes()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("runtime", ["8", "9"])
+def test_32_bit_counts_from_earlier_runtimes(tmp_path: Path, runtime: str) -> None:
+    app = workloads.build("counted", runtime=runtime)
+    settings = {"DOTNET_TieredPGO_InstrumentOnlyHotCode": "0", "DOTNET_TC_CallCounting": "0"}
+    trace = workloads.record(tmp_path / "a.nettrace", peers.host(runtime), app, env=settings)
+    branches = entries(convert(trace, tmp_path).profile)["Counted.Program.Branches(int)"]
+    assert sorted(edge["Data"] for edge in probes(branches, "EdgeIntCount")) == [1, 600, 700]
+
+
+def test_a_collection_that_ends_before_the_app_explains_its_lack_of_counts(
+    tmp_path: Path, app: Path
+) -> None:
+    trace = tmp_path / "a.nettrace"
+    stop = ["--stopping-event-provider-name", "Microsoft-Windows-DotNETRuntime"]
+    stop += ["--stopping-event-event-name", "MethodLoadVerbose"]
+    stop += ["--stopping-event-payload-filter", "MethodName:LongLoop"]
+    command = [PROGRAM, "collect", "--profile", "pgo-counts", "-o", trace, *stop]
+    command += ["--", peers.dotnet(), app, "wait"]
+    subprocess.run([str(word) for word in command], capture_output=True, check=True, timeout=120)
+    assert "let the app end by itself" in convert(trace, tmp_path).warnings
+
+
+def test_crossgen2_makes_other_code_from_counts(tmp_path: Path, app: Path, profile: Path) -> None:
+    def sizes(name: str, mibc: Path) -> dict[str, str]:
+        compilers.crossgen2(app, tmp_path / name / app.name, "--mibc", mibc, "--partial")
+        listing = (tmp_path / name / app.name).with_suffix(".map").read_text()
+        rows = re.findall(r"\| (0x\w+) +\|[^\n]* (\S+)\s+\(MethodWithGCInfo\)", listing)
+        return {method: size for size, method in rows}
+
+    run("merge", profile, profile, "-o", tmp_path / "twice.mibc")
+    plain, counted = sizes("plain", as_list(profile, app, tmp_path)), sizes("counted", profile)
+    measure = "counted_Counted_Program__Measure"
+    assert plain.keys() == counted.keys() and plain[measure] != counted[measure]
+    assert sizes("twice", tmp_path / "twice.mibc")[measure] == counted[measure]
+
+
+@pytest.mark.parametrize("layout", ["exclusiveweight", "hotcold", "pettishansen"])
+def test_crossgen2_lays_hot_methods_first(
+    tmp_path: Path, app: Path, profile: Path, layout: str
+) -> None:
+    flags = ["--mibc", str(profile), "--method-layout", layout]
+    order = [name.split("__")[-1] for name in compilers.crossgen2(app, tmp_path / app.name, *flags)]
+    usual = [name.split("__")[-1] for name in compilers.crossgen2(app, tmp_path / app.name)]
+    assert usual.index("Hot") > usual.index("NeverCalled")
+    assert order.index("Hot") < order.index("NeverCalled")
+    if layout == "exclusiveweight":
+        assert order[0] == "Hot"
+    if layout == "pettishansen":
+        assert abs(order.index("Hot") - order.index("Spin")) == 1
+
+
+def test_crossgen2_passes_over_our_records(tmp_path: Path, app: Path) -> None:
+    trace = workloads.record(tmp_path / "a.nettrace", peers.dotnet(), app, providers=NO_COUNTS)
+    ranked = convert(trace, tmp_path).profile
+    summary = run_json("dump", ranked, "-o", tmp_path / "a.json")
+    assert summary["with_rank"] and summary["replaced_in_loop"] and not summary["with_counts"]
+    images = []
+    for mibc in (ranked, as_list(ranked, app, tmp_path)):
+        assert len(compilers.crossgen2(app, tmp_path / app.name, "--mibc", mibc, "--partial")) > 15
+        images.append((tmp_path / app.name).read_bytes())
+    assert images[0] == images[1]
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_ilc_makes_other_code_from_counts_behind_our_records(
+    tmp_path: Path, app: Path, trace: Path
+) -> None:
+    counted = convert(trace, tmp_path, *ONLY_OURS).profile
+    plain = workloads.record(tmp_path / "a.nettrace", peers.dotnet(), app, providers=NO_COUNTS)
+    ranked = convert(plain, tmp_path, *ONLY_OURS).profile
+    without = compilers.ilc(app, tmp_path)
+    assert compilers.ilc(app, tmp_path, f"--mibc:{ranked}") == without
+    steered = compilers.ilc(app, tmp_path, f"--mibc:{counted}")
+    changed = {name for name in without if steered.get(name) != without[name]}
+    assert "counted_Counted_Program__Measure" in changed
+
+
+def test_a_stale_entry_costs_no_live_one(tmp_path: Path, app: Path, profile: Path) -> None:
+    newer = changed_build(
+        tmp_path,
+        ("Branches", "Forks"),
+        ("Circle", "Disc"),
+        ("Hot(int seed)", "Hot(int seed, bool unused = false)"),
+    )
+    report = run_json("check", profile, "-r", newer.parent, "-r", peers.framework())
+    assert {(each["method"], each["reason"]) for each in report["stale"]} == {
+        ("Counted.Program.Branches(int)", "missing_method"),
+        ("Counted.Circle..ctor()", "missing_type"),
+        ("Counted.Circle.Area()", "missing_type"),
+        ("Counted.Program.Hot(int)", "changed_signature"),
+    }
+    before = compilers.crossgen2(app, tmp_path / app.name, "--mibc", profile, "--partial")
+    after = compilers.crossgen2(newer, tmp_path / app.name, "--mibc", profile, "--partial")
+    assert after == [name for name in before if not re.search("Branches|Circle|Hot", name)]
+    [ours] = [each for each in report["assemblies"] if each["name"] == "counted"]
+    assert ours["crossgen2_alone"] == len(after) == len(before) - 4
+
+    fresh = tmp_path / "fresh.mibc"
+    run("check", profile, "-r", newer.parent, "--min-resolved", "100", status=1)
+    run("check", profile, "-r", newer.parent, "--min-resolved", "99", "--prune", "-o", fresh)
+    run("check", fresh, "-r", newer.parent, "--min-resolved", "100")
+    assert len(identities(fresh)) == report["resolved"]
+    assert not re.search(r"Counted\.(Circle|Program\.Hot)", run("dump", fresh).stdout)
+
+
+def test_check_says_what_each_compiler_will_use(tmp_path: Path, app: Path, profile: Path) -> None:
+    said = run("check", profile, "-r", app.parent).stdout
+    assert "resolve (100.0%)" in said and "labelled for another runtime" in said
+    assert re.search(r"ILC +uses the counts of [1-9]", said)
+    assert "it needs counts" in run("check", as_list(profile, app, tmp_path), "-r", app).stdout
+    run("merge", profile, "--compressed", "-o", tmp_path / "zipped.mibc")
+    assert "zipped" in run_json("check", tmp_path / "zipped.mibc", "-r", app)["mono"]["refusal"]
+    missing = run_json("check", profile, "-r", peers.framework())["stale"]
+    assert {(each["reason"], each["missing"]) for each in missing} == {
+        ("missing_assembly", "counted")
+    }
+
+
+def test_counts_for_a_longer_body_are_pruned(tmp_path: Path, profile: Path) -> None:
+    loop = re.search(r"for \(int i = 0; i < rounds.*?\n        }", SOURCE.read_text(), re.DOTALL)
+    assert loop
+    newer = changed_build(tmp_path, (loop.group(), "sink = rounds;"))
+    report = run_json("check", profile, "-r", newer, "--prune", "-o", tmp_path / "fresh.mibc")
+    assert report["outdated_counts"] == 1
+    assert probes(entries(tmp_path / "fresh.mibc")["Counted.Program.Branches(int)"], "") == []
+
+
+def mono_references(app: Path) -> list[str | Path]:
+    return [word for each in (app, *compilers.mono_libraries()) for word in ("-r", each)]
+
+
+def compiled_from_the_app(app: Path, profile: Path) -> tuple[set[str], int]:
+    """The app's methods that Mono compiles, and how many it says that the profile gave it."""
+    methods, printed = compilers.mono(app, profile)
+    added = re.search(r"Added (\d+) methods", printed)
+    return {each for each in methods if re.search(r" Counted\.\S+:", each)}, int(
+        added[1]
+    ) if added else 0
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["app.mibc", "app.aotprofile"])
+def test_mono_compiles_what_ran(tmp_path: Path, app: Path, trace: Path, name: str) -> None:
+    run("create-mibc", "-t", trace, "--runtime", "mono", "-o", tmp_path / name)
+    compiled, added = compiled_from_the_app(app, tmp_path / name)
+    ours = [name for name in entries(tmp_path / name) if name.startswith("Counted.")]
+    assert added == len(ours) == 21
+    for method in (
+        "Cold (int)",
+        "Cold (string)",
+        "Inner:Deep",
+        "<T_REF>:Swap",
+        "Point>:Swap",
+        "Hot",
+    ):
+        assert any(method in each for each in compiled), method
+    assert not any("NeverCalled" in each for each in compiled)
+
+
+@pytest.mark.full
+def test_check_foretells_what_mono_takes(tmp_path: Path, app: Path, trace: Path) -> None:
+    coreclr = convert(trace, tmp_path, *ONLY_OURS).profile
+    for_mono = convert(trace, tmp_path, *ONLY_OURS, "--runtime", "mono").profile
+    assert "Skipping .mibc profile" in compilers.mono(app, coreclr)[1]
+    for profile in (coreclr, for_mono):
+        foretold = run_json("check", profile, *mono_references(app))["mono"]["methods"]
+        assert foretold == compiled_from_the_app(app, profile)[1]
+
+
+@pytest.mark.full
+def test_mono_finds_every_signature_that_we_spell(tmp_path: Path) -> None:
+    """Its compiler matches an .aotprofile's signatures as text, and a .mibc's by structure."""
+    app = recordings.generics()
+    trace = workloads.record(tmp_path / "a.nettrace", peers.dotnet(), app)
+    flags = ["--include-methods", "Signatures", "--runtime", "mono"]
+    added = []
+    for name in ("a.mibc", "a.aotprofile"):
+        run("create-mibc", "-t", trace, *flags, "-o", tmp_path / name)
+        added.append(compiled_from_the_app(app, tmp_path / name)[1])
+    # Mono spells all function pointers alike, so two of the overloads are one to an .aotprofile.
+    assert added == [13, 12]
+    run("merge", tmp_path / "a.aotprofile", *mono_references(app.parent), "-o", tmp_path / "b.mibc")
+    back = [name for name in identities(tmp_path / "a.mibc") if "unmanaged" not in name]
+    assert identities(tmp_path / "b.mibc") == back
+
+
+class MonoRun:
+    """Writes events as ep-rt-mono-runtime-provider.c does."""
+
+    INSTANCE, VECTOR, POINTER, VARIABLE = 0x15, 0x1D, 0x0F, 0x13
+
+    def __init__(self, *files: Path) -> None:
+        self.trace = Trace(pointer_size=4)
+        self.handles = iter(range(0x1000, 0x100000, 0x10))
+        self.tokens: dict[str, tuple[int, int]] = {}
+        for file in files:
+            tokens, image = read_metadata("tokens", file), next(self.handles)
+            pdb_id = bytes.fromhex(tokens.pop("pdb"))
+            # A bundled assembly has a bare name for its path, and no assembly id yet.
+            self.trace.add(*clr.module(image, file.stem, pdb_id=pdb_id))
+            self.tokens |= {name: (image, token) for name, token in tokens.items()}
+
+    def type(self, name: str, *arguments: int, element: int = 0x12) -> int:
+        handle, (image, token) = next(self.handles), self.tokens.get(name, (0, 0))
+        flags = 8 if element == self.VECTOR else 0
+        element = self.INSTANCE if arguments and name else element
+        self.trace.add(
+            *clr.bulk_type(handle, image, token, arguments, element=element, flags=flags)
+        )
+        return handle
+
+    def compile(
+        self, key: str, owner: int, type_name: str, signature: str, *arguments: int
+    ) -> None:
+        handle, (image, token) = next(self.handles), self.tokens[key]
+        names = (type_name, key.split("::")[1].split("(")[0], signature)
+        self.trace.add(*clr.method_details(handle, owner, token, arguments))
+        self.trace.add(*clr.jitting_started(handle, image, token, names))
+        for section in (0, 0x1000_0000):  # precompiled code loads twice: hot, then cold
+            self.trace.add(*clr.method_details(handle, owner, token, arguments))
+            self.trace.add(
+                *clr.method_code(handle, image, token, names, handle << 8, flags=section)
+            )
+
+
+def mono_trace(app: Path, path: Path, rundown: bool) -> Path:
+    mono = MonoRun(compilers.mono_libraries()[0] / "System.Private.CoreLib.dll", app)
+    program, point = mono.type("Counted.Program"), mono.type("Counted.Point", element=0x11)
+    text, number = mono.type("System.String", element=0x0E), mono.type("System.Int32", element=8)
+    mono.compile("Counted.Program::Cold(String)", program, "Counted.Program", "int(string)")
+    echo, swap = "Counted.Program::Echo(!!0)", "Counted.Box`1::Swap(!0,Int32&)"
+    mono.compile(echo, program, "Counted.Program", "Counted.Point(Counted.Point)", point)
+    numbers = mono.type("", number, element=mono.VECTOR)
+    mono.compile(echo, program, "Counted.Program", "int[](int[])", numbers)
+    mono.compile(
+        echo, program, "Counted.Program", "int*(int*)", mono.type("", element=mono.POINTER)
+    )
+    mono.compile(
+        swap, mono.type("Counted.Box`1", text), "Counted.Box<System.String>", "string(string,int&)"
+    )
+    shared = mono.type("Counted.Box`1", mono.type("", element=mono.VARIABLE))
+    mono.compile(swap, shared, "Counted.Box<T_REF>", "T_REF(T_REF,int&)")
+    [deep] = [key for key in mono.tokens if "::Deep(" in key]
+    parameters = "Counted.Point&,int[,],System.Collections.Generic.KeyValuePair`2<string, int16>"
+    mono.compile(
+        deep, mono.type(deep.split("::")[0]), "Counted.Outer.Middle.Inner", f"int({parameters})"
+    )
+    space = "System.Collections.Generic"
+    walker = mono.type(f"{space}.List`1.Enumerator", point)
+    mono.compile(
+        f"{space}.List`1.Enumerator::MoveNext()",
+        walker,
+        f"{space}.List.Enumerator<Counted.Point>",
+        "bool()",
+    )
+    wrapper = ("System.Object", "runtime_invoke_void", "object(object,intptr,intptr,intptr)")
+    mono.trace.add(*clr.jitting_started(0x10, 0x1000, 0, wrapper))
+    if rundown:
+        mono.trace.add(*clr.runtime_information(clr.MONO))
+    return mono.trace.save(path)
+
+
+MONO_METHODS = [
+    "Counted.Program.Cold(string)",
+    "Counted.Program.Echo<Counted.Point>(Counted.Point)",
+    "Counted.Program.Echo<int[]>(int[])",
+    "Counted.Box<string>.Swap(string, ref int)",
+    "Counted.Outer+Middle+Inner.Deep(ref Counted.Point, int[,], "
+    "System.Collections.Generic.KeyValuePair<string, short>)",
+    "System.Collections.Generic.List<Counted.Point>+Enumerator.MoveNext()",
+]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("rundown", [True, False])
+def test_a_trace_of_mono_converts_and_its_compiler_takes_it(
+    tmp_path: Path, app: Path, rundown: bool
+) -> None:
+    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown)
+    conversion = convert(trace, tmp_path, *mono_references(app))
+    assert conversion.methods == MONO_METHODS and conversion.warnings == ""
+    assert conversion.summary["runtime"] == ("Mono" if rundown else None)
+    assert conversion.summary["left_out"] == {"dynamic": 1, "unnameable_type": 2}
+    compiled, added = compiled_from_the_app(app, conversion.profile)
+    assert added == len(MONO_METHODS)
+    assert "int Counted.Program:Cold (string)" in compiled
+    assert "int Counted.Program:Cold (int)" not in compiled
+
+
+@pytest.mark.full
+def test_a_trace_of_mono_over_another_build_gives_no_wrong_method(
+    tmp_path: Path, app: Path
+) -> None:
+    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown=True)
+    newer = changed_build(
+        tmp_path, ("interface IShape", "class First { void A() {} }\ninterface IShape")
+    )
+    shutil.copy(newer, tmp_path)
+    conversion = convert(trace, tmp_path, *mono_references(tmp_path / newer.name))
+    assert conversion.methods == [name for name in MONO_METHODS if "<Counted.Point>" not in name]
+    assert "is not the build" in conversion.warnings
