@@ -79,12 +79,13 @@ def test_refusals_come_before_the_app_has_run(sandbox: Sandbox) -> None:
     app = workloads.build("hello")
     (sandbox / "taken").mkdir()
     (sandbox / "taken/notes.txt").touch()
-    for words, status, cause in (
+    calls: list[tuple[list[Word], int, str]] = [
         (["-o", "taken", "--", peers.dotnet(), app], 1, "did not write"),
         (["-o", "new", "--save-profile", "no/a.mibc", "--", peers.dotnet(), app], 1, "no/a.mibc"),
         (["-o", "new", "--", peers.dotnet(), "run"], 2, "Publish the app"),
         (["-o", "new"], 2, "no app is named"),
-    ):
+    ]
+    for words, status, cause in calls:
         said = sandbox.run("optimize", *words, status=status).stderr
         assert cause in said and "Running" not in said
 
