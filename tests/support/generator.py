@@ -1,0 +1,293 @@
+"""Writes seeded C# programs that mix the constructs which a code generator can get wrong.
+
+A program is a list of functions, each of which calls only earlier ones and folds all that it
+computes into a hash. tests/workloads/Generated/Frame.cs has the types that they use, and Main.
+"""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+INTEGERS = ["int", "long", "uint", "ulong", "byte", "sbyte", "short", "ushort", "char", "nint"]
+FLOATS = ["double", "float"]
+NUMBERS = INTEGERS + FLOATS
+FIELDS = {
+    "Pair": {"A": "int", "B": "int"},
+    "Odd": {"A": "byte", "B": "sbyte", "C": "byte"},
+    "Vector": {"X": "float", "Y": "float", "Z": "float"},
+    "Mixed": {"A": "double", "B": "short", "C": "float"},
+    "Tagged": {"N": "Node", "A": "int"},
+    "Weighted": {"A": "double", "S": "string"},
+    "Nested": {"P": "Pair", "T": "Tagged", "C": "char"},
+    "Large": {"A": "long", "T": "Tagged", "W": "Weighted", "V": "Vector", "O": "Odd", "N": "Node"},
+    "Overlaid": {"L": "long", "P": "Pair", "H": "ushort", "U": "uint"},
+    "Node": {"I": "int", "D": "double", "B": "byte", "Next": "Node", "T": "Tagged", "L": "Large"},
+}
+STRUCTS = [name for name in FIELDS if name != "Node"]
+TYPES = NUMBERS + ["int"] * 5 + ["long", "double", "bool", "string", "Node", "Node"] + STRUCTS
+ARRAYS = ["int", "long", "byte", "short", "double", "Node", "Tagged", "Odd", "Vector"]
+EDGES = [0, 1, 2, 3, 5, 7, 8, 10, 31, 32, 63, 64, 127, 128, 255, 256, 641, 1000, 32767, 65535]
+EDGES += [2**31 - 1, 2**31, 2**32 - 1, 2**32, 10**12 + 39, 2**62, 2**63 - 1, 2**63, 2**53 + 1]
+FLOAT_EDGES = ["0.0", "-0.0", "0.5", "-0.9", "1e10", "-3.75", "255.5", "1e300", "2147483647.5"]
+FLOAT_EDGES += ["4294967296.0", "9223372036854775808.0", "1.8446744073709552e19", "double.NaN"]
+EXCEPTIONS = ["OverflowException", "NullReferenceException", "IndexOutOfRangeException"]
+EXCEPTIONS += ["ArithmeticException", "Failure"]
+
+
+@dataclass
+class Function:
+    name: str
+    result: str
+    parameters: list[tuple[str, str]]  # "ref " or "", and the type
+
+
+@dataclass
+class Writer:
+    """Writes one function."""
+
+    chance: random.Random
+    earlier: list[Function]
+    own: Function
+    variables: list[tuple[str, str]] = field(default_factory=list)  # type and name
+    counters: list[str] = field(default_factory=list)
+    names: int = 0
+    in_finally: bool = False
+    in_loop: bool = False
+
+    def fresh(self) -> str:
+        self.names += 1
+        return f"v{self.names}"
+
+    def one_of(self, *makers: Callable[[], str]) -> str:
+        return self.chance.choice(makers)()
+
+    def constant(self, kind: str) -> str:
+        if kind in FLOATS:
+            return f"(({kind})({self.chance.choice(FLOAT_EDGES)}))"
+        number = self.chance.choice([*EDGES, self.chance.getrandbits(64), *EDGES[:8]])
+        number = -number % 2**64 if self.chance.random() < 0.25 else number
+        return f"unchecked(({kind})(long){number}UL)"
+
+    def index(self, depth: int) -> str:
+        if self.counters and self.chance.random() < 0.5:
+            return self.chance.choice(self.counters)
+        mask = 15 if self.chance.random() < 0.03 else 7
+        return f"{self.expression('int', depth - 1)} & {mask}"
+
+    def place(self, kind: str, depth: int) -> str:
+        """Something that can be assigned."""
+        exact = [name for each, name in self.variables if each == kind]
+        owners = [(o, f) for o, fields in FIELDS.items() for f, t in fields.items() if t == kind]
+        roll = self.chance.random()
+        if owners and depth > 0 and roll < 0.3:
+            owner, name = self.chance.choice(owners)
+            return f"{self.place(owner, depth - 1)}.{name}"
+        sequences = [n for each, n in self.variables if each in (f"{kind}[]", f"Span<{kind}>")]
+        if sequences and depth > 0 and roll < 0.55:
+            return f"{self.chance.choice(sequences)}[{self.index(depth)}]"
+        return self.chance.choice(exact) if exact and roll < 0.97 else f"Statics.{kind}_"
+
+    def call(self, callee: Function, depth: int) -> str:
+        arguments = [
+            f"ref {self.place(kind, 1)}" if by_ref else self.expression(kind, depth - 1)
+            for by_ref, kind in callee.parameters
+        ]
+        return f"{callee.name}({', '.join(arguments)})"
+
+    def varying(self, kind: str, depth: int) -> str:
+        """Not a constant, so that the C# compiler neither folds nor refuses what is made of it."""
+        pick = self.chance
+        callees = [each for each in self.earlier if each.result == kind]
+        roll = pick.random()
+        if depth <= 0 or roll < 0.25:
+            return self.place(kind, max(depth, 1) if depth >= 0 else 0)
+        if callees and roll < 0.31:
+            return self.call(pick.choice(callees), depth)
+        if roll < 0.36:
+            left, right = self.varying(kind, depth - 1), self.expression(kind, depth - 1)
+            return f"({self.varying('bool', depth - 1)} ? {left} : {right})"
+        if roll < 0.39:
+            return f"({self.place(kind, 1)} = {self.expression(kind, depth - 1)})"
+        if roll < 0.43:
+            through = pick.choice(["Same", "Kept", "Boxed", "Passer.Any.Pass"])
+            return f"{through}<{kind}>({self.expression(kind, depth - 1)})"
+        if kind in NUMBERS:
+            return self.number(kind, depth - 1)
+        return self.condition(depth - 1) if kind == "bool" else self.made(kind, depth - 1)
+
+    def expression(self, kind: str, depth: int) -> str:
+        if kind in NUMBERS and self.chance.random() < 0.25:
+            return self.constant(kind)
+        return self.varying(kind, depth)
+
+    def number(self, kind: str, depth: int) -> str:
+        pick = self.chance
+        context = "checked" if pick.random() < 0.06 else "unchecked"
+        if pick.random() < 0.25:
+            source = self.varying(pick.choice(NUMBERS), depth)
+            return f"{context}(({kind})unchecked({source}))"
+        left, right = self.varying(kind, depth), self.expression(kind, depth)
+        operator = pick.choice("+-*/%+-*" if kind in FLOATS else "+-*/%&|^+-<>~u")
+        if kind in FLOATS and pick.random() < 0.15:
+            return f"(({kind}){pick.choice(['-', 'Math.Abs', 'Math.Sqrt'])}({left}))"
+        if operator == "~":
+            return f"unchecked(({kind})({pick.choice('~' if kind == 'ulong' else '~-')}{left}))"
+        if operator in "<>u":
+            operator = ">>>" if operator == "u" else operator * 2
+            right = self.expression("int", depth)
+        elif operator in "/%" and kind in INTEGERS:
+            constant = f"(({kind}){pick.choice([1, 2, 3, 7, 8, 10, 100, 127])})"
+            odd = f"unchecked(({kind})({right} | 1))"
+            right = pick.choice([constant, constant, odd, odd, odd, self.varying(kind, 0)])
+        elif pick.random() < 0.2:
+            left, right = right, left
+        return f"{context}(({kind})(unchecked({left}) {operator} unchecked({right})))"
+
+    def condition(self, depth: int) -> str:
+        pick = self.chance
+        kind = pick.choice(NUMBERS)
+
+        def comparison() -> str:
+            operator = pick.choice(["==", "!=", "<", "<=", ">", ">="])
+            return f"({self.varying(kind, depth)} {operator} {self.expression(kind, depth)})"
+
+        def logic() -> str:
+            operator = pick.choice(["&&", "||", "^", "&", "=="])
+            return f"({self.varying('bool', depth)} {operator} !{self.varying('bool', depth)})"
+
+        def identity() -> str:
+            other = pick.choice(["null", self.varying("Node", depth)])
+            return f"({self.varying('Node', depth)} == {other})"
+
+        return self.one_of(comparison, comparison, comparison, logic, identity)
+
+    def made(self, kind: str, depth: int) -> str:
+        if kind == "string":
+            return f"({self.varying('byte', depth)}).ToString()"
+        if kind != "Node" and self.chance.random() < 0.1:
+            return f"default({kind})"
+        chosen = [each for each in FIELDS[kind].items() if self.chance.random() < 0.7]
+        values = ", ".join(f"{name} = {self.expression(t, depth - 1)}" for name, t in chosen)
+        return f"new {kind} {{ {values} }}"
+
+    def declaration(self) -> str:
+        pick, name = self.chance, self.fresh()
+        kind, element, roll = pick.choice(TYPES), pick.choice(ARRAYS), pick.random()
+        if roll < 0.1:
+            kind, value = f"{element}[]", f"Filled({self.expression(element, 1)})"
+        elif roll < 0.17:
+            kind, value = f"Span<{element}>", f"Filled({self.expression(element, 1)})"
+        elif roll < 0.25:
+            text = f"ref {kind} {name} = ref {self.place(kind, 2)};"
+            self.variables.append((kind, name))
+            return text
+        else:
+            value = self.expression(kind, 2)
+        self.variables.append((kind, name))
+        return f"{kind} {name} = {value};"
+
+    def assignment(self) -> str:
+        kind = self.chance.choice([t for t, _ in self.variables if t in TYPES] or TYPES)
+        kind = self.chance.choice([kind, kind, *FIELDS.get(kind, {}).values()])
+        operator = self.chance.choice(["=", "+=", "-=", "*="]) if kind in NUMBERS[:4] else "="
+        return f"{self.place(kind, 2)} {operator} {self.expression(kind, 3)};"
+
+    def observation(self) -> str:
+        return f"Mix({self.expression(self.chance.choice(TYPES), 3)});"
+
+    def loop(self, depth: int) -> str:
+        name, outer = self.fresh(), self.in_loop
+        self.counters.append(name)
+        self.in_loop = True
+        body = self.block(depth)
+        self.in_loop = outer
+        self.counters.pop()
+        return f"for (int {name} = 0; {name} < {self.chance.randint(1, 5)}; {name}++) {body}"
+
+    def switch(self, depth: int) -> str:
+        count = self.chance.randint(2, 6)
+        cases = "".join(f"case {n}: {self.block(depth - 1)} break;\n" for n in range(count))
+        return f"switch ({self.varying('int', 2)} & 7) {{ {cases} }}"
+
+    def guarded(self, depth: int) -> str:
+        text = f"try {self.block(depth)}"
+        catches, has_finally = self.chance.choice([(1, False), (2, False), (0, True), (1, True)])
+        for last in [False, True][2 - catches :]:
+            name = self.fresh()
+            caught = "Exception" if last else self.chance.choice(EXCEPTIONS)
+            text += f" catch ({caught} {name})"
+            if self.chance.random() < 0.3:
+                text += f" when ({self.varying('bool', 2)})"
+            rethrow = "throw;" if self.chance.random() < 0.1 else ""
+            text += f" {{ Mix({name}.GetType().Name); {self.block(depth - 1)} {rethrow} }}"
+        if has_finally:
+            outer = self.in_finally, self.in_loop
+            self.in_finally, self.in_loop = True, False
+            text += f" finally {self.block(depth - 1)}"
+            self.in_finally, self.in_loop = outer
+        return text
+
+    def leaving(self) -> str:
+        ways = ["throw new Failure();", *(["break;", "continue;"] * 3 if self.in_loop else [])]
+        if not self.in_finally:
+            ways += [f"return {self.expression(self.own.result, 2)};"] * 2
+        return f"if ({self.varying('bool', 1)} && Rarely()) {self.chance.choice(ways)}"
+
+    def statement(self, depth: int) -> str:
+        simple = [self.declaration, *[self.assignment] * 4, self.observation]
+        if depth <= 0 or self.chance.random() < 0.65:
+            return self.one_of(*simple)
+        return self.one_of(
+            lambda: f"if ({self.varying('bool', 2)}) {self.block(depth - 1)}",
+            lambda: f"if ({self.condition(1)}) {self.block(depth - 1)} else {self.block(0)}",
+            lambda: self.loop(depth - 1),
+            lambda: self.loop(depth - 1),
+            lambda: self.switch(depth - 1),
+            lambda: self.guarded(depth - 1),
+            self.leaving,
+        )
+
+    def block(self, depth: int) -> str:
+        visible = len(self.variables)
+        statements = [self.statement(depth) for _ in range(self.chance.randint(1, 4))]
+        del self.variables[visible:]
+        return "{\n" + "\n".join(statements) + "\n}"
+
+    def text(self) -> str:
+        pick, own = self.chance, self.own
+        self.variables = [(kind, self.fresh()) for _, kind in own.parameters]
+        parameters = [f"{p[0]}{p[1]} {v[1]}" for p, v in zip(own.parameters, self.variables)]
+        is_tiny = pick.random() < 0.2  # so that it is inlined
+        lines = [] if is_tiny else ["if (--Fuel < 0) return Statics." + own.result + "_;"]
+        if is_tiny:
+            self.earlier = []
+        else:
+            if pick.random() < 0.15:
+                lines.append(f"Span<int> stack = stackalloc int[8 + (Fuel & {pick.choice(EDGES[:18])})];")
+                self.variables.append(("Span<int>", "stack"))
+            lines += [self.declaration() for _ in range(pick.choice([1, 3, 6, 16]))]
+            lines += [self.statement(3) for _ in range(pick.randint(1, 8))]
+            lines += [f"Mix({n});" for t, n in self.variables if pick.random() < 0.7]
+        lines.append(f"return {self.expression(own.result, 2)};")
+        head = f"static {own.result} {own.name}({', '.join(parameters)})"
+        return head + "\n{\n" + "\n".join(lines) + "\n}\n"
+
+
+def program(seed: int, function_count: int) -> str:
+    chance = random.Random(seed)
+    functions: list[Function] = []
+    texts, cases = [], []
+    for number in range(function_count):
+        kinds = chance.choices(TYPES, k=chance.choice([0, 1, 2, 3, 4, 6, 9, 14]))
+        parameters = [("ref " if chance.random() < 0.12 else "", kind) for kind in kinds]
+        function = Function(f"F{number}", chance.choice(TYPES), parameters)
+        texts.append(Writer(chance, functions[-40:], function).text())
+        functions.append(function)
+        cases.append(f"() => Mix({Writer(chance, [], function).call(function, 2)})")
+    return (
+        "#nullable disable\n#pragma warning disable\nusing System;\nstatic partial class Program {\n"
+        + "\n".join(texts)
+        + "static readonly Action[] Cases = {\n"
+        + ",\n".join(cases)
+        + "\n};\n}\n"
+    )

@@ -1,0 +1,26 @@
+// A startup hook that forces collections from a second thread for as long as the program runs, and
+// overwrites what they vacate. It says on standard error how many there were.
+using System;
+using System.Threading;
+
+static class StartupHook
+{
+    static byte[]? garbage;
+
+    public static void Initialize()
+    {
+        new Thread(Collect) { IsBackground = true }.Start();
+        AppDomain.CurrentDomain.ProcessExit += (_, _) => Console.Error.WriteLine($"collections {GC.CollectionCount(0)}");
+    }
+
+    static void Collect()
+    {
+        for (int round = 1; ; round++)
+        {
+            GC.Collect(round % 64 == 0 ? 2 : round % 2, GCCollectionMode.Forced, blocking: true, compacting: true);
+            for (int block = 0; block < 16; block++)
+                (garbage = new byte[4000]).AsSpan().Fill(0xDB);
+            Thread.SpinWait(round * 37 % 500);
+        }
+    }
+}
