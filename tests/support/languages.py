@@ -1,0 +1,58 @@
+"""Builds the workloads that are not C#: IL, F# and Visual Basic."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from support import peers, workloads
+
+FRAMEWORK = {"name": "Microsoft.NETCore.App", "version": "10.0.0"}
+
+
+def references() -> list[str]:
+    return [f"-r:{file}" for file in workloads.reference_assemblies()]
+
+
+def assemble(source: Path, app: Path) -> None:
+    package = peers.nuget("runtime.linux-x64.Microsoft.NETCore.ILAsm", peers.RUNTIMES["10"])
+    ilasm = peers.executable(package / "runtimes/linux-x64/native/ilasm")
+    workloads.run(ilasm, "-quiet", "-exe", f"-output={app}", source)
+
+
+def compile_f_sharp(source: Path, app: Path) -> None:
+    tools = peers.sdk() / "FSharp"
+    core = shutil.copy(tools / "FSharp.Core.dll", app.parent)
+    options = ["--nologo", "--noframework", "--targetprofile:netcore", "-O", "--nowin32manifest"]
+    command = [*options, f"-o:{app}", f"-r:{core}", *references()]
+    workloads.run(peers.dotnet(), tools / "fsc.dll", *command, source)
+
+
+def compile_basic(source: Path, app: Path) -> None:
+    core = next(each for each in references() if each.endswith("VisualBasic.Core.dll"))
+    options = ["-nologo", "-noconfig", "-nostdlib", "-optimize", "-define:_MYTYPE=\\\"Empty\\\""]
+    command = [*options, f"-vbruntime:{core[3:]}", f"-out:{app}", *references()]
+    workloads.run(peers.dotnet(), workloads.csc().with_name("vbc.dll"), *command, source)
+
+
+COMPILERS: dict[str, Callable[[Path, Path], None]] = {
+    ".il": assemble,
+    ".fs": compile_f_sharp,
+    ".vb": compile_basic,
+}
+
+
+def build(name: str) -> Path:
+    """As workloads.build, in whichever language tests/workloads/<name> is written."""
+    source = min((workloads.SOURCES / name).iterdir())
+    if source.suffix not in COMPILERS:
+        return workloads.build(name)
+
+    def compile_into(folder: Path) -> None:
+        COMPILERS[source.suffix](source, folder / f"{name}.dll")
+        config = json.dumps({"runtimeOptions": {"framework": FRAMEWORK}})
+        (folder / f"{name}.runtimeconfig.json").write_text(config)
+
+    digest = hashlib.sha256(source.read_bytes() + peers.sdk().name.encode()).hexdigest()
+    return peers.cached(f"workloads/{name}-{digest[:16]}", compile_into) / f"{name}.dll"
