@@ -144,6 +144,20 @@ npgo_error *zip_read_rest(struct zip *zip, size_t limit, struct buffer *out)
     return NULL;
 }
 
+uint8_t *zip_inflate(struct bytes packed, uint64_t size)
+{
+    enum { MOST_EXPANSION = 1032 }; /* of deflate */
+    z_stream stream = {
+        .next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size, .avail_out = (uInt)size};
+    if (size > MIN_OF(packed.size * MOST_EXPANSION, UINT32_MAX) ||
+        inflateInit2(&stream, -MAX_WBITS) != Z_OK)
+        return NULL;
+    AUTO_FREE uint8_t *unpacked = stream.next_out = mem_new(size, 1);
+    bool is_whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out == size;
+    inflateEnd(&stream);
+    return is_whole ? TAKE(unpacked) : NULL;
+}
+
 npgo_error *zip_pack(const char *name, struct bytes contents, struct buffer *out)
 {
     struct memory_file file = {.target = out, .position = out->size};

@@ -30,5 +30,8 @@ MUST_USE npgo_error *zip_read(struct zip *zip, void *target, size_t size, size_t
 /* Appends the rest of the current entry, refusing it as soon as it passes `limit` bytes. */
 MUST_USE npgo_error *zip_read_rest(struct zip *zip, size_t limit, struct buffer *out);
 
+/* Bare deflate data, which must give exactly `size` bytes; else NULL. The caller frees them. */
+uint8_t *zip_inflate(struct bytes packed, uint64_t size);
+
 /* Appends an archive of one entry, with a fixed date. */
 MUST_USE npgo_error *zip_pack(const char *name, struct bytes contents, struct buffer *out);

@@ -1,5 +1,6 @@
 #include "metadata/metadata.h"
 
+#include "metadata/bundle.h"
 enum { EXTRA_DATA_FLAG = 0x40, TABLE_MASK_BITS = 64 };
 
 static npgo_error *parse_tables(struct metadata *metadata, struct cursor *in)
@@ -108,8 +109,11 @@ npgo_error *metadata_over(struct bytes file, const char *path, struct metadata *
 npgo_error *metadata_open(const char *path, struct metadata **metadata)
 {
     AUTO(file_contents_free) struct file_contents contents = {0};
-    TRY(file_load_regular(path, &contents));
-    TRY(metadata_over(contents.bytes, path, metadata));
+    struct bytes image = {0};
+    AUTO_FREE char *folder = path_folder(path);
+    bool is_bundled = file_is_regular(folder);
+    TRY(is_bundled ? bundle_load(path, &contents, &image) : file_load_regular(path, &contents));
+    TRY(metadata_over(is_bundled ? image : contents.bytes, path, metadata));
     (*metadata)->owned = contents;
     contents = (struct file_contents){0};
     return NULL;

@@ -23,7 +23,8 @@ struct metadata {
     struct file_contents owned;
 };
 
-/* Takes a regular file only, since the path may come from a trace. Errors name the path. */
+/* Takes only a regular file, or an assembly inside a single-file app, since the path may come from
+ * a trace. Errors name the path. */
 MUST_USE npgo_error *metadata_open(const char *path, struct metadata **metadata);
 /* Over a PE file in memory, which must outlive the result. `path` is only remembered. */
 MUST_USE npgo_error *metadata_over(struct bytes file, const char *path, struct metadata **metadata);

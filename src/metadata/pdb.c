@@ -2,12 +2,11 @@
  * sequence points. */
 #include "metadata/pdb.h"
 
-#include <zlib.h>
+#include "base/zip.h"
 
 enum {
     DOCUMENT_TABLE = 0x30,
     METHOD_TABLE = 0x31,
-    MOST_EXPANSION = 1032, /* of deflate */
     MOST_PATH = 4096,
 };
 
@@ -101,16 +100,9 @@ static npgo_error *parse_embedded(struct pdb *pdb, struct bytes record,
     struct cursor in = cursor_over(record, 0);
     bool known = bytes_start_with(cursor_bytes(&in, 4), "MPDB", 4);
     uint32_t size = cursor_u32(&in);
-    struct bytes packed = cursor_rest(&in);
-    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = packed.size, .avail_out = size};
-    if (!known || size > packed.size * MOST_EXPANSION || inflateInit2(&stream, -MAX_WBITS) != Z_OK)
+    if (!known || !(pdb->inflated = zip_inflate(cursor_rest(&in), size)))
         return error_new("damaged");
-    stream.next_out = pdb->inflated = mem_new(size, 1);
-    int status = inflate(&stream, Z_FINISH);
-    inflateEnd(&stream);
-    if (status != Z_STREAM_END)
-        return error_new("damaged");
-    return parse(pdb, (struct bytes){pdb->inflated, stream.total_out}, assembly);
+    return parse(pdb, (struct bytes){pdb->inflated, size}, assembly);
 }
 
 npgo_error *pdb_open(const struct metadata *assembly, struct pdb **pdb)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "metadata/bundle.h"
 #include "types/system.h"
 
 /* The files that go by one name. */
@@ -73,6 +74,16 @@ static void add_if_assembly(struct references *references, const char *path)
     add_path(references, name, path);
 }
 
+static bool add_if_bundle(struct references *references, const char *path)
+{
+    AUTO(string_vec_free) string_vec members = {0};
+    if (!text_ends_with(path, ".dll"))
+        bundle_list(path, &members);
+    VEC_EACH (member, &members)
+        add_if_assembly(references, *member);
+    return members.count > 0;
+}
+
 static npgo_error *add_folder(struct references *references, const char *folder)
 {
     AUTO(uv_fs_req_cleanup) uv_fs_t listing;
@@ -107,15 +118,15 @@ npgo_error *references_add(struct references *references, const char *pattern)
         TRY(add_folder(references, pattern));
     } else if (path_is_wildcard(pattern)) {
         TRY(add_matches(references, pattern));
-    } else {
+    } else if (!add_if_bundle(references, pattern)) {
         AUTO_PTR(metadata_close) struct metadata *file = NULL;
         TRY(metadata_open(pattern, &file));
         add_path(references, file->name, pattern);
     }
     if (references->paths.count == before)
-        return error_new(
-            "%s: no .dll or .exe files are there. Name the assemblies that the app runs with",
-            pattern);
+        return error_new("%s: no .dll or .exe files are there. Name the assemblies that the app "
+                         "runs with, or a single-file app itself",
+                         pattern);
     return NULL;
 }
 
@@ -127,14 +138,21 @@ npgo_error *references_add_all(struct references *references, const char *const 
     return NULL;
 }
 
+static npgo_error *spare(const char *path, const char *output)
+{
+    AUTO_FREE char *bundle = path_folder(path);
+    TRY(output_spares(output, bundle));
+    return output_spares(output, path);
+}
+
 npgo_error *references_spare(const struct references *references, const char *output)
 {
     if (!file_is_regular(output))
         return NULL;
     VEC_EACH (path, &references->paths)
-        TRY(output_spares(output, *path));
+        TRY(spare(*path, output));
     VEC_EACH (file, &references->files)
-        TRY(output_spares(output, (*file)->path));
+        TRY(spare((*file)->path, output));
     return NULL;
 }
 

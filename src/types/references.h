@@ -21,8 +21,8 @@ struct references *references_new(void);
 void references_free(struct references *references);
 DEFINE_AUTO_PTR(references_free, struct references)
 
-/* A file, a folder (its .dll and .exe files), or a wildcard. Fails if it names nothing, or is one
- * file that is no assembly. */
+/* A file, a folder (its .dll and .exe files), a wildcard, or a single-file app. Fails if it names
+ * nothing, or is one file that is no assembly. */
 MUST_USE npgo_error *references_add(struct references *references, const char *pattern);
 MUST_USE npgo_error *references_add_all(struct references *references, const char *const *patterns,
                                         size_t count);

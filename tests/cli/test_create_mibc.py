@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import struct
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -187,6 +189,19 @@ def test_a_token_with_no_name_needs_the_build_that_ran(tmp_path: Path, pdb_id: b
     assert "shapes.dll" in conversion.warnings
 
 
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_with_no_pdb_a_file_counts_only_if_no_namesake_ran(
+    tmp_path: Path, has_namesake: bool
+) -> None:
+    trace = Trace(start_year=2200)
+    trace.add(*clr.module(8, str(FIXTURES / "shapes.dll")))
+    path = "/elsewhere/shapes.dll" if has_namesake else str(FIXTURES / "shapes.dll")
+    for record in [clr.module(1, path), *picks(clr.bulk_type(12, 1, POINT_TOKEN), bytes(16))[1:]]:
+        trace.add(*record)
+    conversion = convert(trace.save(tmp_path / "constructed"), tmp_path)
+    assert conversion.summary["left_out"] == ({"unconfirmed_token": 1} if has_namesake else {})
+
+
 def test_a_trimmed_copy_under_the_same_pdb_id(tmp_path: Path) -> None:
     records = picks(clr.bulk_type(12, 1, POINT_TOKEN), shapes_pdb_id())
     records += [clr.jitting_started(4, 1, AREA_TOKEN + 1, WIDE_AREA)]
@@ -237,3 +252,35 @@ def test_a_windows_trace_with_no_assemblies_says_which_it_needs(tmp_path: Path) 
     words = ["create-mibc", "-t", trace, "-o", tmp_path / "a.mibc"]
     said = run(*words, "--automatic-references", "false", status=1).stderr
     assert "--reference: System.Private.CoreLib (" in said
+
+
+BUNDLE_MARK = bytes.fromhex("8b1202b96a612038727b930214d7a03213f5b9e6efae3318ee3b2dce24b36aae")
+
+
+def single_file_app(version: int, packed: bool) -> bytes:
+    image = (FIXTURES / "shapes.dll").read_bytes()
+    stored = zlib.compress(image, wbits=-15) if packed else image
+    start = 8 + len(BUNDLE_MARK)
+    listing = struct.pack("<3I", version, 0, 1) + b"\2id" + bytes(40)
+    listing += struct.pack("<QQ", start, len(image))
+    listing += struct.pack("<Q", len(stored) * packed) if version >= 6 else b""
+    listing += b"\1\x0ashapes.dll"
+    return struct.pack("<Q", start + len(stored)) + BUNDLE_MARK + stored + listing
+
+
+@pytest.mark.parametrize("version, packed", [(2, False), (6, False), (6, True)])
+def test_a_single_file_app_is_read(tmp_path: Path, version: int, packed: bool) -> None:
+    app, whole = tmp_path / "app", single_file_app(version, packed)
+    app.write_bytes(whole)
+    trace = Trace()
+    trace.add(*clr.runtime_information(command_line=f"{app} {app}.dll"))
+    trace.add(*clr.module(1, str(tmp_path / "shapes.dll")))
+    trace.add(*clr.jitting_started(2, 1, AREA_TOKEN, AREA))
+    file = trace.save(tmp_path / "constructed")
+    for flags in ([], ["-r", app, "--automatic-references", "false"]):
+        assert convert(file, tmp_path, *flags).methods == ["Shapes.Geometry.Area(int)"]
+    assert "also an input" in run("create-mibc", "-t", file, "-o", app, status=2).stderr
+    for at in (0, 7, 40, *range(len(whole) - 91, len(whole), 4)):
+        app.write_bytes(whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :])
+        damaged = run("create-mibc", "-t", file, "-o", tmp_path / "x.mibc", status=None)
+        assert damaged.returncode == 0 or "Give as --reference: shapes" in damaged.stderr

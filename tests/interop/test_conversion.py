@@ -180,3 +180,22 @@ def test_a_windows_trace_converts_as_far_as_its_assemblies_are_here(tmp_path: Pa
     assert missing["BenchmarkDotNet"]["methods"] > 0
     assert "\\" in missing["BenchmarkDotNet"]["traced_path"]
     assert len(reference.runtime_resolves(conversion.profile)) > 1000
+
+
+@pytest.mark.full
+def test_a_trimmed_single_file_app(tmp_path: Path) -> None:
+    shutil.copy(workloads.SOURCES / "hello/Program.cs", tmp_path)
+    (tmp_path / "hello.csproj").write_text(
+        '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'
+        "<TargetFramework>net10.0</TargetFramework></PropertyGroup></Project>"
+    )
+    settings = ["PublishSingleFile", "PublishTrimmed", "EnableCompressionInSingleFile"]
+    flags = ["--disable-build-servers", "-p:NuGetAudit=false", *(f"-p:{s}=true" for s in settings)]
+    peers.install(
+        "a single-file app", peers.dotnet(), "publish", tmp_path, "-o", tmp_path / "out", *flags
+    )
+    conversion = convert(
+        workloads.record(tmp_path / "t.nettrace", tmp_path / "out/hello"), tmp_path
+    )
+    assert conversion.named("Main") and conversion.warnings == ""
+    assert conversion.summary["left_out"].keys() <= {"dynamic"}

@@ -94,6 +94,7 @@ class Trace:
     pointer_size: int = 8
     process: int = 100
     start_second: int = 0
+    start_year: int = 2026
     sampling_interval: int = 1_000_000
     thread_names: dict[int, str] = field(default_factory=dict)
     regions: list[list[Event]] = field(default_factory=lambda: [[]])
@@ -151,7 +152,7 @@ class Format4:
         return bytes(self.out) + self.end_mark()
 
     def clock(self) -> bytes:
-        date = struct.pack("<8H", 2026, 1, 4, 1, 12, 0, self.trace.start_second, 0)
+        date = struct.pack("<8H", self.trace.start_year, 1, 4, 1, 12, 0, self.trace.start_second, 0)
         return date + struct.pack("<qqI", START_TICKS, 10**9, self.trace.pointer_size)
 
     def start(self) -> None:

@@ -137,7 +137,8 @@ static void warn_of_builds(const struct conversion *conversion)
                       " left out. %s",
                       file->path, is_other ? "is not the" : "has no PDB id to show that it is the",
                       conversion->cost.items[id],
-                      is_other ? "Give that build as a --reference" : "Build with a PDB");
+                      is_other ? "Give that build as a --reference"
+                               : "Build with a PDB, or convert where the app ran");
         else if (file && is_other && !harmless++)
             first_harmless = file->path;
     }

@@ -1,5 +1,6 @@
 #include "profile/convert/locator.h"
 
+#include "metadata/bundle.h"
 #include "profile/convert/installed.h"
 
 #include <ctype.h>
@@ -24,6 +25,7 @@ struct search {
     VEC(struct traced_assembly) assemblies;
     u32_vec assembly_of;  /* by build: its place in `assemblies`, from 1 */
     u64_vec first_traced; /* by build: when the earliest trace of it began */
+    string_vec bundles;   /* the traced programs that are single-file apps */
     string_vec installed;
     bool knows_installed;
     struct candidate best, rival; /* the rival is another build that fits as well as the best */
@@ -39,6 +41,7 @@ static void search_free(struct search *search)
     vec_free(&search->assemblies);
     vec_free(&search->assembly_of);
     vec_free(&search->first_traced);
+    string_vec_free(&search->bundles);
     string_vec_free(&search->installed);
 }
 
@@ -101,6 +104,25 @@ static void note_module(struct search *search, const struct model_trace *trace,
     vec_push(&group->modules, module);
 }
 
+/* A single-file app reports its assemblies as if they lay beside it. */
+static void note_bundle(struct search *search, const struct model_run *run)
+{
+    VEC_EACH (module, &run->modules) {
+        AUTO_FREE char *folder = path_folder(model_text(search->model, module->path));
+        AUTO_FREE char *program = str_format("%s/%s", folder, model_text(search->model, run->name));
+        if (*program != '/' || !file_is_regular(program))
+            continue;
+        VEC_EACH (known, &search->bundles)
+            if (strcmp(*known, program) == 0)
+                return;
+        AUTO(string_vec_free) string_vec members = {0};
+        bundle_list(program, &members);
+        if (members.count)
+            vec_push(&search->bundles, TAKE(program));
+        return;
+    }
+}
+
 static void gather_evidence(struct search *search)
 {
     const struct model *model = search->model;
@@ -111,9 +133,11 @@ static void gather_evidence(struct search *search)
             vec_push(&group_of(search, method->assembly)->methods, id);
     }
     VEC_EACH (trace, &model->traces)
-        VEC_EACH (run, &(*trace)->runs)
+        VEC_EACH (run, &(*trace)->runs) {
+            note_bundle(search, *run);
             VEC_EACH (module, &(*run)->modules)
                 note_module(search, *trace, module);
+        }
 }
 
 static bool has_pdb_of(const struct metadata *file, const struct model_assembly *build)
@@ -175,8 +199,7 @@ static const struct metadata *open_if_named(struct locator *locator, const char 
                                             const char *name)
 {
     const struct metadata *file = NULL;
-    if (file_is_regular(path))
-        npgo_error_free(references_open(locator->references, path, &file));
+    npgo_error_free(references_open(locator->references, path, &file));
     return file && strcasecmp(file->name, name) == 0 ? file : NULL;
 }
 
@@ -214,6 +237,11 @@ static void search_installed(struct search *search, const struct traced_assembly
 
 static void search_automatically(struct search *search, const struct traced_assembly *traced)
 {
+    VEC_EACH (bundle, &search->bundles) {
+        const struct metadata *file = open_in(search->locator, *bundle, traced->name);
+        if (file)
+            consider(search, traced, file);
+    }
     VEC_EACH (module, &traced->modules) {
         /* A bare name would make the outcome depend on the working folder. */
         const char *path = model_text(search->model, (*module)->path);
@@ -251,6 +279,29 @@ static bool is_unchanged_since(const char *path, uint64_t milliseconds)
                milliseconds;
 }
 
+static bool lay_in_bundle(const char *traced_path, const char *bundle)
+{
+    AUTO_FREE char *traced_folder = path_folder(traced_path), *folder = path_folder(bundle);
+    return *traced_path != '/' ||
+           (file_same(traced_folder, folder) && !file_is_regular(traced_path));
+}
+
+/* Without a PDB id, modules of one name count as one build. So each must have been this file. */
+static bool is_what_ran(const struct search *search, const struct traced_assembly *traced,
+                        uint32_t build)
+{
+    const char *file = search->best.file->path;
+    AUTO_FREE char *folder = path_folder(file);
+    bool is_bundled = search->bundles.count == 1 && file_same(folder, search->bundles.items[0]);
+    VEC_EACH (module, &traced->modules) {
+        const char *path = model_text(search->model, (*module)->path);
+        if ((*module)->assembly == build &&
+            !(is_bundled ? lay_in_bundle(path, folder) : file_same(path, file)))
+            return false;
+    }
+    return is_unchanged_since(is_bundled ? folder : file, search->first_traced.items[build]);
+}
+
 static struct located_build judge_build(const struct search *search,
                                         const struct traced_assembly *traced, uint32_t id)
 {
@@ -259,16 +310,12 @@ static struct located_build judge_build(const struct search *search,
         if ((*module)->assembly == id && !build.traced_path)
             build.traced_path = (*module)->path;
     const struct model_assembly *assembly = model_assembly(search->model, id);
-    const char *path = model_text(search->model, build.traced_path);
     if (!build.file)
         build.match = BUILD_MISSING;
     else if (model_assembly_has_pdb(assembly))
         build.match = has_pdb_of(build.file, assembly) ? BUILD_SAME : BUILD_OTHER;
-    else if (file_same(path, build.file->path) &&
-             is_unchanged_since(path, search->first_traced.items[id]))
-        build.match = BUILD_SAME;
     else
-        build.match = BUILD_UNPROVEN;
+        build.match = is_what_ran(search, traced, id) ? BUILD_SAME : BUILD_UNPROVEN;
     return build;
 }
 
