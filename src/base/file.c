@@ -16,6 +16,13 @@ void file_close(int *descriptor)
     *descriptor = -1;
 }
 
+void file_fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 npgo_error *file_open(const char *path, int *descriptor)
 {
     *descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

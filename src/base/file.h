@@ -8,6 +8,10 @@
 /* AUTO(file_close) int descriptor = -1; */
 void file_close(int *descriptor);
 
+/* Keeps other files from taking the number of a closed standard stream, and with it our messages.
+ * Writing to such a stream still fails. */
+void file_fill_closed_streams(void);
+
 /* Opens a path that the user named: a file, a pipe, or "-" for standard input. */
 MUST_USE npgo_error *file_open(const char *path, int *descriptor);
 /* Reads until `size` bytes are in or the input ends. */

@@ -74,6 +74,7 @@ static int dispatch(const char *program, char *const *words, size_t count)
 
 int main(int argc, char **argv)
 {
+    file_fill_closed_streams();
     const char *program = path_name(argv[0]);
     int status = dispatch(program, argv + 1, (size_t)argc - 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)

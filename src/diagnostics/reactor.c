@@ -1,5 +1,7 @@
 #include "diagnostics/reactor.h"
 
+#include "base/file.h"
+
 #include <poll.h>
 #include <unistd.h>
 
@@ -63,14 +65,6 @@ static void watch_triggers(struct reactor *reactor, unsigned triggers)
         reactor->stop_keys = "qQ";
 }
 
-/* Otherwise a socket would take a closed stream's number, and messages would be written to it. */
-static void fill_closed_streams(void)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-}
-
 static sigset_t only_sigpipe(void)
 {
     sigset_t set;
@@ -81,7 +75,7 @@ static sigset_t only_sigpipe(void)
 
 npgo_error *reactor_open(struct reactor *reactor, unsigned triggers, const struct npgo_log *log)
 {
-    fill_closed_streams();
+    file_fill_closed_streams();
     int status = uv_loop_init(&reactor->loop);
     if (status < 0)
         return error_system(-status, "cannot start an event loop");

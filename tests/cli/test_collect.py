@@ -277,6 +277,15 @@ def test_the_trace_can_go_to_standard_output(sandbox: Sandbox) -> None:
     assert collector.log.read_bytes() == runtime.trace
 
 
+def test_closed_streams_swallow_no_trace_and_spoil_no_file(sandbox: Sandbox) -> None:
+    listening(sandbox, exits=True)
+    said = sandbox.run(*CONNECT, "-o", "-", preexec_fn=lambda: os.close(1), status=1).stderr
+    assert "cannot write" in said
+    sandbox.run(*CONNECT, "-o", "a.db", preexec_fn=lambda: os.close(2))
+    count = sandbox.run("sql", "a.db", "SELECT count(*) FROM events").stdout
+    assert count.split()[-1] == "50"
+
+
 def test_a_second_runtime_on_the_port_is_resumed(sandbox: Sandbox) -> None:
     collector = sandbox.netpgo("collect", "--dport=~/port", "-o", "t.nettrace")
     collector.wait_for(f"DOTNET_DiagnosticPorts={sandbox / 'port'},suspend,connect")
