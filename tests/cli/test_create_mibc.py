@@ -277,7 +277,7 @@ def test_a_single_file_app_is_read(tmp_path: Path, version: int, packed: bool) -
     trace.add(*clr.module(1, str(tmp_path / "shapes.dll")))
     trace.add(*clr.jitting_started(2, 1, AREA_TOKEN, AREA))
     file = trace.save(tmp_path / "constructed")
-    for flags in ([], ["-r", app, "--automatic-references", "false"]):
+    for flags in ([], ["-r", str(app), "--automatic-references", "false"]):
         assert convert(file, tmp_path, *flags).methods == ["Shapes.Geometry.Area(int)"]
     assert "also an input" in run("create-mibc", "-t", file, "-o", app, status=2).stderr
     for at in (0, 7, 40, *range(len(whole) - 91, len(whole), 4)):
