@@ -70,18 +70,30 @@ static void settle_offsets(struct x64 *x)
         settle_range(x, range);
 }
 
+static bool is_last_of_its_try(const struct ir_function *function, const struct ir_clause *clause)
+{
+    for (const struct ir_clause *later = vec_last(&function->clauses); later > clause; later--)
+        if (later->protected == clause->protected)
+            return false;
+    return true;
+}
+
+/* The catches of one try must be neighbours, or one would catch what another throws. In IL, the
+ * clauses inside their handlers may lie between them. */
 static void describe_clauses(struct x64 *x)
 {
     const struct code_range *ranges = x->region_ranges.items;
-    ir_region previous = 0;
-    VEC_EACH (clause, &x->function->clauses) {
-        if (!x->flow.regions.items[clause->protected].reached)
+    VEC_EACH (last, &x->function->clauses) {
+        if (!x->flow.regions.items[last->protected].reached ||
+            !is_last_of_its_try(x->function, last))
             continue;
-        vec_push(&x->code.clauses,
-                 (struct code_clause){clause->kind, clause->protected == previous,
-                                      ranges[clause->protected], ranges[clause->handler],
-                                      ranges[clause->filter].begin, clause->caught_type});
-        previous = clause->protected;
+        size_t first = x->code.clauses.count;
+        VEC_EACH (clause, &x->function->clauses)
+            if (clause->protected == last->protected)
+                vec_push(&x->code.clauses,
+                         (struct code_clause){clause->kind, x->code.clauses.count > first,
+                                              ranges[clause->protected], ranges[clause->handler],
+                                              ranges[clause->filter].begin, clause->caught_type});
     }
 }
 

@@ -77,6 +77,15 @@ static class Handlers
         finally { Fail(3); }
     }
 
+    // The inner clause lies between the two outer ones, and the second must not catch from the first.
+    static int Siblings()
+    {
+        try { Fail(0); }
+        catch (InvalidOperationException) { Fail(3); }
+        catch (Exception) { try { Fail(1); } catch (NullReferenceException) { return 1; } }
+        return 2;
+    }
+
     static string Generic<T>(Exception thrown)
     {
         try { throw thrown; }
@@ -104,7 +113,7 @@ static class Handlers
             log = "";
             Show("nested", (Nested(kind), log));
         }
-        Show("leaving", (Leaving(), Outcome(Replaced)));
+        Show("leaving", (Leaving(), Outcome(Replaced), Outcome(Siblings)));
         Show("generic catch", (Generic<string>(new Carrying<string> { Value = "text" }),
             Generic<object>(new Carrying<string>()), Generic<int>(new Carrying<int> { Value = 4 })));
         lock (typeof(Handlers))
