@@ -432,7 +432,7 @@ function makeTables() {
   /** @type {(samples: number) => string} */
   const share = (samples) => percent(samples, running);
   return [
-    new Table("hot", frames.filter((frame) => frame.wallTotal && frame.name !== CUT), [
+    new Table("hot", frames.filter((frame) => frame.wallTotal && frame.name !== CUT).sort((a, b) => b.total - a.total), [
       ...named,
       { title: "Self", key: "self", spell: share },
       { title: "Total", key: "total", spell: share },
@@ -465,7 +465,7 @@ function summarise() {
     ["Running", sampledTime(running), `${whole(running)} of ${whole(sampled)} samples`],
     [SLICE_KINDS[0].name, duration(jit.jitTime), `${whole(jit.jitted)} methods; ${whole(jit.precompiled)} precompiled`],
     [SLICE_KINDS[1].name, duration(jit.recompileTime), `${whole(jit.recompiled)} compilations`],
-    ["GC pauses", duration(pauses.gcTime), `${whole(pauses.collections)} recorded`],
+    ["GC pauses", duration(pauses.gcTime), pauses.collections ? `${whole(pauses.collections)} in all` : "none recorded"],
   ];
   if (pauses.rounds || sum(stacks, "bridge"))
     figures.push(["Weak references waited", sampledTime(sum(stacks, "bridge")),
@@ -482,7 +482,7 @@ function addNotes() {
   const inflated = sum(frames.filter((frame) => frame.inflated), "self");
   const notes = [
     ...traces.filter((trace) => trace.damage).map((trace) => `${trace.name}: ${trace.damage}.`),
-    lost && `${whole(lost)} events were lost.`,
+    lost && `Lost events: ${whole(lost)}.`,
     !sampled && "There are no samples. Collect with the provider Microsoft-DotNETCore-SampleProfiler.",
     inflated && `* ${INFLATED}: ${percent(inflated, running)} of running samples.`,
     cut && `${percent(cut, running)} of running samples lack their outer frames: the runtime keeps 100.`,

@@ -122,6 +122,8 @@ CREATE TABLE threads (
     run_id INTEGER NOT NULL REFERENCES runs,
     tid INTEGER NOT NULL,
     name TEXT,
+    first_span INTEGER NOT NULL,    -- its rows of `sample_spans`
+    last_span INTEGER NOT NULL,
     PRIMARY KEY (run_id, tid)
 ) WITHOUT ROWID;
 
@@ -135,23 +137,39 @@ CREATE TABLE stacks (
     PRIMARY KEY (run_id, stack_id)
 ) WITHOUT ROWID;
 
--- `count` samples in a row that found one thread on one stack.
-CREATE TABLE samples (
+-- All of one thread's samples that are alike.
+CREATE TABLE sample_totals (
     run_id INTEGER NOT NULL REFERENCES runs,
     tid INTEGER NOT NULL,
-    position INTEGER NOT NULL,
-    time_ns INTEGER NOT NULL,
-    last_ns INTEGER NOT NULL,
+    total INTEGER NOT NULL,         -- counts from 0 without gaps
     count INTEGER NOT NULL,
     state TEXT NOT NULL,            -- 'running', 'native', 'waiting' or 'bridge-wait'
     stack_id INTEGER NOT NULL,      -- what they are charged to
     raw_stack_id INTEGER NOT NULL,  -- as sampled; differs if the thread had stopped in a GC poll
     is_at_safe_point INTEGER NOT NULL, -- taken where the thread could stop, not where it was
-    PRIMARY KEY (run_id, tid, position)
+    PRIMARY KEY (run_id, tid, total)
 ) WITHOUT ROWID;
-CREATE INDEX bridge_waits ON samples (run_id, time_ns) WHERE state = 'bridge-wait';
 
--- The next two are sums over `samples`. A sample counts once in a total, whatever the recursion.
+-- Samples in a row that belong to one total, a thread at a time. The view `samples` joins the two.
+CREATE TABLE sample_spans (
+    span_id INTEGER PRIMARY KEY,
+    total INTEGER NOT NULL,
+    time_ns INTEGER NOT NULL,
+    length_ns INTEGER NOT NULL,     -- from the first sample to the last
+    count INTEGER NOT NULL
+);
+
+-- The spans whose state is 'bridge-wait', with the time that their samples stand for.
+CREATE TABLE bridge_waits (
+    run_id INTEGER NOT NULL REFERENCES runs,
+    time_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    stack_id INTEGER NOT NULL
+);
+CREATE INDEX bridge_waits_by_time ON bridge_waits (run_id, time_ns);
+
+-- The next two are sums over `sample_totals`. A sample counts once in a total, whatever the recursion.
 CREATE TABLE method_totals (
     run_id INTEGER NOT NULL REFERENCES runs,
     method_id INTEGER NOT NULL REFERENCES methods,

@@ -86,10 +86,7 @@ ORDER BY jit_ns DESC, method_id;
 -- A wait belongs to the latest collection that began before it.
 CREATE VIEW weak_reference_waits AS
 WITH waits AS (
-    SELECT run_id, time_ns, 'samples' AS source, tid, stack_id,
-           count * coalesce(nullif(sampling_interval_ns, 0), 1000000) AS duration_ns
-    FROM samples INDEXED BY bridge_waits JOIN runs USING (run_id) JOIN traces USING (trace_id)
-    WHERE state = 'bridge-wait'
+    SELECT run_id, time_ns, 'samples' AS source, tid, stack_id, duration_ns FROM bridge_waits
     UNION ALL
     SELECT run_id, time_ns, 'bridge', tid, NULL, duration_ns FROM pauses WHERE kind = 'bridge'
 )
@@ -124,13 +121,19 @@ SELECT gc.time_ns / 1e6 AS start_ms, gc.duration_ns / 1e6 AS pause_ms, gc_number
        (SELECT total(duration_ns) / 1e6 FROM pauses
         WHERE run_id = gc.run_id AND kind = 'bridge' AND time_ns >= gc.time_ns AND time_ns < next_ns)
        AS bridge_ms,
-       (SELECT total(count) FROM samples INDEXED BY bridge_waits
-        WHERE run_id = gc.run_id AND state = 'bridge-wait' AND time_ns >= gc.time_ns
-          AND time_ns < next_ns)
-       * coalesce(nullif(sampling_interval_ns, 0), 1000000) / 1e6 AS weak_reference_wait_ms,
+       (SELECT total(duration_ns) / 1e6 FROM bridge_waits
+        WHERE run_id = gc.run_id AND time_ns >= gc.time_ns AND time_ns < next_ns)
+       AS weak_reference_wait_ms,
        tid, trace_id, run_id
-FROM collections AS gc JOIN runs USING (run_id) JOIN traces USING (trace_id)
+FROM collections AS gc JOIN runs USING (run_id)
 ORDER BY run_id, gc.time_ns;
+
+CREATE VIEW samples AS
+SELECT time_ns, time_ns + length_ns AS last_ns, sample_spans.count, state, tid, stack_id,
+       raw_stack_id, is_at_safe_point, trace_id, run_id
+FROM runs CROSS JOIN threads USING (run_id)
+CROSS JOIN sample_spans ON span_id BETWEEN first_span AND last_span
+CROSS JOIN sample_totals USING (run_id, tid, total);
 
 CREATE VIEW events AS
 SELECT time_ns, provider, name, payload, pid, tid, event_id, level, activity_id,

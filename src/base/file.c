@@ -122,6 +122,15 @@ bool file_same(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+int file_create_nameless(const char *folder)
+{
+    AUTO_FREE char *path = str_format("%s/.netpgo-XXXXXX", folder);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
 const char *file_temporary_folder(void)
 {
     const char *chosen = getenv("TMPDIR");

@@ -35,6 +35,8 @@ bool file_is_folder(const char *path);
 /* Whether both paths exist and lead to one file. */
 bool file_same(const char *a, const char *b);
 
+/* A file to read and write that nothing can leave behind. -1, with errno set, on failure. */
+int file_create_nameless(const char *folder);
 /* For nameless files that may be large: $TMPDIR, else /var/tmp, which is seldom in memory. */
 const char *file_temporary_folder(void);
 

@@ -6,4 +6,4 @@
 
 /* Gives `trace` all that either knows, each thing once. `other` is left fit only to be freed. */
 void model_absorb(struct model *model, struct model_trace *trace, struct model_trace *other);
-void activity_absorb(struct model *model, struct activity *ours, const struct activity *theirs);
+void activity_absorb(struct model *model, struct activity *ours, struct activity *theirs);

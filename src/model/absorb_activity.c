@@ -55,7 +55,7 @@ static uint32_t graft(struct grafting *grafting, const struct activity *from, ui
     return stack;
 }
 
-static void take_threads(struct grafting *grafting, const struct activity *from, bool with_samples)
+static void take_threads(struct grafting *grafting, struct activity *from, bool with_samples)
 {
     VEC_EACH (theirs, &from->threads) {
         uint64_t *number = map_slot(&grafting->thread_numbers, theirs->id);
@@ -65,8 +65,12 @@ static void take_threads(struct grafting *grafting, const struct activity *from,
         }
         struct model_thread *ours = &grafting->merged.threads.items[*number - 1];
         ours->name = ours->name ? ours->name : theirs->name;
-        for (size_t i = 0; with_samples && i < theirs->samples.count; i++) {
-            struct samples row = theirs->samples.items[i];
+        if (!with_samples)
+            continue;
+        ours->log = theirs->log;
+        theirs->log = (struct sample_log){0};
+        VEC_EACH (each, &theirs->samples) {
+            struct samples row = *each;
             row.raw_stack = graft(grafting, from, row.raw_stack);
             row.stack = graft(grafting, from, row.stack);
             vec_push(&ours->samples, row);
@@ -91,7 +95,7 @@ static void take_pauses(struct activity *merged, const struct activity *a, const
             vec_push(&merged->pauses, *pause);
 }
 
-void activity_absorb(struct model *model, struct activity *ours, const struct activity *theirs)
+void activity_absorb(struct model *model, struct activity *ours, struct activity *theirs)
 {
     struct tally samples[2] = {0}, exceptions[2] = {0};
     tally_up(model, ours, &samples[0], &exceptions[0]);

@@ -4,8 +4,10 @@
 
 void activity_free(struct activity *activity)
 {
-    VEC_EACH (thread, &activity->threads)
+    VEC_EACH (thread, &activity->threads) {
         vec_free(&thread->samples);
+        sample_log_free(&thread->log);
+    }
     vec_free(&activity->threads);
     vec_free(&activity->stacks);
     vec_free(&activity->pauses);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "model/sample_log.h"
 
 /* A frame, and through `caller` all those below it. Stacks count from 1 within their run, and a
  * caller has a lower number than its callees. Every frame has a method: see model_add_label. */
@@ -20,10 +21,8 @@ enum sample_state {
     SAMPLE_STATE_COUNT
 };
 
-/* `count` samples of one thread with one stack. With MODEL_TIMELINE they came one after another,
- * from `time` to `last_time`. Without it they are only a total, and the times mean nothing. */
+/* A total: all of one thread's samples that are alike. */
 struct samples {
-    int64_t time, last_time;
     uint64_t count;
     uint32_t stack;     /* what they are charged to */
     uint32_t raw_stack; /* as sampled; differs if the thread had stopped in a GC poll */
@@ -34,8 +33,9 @@ struct samples {
 
 struct model_thread {
     uint64_t id;
-    uint32_t name; /* a text */
-    VEC(struct samples) samples;
+    uint32_t name;               /* a text */
+    VEC(struct samples) samples; /* in the order that it first had each kind */
+    struct sample_log log;       /* with MODEL_TIMELINE */
 };
 
 enum pause_kind { PAUSE_GC, PAUSE_BRIDGE };
@@ -75,28 +75,5 @@ static inline struct stack_frame activity_frame(const struct activity *activity,
     return activity->stacks.items[stack - 1];
 }
 
-/* Whether a sample at `time` follows on from one at `last_time`. The sampler sleeps for an interval
- * between rounds, so it is always somewhat late; a longer silence says nothing of the thread. */
-static inline bool samples_adjoin(int64_t last_time, int64_t time, int64_t interval)
-{
-    const uint64_t most_intervals = 4;
-    return ((uint64_t)time - (uint64_t)last_time) / most_intervals <= (uint64_t)interval;
-}
-
 /* What one sample weighs, in nanoseconds, given what its trace states. */
 int64_t sampling_interval_from(int64_t stated);
-
-/* Whether `later` can join the row of `earlier` on a timeline. */
-static inline bool samples_continue(const struct samples *earlier, const struct samples *later,
-                                    int64_t interval)
-{
-    return earlier->stack == later->stack && earlier->raw_stack == later->raw_stack &&
-           earlier->state == later->state && earlier->is_at_safe_point == later->is_at_safe_point &&
-           samples_adjoin(earlier->last_time, later->time, interval);
-}
-
-static inline void samples_extend(struct samples *earlier, const struct samples *later)
-{
-    earlier->count += later->count;
-    earlier->last_time = later->last_time;
-}

@@ -19,6 +19,7 @@ struct ingest {
     struct map process_ids;
     struct process *latest;
     VEC(struct thread_name) thread_names;
+    uint32_t latest_epoch;
 };
 
 struct handling {
@@ -104,8 +105,8 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
         struct process *process = vec_push(&ingest->processes, NEW(struct process));
         process->model = ingest->model;
         process->run = model_add_run(ingest->trace, id);
-        process->sampling.interval =
-            sampling_interval_from(ingest->stream->header.sampling_interval);
+        process->sampling.latest_epoch = &ingest->latest_epoch;
+        process->sampling.epoch = ++ingest->latest_epoch;
         process->sampling.keeps_timeline = ingest->parts & MODEL_TIMELINE;
         *known = ingest->processes.count;
     }

@@ -7,7 +7,8 @@ enum frame_role {
     ROLE_PLAIN,
     ROLE_NAMELESS,
     ROLE_POLL,
-    ROLE_WAIT,
+    ROLE_BLOCK, /* does nothing but give up the processor */
+    ROLE_WAIT,  /* waits if it is in native code, and may be at work otherwise */
     ROLE_BRIDGE
 };
 
@@ -21,10 +22,12 @@ static const struct {
     {"System.Runtime.InteropServices.Java", "WaitForGCBridgeFinish", ROLE_BRIDGE},
     {"Android.Runtime.", "WaitForBridgeProcessing", ROLE_BRIDGE},
     {"Android.Runtime.", "WaitForGCBridgeProcessing", ROLE_BRIDGE},
+    {"System.Threading.Thread", "Sleep", ROLE_BLOCK},
+    {"System.Threading.Thread", "Yield", ROLE_BLOCK},
+    {"System.Threading.WaitHandle", "WaitOneNoCheck", ROLE_BLOCK},
+    {"System.Threading.LowLevelLifoSemaphore", "WaitNative", ROLE_BLOCK},
     {"System.Threading.", "Wait", ROLE_WAIT},
-    {"System.Threading.Thread", "Sleep", ROLE_WAIT},
     {"System.Threading.Thread", "Join", ROLE_WAIT},
-    {"System.Threading.Thread", "Yield", ROLE_WAIT},
     {"System.Threading.Monitor", "Enter", ROLE_WAIT},
     {"System.Threading.Lock", "Enter", ROLE_WAIT},
     {"System.Threading.LowLevel", "Acquire", ROLE_WAIT},
@@ -44,7 +47,7 @@ enum { SMALLEST_PILE = 20, PILE_PERCENT = 95 };
 struct linker {
     const struct model *model;
     const struct process *process;
-    uint64_t *running; /* by method */
+    uint64_t *running; /* by compilation */
     stack_vec stacks;
     struct map index;
     uint8_t *method_roles;
@@ -91,7 +94,7 @@ static uint32_t link_frame(struct linker *linker, struct stack_frame frame)
     if (stack < linker->charged.count)
         return stack;
     enum frame_role below = linker->stack_roles.items[frame.caller];
-    if (role == ROLE_NAMELESS || (role == ROLE_WAIT && below == ROLE_BRIDGE))
+    if (role == ROLE_NAMELESS || (role != ROLE_POLL && below == ROLE_BRIDGE))
         role = below;
     vec_push(&linker->stack_roles, (uint8_t)role);
     vec_push(&linker->charged,
@@ -107,50 +110,62 @@ static struct site *top_site(const struct process *process, const struct samples
 
 static uint64_t *count_running(const struct process *process)
 {
-    uint64_t *by_method = NEW_ARRAY(uint64_t, process->model->methods.count + 1);
+    uint64_t *by_body = NEW_ARRAY(uint64_t, process->run->compilations.count + 1);
     VEC_EACH (thread, &process->run->activity.threads)
         VEC_EACH (row, &thread->samples)
             if (row->state == SAMPLE_RUNNING) {
                 top_site(process, row)->running += row->count;
-                by_method[top_site(process, row)->method] += row->count;
+                by_body[top_site(process, row)->body] += row->count;
             }
-    return by_method;
+    return by_body;
 }
 
 static bool is_in_pile(const struct linker *linker, const struct samples *row)
 {
     const struct site *site = top_site(linker->process, row);
-    return row->state == SAMPLE_RUNNING && !linker->process->sampling.is_exact && site->address &&
-           site->running >= SMALLEST_PILE &&
-           100 * site->running >= PILE_PERCENT * linker->running[site->method];
+    return !linker->process->sampling.is_exact && site->body && site->running >= SMALLEST_PILE &&
+           100 * site->running >= PILE_PERCENT * linker->running[site->body];
 }
 
-static struct samples link_row(const struct linker *linker, struct samples row)
+static enum sample_state state_of(const struct linker *linker, enum sample_state sampled,
+                                  enum frame_role role)
 {
-    row.is_at_safe_point = is_in_pile(linker, &row);
-    row.raw_stack = linker->linked.items[row.stack];
-    row.stack = linker->charged.items[row.raw_stack];
-    enum frame_role role = linker->stack_roles.items[row.raw_stack];
-    row.is_at_safe_point |= role == ROLE_POLL;
     if (role == ROLE_POLL) /* it stopped there only because the sampler asked */
-        row.state = SAMPLE_RUNNING;
-    else if (row.state == SAMPLE_NATIVE && role == ROLE_WAIT)
-        row.state = SAMPLE_WAITING;
-    else if (row.state == SAMPLE_NATIVE && role == ROLE_BRIDGE)
-        row.state = SAMPLE_BRIDGE_WAIT;
+        return SAMPLE_RUNNING;
+    if (linker->process->sampling.is_exact)
+        return sampled;
+    if (role == ROLE_BLOCK || (role == ROLE_WAIT && sampled == SAMPLE_NATIVE))
+        return SAMPLE_WAITING;
+    return role == ROLE_BRIDGE && sampled == SAMPLE_NATIVE ? SAMPLE_BRIDGE_WAIT : sampled;
+}
+
+static struct samples link_row(const struct linker *linker, const struct samples *unlinked)
+{
+    struct samples row = {.raw_stack = linker->linked.items[unlinked->stack]};
+    enum frame_role role = linker->stack_roles.items[row.raw_stack];
+    row.stack = linker->charged.items[row.raw_stack];
+    row.state = state_of(linker, unlinked->state, role);
+    row.is_at_safe_point =
+        role == ROLE_POLL || (row.state == SAMPLE_RUNNING && is_in_pile(linker, unlinked));
     return row;
 }
 
-/* Neighbours that differed only in their addresses become one row. */
-static void link_thread(const struct linker *linker, struct model_thread *thread, int64_t interval)
+/* Totals that differed only in their addresses become one. */
+static void link_thread(const struct linker *linker, struct model_thread *thread)
 {
+    AUTO(map_free) struct map numbers = {0};
     size_t kept = 0;
     VEC_EACH (unlinked, &thread->samples) {
-        struct samples row = link_row(linker, *unlinked);
-        if (kept && samples_continue(&thread->samples.items[kept - 1], &row, interval))
-            samples_extend(&thread->samples.items[kept - 1], &row);
-        else
-            thread->samples.items[kept++] = row;
+        struct samples row = link_row(linker, unlinked);
+        uint64_t count = unlinked->count;
+        uint64_t *number = map_slot(&numbers, (uint64_t)row.raw_stack << 32 | row.state << 1 |
+                                                  row.is_at_safe_point);
+        if (!*number) {
+            thread->samples.items[kept] = row;
+            *number = ++kept;
+        }
+        thread->samples.items[*number - 1].count += count;
+        vec_push(&thread->log.renumbered, (uint32_t)*number - 1);
     }
     thread->samples.count = kept;
 }
@@ -171,7 +186,7 @@ void process_link_samples(struct process *process)
         vec_push(&linker.linked, link_frame(&linker, linked));
     }
     VEC_EACH (thread, &activity->threads)
-        link_thread(&linker, thread, process->sampling.interval);
+        link_thread(&linker, thread);
     VEC_EACH (thrown, &activity->exceptions)
         thrown->stack = linker.linked.items[thrown->stack];
     vec_free(&activity->stacks);

@@ -133,10 +133,12 @@ void process_link_sites(struct process *process)
             const struct range *symbol = find_range(&symbols, site);
             range = symbol ? symbol : range ? range : find_range(&mappings, site);
         }
-        if (range && range->code)
+        if (range && range->code) {
             site->method = range->method_or_name;
-        else
+            site->body = (uint32_t)(range->code - process->run->compilations.items) + 1;
+        } else {
             site->method = model_add_label(model, range ? model_text(model, range->method_or_name)
                                                         : LABEL_UNKNOWN);
+        }
     }
 }

@@ -136,6 +136,7 @@ void model_free(struct model *model)
         model_trace_free(*trace);
     vec_free(&model->traces);
     map_free(&model->chosen_methods);
+    spill_file_close(&model->spill);
     vec_free(&model->methods);
     type_table_free(&model->types);
     interner_free(&model->method_keys);

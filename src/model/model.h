@@ -139,7 +139,7 @@ enum model_part {
     MODEL_METHODS = 1,
     MODEL_SAMPLES = 2, /* their totals, stacks and threads; needs MODEL_METHODS */
     MODEL_PAUSES = 4,
-    MODEL_TIMELINE = 8,    /* when samples came; this and the next grow with a trace's length */
+    MODEL_TIMELINE = 8,    /* when samples came */
     MODEL_EXCEPTIONS = 16, /* needs MODEL_SAMPLES */
     MODEL_COUNTS = 16,     /* instrumentation data; needs MODEL_METHODS */
     MODEL_FOR_PROFILE = MODEL_METHODS | MODEL_SAMPLES | MODEL_COUNTS,
@@ -154,8 +154,9 @@ struct model {
     struct type_table types;
     VEC(struct model_method) methods; /* method i has id i + 1 */
     VEC(struct model_trace *) traces;
-    struct map
-        chosen_methods; /* those that a query picked for a profile; zeroed if there was none */
+    struct spill_file spill;
+    /* Those that a query picked for a profile; zeroed if there was none. */
+    struct map chosen_methods;
 };
 
 void model_free(struct model *model);
@@ -192,6 +193,14 @@ static inline const struct model_assembly *model_assembly(const struct model *mo
 static inline const struct model_method *model_method(const struct model *model, uint32_t id)
 {
     return &model->methods.items[id - 1];
+}
+
+static inline struct sample_reader model_read_samples(const struct model *model,
+                                                      const struct model_trace *trace,
+                                                      const struct model_thread *thread)
+{
+    return sample_reader_open(&thread->log, &model->spill,
+                              sampling_interval_from(trace->sampling_interval));
 }
 
 static inline bool model_method_is_label(const struct model_method *method)

@@ -37,7 +37,7 @@ static void retire_sites(struct sampling *sampling, uint64_t *latest, uint64_t s
         struct site *site = &sampling->sites.items[*link - 1];
         if (site->address - start < size) {
             map_remove(&sampling->site_at, site->address);
-            sampling->epoch++;
+            sampling->epoch = ++*sampling->latest_epoch;
             *link = site->neighbour;
         } else {
             link = &site->neighbour;
@@ -61,7 +61,7 @@ void process_forget_sites(struct process *process)
 {
     map_free(&process->sampling.site_at);
     map_free(&process->sampling.granules);
-    process->sampling.epoch++;
+    process->sampling.epoch = ++*process->sampling.latest_epoch;
 }
 
 static uint32_t add_frame(struct process *process, uint32_t caller, uint32_t site)
@@ -70,72 +70,51 @@ static uint32_t add_frame(struct process *process, uint32_t caller, uint32_t sit
                          (struct stack_frame){caller, site});
 }
 
-static uint32_t intern_stack(struct process *process, struct thread_record *thread,
-                             const struct event *event)
+static uint32_t intern_stack(struct process *process, const struct event *event)
 {
-    struct sampling *sampling = &process->sampling;
-    size_t depth = event->stack->depth, shared = 0;
-    const uint64_t *outermost = &event->stack->addresses[depth - 1];
-    uint32_t base = depth == MOST_SAMPLED_FRAMES ? add_frame(process, 0, SITE_CUT) : 0;
-    if (thread->path_base == base && thread->path_epoch == sampling->epoch)
-        while (shared < MIN_OF(depth, thread->path.count) &&
-               thread->path.items[shared].address == *(outermost - shared))
-            shared++;
-    thread->path.count = shared;
-    thread->path_base = base;
-    thread->path_epoch = sampling->epoch;
-    uint32_t stack = shared ? vec_last(&thread->path)->stack : base;
-    for (size_t level = shared; level < depth; level++) {
-        uint64_t address = *(outermost - level);
-        stack = add_frame(process, stack, site_of(sampling, address, event->time));
-        vec_push(&thread->path, (struct path_step){address, stack});
-    }
+    size_t depth = event->stack->depth;
+    uint32_t stack = depth == MOST_SAMPLED_FRAMES ? add_frame(process, 0, SITE_CUT) : 0;
+    while (depth--)
+        stack = add_frame(process, stack,
+                          site_of(&process->sampling, event->stack->addresses[depth], event->time));
     return stack;
 }
 
 uint32_t process_stack(struct process *process, const struct event *event)
 {
     struct sampling *sampling = &process->sampling;
+    struct event_stack *given = event->stack;
     if (!sampling->sites.count)
         vec_resize(&sampling->sites, SITE_CUT);
-    if (!event->stack)
+    if (!given)
         return add_frame(process, 0, SITE_NO_STACK);
-    size_t thread = process_thread(process, event->thread);
-    return intern_stack(process, &sampling->threads.items[thread], event);
-}
-
-/* The row that a sample adds to, or NULL if it starts one. */
-static struct samples *row_to_extend(struct process *process, size_t index,
-                                     const struct samples *sample)
-{
-    struct sampling *sampling = &process->sampling;
-    struct model_thread *thread = &process->run->activity.threads.items[index];
-    if (!sampling->keeps_timeline) {
-        uint64_t *number = map_slot(&sampling->threads.items[index].totals,
-                                    (uint64_t)sample->stack * SAMPLE_STATE_COUNT + sample->state);
-        if (*number)
-            return &thread->samples.items[*number - 1];
-        *number = thread->samples.count + 1;
-        return NULL;
+    if (given->memo >> 32 != sampling->epoch) {
+        uint64_t hash = hash_bytes(given->addresses, given->depth * sizeof *given->addresses);
+        uint64_t *known = map_slot(&sampling->known_stacks, hash);
+        if (*known >> 32 != sampling->epoch)
+            *known = (uint64_t)sampling->epoch << 32 | intern_stack(process, event);
+        given->memo = *known;
     }
-    struct samples *last = thread->samples.count ? vec_last(&thread->samples) : NULL;
-    return last && samples_continue(last, sample, sampling->interval) ? last : NULL;
+    return (uint32_t)given->memo;
 }
 
 static void add_sample(struct process *process, const struct event *event, enum sample_state state,
                        uint64_t weight)
 {
-    struct samples sample = {event->time, event->time, weight, process_stack(process, event),
-                             .state = state};
+    uint32_t stack = process_stack(process, event);
     size_t index = process_thread(process, event->thread);
     struct model_thread *thread = &process->run->activity.threads.items[index];
-    if (thread->samples.count) /* a damaged trace can go back in time */
-        sample.time = sample.last_time = MAX_OF(sample.time, vec_last(&thread->samples)->last_time);
-    struct samples *row = row_to_extend(process, index, &sample);
-    if (row)
-        samples_extend(row, &sample);
-    else
-        vec_push(&thread->samples, sample);
+    uint64_t *number = map_slot(&process->sampling.threads.items[index].totals,
+                                (uint64_t)stack * SAMPLE_STATE_COUNT + state);
+    if (!*number) {
+        vec_push(&thread->samples, (struct samples){.stack = stack, .state = state});
+        *number = thread->samples.count;
+    }
+    thread->samples.items[*number - 1].count += weight;
+    if (process->sampling.keeps_timeline)
+        sample_log_add(
+            &thread->log, &process->model->spill,
+            (struct sample_span){event->time, event->time, weight, (uint32_t)*number - 1});
 }
 
 void on_thread_sample(struct process *process, const struct event *event, struct cursor *payload)
@@ -218,10 +197,9 @@ void on_universal_symbol(struct process *process, const struct event *event, str
 
 void sampling_free(struct sampling *sampling)
 {
-    VEC_EACH (thread, &sampling->threads) {
-        vec_free(&thread->path);
+    VEC_EACH (thread, &sampling->threads)
         map_free(&thread->totals);
-    }
+    map_free(&sampling->known_stacks);
     vec_free(&sampling->threads);
     vec_free(&sampling->sites);
     vec_free(&sampling->native_ranges);

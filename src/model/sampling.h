@@ -15,21 +15,14 @@ struct site {
     int64_t time;
     uint32_t neighbour; /* the site before it in its granule of addresses */
     uint32_t method;    /* in the model, once linked */
+    uint32_t body;      /* the compilation that holds it, from 1, once linked; 0 if none */
     uint64_t running;   /* samples with it on top, once counted for linking */
 };
 
 /* The two sites that stand for no address. */
 enum { SITE_NO_STACK = 1, SITE_CUT };
 
-struct path_step {
-    uint64_t address;
-    uint32_t stack;
-};
-
 struct thread_record {
-    /* Its latest stack, outermost frame first: the next one mostly starts the same. */
-    VEC(struct path_step) path;
-    uint32_t path_base, path_epoch;
     struct map totals; /* from a stack and state to its row of samples */
     bool is_suspending_for_no_gc;
     int64_t bridge_start;
@@ -43,12 +36,14 @@ struct native_range {
 };
 
 struct sampling {
-    int64_t interval;
     bool keeps_timeline;
     bool is_exact; /* the kernel samples at any instruction */
     VEC(struct site) sites;
     struct map site_at, granules, stack_index;
-    uint32_t epoch; /* advances when a site retires */
+    /* Whole stacks by the hash of their addresses, each with the epoch for which it holds. A new
+     * epoch begins when a site retires; no two processes share one, since they may share stacks. */
+    struct map known_stacks;
+    uint32_t epoch, *latest_epoch;
     struct map thread_numbers;
     VEC(struct thread_record) threads; /* beside those of the run's activity */
     VEC(struct native_range) native_ranges;

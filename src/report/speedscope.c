@@ -12,6 +12,7 @@ struct writer {
     struct buffer out;
     struct frame_table frames;
     size_t profiles, events;
+    int64_t start;
     size_t busiest;
     uint64_t most_running;
 };
@@ -20,7 +21,10 @@ static void write_event(void *context, bool opens, uint32_t frame, int64_t time)
 {
     struct writer *writer = context;
     struct buffer *out = &writer->out;
-    buffer_append(out, ",", writer->events++ != 0);
+    if (writer->events++)
+        buffer_u8(out, ',');
+    else
+        writer->start = time;
     BUFFER_LITERAL(out, "{\"type\":\"");
     buffer_u8(out, opens ? 'O' : 'C');
     BUFFER_LITERAL(out, "\",\"frame\":");
@@ -55,13 +59,13 @@ static void write_profile(struct writer *writer, const struct model_trace *trace
     buffer_text(out, writer->profiles++ ? ",\n" : "\n");
     buffer_text(out, "{\"type\":\"evented\",\"unit\":\"milliseconds\",\"name\":");
     json_append_string(out, name);
-    buffer_text(out, ",\"startValue\":");
-    buffer_decimal(out, MAX_OF(thread->samples.items[0].time, 0), MILLISECOND_DIGITS);
     buffer_text(out, ",\"events\":[");
     writer->events = 0;
     struct timeline timeline = {&writer->frames, CLOCK_OF_WEIGHTS, write_event, writer};
     int64_t end = timeline_replay(&timeline, trace, &run->activity, thread);
-    buffer_text(out, "],\"endValue\":");
+    buffer_text(out, "],\"startValue\":");
+    buffer_decimal(out, writer->events ? writer->start : 0, MILLISECOND_DIGITS);
+    buffer_text(out, ",\"endValue\":");
     buffer_decimal(out, end, MILLISECOND_DIGITS);
     buffer_u8(out, '}');
 }

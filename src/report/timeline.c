@@ -63,14 +63,15 @@ int64_t timeline_replay(const struct timeline *timeline, const struct model_trac
 {
     int64_t interval = sampling_interval_from(trace->sampling_interval);
     struct replay replay = {timeline, activity};
-    VEC_EACH (row, &thread->samples) {
-        bool is_last = row == vec_last(&thread->samples);
+    AUTO(sample_reader_close)
+    struct sample_reader reader = model_read_samples(timeline->frames->model, trace, thread);
+    for (struct sample_span span; sample_reader_next(&reader, &span);) {
         if (!replay.open.count)
-            replay.now = MAX_OF(replay.now, row->time);
-        move_to(&replay, row);
-        bool has_gap = is_last || !samples_adjoin(row->last_time, row[1].time, interval);
-        int64_t real_end = has_gap ? after(row->last_time, 1, interval) : row[1].time;
-        replay.now = timeline->clock == CLOCK_OF_WEIGHTS ? after(replay.now, row->count, interval)
+            replay.now = MAX_OF(replay.now, span.time);
+        move_to(&replay, &thread->samples.items[span.total]);
+        bool has_gap = !sample_reader_adjoins(&reader, &span);
+        int64_t real_end = has_gap ? after(span.last_time, 1, interval) : reader.ahead.time;
+        replay.now = timeline->clock == CLOCK_OF_WEIGHTS ? after(replay.now, span.count, interval)
                                                          : MAX_OF(replay.now, real_end);
         if (has_gap)
             close_down_to(&replay, 0);

@@ -27,13 +27,13 @@ static void load_stacks(struct loader *loader, int64_t run_id, struct activity *
     }
 }
 
-static void load_samples(struct statement *row, const struct activity *activity,
-                         struct model_thread *thread)
+static void load_totals(struct statement *row, const struct activity *activity,
+                        struct model_thread *thread)
 {
     while (statement_next(row)) {
-        struct samples samples = {.time = column_integer(row)};
-        samples.last_time = column_integer(row);
-        samples.count = (uint64_t)column_integer(row);
+        if ((uint64_t)column_integer(row) != thread->samples.count)
+            column_fail(row);
+        struct samples samples = {(uint64_t)column_integer(row)};
         samples.state = words_value(&STATE_WORDS, column_text(row), SAMPLE_NATIVE);
         samples.stack = column_stack(row, activity, 1);
         samples.raw_stack = column_stack(row, activity, 1);
@@ -42,27 +42,43 @@ static void load_samples(struct statement *row, const struct activity *activity,
     }
 }
 
+static void load_spans(struct statement *row, struct model *model, struct model_thread *thread)
+{
+    while (statement_next(row)) {
+        uint64_t total = (uint64_t)column_integer(row);
+        if (total >= thread->samples.count)
+            column_fail(row);
+        struct sample_span span = {column_integer(row), .total = (uint32_t)total};
+        span.last_time = add_wrapping(span.time, column_integer(row));
+        span.count = (uint64_t)column_integer(row);
+        sample_log_add(&thread->log, &model->spill, span);
+    }
+}
+
 static void load_threads(struct loader *loader, int64_t run_id, struct activity *activity)
 {
     AUTO(statement_free)
-    struct statement row =
-        loader_select(loader, "SELECT tid, name FROM threads WHERE run_id = ?", run_id);
+    struct statement row = loader_select(
+        loader, "SELECT tid, name, first_span, last_span FROM threads WHERE run_id = ?", run_id);
     AUTO(statement_free)
-    struct statement samples = statement_prepare(
-        loader->store,
-        loader->parts & MODEL_TIMELINE
-            ? "SELECT time_ns, last_ns, count, state, stack_id, raw_stack_id, is_at_safe_point "
-              "FROM samples "
-              "WHERE run_id = ? AND tid = ? ORDER BY position"
-            : "SELECT 0, 0, sum(count), state, stack_id, raw_stack_id, is_at_safe_point FROM "
-              "samples "
-              "WHERE run_id = ? AND tid = ? GROUP BY 5, 6, 4, 7 ORDER BY min(position)");
+    struct statement totals = statement_prepare(
+        loader->store, "SELECT total, count, state, stack_id, raw_stack_id, is_at_safe_point "
+                       "FROM sample_totals WHERE run_id = ? AND tid = ? ORDER BY total");
+    AUTO(statement_free)
+    struct statement spans = statement_prepare(
+        loader->store, "SELECT total, time_ns, length_ns, count FROM sample_spans "
+                       "WHERE span_id BETWEEN ? AND ? ORDER BY span_id");
     while (statement_next(&row)) {
         struct model_thread thread = {(uint64_t)column_integer(&row)};
         thread.name = column_model_text(&row, loader->model);
-        bind_integer(&samples, run_id);
-        bind_integer(&samples, (int64_t)thread.id);
-        load_samples(&samples, activity, &thread);
+        bind_integer(&totals, run_id);
+        bind_integer(&totals, (int64_t)thread.id);
+        load_totals(&totals, activity, &thread);
+        if (loader->parts & MODEL_TIMELINE) {
+            bind_integer(&spans, column_integer(&row));
+            bind_integer(&spans, column_integer(&row));
+            load_spans(&spans, loader->model, &thread);
+        }
         vec_push(&activity->threads, thread);
     }
 }

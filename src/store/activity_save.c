@@ -1,10 +1,12 @@
 #include "model/totals.h"
 #include "store/activity.h"
+#include "store/batch.h"
 #include "store/words.h"
 
 struct saver {
     struct catalog_writer *writer;
     int64_t run_id;
+    const struct model_trace *trace;
     const struct activity *activity;
 };
 
@@ -15,51 +17,76 @@ static struct statement prepare(const struct saver *saver, const char *sql)
 
 static void save_stacks(const struct saver *saver)
 {
-    AUTO(statement_free)
-    struct statement row = prepare(
-        saver, "INSERT INTO stacks (run_id, stack_id, caller_id, method_id) VALUES (?, ?, ?, ?)");
-    VEC_EACH (frame, &saver->activity->stacks) {
-        bind_integer(&row, saver->run_id);
-        bind_integer(&row, frame - saver->activity->stacks.items + 1);
-        bind_unless(&row, frame->caller, 0);
-        bind_integer(&row, catalog_save_method(saver->writer, frame->method));
-        statement_run(&row);
-    }
+    AUTO(batch_close)
+    struct batch rows =
+        batch_open(saver->writer->store, "stacks (run_id, stack_id, caller_id, method_id)");
+    VEC_EACH (frame, &saver->activity->stacks)
+        BATCH_ADD(&rows, saver->run_id, frame - saver->activity->stacks.items + 1,
+                  frame->caller ? frame->caller : BATCH_NULL,
+                  catalog_save_method(saver->writer, frame->method));
 }
 
-static void save_samples(const struct saver *saver, struct statement *row,
-                         const struct model_thread *thread)
-{
-    VEC_EACH (samples, &thread->samples) {
-        bind_integer(row, saver->run_id);
-        bind_integer(row, (int64_t)thread->id);
-        bind_integer(row, samples - thread->samples.items + 1);
-        bind_integer(row, samples->time);
-        bind_integer(row, samples->last_time);
-        bind_integer(row, (int64_t)samples->count);
-        bind_text(row, STATE_WORDS.items[samples->state]);
-        bind_integer(row, samples->stack);
-        bind_integer(row, samples->raw_stack);
-        bind_integer(row, samples->is_at_safe_point);
-        statement_run(row);
-    }
-}
-
-static void save_threads(const struct saver *saver)
+static void save_sample_totals(const struct saver *saver)
 {
     AUTO(statement_free)
     struct statement row =
-        prepare(saver, "INSERT INTO threads (run_id, tid, name) VALUES (?, ?, ?)");
+        prepare(saver, "INSERT INTO sample_totals (run_id, tid, total, count, state, stack_id, "
+                       "raw_stack_id, is_at_safe_point) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    VEC_EACH (thread, &saver->activity->threads)
+        VEC_EACH (samples, &thread->samples) {
+            bind_integer(&row, saver->run_id);
+            bind_integer(&row, (int64_t)thread->id);
+            bind_integer(&row, samples - thread->samples.items);
+            bind_integer(&row, (int64_t)samples->count);
+            bind_text(&row, STATE_WORDS.items[samples->state]);
+            bind_integer(&row, samples->stack);
+            bind_integer(&row, samples->raw_stack);
+            bind_integer(&row, samples->is_at_safe_point);
+            statement_run(&row);
+        }
+}
+
+/* Returns how many there are. */
+static int64_t save_spans(const struct saver *saver, const struct model_thread *thread,
+                          struct batch *spans, struct batch *waits)
+{
+    AUTO(sample_reader_close)
+    struct sample_reader reader = model_read_samples(saver->writer->model, saver->trace, thread);
+    int64_t count = 0;
+    for (struct sample_span span; sample_reader_next(&reader, &span); count++) {
+        BATCH_ADD(spans, span.total, span.time, span.last_time - span.time, (int64_t)span.count);
+        const struct samples *total = &thread->samples.items[span.total];
+        if (total->state == SAMPLE_BRIDGE_WAIT)
+            BATCH_ADD(waits, saver->run_id, span.time,
+                      (int64_t)(span.count * (uint64_t)reader.interval), (int64_t)thread->id,
+                      total->stack);
+    }
+    return count;
+}
+
+/* SQLite numbers new spans on from the highest. */
+static void save_threads(const struct saver *saver)
+{
+    struct store *store = saver->writer->store;
     AUTO(statement_free)
-    struct statement samples = prepare(
-        saver, "INSERT INTO samples (run_id, tid, position, time_ns, last_ns, count, state, "
-               "stack_id, raw_stack_id, is_at_safe_point) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    struct statement highest = prepare(saver, "SELECT max(span_id) FROM sample_spans");
+    AUTO(statement_free)
+    struct statement row = prepare(saver, "INSERT INTO threads (run_id, tid, name, first_span, "
+                                          "last_span) VALUES (?, ?, ?, ?, ?)");
+    AUTO(batch_close)
+    struct batch spans = batch_open(store, "sample_spans (total, time_ns, length_ns, count)");
+    AUTO(batch_close)
+    struct batch waits =
+        batch_open(store, "bridge_waits (run_id, time_ns, duration_ns, tid, stack_id)");
+    int64_t last_span = statement_run(&highest);
     VEC_EACH (thread, &saver->activity->threads) {
         bind_integer(&row, saver->run_id);
         bind_integer(&row, (int64_t)thread->id);
         bind_text(&row, model_text(saver->writer->model, thread->name));
+        bind_integer(&row, add_wrapping(last_span, 1));
+        last_span = add_wrapping(last_span, save_spans(saver, thread, &spans, &waits));
+        bind_integer(&row, last_span);
         statement_run(&row);
-        save_samples(saver, &samples, thread);
     }
 }
 
@@ -191,14 +218,16 @@ static void save_totals(const struct saver *saver)
     save_call_totals(saver, subtotals);
 }
 
-void activity_save(struct catalog_writer *writer, int64_t run_id, const struct activity *activity)
+void activity_save(struct catalog_writer *writer, int64_t run_id, const struct model_trace *trace,
+                   const struct activity *activity)
 {
-    struct saver saver = {writer, run_id, activity};
+    struct saver saver = {writer, run_id, trace, activity};
     save_threads(&saver);
     save_pauses(&saver);
     if (!activity->stacks.count)
         return;
     save_stacks(&saver);
+    save_sample_totals(&saver);
     save_exceptions(&saver);
     save_totals(&saver);
 }

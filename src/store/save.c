@@ -72,7 +72,8 @@ static void save_compilations(struct catalog_writer *writer, int64_t run_id,
     }
 }
 
-static void save_run(struct catalog_writer *writer, int64_t trace_id, const struct model_run *run)
+static void save_run(struct catalog_writer *writer, int64_t trace_id,
+                     const struct model_trace *trace, const struct model_run *run)
 {
     AUTO(statement_free)
     struct statement row = statement_prepare(
@@ -91,7 +92,7 @@ static void save_run(struct catalog_writer *writer, int64_t trace_id, const stru
     int64_t run_id = statement_run(&row);
     save_modules(writer, run_id, run);
     save_compilations(writer, run_id, run);
-    activity_save(writer, run_id, &run->activity);
+    activity_save(writer, run_id, trace, &run->activity);
     counts_save(writer, run_id, &run->counts);
 }
 
@@ -147,7 +148,7 @@ static int64_t save_trace(struct store *store, const struct model *model, int64_
     trace_id = statement_run(&row);
     save_counts(&writer, trace_id, trace);
     VEC_EACH (run, &trace->runs)
-        save_run(&writer, trace_id, *run);
+        save_run(&writer, trace_id, trace, *run);
     return trace_id;
 }
 

@@ -1,12 +1,12 @@
 #include "store/spool.h"
 
+#include "base/file.h"
 #include "base/output.h"
 #include "store/database.h"
 #include "trace/payload.h"
 #include "trace/payload_json.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 /* All that a provider filter can tell events apart by. So a copy of a recording has either none of
  * a type or its first so many, and the copy that has more has all. */
@@ -55,9 +55,8 @@ static uint32_t add_type(struct event_spool *spool, uint32_t recording,
 static npgo_error *write_pending(struct event_spool *spool)
 {
     if (!spool->file) {
-        AUTO_FREE char *path = str_format("%s/.netpgo-events-XXXXXX", spool->folder);
-        int descriptor = mkstemp(path);
-        if (descriptor < 0 || unlink(path) != 0 || !(spool->file = fdopen(descriptor, "w+b")))
+        int descriptor = file_create_nameless(spool->folder);
+        if (descriptor < 0 || !(spool->file = fdopen(descriptor, "w+b")))
             return error_system(errno, "cannot keep events in %s", spool->folder);
     }
     output_drain(&spool->pending, spool->file);
