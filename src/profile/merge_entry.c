@@ -121,40 +121,50 @@ static void add_counter(struct probe *sum, const struct probe *added)
     sum->values[0].number = total;
 }
 
-/* Room doubles, so that a thousand inputs cost no more each than two. */
-static void append_values(struct arena *arena, struct probe *table, const struct probe *added)
+static size_t room_for(size_t count)
 {
-    if (probe_data(added->kind) == PROBE_DATA_NONE || !added->count ||
-        added->count > INT32_MAX - table->count)
-        return;
-    uint32_t count = table->count + added->count;
-    if (count > table->capacity) {
-        table->capacity = MAX_OF(count, 2 * table->count);
-        struct probe_value *values = ARENA_ARRAY(arena, struct probe_value, table->capacity);
-        if (table->count)
-            memcpy(values, table->values, table->count * sizeof *values);
-        table->values = values;
-    }
-    memcpy(table->values + table->count, added->values, added->count * sizeof *added->values);
-    table->count = count;
+    size_t room = 1;
+    while (room < count)
+        room *= 2;
+    return room;
 }
 
-static struct probe copy_probe(struct arena *arena, const struct probe *probe)
+/* Room doubles, so that a thousand inputs cost no more each than two. */
+static void append_values(npgo_profile *profile, struct probe *table, const struct probe *added)
 {
-    struct probe copy = {probe->il_offset, probe->kind, probe->other};
-    append_values(arena, &copy, probe);
-    copy.count = probe->count;
+    if (!table->values || !added->values || added->count > INT32_MAX - table->count)
+        return;
+    size_t count = table->count + added->count, size = sizeof *table->values;
+    if (!table->grown) {
+        vec_push(&profile->grown_tables, memcpy(mem_resize(NULL, room_for(count), size),
+                                                table->values, table->count * size));
+        table->grown = (uint32_t)profile->grown_tables.count;
+    }
+    struct probe_value **values = &profile->grown_tables.items[table->grown - 1];
+    if (count > room_for(table->count))
+        *values = mem_resize(*values, room_for(count), size);
+    table->values = *values;
+    memcpy(table->values + table->count, added->values, added->count * size);
+    table->count = (uint32_t)count;
+}
+
+static struct probe copy_probe(npgo_profile *profile, const struct probe *probe)
+{
+    struct probe copy = {probe->il_offset, probe->kind, probe->other, probe->count};
+    if (probe->values)
+        copy.values =
+            arena_copy(&profile->arena, probe->values, probe->count * sizeof *probe->values);
     return copy;
 }
 
-static struct probe combine(struct arena *arena, struct probe kept, const struct probe *added)
+static struct probe combine(npgo_profile *profile, struct probe kept, const struct probe *added)
 {
     bool is_table =
         is_family(kept.kind, PROBE_TYPE_HISTOGRAM) || is_family(kept.kind, PROBE_VALUE_HISTOGRAM);
     if (is_counter(&kept) && is_counter(added))
         add_counter(&kept, added);
     else if (is_table && kept.kind == added->kind)
-        append_values(arena, &kept, added);
+        append_values(profile, &kept, added);
     else if (kept.kind == PROBE_VERSION)
         kept.other = MAX_OF(kept.other, added->other);
     else if (kept.kind == PROBE_RUNS)
@@ -178,7 +188,7 @@ static void state_runs(keyed_probes *keyed)
     keyed->items[i] = stated;
 }
 
-static void join_probes(struct merger *merger, struct arena *arena)
+static void join_probes(struct merger *merger, npgo_profile *profile)
 {
     const keyed_probes *kept = &merger->kept, *added = &merger->added;
     for (size_t i = 0, j = 0; i < kept->count || j < added->count;) {
@@ -188,14 +198,14 @@ static void join_probes(struct merger *merger, struct arena *arena)
         if (order < 0)
             vec_push(&merger->probes, kept->items[i++].probe);
         else if (order > 0)
-            vec_push(&merger->probes, copy_probe(arena, &added->items[j++].probe));
+            vec_push(&merger->probes, copy_probe(profile, &added->items[j++].probe));
         else
             vec_push(&merger->probes,
-                     combine(arena, kept->items[i++].probe, &added->items[j++].probe));
+                     combine(profile, kept->items[i++].probe, &added->items[j++].probe));
     }
 }
 
-static void merge_probes(struct merger *merger, struct arena *arena, struct profile_entry *sum,
+static void merge_probes(struct merger *merger, npgo_profile *profile, struct profile_entry *sum,
                          const struct profile_entry *entry)
 {
     merger->probes.count = 0;
@@ -204,13 +214,13 @@ static void merge_probes(struct merger *merger, struct arena *arena, struct prof
         probes_by_key(entry, &merger->added);
         state_runs(&merger->kept);
         state_runs(&merger->added);
-        join_probes(merger, arena);
+        join_probes(merger, profile);
     } else {
         for (uint32_t i = 0; i < entry->probe_count; i++)
-            vec_push(&merger->probes, copy_probe(arena, &entry->probes[i]));
+            vec_push(&merger->probes, copy_probe(profile, &entry->probes[i]));
     }
     if (merger->probes.count > sum->probe_count)
-        sum->probes = ARENA_ARRAY(arena, struct probe, merger->probes.count);
+        sum->probes = ARENA_ARRAY(&profile->arena, struct probe, merger->probes.count);
     sum->probe_count = (uint32_t)merger->probes.count;
     memcpy(sum->probes, merger->probes.items, sum->probe_count * sizeof *sum->probes);
 }
@@ -231,14 +241,14 @@ static void add_calls(struct merger *merger, const struct profile_entry *entry)
     }
 }
 
-static void merge_calls(struct merger *merger, struct arena *arena, struct profile_entry *sum,
+static void merge_calls(struct merger *merger, npgo_profile *profile, struct profile_entry *sum,
                         const struct profile_entry *entry)
 {
     merger->calls.count = 0;
     add_calls(merger, sum);
     add_calls(merger, entry);
     if (merger->calls.count > sum->call_count)
-        sum->calls = ARENA_ARRAY(arena, struct profile_call, merger->calls.count);
+        sum->calls = ARENA_ARRAY(&profile->arena, struct profile_call, merger->calls.count);
     sum->call_count = (uint32_t)merger->calls.count;
     memcpy(sum->calls, merger->calls.items, sum->call_count * sizeof *sum->calls);
 }
@@ -251,7 +261,7 @@ void merge_entry(struct merger *merger, npgo_profile *profile, const struct prof
     if (entry->rank && (!sum->rank || entry->rank < sum->rank))
         sum->rank = entry->rank;
     if (entry->call_count)
-        merge_calls(merger, &profile->arena, sum, entry);
+        merge_calls(merger, profile, sum, entry);
     if (entry->probe_count)
-        merge_probes(merger, &profile->arena, sum, entry);
+        merge_probes(merger, profile, sum, entry);
 }

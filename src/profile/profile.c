@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+enum { IDS_PER_PAGE = 1024 };
+
 npgo_profile *profile_new(struct type_system *types)
 {
     npgo_profile *profile = NEW(npgo_profile);
@@ -13,7 +15,10 @@ void npgo_profile_free(npgo_profile *profile)
     if (!profile)
         return;
     vec_free(&profile->entries);
-    map_free(&profile->positions);
+    vec_free(&profile->positions);
+    VEC_EACH (table, &profile->grown_tables)
+        free(*table);
+    vec_free(&profile->grown_tables);
     vec_free(&profile->config);
     arena_free(&profile->arena);
     if (profile->owns_types)
@@ -30,17 +35,24 @@ size_t npgo_profile_method_count(const npgo_profile *profile)
 
 struct profile_entry *profile_add(npgo_profile *profile, const struct method *method)
 {
-    uint64_t *position = map_slot(&profile->positions, method->id);
+    size_t page = method->id / IDS_PER_PAGE;
+    vec_resize(&profile->positions, MAX_OF(profile->positions.count, page + 1));
+    if (!profile->positions.items[page])
+        profile->positions.items[page] = ARENA_ARRAY(&profile->arena, uint32_t, IDS_PER_PAGE);
+    uint32_t *position = &profile->positions.items[page][method->id % IDS_PER_PAGE];
     if (!*position) {
         vec_push(&profile->entries, (struct profile_entry){method});
-        *position = profile->entries.count;
+        *position = (uint32_t)profile->entries.count;
     }
     return &profile->entries.items[*position - 1];
 }
 
 struct profile_entry *profile_find(const npgo_profile *profile, const struct method *method)
 {
-    uint64_t position = method ? map_get(&profile->positions, method->id) : 0;
+    if (!method || method->id / IDS_PER_PAGE >= profile->positions.count)
+        return NULL;
+    const uint32_t *page = profile->positions.items[method->id / IDS_PER_PAGE];
+    uint32_t position = page ? page[method->id % IDS_PER_PAGE] : 0;
     return position ? &profile->entries.items[position - 1] : NULL;
 }
 
@@ -48,7 +60,7 @@ size_t profile_restart(npgo_profile *profile)
 {
     size_t count = profile->entries.count;
     profile->entries.count = 0;
-    map_clear(&profile->positions);
+    profile->positions.count = 0;
     return count;
 }
 

@@ -34,7 +34,8 @@ struct probe_value {
 /* One element of the JIT's instrumentation schema; see formats/probes.h. */
 struct probe {
     int32_t il_offset, kind, other;
-    uint32_t count, capacity;   /* room beyond `count` is left only by merging */
+    uint32_t count;
+    uint32_t grown; /* if merging lengthened `values`, its place in `grown_tables`, plus one */
     struct probe_value *values; /* `count` of them, unless the kind carries no data */
 };
 
@@ -63,7 +64,10 @@ struct npgo_profile {
     void *release_context;
 
     VEC(struct profile_entry) entries;
-    struct map positions; /* from method id to the entry's index plus one */
+    /* By method id, in pages: the entry's index plus one. Methods that were read together have
+     * neighbouring ids, which a hash table would scatter. */
+    VEC(uint32_t *) positions;
+    VEC(struct probe_value *) grown_tables; /* histograms that merging has lengthened */
     VEC(struct profile_setting) config;
     struct arena arena;
 };

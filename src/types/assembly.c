@@ -12,25 +12,23 @@ struct name_index {
     } slots[];
 };
 
-#define TABLE_OF(type, key)                                                                        \
-    ((struct intern_table){.key_offset = offsetof(type, key), .id_offset = offsetof(type, id)})
+#define OPEN_TABLE(table, type, key, id)                                                           \
+    intern_table_open(table, offsetof(type, key), offsetof(type, id))
 
 struct type_system *type_system_new(assembly_loader *loader, void *context)
 {
     struct type_system *system = NEW(struct type_system);
-    if (uv_mutex_init(&system->lock) || uv_mutex_init(&system->loader_lock))
+    if (uv_mutex_init(&system->loader_lock))
         abort();
     system->loader = loader;
     system->loader_context = context;
-    system->blobs.key_offset = offsetof(struct blob, data);
-    system->blobs.id_offset = NO_ID;
-    system->assemblies.key_offset = offsetof(struct scope, folded_name);
-    system->assemblies.id_offset = offsetof(struct scope, assembly.id);
-    system->types = TABLE_OF(struct type, system);
-    system->lists = TABLE_OF(struct type_list, items);
-    system->signatures = TABLE_OF(struct signature, result);
-    system->methods = TABLE_OF(struct method, owner);
-    system->fields = TABLE_OF(struct field, owner);
+    intern_table_open(&system->blobs, offsetof(struct blob, data), NO_ID);
+    OPEN_TABLE(&system->assemblies, struct scope, folded_name, assembly.id);
+    OPEN_TABLE(&system->types, struct type, system, id);
+    OPEN_TABLE(&system->lists, struct type_list, items, id);
+    OPEN_TABLE(&system->signatures, struct signature, result, id);
+    OPEN_TABLE(&system->methods, struct method, owner, id);
+    OPEN_TABLE(&system->fields, struct field, owner, id);
     system->core = assembly_named(system, CORE_LIBRARY);
     system->canon_library = assembly_named(system, CANON_LIBRARY);
     types_add_built_in(system);
@@ -40,6 +38,7 @@ struct type_system *type_system_new(assembly_loader *loader, void *context)
 static void scope_release(struct scope *scope)
 {
     free(scope->names);
+    map_free(&scope->last_definitions);
     for (enum table table = 0; table < TABLE_COUNT; table++)
         free((void *)scope->memos[table]);
 }
@@ -57,8 +56,6 @@ void type_system_free(struct type_system *system)
                                      &system->fields};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         intern_table_free(tables[i]);
-    arena_free(&system->arena);
-    uv_mutex_destroy(&system->lock);
     uv_mutex_destroy(&system->loader_lock);
     free(system);
 }

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "types/system.h"
 
-enum { FIRST_CAPACITY = 256 };
+enum { FIRST_CAPACITY = 256, LOCK_ATTEMPTS = 200 };
 
 struct intern_slots {
     struct intern_slots *outgrown;
@@ -43,7 +43,8 @@ static struct intern_slots *slots_with_room(struct intern_table *table)
     if (old && table->count < old->mask - old->mask / 4)
         return old;
     size_t capacity = old ? 4 * (old->mask + 1) : FIRST_CAPACITY;
-    struct intern_slots *slots = mem_new(1, sizeof *slots + capacity * sizeof slots->items[0]);
+    struct intern_slots *slots =
+        mem_new_scattered(sizeof *slots + capacity * sizeof slots->items[0]);
     slots->outgrown = old;
     slots->mask = capacity - 1;
     for (size_t i = 0; old && i <= old->mask; i++)
@@ -51,6 +52,23 @@ static struct intern_slots *slots_with_room(struct intern_table *table)
             place(slots, old->items[i].object, old->items[i].hash, old->items[i].key_size);
     table->slots = slots;
     return slots;
+}
+
+void intern_table_open(struct intern_table *table, size_t key_offset, size_t id_offset)
+{
+    table->key_offset = (uint16_t)key_offset;
+    table->id_offset = (uint16_t)id_offset;
+    if (uv_mutex_init(&table->lock))
+        abort();
+}
+
+/* An addition takes far less time than going to sleep and being woken. */
+static void lock(struct intern_table *table)
+{
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++)
+        if (uv_mutex_trylock(&table->lock) == 0)
+            return;
+    uv_mutex_lock(&table->lock);
 }
 
 void *intern_find(const struct intern_table *table, const void *key, size_t key_size)
@@ -65,12 +83,12 @@ void *intern(struct type_system *system, struct intern_table *table, const void 
     uint8_t *object = find_hashed(table, key, key_size, hash);
     if (object)
         return object;
-    uv_mutex_lock(&system->lock);
+    lock(table);
     object = find_hashed(table, key, key_size, hash);
     if (!object) {
         /* A blob is followed by a NUL, so that it also serves as a string. */
         size_t key_end = table->key_offset + key_size + (table == &system->blobs);
-        object = arena_new(&system->arena, 1, MAX_OF(fill_size, key_end));
+        object = arena_new(&table->arena, 1, MAX_OF(fill_size, key_end));
         memcpy(object, fill, fill_size);
         memcpy(object + table->key_offset, key, key_size);
         if (table == &system->methods && !((struct method *)object)->definition)
@@ -80,7 +98,7 @@ void *intern(struct type_system *system, struct intern_table *table, const void 
         place(slots_with_room(table), object, hash, (uint32_t)key_size);
         table->count++;
     }
-    uv_mutex_unlock(&system->lock);
+    uv_mutex_unlock(&table->lock);
     return object;
 }
 
@@ -90,6 +108,8 @@ void intern_table_free(struct intern_table *table)
         next = slots->outgrown;
         free(slots);
     }
+    arena_free(&table->arena);
+    uv_mutex_destroy(&table->lock);
 }
 
 const struct blob *intern_blob(struct type_system *system, struct bytes bytes)

@@ -24,15 +24,31 @@ static const struct method *find_inherited(const struct method *reference)
     return NULL;
 }
 
+static const struct method *referenced_method(const struct assembly *scope,
+                                              struct member_ref_row row)
+{
+    const struct type *owner = resolve_type(scope, row.parent, NULL);
+    uint64_t unshared = 0, *last = &unshared;
+    if (!scope_of(scope)->folded_name)
+        last =
+            map_slot(&scope_of(scope)->last_definitions, (uint64_t)row.name << 32 | row.signature);
+    const struct method *like = (const struct method *)(uintptr_t)*last;
+    if (like && owner && like->owner == type_definition(owner))
+        return method_instance(like, owner, NULL);
+    const struct method *method =
+        method_named(owner, metadata_string(assembly_metadata(scope), row.name),
+                     like ? like->declared : decode_signature(scope, row.signature));
+    *last = method ? (uintptr_t)method->definition : 0;
+    return method;
+}
+
 static const struct method *method_at_member_ref(const struct assembly *scope, uint32_t token)
 {
     const struct metadata *file = assembly_metadata(scope);
     struct member_ref_row row = metadata_member_ref(file, token);
     if (token_table(row.parent) == TABLE_METHOD_DEF) /* a vararg call site */
         return method_defined(scope, row.parent);
-    const struct method *method =
-        method_named(resolve_type(scope, row.parent, NULL), metadata_string(file, row.name),
-                     decode_signature(scope, row.signature));
+    const struct method *method = referenced_method(scope, row);
     if (!method || !type_token(method->owner) || method_token(method))
         return method;
     const struct method *inherited = find_inherited(method);

@@ -27,7 +27,8 @@ const struct type_list *resolve_locals(const struct assembly *scope, uint32_t to
                                        const struct generic_context *context);
 bool type_is_pinned(const struct type *local);
 
-/* A scope for the tokens of a file that takes no part in binding, such as a profile. */
+/* A scope for the tokens of a file that takes no part in binding, such as a profile. Unlike
+ * an assembly, it is for one thread at a time. */
 const struct assembly *scope_open(struct type_system *system, const struct metadata *file);
 void scope_close(const struct assembly *scope);
 DEFINE_AUTO_PTR(scope_close, const struct assembly)

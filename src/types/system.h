@@ -1,18 +1,25 @@
 /* The inside of the type system, for this folder only. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/hash.h"
 #include "types/resolve.h"
 
 #include <uv.h>
+
+enum { CACHE_LINE = 64 };
 
 /* Objects that are identified by a run of their own bytes. Readers take no lock: a slot is filled
  * once, its pointer last, and a table that was outgrown stays readable until the system ends. */
 struct intern_table {
     _Atomic(struct intern_slots *) slots;
-    uint32_t count;
     uint16_t key_offset, id_offset;
+
+    /* What additions change lies apart from what every reader needs. */
+    char gap[CACHE_LINE];
+    uv_mutex_t lock;
+    struct arena arena;
+    uint32_t count;
+    char end_gap[CACHE_LINE];
 };
 
 enum { NO_ID = UINT16_MAX, NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };
@@ -20,11 +27,9 @@ enum { NO_ID = UINT16_MAX, NOT_DEFINED = 1 /* in known_token, where 0 means "not
 enum category { CATEGORY_UNKNOWN, CATEGORY_REFERENCE, CATEGORY_VALUE, CATEGORY_UNDEFINED };
 
 struct type_system {
-    uv_mutex_t lock; /* for additions and the arena */
-    struct arena arena;
     struct intern_table blobs, assemblies, types, lists, signatures, methods, fields;
 
-    uv_mutex_t loader_lock; /* for settling assemblies; taken before `lock` */
+    uv_mutex_t loader_lock; /* for settling assemblies; taken before a table's */
     assembly_loader *loader;
     void *loader_context;
     VEC(struct metadata *) owned_files;
@@ -43,6 +48,9 @@ struct scope {
     const char *folded_name, *first_name;
     atomic_bool settled;
     const struct metadata *file;
+    /* Only in a scope from scope_open, where thousands of references share a name and signature:
+     * from those two offsets to the definition that they last stood for. */
+    struct map last_definitions;
     _Atomic(struct name_index *) names;
     _Atomic(token_memo *) memos[TABLE_COUNT]; /* by row: what the token means, with no context */
 };
@@ -52,6 +60,7 @@ static inline struct scope *scope_of(const struct assembly *assembly)
     return (struct scope *)assembly;
 }
 
+void intern_table_open(struct intern_table *table, size_t key_offset, size_t id_offset);
 void *intern_find(const struct intern_table *table, const void *key, size_t key_size);
 /* The object with this key. If it is new, `fill` holds its first `fill_size` bytes. */
 void *intern(struct type_system *system, struct intern_table *table, const void *key,
