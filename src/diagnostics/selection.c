@@ -214,6 +214,17 @@ static uint64_t keywords_to_send(const struct provider *provider)
     return provider->keywords || is_native ? provider->keywords : UINT64_MAX;
 }
 
+/* A runtime minds the case of its own providers' names, which nothing else does. */
+static const char *name_to_send(const char *name)
+{
+    static const char *const NATIVE[] = {RUNTIME_PROVIDER, RUNTIME_PROVIDER "Private",
+                                         SAMPLE_PROFILER_PROVIDER};
+    for (size_t i = 0; i < COUNT_OF(NATIVE); i++)
+        if (strcasecmp(name, NATIVE[i]) == 0)
+            return NATIVE[i];
+    return name;
+}
+
 static void fill_providers(struct selection *selection, bool skips_for_pgo)
 {
     struct ipc_provider *out = NEW_ARRAY(struct ipc_provider, selection->providers.count);
@@ -223,9 +234,9 @@ static void fill_providers(struct selection *selection, bool skips_for_pgo)
         if (provider->arguments)
             unescape(provider->arguments);
         bool skips = skips_for_pgo && strcmp(provider->name, RUNTIME_PROVIDER) == 0;
-        *out++ =
-            (struct ipc_provider){provider->name, provider->arguments, keywords_to_send(provider),
-                                  provider->level, skips ? EVENTS_PGO_SKIPS : NULL};
+        *out++ = (struct ipc_provider){name_to_send(provider->name), provider->arguments,
+                                       keywords_to_send(provider), provider->level,
+                                       skips ? EVENTS_PGO_SKIPS : NULL};
     }
 }
 

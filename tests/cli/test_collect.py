@@ -95,6 +95,11 @@ def test_rundown(sandbox: Sandbox, flags: str, newest: int, rundown: int) -> Non
     assert session(sandbox, *flags.split(), newest=newest)["rundown"] == rundown
 
 
+def test_the_runtimes_providers_may_be_typed_in_any_case(sandbox: Sandbox) -> None:
+    asked = session(sandbox, "--providers", f"{RUNTIME.lower()}:0x10:5,{SAMPLER.upper()}")
+    assert asked["providers"] == {RUNTIME: (0x10, 5, ""), SAMPLER: (0, 4, "")}
+
+
 def test_every_listed_profile_can_be_asked_for(sandbox: Sandbox) -> None:
     names = [profile["name"] for profile in netpgo.run_json("list-profiles")]
     assert [line.split()[0] for line in netpgo.run("list-profiles").stdout.splitlines()] == names
