@@ -69,8 +69,6 @@ void intern_table_free(struct intern_table *table);
 const struct blob *intern_blob(struct type_system *system, struct bytes bytes);
 const char *intern_name(struct type_system *system, const char *name);
 
-/* The form in which simple names are compared. The caller frees it. */
-char *assembly_fold_name(const char *name);
 /* NULL if the scope has no such row. */
 token_memo *scope_memo(const struct assembly *scope, uint32_t token);
 /* The TypeDef, or else the ExportedType, of this name; or 0. `enclosing` is a TypeDef or 0. */

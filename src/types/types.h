@@ -118,6 +118,8 @@ DEFINE_AUTO_PTR(type_system_free, struct type_system)
 
 /* By simple name, ignoring case. It loads nothing, and never returns NULL. */
 const struct assembly *assembly_named(struct type_system *system, const char *name);
+/* The form in which simple names are compared. The caller frees it. */
+char *assembly_fold_name(const char *name);
 const struct assembly *assembly_core(struct type_system *system);
 /* Makes `file`, which must outlive the system, the assembly of its name. NULL if that name has
  * been settled otherwise: bound to another file, or looked for in vain. */

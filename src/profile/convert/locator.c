@@ -3,7 +3,6 @@
 #include "metadata/bundle.h"
 #include "profile/convert/installed.h"
 
-#include <ctype.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -74,9 +73,7 @@ static void group_builds(struct search *search, const bool *wanted)
         if (!wanted[build] || assembly->is_dynamic)
             continue;
         const char *name = model_text(search->model, assembly->name);
-        AUTO_FREE char *folded = str_copy(name);
-        for (char *at = folded; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
+        AUTO_FREE char *folded = assembly_fold_name(name);
         uint32_t place = search->assembly_of.items[build] = interner_add_string(&names, folded);
         if (place > search->assemblies.count)
             vec_push(&search->assemblies, (struct traced_assembly){name});
