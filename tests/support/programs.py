@@ -1,10 +1,11 @@
 """Real libraries from NuGet, each under a driver of ours, and how to profile and observe a run."""
 
+import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from support import netpgo, peers, workloads
+from support import netpgo, peers, recordings, workloads
 from support.netpgo import Word
 
 # By the name of the driver in tests/workloads/real: packages, as name, version and framework.
@@ -55,3 +56,30 @@ def first_compilations(methods: list[str]) -> list[str]:
     """Leaves out what tiering compiled again, and code made at run time."""
     later = ("Tier1", "Tier-1", "IL_STUB", "(dynamicClass)")
     return [method for method in methods if not any(word in method for word in later)]
+
+
+def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path:
+    """A copy of the app's folder after crossgen2, as PublishReadyToRun calls it: once a file."""
+    shutil.copytree(app.parent, output, dirs_exist_ok=True)
+    for command in crossgen2_commands(app, output, *flags, web=web):
+        workloads.run(*command)
+    return output / app.name
+
+
+def crossgen2_commands(app: Path, output: Path, *flags: Word, web: bool = False) -> list[list[Word]]:
+    folders = [app.parent, peers.framework()]
+    folders += [peers.framework(name="Microsoft.AspNetCore.App")] if web else []
+    references = [word for folder in folders for word in ("-r", str(folder / "*.dll"))]
+    return [
+        [*peers.crossgen2(), file, "-o", output / file.name, *references, "-O", *flags]
+        for file in sorted(app.parent.glob("*.dll"))
+    ]
+
+
+def compiler(folder: Path) -> Path:
+    """A copy of the SDK's C# compiler, as shipped."""
+    return Path(shutil.copytree(workloads.csc().parent, folder)) / "csc.dll"
+
+
+def compiler_command(csc: Path, output: Path, *sources: Path) -> list[Word]:
+    return [peers.dotnet(), csc, *recordings.csc_command(output, *sources)[2:]]

@@ -1,0 +1,103 @@
+"""What `aot` reads, writes, reports and refuses."""
+
+import json
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import netpgo, peers, programs, workloads
+
+
+@pytest.fixture
+def app(tmp_path: Path) -> Path:
+    return Path(shutil.copytree(workloads.build("hello").parent, tmp_path / "app"))
+
+
+def contents(folder: Path) -> dict[Path, bytes]:
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def test_copies_all_else_as_it_is(app: Path, tmp_path: Path) -> None:
+    (app / "data/empty").mkdir(parents=True)
+    (app / "data/run.sh").write_text("#!/bin/sh\n")
+    (app / "data/run.sh").chmod(0o755)
+    (app / "native.dll").write_bytes(b"MZ, and nothing managed")
+    (app / "link.txt").symlink_to("data/run.sh")
+    shutil.copy(peers.framework() / "System.Linq.dll", app)
+    before, output = contents(app), tmp_path / "made/for/it"
+    summary = netpgo.run_json("aot", app, "--all", "-o", output)
+    assert [image["name"] for image in summary["images"]] == ["hello"]
+    assert contents(app) == before
+    after = contents(output)
+    assert [name for name in before if after[name] != before[name]] == [Path("hello.dll")]
+    assert (output / "data/empty").is_dir() and (output / "data/run.sh").stat().st_mode & 0o100
+    printed, compiled = programs.run_listing_jit(peers.dotnet(), output / "hello.dll")
+    assert printed == "Hello, world\n" and not any("<Main>" in method for method in compiled)
+
+
+def test_replaces_only_its_own_output(app: Path, tmp_path: Path) -> None:
+    output = tmp_path / "out"
+    output.mkdir()
+    netpgo.run("aot", app, "--all", "-o", output)
+    (output / "stale.txt").touch()
+    netpgo.run("aot", app / "hello.dll", "--all", "-o", f"{output}/")
+    assert not (output / "stale.txt").exists()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "out"]
+    assert "itself an output" in netpgo.run("aot", output, "--all", "-o", tmp_path / "x", status=1).stderr
+
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/thesis.txt").write_text("years of work")
+    refusal = netpgo.run("aot", app, "--all", "-o", tmp_path / "theirs", status=1)
+    assert "did not write" in refusal.stderr
+    assert contents(tmp_path / "theirs") == {Path("thesis.txt"): b"years of work"}
+
+
+@pytest.mark.parametrize("output", ["app", "app/inside", ".", "alias/inside"])
+def test_refuses_to_write_into_the_input(app: Path, tmp_path: Path, output: str) -> None:
+    (tmp_path / "alias").symlink_to(app)
+    assert "overlap" in netpgo.run("aot", app, "--all", "-o", tmp_path / output, status=2).stderr
+
+
+def test_refuses_other_targets(app: Path, tmp_path: Path) -> None:
+    command = "aot", app, "--all", "-o", tmp_path / "out"
+    assert "only for linux-x64" in netpgo.run(*command, "--target", "win-x64", status=2).stderr
+    config = {"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}
+    (app / "hello.runtimeconfig.json").write_text("\ufeff// as edited\n" + json.dumps(config))
+    assert "only .NET 10" in netpgo.run(*command, status=1).stderr
+    assert not (tmp_path / "out").exists()
+    netpgo.run(*command, "--framework", peers.framework())
+    assert "--profile" in netpgo.run("aot", app, "-o", tmp_path / "out", status=2).stderr
+
+
+def test_explains_itself(tmp_path: Path) -> None:
+    app, listing = programs.build("Json"), tmp_path / "map.txt"
+    flags = "--map", listing, "--why", "List<Line>.AddWithResize", "--disasm", "Driver.Name(", "--timings"
+    result = netpgo.run("aot", app.parent, "--all", "-o", tmp_path / "out", *flags, "--json")
+    summary = json.loads(result.stdout)
+    rows = [line.split("\t") for line in listing.read_text().splitlines()]
+    for image in summary["images"]:
+        sizes = [int(row[1]) for row in rows if row[0] == image["name"] and row[1] != "-"]
+        assert (len(sizes), sum(sizes)) == (image["methods"], image["code_bytes"])
+    assert summary["reasons"] and all(
+        count == sum(row[3] == reason for row in rows) for reason, count in summary["reasons"].items()
+    )
+    assert "; virtual System.Random.Next(int)" in result.stderr
+    assert all(f"\n{stage} " in result.stderr for stage in ("mark", "compile", "write"))
+    assert "no method that was marked" in result.stderr  # shared code, which the framework has
+    chain = netpgo.run("aot", app.parent, "--all", "-o", tmp_path / "out", "--why", "Nullable<double>").stdout
+    assert "\n  is called by " in chain and "\n  is included by --all\n" in chain
+
+
+def test_survives_damaged_assemblies(tmp_path: Path) -> None:
+    """Whatever the bytes say, a method is compiled or declined."""
+    app = Path(shutil.copytree(programs.build("Yaml").parent, tmp_path / "app"))
+    original = (app / "YamlDotNet.dll").read_bytes()
+    for seed in range(8):
+        choose, damaged = random.Random(seed), bytearray(original)
+        for _ in range(1500):
+            damaged[choose.randrange(0x400, len(damaged))] = choose.randrange(256)
+        (app / "YamlDotNet.dll").write_bytes(damaged)
+        assert netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=None).returncode in (0, 1)
