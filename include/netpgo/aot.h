@@ -73,6 +73,18 @@ npgo_error *npgo_aot_write_map(const npgo_aot *result, const char *path);
 const char *npgo_aot_why(npgo_aot *result, const char *text);
 const char *npgo_aot_listing(npgo_aot *result);
 
+struct npgo_sidecar_check {
+    size_t method_count, applying_count;
+    const struct npgo_aot_reason *changes; /* that send the rest to the JIT, the costliest first */
+    size_t change_count;
+};
+
+/* Holds the side-car of an output folder against the assemblies that are in it now, and against
+ * these frameworks or else the installed ones. Fails if the folder has no side-car. */
+npgo_error *npgo_sidecar_check(const char *folder, const char *const *frameworks,
+                               size_t framework_count, struct npgo_sidecar_check **check);
+void npgo_sidecar_check_free(struct npgo_sidecar_check *check);
+
 #ifdef __cplusplus
 }
 #endif

@@ -63,9 +63,8 @@ npgo_error *metadata_split(struct cursor root, struct metadata_streams *streams)
     return cursor_ok(&in) ? NULL : cursor_error(&in, "the metadata's header");
 }
 
-static npgo_error *parse_streams(struct metadata *metadata)
+static npgo_error *parse_streams(struct metadata *metadata, struct bytes root)
 {
-    struct bytes root = pe_bytes(&metadata->pe, metadata->pe.cli.metadata);
     if (!bytes_start_with(root, "BSJB", 4))
         return error_new("cut short or damaged: the metadata is missing");
     struct metadata_streams streams;
@@ -84,7 +83,7 @@ static npgo_error *parse_streams(struct metadata *metadata)
 static npgo_error *parse(struct metadata *metadata, struct bytes file)
 {
     TRY(pe_parse(file, &metadata->pe));
-    TRY(parse_streams(metadata));
+    TRY(parse_streams(metadata, pe_bytes(&metadata->pe, metadata->pe.cli.metadata)));
     if (!metadata->row_counts[TABLE_ASSEMBLY])
         return error_new("a module without an assembly manifest");
     uint32_t name = metadata_assembly(metadata, token_of(TABLE_ASSEMBLY, 1)).name;
@@ -102,6 +101,17 @@ npgo_error *metadata_over(struct bytes file, const char *path, struct metadata *
     AUTO_PTR(metadata_close) struct metadata *opened = NEW(struct metadata);
     opened->path = str_copy(path);
     TRY(error_within(parse(opened, file), "%s", path));
+    *metadata = TAKE(opened);
+    return NULL;
+}
+
+npgo_error *metadata_over_root(struct bytes root, const char *path, struct metadata **metadata)
+{
+    AUTO_PTR(metadata_close) struct metadata *opened = NEW(struct metadata);
+    opened->path = str_copy(path);
+    opened->name = "";
+    opened->pe.file = root;
+    TRY(error_within(parse_streams(opened, root), "%s", path));
     *metadata = TAKE(opened);
     return NULL;
 }

@@ -28,6 +28,9 @@ struct metadata {
 MUST_USE npgo_error *metadata_open(const char *path, struct metadata **metadata);
 /* Over a PE file in memory, which must outlive the result. `path` is only remembered. */
 MUST_USE npgo_error *metadata_over(struct bytes file, const char *path, struct metadata **metadata);
+/* The same over metadata alone, from its "BSJB" on, which need not describe an assembly. */
+MUST_USE npgo_error *metadata_over_root(struct bytes root, const char *path,
+                                        struct metadata **metadata);
 void metadata_close(struct metadata *metadata);
 DEFINE_AUTO_PTR(metadata_close, struct metadata)
 

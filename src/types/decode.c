@@ -52,9 +52,19 @@ static const struct type *type_at_ref(const struct assembly *scope, uint32_t tok
         return type_named(home_of(scope), namespace, name);
     case TABLE_ASSEMBLY_REF:
         return type_named(resolve_assembly(scope, row.scope), namespace, name);
-    default: /* .NET has no assemblies of several modules */
-        return NULL;
+    default: { /* .NET has no assemblies of several modules, but see scope_bind_module */
+        token_memo *module = row.scope ? scope_memo(scope, row.scope) : NULL;
+        return module && *module ? type_named(*module, namespace, name) : NULL;
     }
+    }
+}
+
+void scope_bind_module(const struct assembly *scope, uint32_t module_ref,
+                       const struct assembly *assembly)
+{
+    token_memo *memo = scope_memo(scope, module_ref);
+    if (memo)
+        *memo = assembly;
 }
 
 const struct assembly *resolve_assembly(const struct assembly *scope, uint32_t token)

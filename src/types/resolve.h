@@ -30,5 +30,8 @@ bool type_is_pinned(const struct type *local);
 /* A scope for the tokens of a file that takes no part in binding, such as a profile. Unlike
  * an assembly, it is for one thread at a time. */
 const struct assembly *scope_open(struct type_system *system, const struct metadata *file);
+/* Lets a ModuleRef stand for an assembly, as in the manifest of a ReadyToRun image. */
+void scope_bind_module(const struct assembly *scope, uint32_t module_ref,
+                       const struct assembly *assembly);
 void scope_close(const struct assembly *scope);
 DEFINE_AUTO_PTR(scope_close, const struct assembly)

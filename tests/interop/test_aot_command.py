@@ -46,7 +46,10 @@ def test_replaces_only_its_own_output(app: Path, tmp_path: Path) -> None:
     netpgo.run("aot", app / "hello.dll", "--all", "-o", f"{output}/")
     assert not (output / "stale.txt").exists()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "out"]
-    assert "itself an output" in netpgo.run("aot", output, "--all", "-o", tmp_path / "x", status=1).stderr
+    assert (
+        "itself an output"
+        in netpgo.run("aot", output, "--all", "-o", tmp_path / "x", status=1).stderr
+    )
 
     (tmp_path / "theirs").mkdir()
     (tmp_path / "theirs/thesis.txt").write_text("years of work")
@@ -64,7 +67,9 @@ def test_refuses_to_write_into_the_input(app: Path, tmp_path: Path, output: str)
 def test_refuses_other_targets(app: Path, tmp_path: Path) -> None:
     command = "aot", app, "--all", "-o", tmp_path / "out"
     assert "only for linux-x64" in netpgo.run(*command, "--target", "win-x64", status=2).stderr
-    config = {"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}}
+    config = {
+        "runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}
+    }
     (app / "hello.runtimeconfig.json").write_text("\ufeff// as edited\n" + json.dumps(config))
     assert "only .NET 10" in netpgo.run(*command, status=1).stderr
     assert not (tmp_path / "out").exists()
@@ -74,7 +79,15 @@ def test_refuses_other_targets(app: Path, tmp_path: Path) -> None:
 
 def test_explains_itself(tmp_path: Path) -> None:
     app, listing = programs.build("Json"), tmp_path / "map.txt"
-    flags = "--map", listing, "--why", "List<Line>.AddWithResize", "--disasm", "Driver.Name(", "--timings"
+    flags = (
+        "--map",
+        listing,
+        "--why",
+        "List<Line>.AddWithResize",
+        "--disasm",
+        "Driver.Name(",
+        "--timings",
+    )
     result = netpgo.run("aot", app.parent, "--all", "-o", tmp_path / "out", *flags, "--json")
     summary = json.loads(result.stdout)
     rows = [line.split("\t") for line in listing.read_text().splitlines()]
@@ -82,12 +95,15 @@ def test_explains_itself(tmp_path: Path) -> None:
         sizes = [int(row[1]) for row in rows if row[0] == image["name"] and row[1] != "-"]
         assert (len(sizes), sum(sizes)) == (image["methods"], image["code_bytes"])
     assert summary["reasons"] and all(
-        count == sum(row[3] == reason for row in rows) for reason, count in summary["reasons"].items()
+        count == sum(row[3] == reason for row in rows)
+        for reason, count in summary["reasons"].items()
     )
     assert "; virtual System.Random.Next(int)" in result.stderr
     assert all(f"\n{stage} " in result.stderr for stage in ("mark", "compile", "write"))
     assert "no method that was marked" in result.stderr  # shared code, which the framework has
-    chain = netpgo.run("aot", app.parent, "--all", "-o", tmp_path / "out", "--why", "Nullable<double>").stdout
+    chain = netpgo.run(
+        "aot", app.parent, "--all", "-o", tmp_path / "out", "--why", "Nullable<double>"
+    ).stdout
     assert "\n  is called by " in chain and "\n  is included by --all\n" in chain
 
 
@@ -100,4 +116,7 @@ def test_survives_damaged_assemblies(tmp_path: Path) -> None:
         for _ in range(1500):
             damaged[choose.randrange(0x400, len(damaged))] = choose.randrange(256)
         (app / "YamlDotNet.dll").write_bytes(damaged)
-        assert netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=None).returncode in (0, 1)
+        assert netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=None).returncode in (
+            0,
+            1,
+        )

@@ -39,8 +39,7 @@ def test_same_output_as_the_jit(name: str, tmp_path: Path) -> None:
     rows = [line.split("\t") for line in listing.read_text().splitlines()]
     plain = [row for row in rows if "<" not in row[2].partition("(")[0].replace("+<", "")]
     counted = [row for row in plain if row[3] != LOOPS]
-    # What asks for the optimizing JIT is left to it by crossgen2 as well.
-    assert sum(row[1] != "-" for row in counted) >= 0.97 * len(counted) > 100
+    assert sum(row[1] != "-" for row in counted) >= 0.98 * len(counted) > 100
 
 
 def test_same_bytes_for_any_thread_count(tmp_path: Path) -> None:

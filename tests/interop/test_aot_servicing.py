@@ -13,7 +13,9 @@ OTHER_PATCH = "10.0.0"
 
 
 def library(*options: str) -> Path:
-    return workloads.build("Library", sources=[SOURCES / "Library.cs"], library=True, options=options)
+    return workloads.build(
+        "Library", sources=[SOURCES / "Library.cs"], library=True, options=options
+    )
 
 
 @pytest.mark.parametrize("precompiled", [False, True])
@@ -34,7 +36,9 @@ def test_a_swapped_dependency(precompiled: bool, tmp_path: Path) -> None:
         shutil.copy(library("-define:NEWER"), folder)
     newer, compiled = programs.run_listing_jit(peers.dotnet(), output, env=programs.NO_TIERING)
     assert newer == workloads.run(peers.dotnet(), app) != older
-    assert not [method for method in compiled if "StandsAlone" in method or "Program:Calls" in method]
+    assert not [
+        method for method in compiled if "StandsAlone" in method or "Program:Calls" in method
+    ]
     checked = netpgo.run_json("check", output.parent)
     assert 0 < checked["applying"] < checked["methods"]
     assert any("Library.Grows" in change["cause"] for change in checked["changes"])
@@ -49,7 +53,11 @@ def precompiled_app(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, Pat
     files = sorted(app.parent.glob("*.dll"))
     assets = {f"{file.stem}/1.0.0": {"runtime": {file.name: {}}} for file in files}
     libraries = {name: {"type": "project", "serviceable": False, "sha512": ""} for name in assets}
-    dependencies = {"runtimeTarget": {"name": "net"}, "targets": {"net": assets}, "libraries": libraries}
+    dependencies = {
+        "runtimeTarget": {"name": "net"},
+        "targets": {"net": assets},
+        "libraries": libraries,
+    }
     app.with_suffix(".deps.json").write_text(json.dumps(dependencies))
     return app, programs.profile(folder / "app.mibc", peers.dotnet(), app, programs.TRAINING_SEED)
 
@@ -59,7 +67,9 @@ def test_a_hook_for_a_precompiled_app(precompiled_app: tuple[Path, Path], tmp_pa
     summary = netpgo.run_json("aot", app.parent, "--profile", profile, "-o", tmp_path / "out")
     assert summary["sidecar"] == "hook"
     moved = (tmp_path / "out").rename(tmp_path / "moved elsewhere")
-    assert all(file.read_bytes() == (moved / file.name).read_bytes() for file in app.parent.glob("*.dll"))
+    assert all(
+        file.read_bytes() == (moved / file.name).read_bytes() for file in app.parent.glob("*.dll")
+    )
     expected, before = programs.run_listing_jit(peers.dotnet(), app, 2)
     output, after = programs.run_listing_jit(peers.dotnet(), moved / app.name, 2)
     assert output == expected
@@ -69,7 +79,9 @@ def test_a_hook_for_a_precompiled_app(precompiled_app: tuple[Path, Path], tmp_pa
 def test_no_hook_where_it_would_not_pay(tmp_path: Path) -> None:
     app = programs.precompile(workloads.build("hello"), tmp_path / "app")
     profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app)
-    assert not netpgo.run_json("aot", app.parent, "--profile", profile, "-o", tmp_path / "out")["sidecar"]
+    assert not netpgo.run_json("aot", app.parent, "--profile", profile, "-o", tmp_path / "out")[
+        "sidecar"
+    ]
     for file in app.parent.iterdir():
         assert file.read_bytes() == (tmp_path / "out" / file.name).read_bytes()
     assert "no side-car" in netpgo.run("check", tmp_path / "out", status=1).stderr
@@ -80,7 +92,9 @@ def test_another_patch_of_the_framework(tmp_path: Path) -> None:
     app, older = workloads.build("web", web=True), peers.host(OTHER_PATCH)
     profile = programs.profile(tmp_path / "app.mibc", older, app)
     names = "Microsoft.NETCore.App", "Microsoft.AspNetCore.App"
-    frameworks = [word for name in names for word in ("--framework", peers.framework(OTHER_PATCH, name))]
+    frameworks = [
+        word for name in names for word in ("--framework", peers.framework(OTHER_PATCH, name))
+    ]
     output = tmp_path / "out" / app.name
     netpgo.run("aot", app.parent, "--profile", profile, *frameworks, "-o", output.parent)
     checked = netpgo.run_json("check", output.parent)
@@ -95,13 +109,17 @@ def test_another_patch_of_the_framework(tmp_path: Path) -> None:
 def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
     csc = programs.compiler(tmp_path / "csc")
     hello = workloads.SOURCES / "hello/Program.cs"
-    profile = programs.profile(tmp_path / "csc.mibc", *programs.compiler_command(csc, tmp_path / "h.dll", hello))
+    profile = programs.profile(
+        tmp_path / "csc.mibc", *programs.compiler_command(csc, tmp_path / "h.dll", hello)
+    )
     netpgo.run("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
     sources = [file for file in sorted(workloads.SOURCES.glob("aot_*/*.cs"))]
     built = []
     for each, env in ((csc, {}), (tmp_path / "fast/csc.dll", programs.NO_TIERING)):
         output = tmp_path / f"{len(built)}/project.dll"
         output.parent.mkdir()
-        workloads.run(*programs.compiler_command(each, output, *sources), "-target:library", env=env)
+        workloads.run(
+            *programs.compiler_command(each, output, *sources), "-target:library", env=env
+        )
         built.append(output.read_bytes())
     assert built[0] == built[1] and len(built[0]) > 100_000

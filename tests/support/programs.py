@@ -66,7 +66,9 @@ def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path
     return output / app.name
 
 
-def crossgen2_commands(app: Path, output: Path, *flags: Word, web: bool = False) -> list[list[Word]]:
+def crossgen2_commands(
+    app: Path, output: Path, *flags: Word, web: bool = False
+) -> list[list[Word]]:
     folders = [app.parent, peers.framework()]
     folders += [peers.framework(name="Microsoft.AspNetCore.App")] if web else []
     references = [word for folder in folders for word in ("-r", str(folder / "*.dll"))]

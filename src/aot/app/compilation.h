@@ -74,3 +74,5 @@ void workers_free(npgo_aot *aot);
 void plan_images(npgo_aot *aot);
 MUST_USE npgo_error *write_output(npgo_aot *aot, const char *output);
 void summarize(npgo_aot *aot);
+/* Of two struct npgo_aot_reason: the commoner first. */
+int compare_reasons(const void *left, const void *right);

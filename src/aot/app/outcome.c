@@ -11,7 +11,7 @@ static int compare_images(const void *left, const void *right)
                                         : strcmp(a->name, b->name);
 }
 
-static int compare_reasons(const void *left, const void *right)
+int compare_reasons(const void *left, const void *right)
 {
     const struct npgo_aot_reason *a = left, *b = right;
     return a->method_count != b->method_count ? ORDER_OF(b->method_count, a->method_count)

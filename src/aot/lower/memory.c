@@ -20,7 +20,7 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
         if (owner->kind == TYPE_INSTANCE)
             decline(lowering, MALFORMED);
         if (method_find(owner, ".cctor", NULL))
-            statics_of(lowering, owner, STATICS_PLAIN);
+            initialize_type(lowering, owner);
         return ir_at(need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}), 0);
     }
     if (owner->kind != TYPE_INSTANCE && origin_of(lowering, owner) != ORIGIN_HOME)

@@ -261,6 +261,20 @@ ir_value static_address(struct lowering *lowering, const struct field *field)
     return call_once(lowering, need, IR_BYREF, call_for_statics);
 }
 
+/* Asking for its statics would not do: a type that has none has no block to test. */
+void initialize_type(struct lowering *lowering, const struct type *type)
+{
+    const struct type *helpers =
+        type_find(lowering->core, "System.Runtime.CompilerServices", "InitHelpers");
+    const struct method *helper = helpers ? method_find(helpers, "InitClass", NULL) : NULL;
+    if (!helper || helper->declared->parameters->count != 1)
+        decline(lowering, MISSING);
+    settle_stack(lowering);
+    assume_body(lowering, helper);
+    ir_value handle = type_handle(lowering, type);
+    call_need(lowering, (struct need){NEED_CALL, .method = helper}, IR_VOID, (ir_value[4]){handle});
+}
+
 void initialize_on_entry(struct lowering *lowering)
 {
     const struct method *method = lowering->open_method;
@@ -270,5 +284,5 @@ void initialize_on_entry(struct lowering *lowering)
                           origin_of(lowering, method->owner) == ORIGIN_OTHER &&
                           !method_find(method->owner, ".cctor", NULL);
     if (facts->has_precise_initializer || could_gain_one)
-        statics_of(lowering, method->owner, STATICS_PLAIN);
+        initialize_type(lowering, method->owner);
 }

@@ -258,6 +258,8 @@ ir_value cast_object(struct lowering *lowering, const struct type *type, ir_valu
                      bool throws);
 ir_value statics_of(struct lowering *lowering, const struct type *type, enum static_block block);
 ir_value static_address(struct lowering *lowering, const struct field *field);
+/* Runs its class constructor, unless that has begun. */
+void initialize_type(struct lowering *lowering, const struct type *type);
 void initialize_on_entry(struct lowering *lowering);
 
 /* ---- assume.c */

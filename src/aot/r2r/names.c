@@ -45,7 +45,7 @@ static uint32_t add_scope(void *context, const struct assembly *assembly)
         uint32_t module = own_reference(assembly_metadata(names->home), assembly);
         if (!module && assembly != names->home)
             module = names->manifest_module + add_reference(names, assembly);
-        snprintf(name, sizeof name, "#:%u", module);
+        snprintf(name, sizeof name, MODULE_PREFIX "%u", module);
     }
     return builder_add_module_ref(&names->manifest,
                                   (struct module_ref_row){builder_string(&names->manifest, name)});
@@ -58,7 +58,7 @@ void names_open(struct names *names, const struct assembly *home, reference_find
                             find_reference, context};
     names->emitter =
         (struct emitter){&names->manifest, .add_scope = add_scope, .scope_context = names};
-    struct module_row module = {.name = builder_string(&names->manifest, "manifest")};
+    struct module_row module = {.name = builder_string(&names->manifest, MANIFEST_NAME)};
     module.mvid = builder_guid(&names->manifest, &assembly_metadata(home)->mvid);
     builder_add_module(&names->manifest, module);
 }

@@ -5,6 +5,10 @@
 
 #include "types/emit.h"
 
+#define MANIFEST_NAME "netpgo"
+/* Before a module's number, makes the name of a reference to it. */
+#define MODULE_PREFIX "#:"
+
 /* The flags that open a method's or a field's signature. */
 enum member_flag {
     MEMBER_INSTANTIATING_STUB = 0x02,

@@ -47,11 +47,6 @@ static uint32_t read_number(struct cursor *in, bool is_signed)
                      : bits >> (unused + more + 1);
 }
 
-uint32_t reader_unsigned(struct cursor *in)
-{
-    return read_number(in, false);
-}
-
 struct instance_table reader_instances(const struct pe *pe)
 {
     enum { MOST_BUCKET_BITS = 24 };
@@ -117,23 +112,63 @@ static void skip_type(struct cursor *in, unsigned depth)
         skip_type(in, depth + 1);
 }
 
-void reader_skip_type(struct cursor *in)
-{
-    skip_type(in, 0);
-}
-
 struct method_header reader_method_header(struct cursor *in)
 {
     struct method_header header = {cursor_compressed(in)};
     if (header.flags & MEMBER_HAS_MODULE)
         header.module = cursor_compressed(in);
     if (header.flags & MEMBER_HAS_OWNER)
-        reader_skip_type(in);
+        skip_type(in, 0);
     header.token =
         token_of(header.flags & MEMBER_BY_REFERENCE ? TABLE_MEMBER_REF : TABLE_METHOD_DEF,
                  token_row(cursor_compressed(in)));
     for (uint32_t left = header.flags & MEMBER_HAS_ARGUMENTS ? cursor_compressed(in) : 0;
          left && cursor_ok(in); left--)
-        reader_skip_type(in);
+        skip_type(in, 0);
     return header;
+}
+
+struct fixup_list reader_fixups(const struct pe *pe, struct cursor entry)
+{
+    if (!(read_number(&entry, false) & 1))
+        cursor_fail(&entry);
+    return (struct fixup_list){pe, entry, -1};
+}
+
+/* Three bits a nibble, the highest first; the fourth says that more follow. */
+static uint32_t read_nibbles(struct fixup_list *list)
+{
+    for (uint32_t number = 0;;) {
+        int nibble = list->spare_nibble;
+        list->spare_nibble = -1;
+        if (nibble < 0) {
+            nibble = cursor_u8(&list->in);
+            list->spare_nibble = nibble >> 4;
+        }
+        number = number << 3 | (nibble & 7);
+        if (!(nibble & 8))
+            return number;
+    }
+}
+
+bool reader_next_fixup(struct fixup_list *list, uint32_t *signature)
+{
+    enum { SECTION_SIZE = 20, SIGNATURES_FIELD = 12 };
+    uint32_t step = list->has_begun ? read_nibbles(list) : 0;
+    list->cell += step;
+    if (!step) {
+        step = read_nibbles(list);
+        if (!step && list->has_begun)
+            return false;
+        list->section += step;
+        list->cell = read_nibbles(list);
+    }
+    list->has_begun = true;
+    struct cursor in =
+        cursor_over(pe_bytes(list->pe, reader_section(list->pe, R2R_SECTION_IMPORTS)), 0);
+    cursor_seek(&in, (uint64_t)list->section * SECTION_SIZE + SIGNATURES_FIELD);
+    in = cursor_over(pe_bytes_from(list->pe, cursor_u32(&in)), 0);
+    cursor_seek(&in, (uint64_t)list->cell * sizeof *signature);
+    *signature = cursor_u32(&in);
+    return cursor_ok(&list->in) && cursor_ok(&in);
 }

@@ -17,7 +17,6 @@ struct r2r_header {
 
 struct r2r_header reader_header(const struct pe *pe);
 struct pe_range reader_section(const struct pe *pe, enum r2r_section type);
-uint32_t reader_unsigned(struct cursor *in);
 
 /* Offsets in the table may lead outside its section, so `image` runs on to the end of the PE's. */
 struct instance_table {
@@ -38,4 +37,17 @@ struct method_header {
 
 /* Reads a method's signature, passing over its types. */
 struct method_header reader_method_header(struct cursor *in);
-void reader_skip_type(struct cursor *in);
+
+/* The cells that are filled before a method first runs. */
+struct fixup_list {
+    const struct pe *pe;
+    struct cursor in;
+    int spare_nibble; /* or -1 */
+    uint32_t section, cell;
+    bool has_begun;
+};
+
+/* `entry` is just past the method's signature. */
+struct fixup_list reader_fixups(const struct pe *pe, struct cursor entry);
+/* Gives the address of the next cell's signature. */
+bool reader_next_fixup(struct fixup_list *list, uint32_t *signature);

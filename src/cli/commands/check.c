@@ -1,7 +1,9 @@
+#include "base/file.h"
 #include "base/output.h"
 #include "cli/console.h"
 #include "cli/profiles.h"
 #include "cli/reading.h"
+#include "cli/sidecar.h"
 #include "cli/verbosity.h"
 
 #include <inttypes.h>
@@ -155,6 +157,10 @@ static npgo_error *run(const struct args *args, int *status)
     TRY(verbosity_log(args, &log));
     TRY(saving_from(args, &log, &saving));
     TRY(read_flags(args, &least));
+    if (file_is_folder(input))
+        return sidecar_report(args, input, least);
+    if (!args_list(args, "--reference").count)
+        return error_usage("--reference is required for a profile: name the build's assemblies");
 
     struct npgo_assemblies assemblies = assemblies_from(args);
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
@@ -184,13 +190,13 @@ const struct command command_check = {
     .name = "check",
     .summary = "Hold a profile against a build, and say what each compiler will use",
     .group = GROUP_PROFILE,
-    .operands = "PROFILE",
+    .operands = "PROFILE|AOT_OUTPUT",
     .fewest_operands = 1,
     .most_operands = 1,
     .flags =
         (const struct flag[]){
             {"--reference -r", "PATH", "the build's assemblies: a file, a folder or a wildcard",
-             FLAG_REQUIRED | FLAG_REPEATS},
+             FLAG_REPEATS},
             {"--min-resolved", "PERCENT",
              "fail, writing nothing, if a smaller share of the methods resolves"},
             {"--prune", NULL, "write the profile without what is stale"},
@@ -201,6 +207,8 @@ const struct command command_check = {
             {0},
         },
     .details = "Unless the references hold System.Private.CoreLib, the newest installed runtime is "
-               "added.\n",
+               "added.\n"
+               "Given a folder that `aot` wrote, says how much of its side-car still applies;\n"
+               "--reference then names the frameworks to use in place of the installed ones.\n",
     .run = run,
 };

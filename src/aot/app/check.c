@@ -1,0 +1,59 @@
+/* How much of an output folder's side-car still applies. */
+#include "aot/app/compilation.h"
+#include "aot/r2r/audit.h"
+
+struct checking {
+    struct npgo_sidecar_check totals; /* first, so that the caller's pointer is ours */
+    struct interner causes;
+    VEC(struct npgo_aot_reason) changes; /* by the id of the cause, less one */
+};
+
+static void count(void *context, const char *cause)
+{
+    struct checking *checking = context;
+    checking->totals.method_count++;
+    checking->totals.applying_count += !cause;
+    if (!cause)
+        return;
+    uint32_t id = interner_add_string(&checking->causes, cause);
+    if (id > checking->changes.count)
+        vec_push(&checking->changes,
+                 (struct npgo_aot_reason){interner_string(&checking->causes, id)});
+    checking->changes.items[id - 1].method_count++;
+}
+
+npgo_error *npgo_sidecar_check(const char *folder, const char *const *frameworks,
+                               size_t framework_count, struct npgo_sidecar_check **check)
+{
+    AUTO(app_close) struct app app = {0};
+    TRY(app_open(&app, folder, frameworks, framework_count));
+    const struct assembly *image = NULL;
+    VEC_EACH (file, &app.files) {
+        if (!image && file->assembly && audit_is_sidecar(assembly_metadata(file->assembly)))
+            image = file->assembly;
+    }
+    if (!image)
+        return error_new("%s has no side-car; name a folder in which `netpgo aot` made one",
+                         folder);
+    AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
+    struct checking *checking = NEW(struct checking);
+    npgo_error *error = audit_image(image, layouts, count, checking);
+    vec_sort(&checking->changes, compare_reasons);
+    checking->totals.changes = checking->changes.items;
+    checking->totals.change_count = checking->changes.count;
+    if (error)
+        npgo_sidecar_check_free(&checking->totals);
+    else
+        *check = &checking->totals;
+    return error;
+}
+
+void npgo_sidecar_check_free(struct npgo_sidecar_check *check)
+{
+    struct checking *checking = (struct checking *)check;
+    if (!checking)
+        return;
+    interner_free(&checking->causes);
+    vec_free(&checking->changes);
+    free(checking);
+}
