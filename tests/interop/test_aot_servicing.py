@@ -1,12 +1,13 @@
 """Images and side-cars, after what they were compiled against has changed."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import netpgo, peers, programs, recordings, workloads
+from support import netpgo, peers, programs, workloads
 
 SOURCES = workloads.SOURCES / "serviced"
 OTHER_PATCH = "10.0.0"
@@ -105,6 +106,22 @@ def test_another_patch_of_the_framework(tmp_path: Path) -> None:
     assert len(programs.first_compilations(after)) < 0.2 * len(programs.first_compilations(before))
 
 
+def large_project(folder: Path) -> list[Path]:
+    """Some 25,000 lines: workloads of ours, many times over in namespaces of their own."""
+    texts = [(SOURCES / name).read_text() for name in ("Library.cs", "Program.cs")]
+    texts += [
+        (workloads.SOURCES / "layouts" / name).read_text() for name in ("Oddities.cs", "Program.cs")
+    ]
+    files = []
+    for copy in range(70):
+        for index, text in enumerate(texts):
+            text = re.sub(r"(?m)^(using|namespace) (Library|Oddities);", rf"\1 \g<2>{copy};", text)
+            files.append(folder / f"File{copy}_{index}.cs")
+            is_placed = "\nnamespace " in text
+            files[-1].write_text(text if is_placed else f"namespace Copy{copy}_{index};\n{text}")
+    return files
+
+
 @pytest.mark.full
 def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
     csc = programs.compiler(tmp_path / "csc")
@@ -113,7 +130,7 @@ def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
         tmp_path / "csc.mibc", *programs.compiler_command(csc, tmp_path / "h.dll", hello)
     )
     netpgo.run("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
-    sources = [file for file in sorted(workloads.SOURCES.glob("aot_*/*.cs"))]
+    sources = large_project(tmp_path)
     built = []
     for each, env in ((csc, {}), (tmp_path / "fast/csc.dll", programs.NO_TIERING)):
         output = tmp_path / f"{len(built)}/project.dll"
@@ -122,4 +139,4 @@ def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
             *programs.compiler_command(each, output, *sources), "-target:library", env=env
         )
         built.append(output.read_bytes())
-    assert built[0] == built[1] and len(built[0]) > 100_000
+    assert built[0] == built[1] and len(built[0]) > 1_000_000

@@ -41,15 +41,22 @@ def profile(output: Path, *command: Word) -> Path:
     return output
 
 
+def jit_listing_settings(listing: Path) -> dict[str, str]:
+    listing.touch()
+    return {"DOTNET_JitStdOutFile": str(listing), "DOTNET_JitDisasmSummary": "1"}
+
+
+def read_jit_listing(listing: Path) -> list[str]:
+    lines = listing.read_text(errors="replace").splitlines()
+    return [line.partition("JIT compiled ")[2] for line in lines if "JIT compiled " in line]
+
+
 def run_listing_jit(*command: Word, env: Mapping[str, str] = {}) -> tuple[str, list[str]]:
     """A program's output, and the methods that the JIT compiled for it."""
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "jit.txt")
-        listing.touch()
-        settings = {"DOTNET_JitStdOutFile": str(listing), "DOTNET_JitDisasmSummary": "1"}
-        output = workloads.run(*command, env={**settings, **env})
-        lines = listing.read_text(errors="replace").splitlines()
-    return output, [line.partition("JIT compiled ")[2] for line in lines if "JIT compiled " in line]
+        output = workloads.run(*command, env={**jit_listing_settings(listing), **env})
+        return output, read_jit_listing(listing)
 
 
 def first_compilations(methods: list[str]) -> list[str]:
@@ -58,24 +65,20 @@ def first_compilations(methods: list[str]) -> list[str]:
     return [method for method in methods if not any(word in method for word in later)]
 
 
-def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path:
-    """A copy of the app's folder after crossgen2, as PublishReadyToRun calls it: once a file."""
-    shutil.copytree(app.parent, output, dirs_exist_ok=True)
-    for command in crossgen2_commands(app, output, *flags, web=web):
-        workloads.run(*command)
-    return output / app.name
-
-
-def crossgen2_commands(
-    app: Path, output: Path, *flags: Word, web: bool = False
-) -> list[list[Word]]:
+def crossgen2_command(app: Path, output: Path, *flags: Word, web: bool = False) -> list[Word]:
+    """Compiles each assembly of the app on its own, as PublishReadyToRun does, in one process."""
     folders = [app.parent, peers.framework()]
     folders += [peers.framework(name="Microsoft.AspNetCore.App")] if web else []
-    references = [word for folder in folders for word in ("-r", str(folder / "*.dll"))]
-    return [
-        [*peers.crossgen2(), file, "-o", output / file.name, *references, "-O", *flags]
-        for file in sorted(app.parent.glob("*.dll"))
-    ]
+    command: list[Word] = [*peers.crossgen2(), *sorted(app.parent.glob("*.dll")), "-o", output]
+    command += [word for folder in folders for word in ("-r", str(folder / "*.dll"))]
+    return [*command, "-O", "--single-file-compilation", *flags]
+
+
+def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path:
+    """A copy of the app's folder after crossgen2."""
+    shutil.copytree(app.parent, output)
+    workloads.run(*crossgen2_command(app, output, *flags, web=web))
+    return output / app.name
 
 
 def compiler(folder: Path) -> Path:

@@ -83,6 +83,18 @@ def run(*command: Word, env: Mapping[str, str] | None = None, cwd: Path | None =
     return result.stdout
 
 
+def recording_settings(
+    trace: Path, providers: str = PGO_PROVIDER, rundown: bool = True
+) -> dict[str, str]:
+    return {
+        "DOTNET_EnableEventPipe": "1",
+        "DOTNET_EventPipeOutputPath": str(trace),
+        "DOTNET_EventPipeConfig": providers,
+        "DOTNET_EventPipeRundown": str(int(rundown)),
+        "DOTNET_EventPipeCircularMB": "400",  # hexadecimal: 1 GiB, so that nothing is lost
+    }
+
+
 def record(
     trace: Path,
     *command: Word,
@@ -91,12 +103,5 @@ def record(
     env: Mapping[str, str] | None = None,
 ) -> Path:
     """Runs a .NET program while its runtime writes `trace` by itself, with no collector."""
-    settings = {
-        "DOTNET_EnableEventPipe": "1",
-        "DOTNET_EventPipeOutputPath": str(trace),
-        "DOTNET_EventPipeConfig": providers,
-        "DOTNET_EventPipeRundown": str(int(rundown)),
-        "DOTNET_EventPipeCircularMB": "400",  # hexadecimal: 1 GiB, so that nothing is lost
-    }
-    run(*command, env={**settings, **(env or {})})
+    run(*command, env={**recording_settings(trace, providers, rundown), **(env or {})})
     return trace

@@ -1,0 +1,64 @@
+"""Compiling real programs beside crossgen2, and how each one's output starts and then runs."""
+
+import tempfile
+from pathlib import Path
+
+from bench import measure
+from support import netpgo, peers, programs, workloads
+from support.netpgo import Word
+
+TIMED_SEED = 2
+WARM_UP_SECONDS = {"Compiler": 24}
+
+
+def compare_compilers(app: Path, profile: Path, folder: Path) -> None:
+    ours: list[Word] = [netpgo.PROGRAM, "aot", app.parent, "--profile", profile, "-o"]
+    commands = {
+        "netpgo aot --no-sidecar": [*ours, folder / "plain", "--no-sidecar"],
+        "netpgo aot": [*ours, folder / "ours"],
+        "crossgen2 --partial": programs.crossgen2_command(
+            app, folder / "timed", "--partial", "--mibc", profile
+        ),
+    }
+    measure.compare(f"{app.stem}: compiling", commands, rounds=3)
+
+
+def compare_starts(app: Path, profile: Path, folder: Path) -> None:
+    copies = {
+        "netpgo aot": folder / "ours" / app.name,
+        "netpgo aot --no-sidecar": folder / "plain" / app.name,
+        "crossgen2 --partial": programs.precompile(
+            app, folder / "partial", "--partial", "--mibc", profile
+        ),
+        "crossgen2, all methods": programs.precompile(app, folder / "full"),
+        "IL": app,
+    }
+    commands: dict[str, list[Word]] = {
+        name: [peers.dotnet(), copy, TIMED_SEED] for name, copy in copies.items()
+    }
+    measure.compare(f"{app.stem}: one run", commands, rounds=11)
+
+
+def compare_throughput(app: Path, folder: Path) -> None:
+    """Of the fastest ten rounds after warm-up, in the better of two runs."""
+    copies = folder / "ours" / app.name, app
+    words = TIMED_SEED, WARM_UP_SECONDS.get(app.stem, 6)
+    runs = [
+        [float(workloads.run(peers.dotnet(), copy, *words)) for copy in copies] for _ in range(2)
+    ]
+    ours, theirs = map(min, zip(*runs))
+    print(
+        f"  warm: {ours * 1000:.2f} ms, against {theirs * 1000:.2f} ms from IL ({ours / theirs:.3f}x)"
+    )
+
+
+def main() -> None:
+    for name in programs.LIBRARIES:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, app = Path(scratch), programs.build(name)
+            profile = programs.profile(
+                folder / "app.mibc", peers.dotnet(), app, programs.TRAINING_SEED
+            )
+            compare_compilers(app, profile, folder)
+            compare_starts(app, profile, folder)
+            compare_throughput(app, folder)
