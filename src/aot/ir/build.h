@@ -118,3 +118,24 @@ void ir_end_catch(struct ir_function *function, ir_label next);
 void ir_end_finally(struct ir_function *function);
 void ir_end_filter(struct ir_function *function, ir_value verdict);
 void ir_unreachable(struct ir_function *function);
+
+/* How far a function has come, so that what follows can be taken back. */
+struct ir_mark {
+    size_t instruction_count, block_count;
+    ir_label current;
+    uint32_t current_size;
+};
+
+static inline struct ir_mark ir_mark(const struct ir_function *function)
+{
+    return (struct ir_mark){function->instructions.count, function->blocks.count, function->current,
+                            function->blocks.items[function->current].count};
+}
+
+static inline void ir_rewind(struct ir_function *function, struct ir_mark mark)
+{
+    function->instructions.count = mark.instruction_count;
+    function->blocks.count = mark.block_count;
+    function->current = mark.current;
+    function->blocks.items[mark.current].count = mark.current_size;
+}

@@ -115,6 +115,8 @@ const struct callee *callee_of(struct lowering *lowering, const struct method *m
                                      method_find(owner, ".cctor", NULL);
     if (type_assembly(owner) == lowering->core)
         examine_core_method(facts, method);
+    if (lowering->target->whole_program)
+        lowering->target->whole_program->examine(lowering, facts, method);
     facts->inline_size = inline_size_of(facts, method);
     return facts;
 }

@@ -67,7 +67,8 @@ struct call_site site_of(struct lowering *lowering, const struct method *method)
 
 const struct method *shared_method(struct lowering *lowering, const struct method *method)
 {
-    if (method->owner->kind != TYPE_INSTANCE && !method->arguments->count)
+    if ((method->owner->kind != TYPE_INSTANCE && !method->arguments->count) ||
+        lowering->target->whole_program)
         return method;
     if (method_traits(method) & HAS_VARIABLES)
         method = method_substitute(method, &lowering->shared);
@@ -87,6 +88,9 @@ struct value *receiver_of(struct lowering *lowering, const struct method *method
 static bool try_expand(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = callee_of(lowering, method);
+    const struct whole_program *whole = lowering->target->whole_program;
+    if (whole && whole->expand_call(lowering, method))
+        return true;
     if (facts->uses_vectors)
         decline(lowering, USES_VECTORS);
     return facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method);

@@ -10,32 +10,13 @@ enum {
     MOST_DEPTH = 5,
 };
 
-/* How far the function had come. */
-struct mark {
-    size_t instruction_count, block_count;
-    ir_label current;
-    uint32_t current_size;
-};
-
-static struct mark mark_of(const struct ir_function *function)
-{
-    return (struct mark){function->instructions.count, function->blocks.count, function->current,
-                         function->blocks.items[function->current].count};
-}
-
-static void rewind_to(struct ir_function *function, struct mark mark)
-{
-    function->instructions.count = mark.instruction_count;
-    function->blocks.count = mark.block_count;
-    function->current = mark.current;
-    function->blocks.items[mark.current].count = mark.current_size;
-}
-
 static bool is_worthwhile(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = callee_of(lowering, method);
+    bool is_final = lowering->target->whole_program; /* no JIT will do better later */
     if (!facts->inline_size || lowering->is_cold || !lowering->may_inline ||
-        lowering->frame->depth >= MOST_DEPTH || lowering->inlined_size > MOST_INLINED_IN_ALL)
+        lowering->frame->depth >= (is_final ? MOST_INLINING_DEPTH : MOST_DEPTH) ||
+        lowering->inlined_size > MOST_INLINED_IN_ALL)
         return false;
     enum origin origin = origin_of(lowering, method->owner);
     if (origin == ORIGIN_OTHER)
@@ -44,7 +25,7 @@ static bool is_worthwhile(struct lowering *lowering, const struct method *method
         if (frame->method->definition == method->definition)
             return false;
     }
-    if (lowering->in_loop)
+    if (lowering->in_loop || is_final)
         return facts->inline_size <= INLINED_IN_LOOPS ||
                (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING);
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
@@ -129,7 +110,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
         count * sizeof *arguments);
     settle_stack(lowering);
 
-    struct mark mark = mark_of(&lowering->function);
+    struct ir_mark mark = ir_mark(&lowering->function);
     size_t need_count = lowering->needs.count, stack_count = lowering->stack.count;
     uint32_t order = lowering->order;
     jmp_buf *escape = lowering->escape;
@@ -144,7 +125,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
             push_value(lowering, frame.result);
         return true;
     }
-    rewind_to(&lowering->function, mark);
+    ir_rewind(&lowering->function, mark);
     needs_truncate(lowering, need_count);
     lowering->order = order;
     lowering->visit++;

@@ -189,7 +189,10 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
         has_prefix = lower_prefix(lowering);
         if (has_prefix)
             continue;
-        if (LOWERERS[opcode])
+        const struct whole_program *whole = lowering->target->whole_program;
+        if (whole && whole->lower_instruction(lowering))
+            successor = NULL;
+        else if (LOWERERS[opcode])
             LOWERERS[opcode](lowering);
         else
             successor = lower_control(lowering, opcode);
@@ -285,7 +288,7 @@ static void check_method(struct lowering *lowering, const struct method *method)
         decline(lowering, USES_VECTORS);
     if (facts->has_false_body)
         decline(lowering, "the runtime supplies its body");
-    if ((facts->flags & METHOD_ATTR_STATIC) &&
+    if ((facts->flags & METHOD_ATTR_STATIC) && !lowering->target->whole_program &&
         metadata_find_attribute(type_metadata(method->owner), method_token(method),
                                 "System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute"))
         decline(lowering, "native code calls it");
@@ -293,6 +296,9 @@ static void check_method(struct lowering *lowering, const struct method *method)
 
 static void lower_body(struct lowering *lowering, const struct method *method)
 {
+    const struct whole_program *whole = lowering->target->whole_program;
+    if (whole && whole->lower_without_il(lowering))
+        return;
     check_method(lowering, method);
     lowering->may_inline = !(callee_of(lowering, method)->impl_flags & METHOD_IMPL_NO_OPTIMIZATION);
     struct frame *frame = lowering->frame = ARENA_NEW(&lowering->arena, struct frame);
@@ -337,7 +343,7 @@ const char *lower_method(struct lowering *lowering, const struct lower_target *t
     enum { MOST_WIDENINGS = 100 };
     lowering->target = target;
     lowering->method = method;
-    lowering->shared = method_context(method);
+    lowering->shared = method ? method_context(method) : (struct generic_context){0};
     lowering->widenings.count = 0;
     while (!attempt(lowering, method)) {
         if (lowering->reason || lowering->widenings.count > MOST_WIDENINGS)

@@ -23,6 +23,8 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
             initialize_type(lowering, owner);
         return ir_at(need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}), 0);
     }
+    if (lowering->target->whole_program)
+        return ir_at(lowering->target->whole_program->static_address(lowering, field), 0);
     if (owner->kind != TYPE_INSTANCE && origin_of(lowering, owner) != ORIGIN_HOME)
         return ir_at(static_address(lowering, field), 0);
     const struct field *shared = field_at(concrete(lowering, owner), field->token);

@@ -95,6 +95,7 @@ struct lower_target {
      * method, in any case. */
     bool (*expects_type)(const void *context, const struct type *type);
     bool (*expects_method)(const void *context, const struct method *method);
+    const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
 };
 
 /* The hidden argument that the code of a canonical method takes. */

@@ -53,7 +53,8 @@ ir_symbol need_symbol(struct lowering *lowering, struct need need)
         if (!memcmp(&lowering->needs.items[at - 1], &need, sizeof need))
             return IR_FIRST_SYMBOL + at - 1;
     }
-    check_nameable(lowering, &need);
+    if (!lowering->target->whole_program)
+        check_nameable(lowering, &need);
     vec_push(&lowering->needs, need);
     vec_push(&lowering->need_chains, *bucket);
     *bucket = lowering->needs.count;
@@ -264,6 +265,10 @@ ir_value static_address(struct lowering *lowering, const struct field *field)
 /* Asking for its statics would not do: a type that has none has no block to test. */
 void initialize_type(struct lowering *lowering, const struct type *type)
 {
+    if (lowering->target->whole_program) {
+        lowering->target->whole_program->initialize(lowering, type);
+        return;
+    }
     const struct type *helpers =
         type_find(lowering->core, "System.Runtime.CompilerServices", "InitHelpers");
     const struct method *helper = helpers ? method_find(helpers, "InitClass", NULL) : NULL;

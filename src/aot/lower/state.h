@@ -127,7 +127,7 @@ struct widening {
     enum ir_type type;
 };
 
-enum { NEED_BUCKETS = 128 };
+enum { NEED_BUCKETS = 128, MOST_INLINING_DEPTH = 12 };
 
 struct lowering {
     struct type_system *system;
@@ -306,6 +306,7 @@ struct callee {
     bool is_invoke;               /* of a delegate */
     bool is_non_versionable;      /* the framework promises to keep its IL valid */
     uint32_t inline_size;         /* of its IL; 0 if it is never inlined */
+    const void *own;              /* for a whole_program to use */
 };
 const struct callee *callee_of(struct lowering *lowering, const struct method *method);
 
@@ -336,3 +337,14 @@ void lower_inlined_return(struct lowering *lowering);
 const struct intrinsic *intrinsic_find(const struct method *definition);
 bool intrinsic_expand(struct lowering *lowering, const struct intrinsic *intrinsic,
                       const struct method *method);
+
+/* A target that has no runtime behind it compiles every instantiation exactly, and supplies what
+ * the runtime would have. Those that give a bool say whether they took the job over. */
+struct whole_program {
+    void (*examine)(struct lowering *lowering, struct callee *facts, const struct method *method);
+    bool (*lower_without_il)(struct lowering *lowering); /* if so, the method may be NULL */
+    bool (*lower_instruction)(struct lowering *lowering);
+    bool (*expand_call)(struct lowering *lowering, const struct method *method);
+    void (*initialize)(struct lowering *lowering, const struct type *type);
+    ir_value (*static_address)(struct lowering *lowering, const struct field *field);
+};

@@ -13,7 +13,8 @@ const struct type *concrete(struct lowering *lowering, const struct type *type)
         return type;
     if (type->traits & HAS_VARIABLES)
         type = type_substitute(type, &lowering->shared);
-    type = type_canonical(type);
+    if (!lowering->target->whole_program)
+        type = type_canonical(type);
     if (!type || (type->traits & HAS_VARIABLES))
         decline(lowering, MALFORMED);
     return type;
