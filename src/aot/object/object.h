@@ -56,6 +56,8 @@ struct object_line {
     const char *file;
 };
 
+enum { FIRST_SAVED_VECTOR = 6, SAVED_VECTOR_COUNT = 10 };
+
 /* What a symbol that is code has beside its bytes. */
 struct object_function {
     const struct code_part *parts;

@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "cli/aot_native.h"
 #include "cli/args.h"
 #include "cli/console.h"
 
@@ -56,7 +57,7 @@ static void print_summary(const struct npgo_aot_summary *summary, const char *ou
 }
 
 /* With --json, standard output is the summary's alone. */
-static void print_asked(const struct args *args, const char *flag, const char *answer)
+void aot_print_asked(const struct args *args, const char *flag, const char *answer)
 {
     if (*answer)
         console_print(args_switch(args, "--json", false) ? stderr : stdout, "%s", answer);
@@ -71,9 +72,9 @@ static npgo_error *report(const struct args *args, npgo_aot *result)
     if (args_text(args, "--map"))
         TRY(npgo_aot_write_map(result, args_text(args, "--map")));
     if (args_text(args, "--disasm"))
-        print_asked(args, "--disasm", npgo_aot_listing(result));
+        aot_print_asked(args, "--disasm", npgo_aot_listing(result));
     if (args_text(args, "--why"))
-        print_asked(args, "--why", npgo_aot_why(result, args_text(args, "--why")));
+        aot_print_asked(args, "--why", npgo_aot_why(result, args_text(args, "--why")));
     if (args_switch(args, "--json", false))
         print_json(summary);
     else
@@ -93,6 +94,9 @@ static npgo_error *run(const struct args *args, int *status)
                    frameworks = args_list(args, "--framework");
     int64_t jobs = 0;
     TRY(args_integer(args, "--jobs", 1, MOST_JOBS, &jobs));
+    TRY(aot_native_check_flags(args));
+    if (args_switch(args, "--native", false))
+        return aot_native_run(args, jobs, &log);
     for (size_t i = 0; args_text(args, "--map") && i < profiles.count; i++)
         TRY(output_spares(args_text(args, "--map"), profiles.items[i]));
     struct npgo_aot_options options = {
@@ -129,16 +133,24 @@ const struct command command_aot = {
             {"--jobs -j", "COUNT", "Threads to use; by default the cores, at most 24"},
             {"--framework", "FOLDER",
              "A shared framework to compile against, in place of the installed ones", FLAG_REPEATS},
-            {"--target", "RID", "The system to compile for: linux-x64"},
+            {"--target", "RID",
+             "The system to compile for: linux-x64; with --native also win-x64, osx-x64"},
             {"--map", "FILE", "List every method with its size, or why it was left to the JIT"},
             {"--why", "METHOD", "Print what pulled in each method whose name holds this text"},
             {"--disasm", "METHOD", "Print the code of each method whose name holds this text"},
             {"--timings", NULL, "Print the time of each stage"},
+            {"--native", NULL, "Compile one assembly's exports into an object file, named by -o"},
+            {"--header", "FILE", "With --native: write the C header of the exports"},
+            {"--roots", "FILE", "With --native: more methods to export, one a line"},
+            {"--reference -r", "PATH", "With --native: assemblies that are not beside the input",
+             FLAG_REPEATS},
             {"--json", NULL, "Print the summary as JSON"},
             {0},
         },
     .details =
         "The copy runs on the stock .NET 10 runtime for Linux on x64, and starts as the app did:\n"
-        "  netpgo aot publish --profile app.mibc -o fast && dotnet fast/app.dll\n",
+        "  netpgo aot publish --profile app.mibc -o fast && dotnet fast/app.dll\n"
+        "With --native, the object links into a C program that needs no .NET:\n"
+        "  netpgo aot --native lib.dll -o lib.o --header lib.h && cc main.c lib.o -lm\n",
     .run = run,
 };

@@ -1,0 +1,216 @@
+#include "aot/native/hooks.h"
+
+#include "aot/native/foreign.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+#define EXPANDER(name)                                                                             \
+    static bool name(__attribute__((unused)) struct worker *worker,                                \
+                     __attribute__((unused)) const struct hook *hook,                              \
+                     __attribute__((unused)) const struct method *method)
+
+EXPANDER(do_nothing)
+{
+    drop(worker->lowering, method->declared->parameters->count);
+    return true;
+}
+
+/* Vector128<T>.IsSupported asks about T, and its IL knows. */
+EXPANDER(lacks_hardware)
+{
+    if (method->owner->kind == TYPE_INSTANCE)
+        return false;
+    push_int(worker->lowering, false);
+    return true;
+}
+
+EXPANDER(fence)
+{
+    settle_stack(worker->lowering);
+    ir_fence(function_of(worker));
+    return true;
+}
+
+/* The C function takes what the method takes. */
+EXPANDER(c_function)
+{
+    call_in_place_of(worker, method, hook->c_name);
+    return true;
+}
+
+/* Windows would need its own function to free the block. */
+EXPANDER(posix_function)
+{
+    return worker->program->format != OBJECT_COFF && c_function(worker, hook, method);
+}
+
+/* Those without IL have their names from <math.h>. */
+EXPANDER(math_function)
+{
+    if (method_row(method).rva)
+        return false;
+    char name[32] = {0};
+    size_t length = 0;
+    for (const char *at = hook->c_name ? hook->c_name : method->name;
+         *at && length + 2 < sizeof name; at++)
+        name[length++] = (char)tolower(*at);
+    name[length] = strcmp(method->owner->name, "MathF") ? 0 : 'f';
+    call_in_place_of(worker, method, name);
+    return true;
+}
+
+EXPANDER(use_il)
+{
+    return false;
+}
+
+/* (x, *sine, *cosine); not every C library has sincos. */
+EXPANDER(sine_and_cosine)
+{
+    struct lowering *lowering = worker->lowering;
+    if (method_row(method).rva)
+        return false;
+    enum ir_type type = shape_of(lowering, method->declared->parameters->items[0]).type;
+    ir_value cosine = pop_pointer(lowering), sine = pop_pointer(lowering);
+    ir_value angle = pop_as(lowering, type);
+    settle_stack(lowering);
+    struct c_function function = {type == IR_F32 ? "sinf" : "sin", type, {type}};
+    ir_store(&lowering->function, type, ir_at(sine, 0), call_c(worker, &function, &angle), 0);
+    function.name = type == IR_F32 ? "cosf" : "cos";
+    ir_store(&lowering->function, type, ir_at(cosine, 0), call_c(worker, &function, &angle), 0);
+    return true;
+}
+
+static ir_value pop_size(struct lowering *lowering)
+{
+    struct value size = pop(lowering);
+    if (size.type != IR_I32)
+        return coerce(lowering, size, IR_I64);
+    return ir_convert(&lowering->function, IR_I64, size.ir, IR_UNSIGNED | IR_TO_UNSIGNED);
+}
+
+/* (to, from, size); the generic one counts elements. */
+EXPANDER(copy_bytes)
+{
+    struct lowering *lowering = worker->lowering;
+    if (method->declared->arity)
+        return false;
+    ir_value size = pop_size(lowering), from = pop_as(lowering, IR_BYREF);
+    ir_value to = pop_as(lowering, IR_BYREF);
+    settle_stack(lowering);
+    CALL_ROUTINE(lowering, ROUTINE_COPY_BYTES, IR_VOID, to, from, size);
+    return true;
+}
+
+/* (to, byte, size), or (to, size) for zeros. */
+EXPANDER(fill_bytes)
+{
+    struct lowering *lowering = worker->lowering;
+    ir_value size = pop_size(lowering);
+    ir_value byte = method->declared->parameters->count == 3 ? pop_as(lowering, IR_I32)
+                                                             : integer(lowering, IR_I32, 0);
+    ir_value to = pop_as(lowering, IR_BYREF);
+    settle_stack(lowering);
+    CALL_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, to, byte, size);
+    return true;
+}
+
+/* Saying no is always right: the caller then uses Equals. */
+EXPANDER(struct_is_not_bitwise)
+{
+    if (shape_of(worker->lowering, method->arguments->items[0]).type != IR_STRUCT)
+        return false;
+    push_int(worker->lowering, false);
+    return true;
+}
+
+/* `new T()` for a struct. */
+EXPANDER(new_value)
+{
+    struct lowering *lowering = worker->lowering;
+    if (method->arguments->count != 1 || !type_is_value(method->arguments->items[0]))
+        return false;
+    const struct type *type = method->arguments->items[0];
+    struct ir_parameter shape = shape_of(lowering, type);
+    struct ir_address at = ir_at(new_temporary(lowering, shape), 0);
+    clear_value(lowering, shape, at);
+    for (const struct method *each = NULL; (each = method_next_named(type, ".ctor", each));) {
+        if (!each->declared->parameters->count) {
+            push(lowering, at.base);
+            call_directly(lowering, method_instance(each, type, NULL));
+        }
+    }
+    push_value(lowering, load_value(lowering, shape, at));
+    return true;
+}
+
+/* Messages are not in the object, so each is its own key. */
+EXPANDER(resource_key)
+{
+    static const size_t PREFIX = sizeof "get_" - 1;
+    if (method->declared->result->primitive != ELEMENT_STRING)
+        return false;
+    AUTO(buffer_free) struct buffer key = {0};
+    text_to_utf16(&key, method->name + PREFIX);
+    ir_value cell = atom_address(worker, literal_atom(worker, buffer_bytes(&key)));
+    push(worker->lowering, ir_load(function_of(worker), IR_REF, ir_at(cell, 0), IR_NO_FAULT));
+    return true;
+}
+
+#define COMPILER_SERVICES "System.Runtime.CompilerServices."
+
+/* The first row that fits counts. */
+static const struct hook HOOKS[] = {
+    {"System.Runtime.Intrinsics.*", "get_IsSupported", lacks_hardware},
+    {"System.Runtime.Intrinsics.*", "get_IsHardwareAccelerated", lacks_hardware},
+    {"System.Numerics.Vector", "get_IsHardwareAccelerated", lacks_hardware},
+
+    {"System.Math*", "Sqrt", use_il},
+    {"System.Math*", "Abs", use_il},
+    {"System.Math*", "SinCos", sine_and_cosine},
+    {"System.Math*", "Ceiling", math_function, "ceil"},
+    {"System.Math*", "FusedMultiplyAdd", math_function, "fma"},
+    {"System.Math*", "*", math_function},
+
+    {"System.SpanHelpers", "Memmove", copy_bytes},
+    {"System.Buffer", "BulkMoveWithWriteBarrier", copy_bytes},
+    {COMPILER_SERVICES "Unsafe", "CopyBlock*", copy_bytes},
+    {"System.SpanHelpers", "ClearWithoutReferences", fill_bytes},
+    {COMPILER_SERVICES "Unsafe", "InitBlock*", fill_bytes},
+
+    {".Interop", "Malloc", c_function, "malloc"},
+    {".Interop", "Calloc", c_function, "calloc"},
+    {".Interop", "Realloc", c_function, "realloc"},
+    {".Interop", "Free", c_function, "free"},
+    {".Interop", "AlignedAlloc", posix_function, "aligned_alloc"},
+    {".Interop", "AlignedFree", posix_function, "free"},
+
+    {"System.Threading.Interlocked", "MemoryBarrier", fence},
+    {"System.Threading.Volatile", "ReadBarrier", fence},
+    {"System.Threading.Volatile", "WriteBarrier", fence},
+    {"System.Threading.Thread", "FastPollGC", do_nothing},
+
+    {COMPILER_SERVICES "RuntimeHelpers", "IsBitwiseEquatable", struct_is_not_bitwise},
+    {"System.Activator", "CreateInstance", new_value},
+    {"System.SR", "get_*", resource_key},
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+    size_t length = strcspn(pattern, "*");
+    return !strncmp(pattern, text, length) && (pattern[length] || !text[length]);
+}
+
+const struct hook *hook_find(const struct program *program, const struct method *method)
+{
+    (void)program;
+    const struct type *type = method->owner;
+    while (type->enclosing)
+        type = type->enclosing;
+    AUTO_FREE char *owner = str_format("%s.%s", type->namespace, type->name);
+    for (const struct hook *hook = HOOKS; hook < HOOKS + COUNT_OF(HOOKS); hook++)
+        if (matches(hook->name, method->name) && matches(hook->owner, owner))
+            return hook;
+    return NULL;
+}

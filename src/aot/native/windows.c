@@ -1,0 +1,236 @@
+/* The Windows x64 calling convention, in terms of System V's.
+ *
+ * Windows passes a row of words: four in rcx, rdx, r8 and r9, or in xmm0 to xmm3 by position, and
+ * the rest on the stack above four spare words. A struct of 1, 2, 4 or 8 bytes is a word, and any
+ * other goes by address. System V fills rdi, rsi, rdx, rcx, r8 and r9, so a signature of the right
+ * shape puts each word where Windows wants it. What remains is that a Windows caller expects rsi,
+ * rdi and xmm6 to xmm15 to be preserved, which one shared piece of machine code does. */
+#include "aot/native/foreign.h"
+
+enum {
+    REGISTER_WORDS = 4,
+    INTEGER_REGISTERS = 6,
+    STACK_POINTER_PARAMETER = 0, /* of an adapter: the address of the fifth word */
+    COPY_ALIGNMENT = 16,
+};
+
+/* Where each of the four words comes among System V's integer parameters. */
+static const uint8_t PLACES[REGISTER_WORDS] = {3, 2, 4, 5};
+
+/* How a parameter or a result is held in its word; IR_STRUCT if that has only its address. */
+static enum ir_type word_type(struct ir_parameter parameter)
+{
+    static const uint8_t BY_SIZE[] = {[1] = IR_U8, [2] = IR_U16, [4] = IR_I32, [8] = IR_I64};
+    if (!parameter.layout)
+        return parameter.type;
+    uint32_t size = parameter.layout->size;
+    return size < COUNT_OF(BY_SIZE) && BY_SIZE[size] ? BY_SIZE[size] : IR_STRUCT;
+}
+
+static ir_value as_word(struct worker *worker, ir_value value)
+{
+    struct ir_function *function = function_of(worker);
+    if (ir_is_float(ir_type_of(function, value)))
+        value = ir_unary(function, IR_BITCAST, value);
+    return coerce(worker->lowering, (struct value){value, ir_type_of(function, value)}, IR_I64);
+}
+
+/* The callee may write to the copy, and with aligned vector instructions. */
+static ir_value copy_for_callee(struct worker *worker, const struct ir_layout *layout,
+                                ir_value source)
+{
+    struct ir_function *function = function_of(worker);
+    struct ir_layout *padded = ARENA_NEW(&worker->lowering->arena, struct ir_layout);
+    padded->size = layout->size + IR_WORD;
+    ir_value room =
+        as_word(worker, ir_slot_address(function, ir_new_slot(function, padded, 0), IR_WORD));
+    ir_value copy = ir_binary(function, IR_AND, IR_I64, room,
+                              ir_constant(function, IR_I64, -COPY_ALIGNMENT), 0);
+    ir_copy(function, layout, ir_at(copy, 0), ir_at(source, 0), IR_NOT_IN_HEAP);
+    return copy;
+}
+
+static ir_value argument_word(struct worker *worker, struct ir_parameter parameter, ir_value value)
+{
+    enum ir_type type = word_type(parameter);
+    if (type == IR_STRUCT)
+        return copy_for_callee(worker, parameter.layout, value);
+    if (parameter.layout)
+        return ir_load(function_of(worker), type, ir_at(value, 0), 0);
+    return ir_is_small(type) ? ir_convert(function_of(worker), type, value, 0) : value;
+}
+
+/* A float goes in both of its registers, as a callee with variable arguments wants. */
+static uint32_t spread_words(struct worker *worker, const ir_value *words, uint32_t count,
+                             ir_value *arguments)
+{
+    struct ir_function *function = function_of(worker);
+    uint32_t next = 0, floats = 0;
+    while (next < INTEGER_REGISTERS + REGISTER_WORDS)
+        arguments[next++] = ir_constant(function, IR_I64, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        arguments[i < REGISTER_WORDS ? PLACES[i] : next++] = as_word(worker, words[i]);
+        if (i < REGISTER_WORDS && ir_is_float(ir_type_of(function, words[i])))
+            floats = i + 1;
+    }
+    for (uint32_t i = 0; i < floats; i++)
+        arguments[next++] = ir_is_float(ir_type_of(function, words[i]))
+                                ? words[i]
+                                : ir_float_constant(function, IR_F64, 0);
+    return next;
+}
+
+ir_value windows_call(struct worker *worker, const struct ir_call *call)
+{
+    struct ir_function *function = function_of(worker);
+    struct arena *arena = &worker->lowering->arena;
+    size_t most = call->signature.count + 1 + INTEGER_REGISTERS + 2 * REGISTER_WORDS;
+    ir_value *words = ARENA_ARRAY(arena, ir_value, most);
+    enum ir_type result = word_type(call->signature.result);
+    ir_value result_address =
+        call->result_slot ? ir_slot_address(function, call->result_slot, 0) : 0;
+    uint32_t count = 0;
+    if (result == IR_STRUCT)
+        words[count++] = result_address;
+    for (uint32_t i = 0; i < call->signature.count; i++)
+        words[count++] = argument_word(worker, call->signature.parameters[i], call->arguments[i]);
+
+    struct ir_parameter *parameters = ARENA_ARRAY(arena, struct ir_parameter, most);
+    struct ir_call shaped = {{{result == IR_STRUCT ? IR_VOID : result}, parameters},
+                             ARENA_ARRAY(arena, ir_value, most),
+                             call->symbol,
+                             call->target};
+    shaped.signature.count = spread_words(worker, words, count, shaped.arguments);
+    for (uint32_t i = 0; i < shaped.signature.count; i++)
+        parameters[i].type = ir_type_of(function, shaped.arguments[i]);
+    ir_value value = ir_call(function, &shaped, 0);
+    if (value && result_address)
+        ir_store(function, result, ir_at(result_address, 0), value, IR_NOT_IN_HEAP);
+    return result_address ? 0 : value;
+}
+
+static ir_value received_word(struct worker *worker, uint32_t position, enum ir_type type)
+{
+    struct ir_function *function = function_of(worker);
+    if (position >= REGISTER_WORDS)
+        return ir_load(function, type,
+                       ir_at(function->incoming[STACK_POINTER_PARAMETER].value,
+                             (position - REGISTER_WORDS) * IR_WORD),
+                       0);
+    if (ir_is_float(type))
+        return function->incoming[INTEGER_REGISTERS + position].value;
+    ir_value word = function->incoming[PLACES[position]].value;
+    return narrowed(worker->lowering, (struct value){word, IR_I64}, type);
+}
+
+void windows_receive(struct worker *worker, const struct ir_signature *signature)
+{
+    struct lowering *lowering = worker->lowering;
+    enum ir_type result = word_type(signature->result);
+    uint32_t first = result == IR_STRUCT;
+    struct ir_parameter registers[INTEGER_REGISTERS + REGISTER_WORDS];
+    for (uint32_t i = 0; i < COUNT_OF(registers); i++)
+        registers[i] = (struct ir_parameter){i < INTEGER_REGISTERS ? IR_I64 : IR_F64};
+    for (uint32_t i = 0; i < signature->count && first + i < REGISTER_WORDS; i++)
+        if (signature->parameters[i].type == IR_F32)
+            registers[INTEGER_REGISTERS + first + i].type = IR_F32;
+    ir_begin(&lowering->function,
+             &(struct ir_signature){{first ? IR_I64 : result}, registers, COUNT_OF(registers)});
+
+    for (uint32_t i = 0; i < signature->count; i++) {
+        struct ir_parameter parameter = signature->parameters[i];
+        enum ir_type type = word_type(parameter);
+        ir_value word = received_word(worker, first + i, type == IR_STRUCT ? IR_I64 : type);
+        if (!parameter.layout) {
+            push(lowering, word);
+            continue;
+        }
+        ir_value address = type == IR_STRUCT ? word : new_temporary(lowering, parameter);
+        if (type != IR_STRUCT)
+            ir_store(&lowering->function, type, ir_at(address, 0), word, IR_NOT_IN_HEAP);
+        push_value(lowering, (struct value){address, IR_STRUCT, .layout = parameter.layout});
+    }
+}
+
+void windows_return(struct worker *worker, struct ir_parameter result)
+{
+    struct ir_function *function = function_of(worker);
+    enum ir_type type = word_type(result);
+    if (!result.layout) {
+        return_result(worker);
+    } else if (type != IR_STRUCT) {
+        ir_return(function, ir_load(function, type, ir_at(pop(worker->lowering).ir, 0), 0));
+    } else {
+        ir_value buffer = function->incoming[PLACES[0]].value;
+        store_value(worker->lowering, result, ir_at(buffer, 0), pop(worker->lowering), 0);
+        ir_return(function, buffer);
+    }
+}
+
+#define APPEND_CODE(worker, ...)                                                                   \
+    buffer_append(&(worker)->bytes, (const uint8_t[]){__VA_ARGS__},                                \
+                  sizeof((const uint8_t[]){__VA_ARGS__}))
+
+enum {
+    RSI_NUMBER = 6,
+    RDI_NUMBER = 7,
+    VECTOR_SIZE = 16,
+    BRIDGE_FRAME = SAVED_VECTOR_COUNT * VECTOR_SIZE + IR_WORD,
+    /* Past the two pushes, the return address and the spare words. */
+    FIFTH_WORD = BRIDGE_FRAME + (3 + REGISTER_WORDS) * IR_WORD,
+    STORE_VECTOR = 0x29,
+    LOAD_VECTOR = 0x28,
+};
+
+/* movaps between xmm6 to xmm15 and [rsp + ...] */
+static void move_vectors(struct worker *worker, uint8_t opcode)
+{
+    for (unsigned i = 0, number = FIRST_SAVED_VECTOR; i < SAVED_VECTOR_COUNT; i++, number++) {
+        if (number >= 8)
+            APPEND_CODE(worker, 0x44);
+        APPEND_CODE(worker, 0x0F, opcode, 0x84 | (number & 7) << 3, 0x24, i * VECTOR_SIZE, 0, 0, 0);
+    }
+}
+
+/* Calls the adapter in rax. */
+static void fill_bridge(struct worker *worker, struct atom *atom)
+{
+    struct object_function *function = ARENA_NEW(&worker->arena, struct object_function);
+    struct code_part *part = ARENA_NEW(&worker->arena, struct code_part);
+    APPEND_CODE(worker, 0x56); /* push rsi */
+    part->steps[part->step_count++] = (struct code_step){CODE_PUSH, worker->bytes.size, RSI_NUMBER};
+    APPEND_CODE(worker, 0x57); /* push rdi */
+    part->steps[part->step_count++] = (struct code_step){CODE_PUSH, worker->bytes.size, RDI_NUMBER};
+    APPEND_CODE(worker, 0x48, 0x81, 0xEC, BRIDGE_FRAME, 0, 0, 0); /* sub rsp */
+    part->steps[part->step_count++] =
+        (struct code_step){CODE_RESERVE, worker->bytes.size, BRIDGE_FRAME};
+    move_vectors(worker, STORE_VECTOR);
+    *function =
+        (struct object_function){part, .part_count = 1, .vectors_saved = worker->bytes.size};
+
+    APPEND_CODE(worker, 0x48, 0x8D, 0xBC, 0x24, FIFTH_WORD, 0, 0, 0); /* lea rdi, [rsp + ...] */
+    APPEND_CODE(worker, 0xFF, 0xD0);                                  /* call rax */
+    move_vectors(worker, LOAD_VECTOR);
+    APPEND_CODE(worker, 0x48, 0x81, 0xC4, BRIDGE_FRAME, 0, 0, 0); /* add rsp */
+    APPEND_CODE(worker, 0x5F, 0x5E, 0xC3);                        /* pop rdi; pop rsi; ret */
+    part->end = worker->bytes.size;
+    atom_set(worker, SECTION_TEXT, VECTOR_SIZE);
+    atom->symbol.function = function;
+}
+
+static void fill_entry(struct worker *worker, struct atom *atom)
+{
+    static const struct atom_kind BRIDGE = {.fill = fill_bridge, .label = "bridge from Windows"};
+    APPEND_CODE(worker, 0x48, 0x8D, 0x05); /* lea rax */
+    append_reference(worker, RELOCATION_RELATIVE, (struct atom *)atom->key.number, 0);
+    APPEND_CODE(worker, 0xE9); /* jmp */
+    append_reference(worker, RELOCATION_CALL, atom_of(worker, (struct atom_key){&BRIDGE}), 0);
+    atom_set(worker, SECTION_TEXT, VECTOR_SIZE);
+}
+
+struct atom *windows_entry_atom(struct worker *worker, struct atom *adapter)
+{
+    static const struct atom_kind ENTRY = {.fill = fill_entry, .label = "Windows entry to "};
+    return atom_of(worker,
+                   (struct atom_key){&ENTRY, adapter->key.method, .number = (uintptr_t)adapter});
+}
