@@ -202,6 +202,24 @@ def test_with_no_pdb_a_file_counts_only_if_no_namesake_ran(
     assert conversion.summary["left_out"] == ({"unconfirmed_token": 1} if has_namesake else {})
 
 
+@pytest.mark.parametrize("moved", ["type", "method"])
+def test_one_build_confirms_no_token_for_another(tmp_path: Path, moved: str) -> None:
+    """In the second module, which has no PDB id either, Geometry's token is another type's."""
+    records = picks(clr.bulk_type(12, 1, POINT_TOKEN), bytes(16))
+    records += [clr.module(20, "/other/shapes.dll"), clr.bulk_type(21, 20, GEOMETRY_TOKEN)]
+    records += [clr.method_details(22, 10, PICK_TOKEN, [21])]
+    records += [clr.jitting_started(22, 1, PICK_TOKEN, PICK)]
+    if moved == "type":
+        records += [clr.bulk_type(23, 20, GEOMETRY_TOKEN + 1)]
+        records += [clr.method_details(24, 23, AREA_TOKEN + 1)]
+        records += [clr.jitting_started(24, 20, AREA_TOKEN + 1, WIDE_AREA)]
+    else:
+        records += [clr.jitting_started(24, 20, AREA_TOKEN + 9, AREA)]
+    conversion = convert_records(tmp_path, *records)
+    assert conversion.named("Pick") == []
+    assert conversion.summary["left_out"] == {"unconfirmed_token": 2}
+
+
 def test_a_trimmed_copy_under_the_same_pdb_id(tmp_path: Path) -> None:
     records = picks(clr.bulk_type(12, 1, POINT_TOKEN), shapes_pdb_id())
     records += [clr.jitting_started(4, 1, AREA_TOKEN + 1, WIDE_AREA)]
@@ -277,7 +295,7 @@ def test_a_single_file_app_is_read(tmp_path: Path, version: int, packed: bool) -
     trace.add(*clr.module(1, str(tmp_path / "shapes.dll")))
     trace.add(*clr.jitting_started(2, 1, AREA_TOKEN, AREA))
     file = trace.save(tmp_path / "constructed")
-    for flags in ([], ["-r", str(app), "--automatic-references", "false"]):
+    for flags in ((), ("-r", app, "--automatic-references", "false")):
         assert convert(file, tmp_path, *flags).methods == ["Shapes.Geometry.Area(int)"]
     assert "also an input" in run("create-mibc", "-t", file, "-o", app, status=2).stderr
     for at in (0, 7, 40, *range(len(whole) - 91, len(whole), 4)):

@@ -150,7 +150,13 @@ static struct resolved_method weigh(struct resolver *resolver, const struct mode
         return failed(NPGO_OMITTED_DYNAMIC, 0);
     if (resolver_is_mono(resolver, traced))
         return resolver_weigh_mono(resolver, traced);
-    return traced->name ? resolve_by_name(resolver, traced) : failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
+    if (!traced->name)
+        return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
+    struct resolved_method named = resolve_by_name(resolver, traced);
+    if (named.method &&
+        type_assembly(named.method->owner) == resolver->assemblies[traced->assembly])
+        resolver_witness(resolver, traced->assembly, traced->token, method_token(named.method));
+    return named;
 }
 
 static npgo_error *bind_assemblies(struct resolver *resolver,
@@ -183,6 +189,7 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
         .builds = NEW_ARRAY(struct located_build, assemblies),
         .assemblies = NEW_ARRAY(const struct assembly *, assemblies),
         .is_contradicted = NEW_ARRAY(bool, assemblies),
+        .is_mixed = NEW_ARRAY(bool, assemblies),
         .methods = NEW_ARRAY(struct resolved_method, model->methods.count + 1),
         .by_token = NEW_ARRAY(struct resolved_type, model->types.types.entries.count + 1),
     };
@@ -197,9 +204,11 @@ void resolver_close(struct resolver *resolver)
     free(resolver->builds);
     free(resolver->assemblies);
     free(resolver->is_contradicted);
+    free(resolver->is_mixed);
     free(resolver->methods);
     free(resolver->by_token);
     map_free(&resolver->confirmed);
+    map_free(&resolver->traced_tokens);
     interner_free(&resolver->owner_keys);
     vec_free(&resolver->owners);
     arena_free(&resolver->arena);

@@ -35,10 +35,12 @@ struct resolver {
     struct located_build *builds;
     const struct assembly **assemblies;
     bool *is_contradicted;
+    bool *is_mixed; /* several builds ran under this one id, so no token is confirmed for all */
 
     struct resolved_method *methods; /* by the model's id; at first without their own arguments */
     struct resolved_type *by_token;  /* by the model's type id */
     struct map confirmed;            /* assembly and token -> const struct type * */
+    struct map traced_tokens;        /* assembly and the file's token -> the trace's */
     struct interner owner_keys;      /* so that each type name is parsed once */
     VEC(struct resolved_type) owners;
     struct arena arena;
@@ -64,6 +66,9 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
 struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly);
 struct outcome resolver_list(struct resolver *resolver, uint32_t list,
                              const struct type_list **types);
+/* Notes that a name which the trace has at one token stands in the file at that or another. */
+void resolver_witness(struct resolver *resolver, uint32_t assembly, uint32_t traced_token,
+                      uint32_t token);
 /* Notes that a name has shown what the token of a definition stands for. */
 void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
                       const struct type *type);

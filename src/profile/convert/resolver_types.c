@@ -39,12 +39,27 @@ struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly
     return (struct outcome){NPGO_OMITTED_UNCONFIRMED, assembly};
 }
 
+/* Builds without a PDB id cannot be told apart, until they give one name two tokens. */
+void resolver_witness(struct resolver *resolver, uint32_t assembly, uint32_t traced_token,
+                      uint32_t token)
+{
+    if (!traced_token)
+        return;
+    uint64_t *known = map_slot(&resolver->traced_tokens, token_key(assembly, token));
+    resolver->is_mixed[assembly] |= *known && *known != traced_token;
+    *known = traced_token;
+}
+
 void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
                       const struct type *type)
 {
-    /* Builds without a PDB id cannot be told apart, and may give one token to two types. */
+    if (!shape->token)
+        return;
     uint64_t *confirmed = map_slot(&resolver->confirmed, token_key(shape->assembly, shape->token));
-    *confirmed = !*confirmed || *confirmed == (uintptr_t)type ? (uintptr_t)type : UINT64_MAX;
+    resolver->is_mixed[shape->assembly] |= *confirmed && *confirmed != (uintptr_t)type;
+    *confirmed = (uintptr_t)type;
+    if (type_assembly(type) == resolver->assemblies[shape->assembly])
+        resolver_witness(resolver, shape->assembly, shape->token, type_token(type));
 }
 
 /* `definition` is NULL for an array, pointer or byref, whose element is the one part. */
@@ -153,7 +168,7 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
 static struct resolved_type definition_at(struct resolver *resolver, const struct model_type *shape)
 {
     uint64_t confirmed = map_get(&resolver->confirmed, token_key(shape->assembly, shape->token));
-    if (confirmed && confirmed != UINT64_MAX)
+    if (confirmed && !resolver->is_mixed[shape->assembly])
         return made((const struct type *)confirmed);
     struct outcome doubt = resolver_doubt(resolver, shape->assembly);
     if (doubt.omission != NOT_OMITTED)
