@@ -2,6 +2,7 @@
 //   count TRACE      events and losses, as JSON; fails if the trace is not whole
 //   events TRACE     each event as a line of JSON
 //   methods TRACE    each method that was JIT-compiled or prepared from precompiled code
+//   leaves TRACE     samples by the method on top of their stack, "" if it has no name
 //   tracelog TRACE   dotnet-pgo's first stage, for benchmarks
 using System;
 using System.Collections.Generic;
@@ -15,6 +16,21 @@ using StreamWriter output = new(Console.OpenStandardOutput());
 if (args[0] == "tracelog")
 {
     File.Delete(TraceLog.CreateFromEventPipeDataFile(args[1], Path.GetTempFileName()));
+    return;
+}
+
+if (args[0] == "leaves")
+{
+    string converted = TraceLog.CreateFromEventPipeDataFile(args[1], Path.GetTempFileName());
+    Dictionary<string, int> leaves = new();
+    using (TraceLog log = new(converted))
+        foreach (TraceEvent data in log.Events.Where(data => data.ProviderName == "Microsoft-DotNETCore-SampleProfiler"))
+        {
+            string leaf = data.CallStack()?.CodeAddress.FullMethodName.Split('(')[0] ?? "";
+            leaves[leaf] = leaves.GetValueOrDefault(leaf) + 1;
+        }
+    File.Delete(converted);
+    Write(leaves);
     return;
 }
 
