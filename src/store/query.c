@@ -117,7 +117,7 @@ static npgo_error *run_statements(struct store *store, const char *sql,
 npgo_error *store_query(struct store *store, const char *sql,
                         const struct npgo_result_reader *reader)
 {
-    store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -65536", 0);
+    store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -16384", 0);
     TRY(store_status(store));
     sqlite3_set_authorizer(store->database, authorize, NULL);
     sqlite3_progress_handler(store->database, STEPS_BETWEEN_CHECKS, is_interrupted, store);

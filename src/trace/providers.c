@@ -118,6 +118,15 @@ static uint32_t level_in_effect(const struct event_type *type)
     return named_method ? LEVEL_VERBOSE : type->level;
 }
 
+bool providers_need_for_samples(const provider_list *list, const struct event_type *type)
+{
+    bool places_code = type->known == EVENT_MethodLoadVerbose ||
+                       type->known == EVENT_MethodUnloadVerbose ||
+                       type->known == EVENT_R2RGetEntryPoint;
+    return places_code && (providers_find(list, SAMPLE_PROFILER_PROVIDER) ||
+                           providers_find(list, UNIVERSAL_EVENTS_PROVIDER));
+}
+
 bool providers_select(const provider_list *list, const struct event_type *type)
 {
     const struct provider *provider = providers_find(list, type->provider);

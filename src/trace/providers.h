@@ -23,5 +23,7 @@ MUST_USE npgo_error *providers_parse_level(const char *text, uint32_t *level);
 struct provider *providers_find(const provider_list *list, const char *name);
 void providers_free(provider_list *list);
 
+/* Whether the list asks for samples, and this kind of event gives their frames names. */
+bool providers_need_for_samples(const provider_list *list, const struct event_type *type);
 /* Whether the list asks for this kind of event. Keywords or a level left out ask for all. */
 bool providers_select(const provider_list *list, const struct event_type *type);

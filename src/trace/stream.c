@@ -49,8 +49,9 @@ struct event_type *event_stream_define(struct event_stream *stream, const struct
     defined->index = (uint32_t)stream->types.count;
     defined->payload.kind = FIELD_OBJECT;
     layouts_complete(defined, stream->header.pointer_size, &stream->arena);
-    defined->kept =
-        !stream->filter || defined->is_context || providers_select(stream->filter, defined);
+    defined->kept = !stream->filter || defined->is_context ||
+                    providers_select(stream->filter, defined) ||
+                    providers_need_for_samples(stream->filter, defined);
     for (size_t i = 0; defined->kept && i < stream->sink_count; i++)
         defined->sinks |= (uint32_t)stream->sinks[i].wants(stream->sinks[i].context, defined) << i;
     vec_push(&stream->types, defined);

@@ -102,6 +102,12 @@ def test_without_rundown_load_and_entry_point_events_name_frames(tmp_path: Path)
     assert "33.3% of the samples are in code that" in run("report", trace, "topN").stdout
 
 
+def test_a_filter_for_samples_keeps_what_names_their_frames(tmp_path: Path) -> None:
+    app = Sampled()
+    app.sample(WORK, count=2)
+    assert top(app.save(tmp_path), "--providers", SAMPLER) == {"App.Work()": (2, 2)}
+
+
 def test_after_a_late_attach_an_entry_point_names_no_neighbour(tmp_path: Path) -> None:
     app = Sampled()
     app.trace = Trace()

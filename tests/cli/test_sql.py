@@ -78,7 +78,7 @@ def test_copies_of_a_recording_add_up_to_the_whole_in_any_order(store: Path) -> 
     short.write_bytes(whole.read_bytes()[: whole.stat().st_size * 2 // 3])
     copies: list[list[Any]] = [
         [short],
-        [whole, "--providers", f"Shop:1,{SAMPLER},{RUNTIME}:0x10:5"],
+        [whole, "--providers", f"Shop:1,{SAMPLER}"],
         [whole, "--providers", f"Shop:2,{RUNTIME}:0x8011:5"],
     ]
     expected = contents(store)

@@ -84,8 +84,11 @@ def query(source: Path, sql: str, *flags: Word) -> list[tuple[Any, ...]]:
 
 def top(source: Path, *flags: Word) -> dict[str, tuple[int, int]]:
     """Self and total samples, by method."""
-    methods = run_json("report", source, "topN", "-n", 10**6, *flags)["methods"]
-    return {each["method"]: (each["self_samples"], each["total_samples"]) for each in methods}
+    counts: dict[str, tuple[int, int]] = {}
+    for each in run_json("report", source, "topN", "-n", 10**6, *flags)["methods"]:
+        own, total = counts.get(each["method"], (0, 0))  # two assemblies can have one name
+        counts[each["method"]] = (own + each["self_samples"], total + each["total_samples"])
+    return counts
 
 
 def converted(source: Path, format: str) -> str:
