@@ -64,6 +64,8 @@ struct npgo_profile_statistics npgo_profile_statistics(const npgo_profile *profi
 struct npgo_save_options {
     bool compressed; /* the zip form, which Mono cannot read */
     const struct npgo_log *log;
+    /* If given, receives the statistics of what was written: a format may not hold everything. */
+    struct npgo_profile_statistics *written;
     bool for_mono; /* label it Mono's, and restate shared generic code as Mono understands it */
 };
 

@@ -34,8 +34,8 @@ npgo_error *saving_from(const struct args *args, const struct npgo_log *log,
 {
     int runtime = -1;
     TRY(args_choice(args, "--runtime", (const char *[]){"mono", NULL}, &runtime));
-    *options =
-        (struct npgo_save_options){args_switch(args, "--compressed", false), log, runtime == 0};
+    *options = (struct npgo_save_options){args_switch(args, "--compressed", false), log,
+                                          .for_mono = runtime == 0};
     return NULL;
 }
 
@@ -59,7 +59,7 @@ static uint64_t value_of(const struct npgo_profile_statistics *totals, const str
 void statistics_print(FILE *stream, const char *name, const struct npgo_profile_statistics *totals)
 {
     console_print(stream, "%s: %" PRIu64 " method%s%s%s%s%s%s%s\n", name, totals->methods,
-                  text_plural(totals->methods), *totals->runtime ? " from " : "", totals->runtime,
+                  text_plural(totals->methods), *totals->runtime ? " for " : "", totals->runtime,
                   *totals->os ? " on " : "", totals->os, *totals->architecture ? " " : "",
                   totals->architecture);
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
@@ -81,9 +81,8 @@ cJSON *statistics_json(const struct npgo_profile_statistics *totals)
 }
 
 void statistics_summarize(const struct args *args, const struct npgo_log *log, const char *name,
-                          const npgo_profile *profile)
+                          struct npgo_profile_statistics totals)
 {
-    struct npgo_profile_statistics totals = npgo_profile_statistics(profile);
     FILE *stream = summary_stream(args_text(args, "--output"));
     if (args_switch(args, "--json", false)) {
         AUTO_PTR(cJSON_Delete) cJSON *object = statistics_json(&totals);

@@ -28,4 +28,4 @@ void statistics_print(FILE *stream, const char *name, const struct npgo_profile_
 cJSON *statistics_json(const struct npgo_profile_statistics *totals);
 /* Prints what went to --output, as --json and --verbose ask. */
 void statistics_summarize(const struct args *args, const struct npgo_log *log, const char *name,
-                          const npgo_profile *profile);
+                          struct npgo_profile_statistics totals);

@@ -223,17 +223,13 @@ static void write_type(struct writer *writer, const struct type *type)
     write_string(writer, buffer_string(&name));
 }
 
-size_t aotprofile_write(const npgo_profile *profile, struct buffer *out)
+void aotprofile_write(const npgo_profile *profile, struct buffer *out)
 {
     struct writer writer = {out};
-    size_t unnameable = 0;
     buffer_text(out, AOTPROFILE_MAGIC);
     buffer_u32(out, VERSION);
     VEC_EACH (entry, &profile->entries) {
-        const struct method *method = mono_described_method(entry->method);
-        unnameable += !method;
-        if (!method || is_written(&writer, method))
-            continue;
+        const struct method *method = entry->method;
         write_type(&writer, method->owner);
         write_arguments(&writer, method->arguments);
         begin_record(&writer, METHOD_RECORD, method);
@@ -246,5 +242,4 @@ size_t aotprofile_write(const npgo_profile *profile, struct buffer *out)
     buffer_u8(out, END_RECORD);
     buffer_u32(out, 0);
     map_free(&writer.ids);
-    return unnameable;
 }

@@ -83,16 +83,54 @@ static npgo_error *save_zipped(struct bytes bare, const char *path)
     return output_write_file(path, buffer_bytes(&archive));
 }
 
-static npgo_error *save_aotprofile(const npgo_profile *profile, const char *path,
-                                   const struct npgo_log *log)
+/* Its text is that of `source`, which outlives `written`. */
+static void report_written(const npgo_profile *source, const npgo_profile *written,
+                           const struct npgo_save_options *options)
 {
-    AUTO(buffer_free) struct buffer file = {0};
-    size_t unnameable = aotprofile_write(profile, &file);
+    if (!options->written)
+        return;
+    struct npgo_profile_statistics *totals = options->written;
+    *totals = npgo_profile_statistics(written);
+    if (written == source)
+        return;
+    totals->runtime = RUNTIME_MONO;
+    totals->os = *totals->os ? profile_get(source, CONFIG_OS) : "";
+    totals->architecture = *totals->architecture ? profile_get(source, CONFIG_ARCH) : "";
+}
+
+static npgo_error *save_aotprofile(const npgo_profile *profile, const char *path,
+                                   const struct npgo_save_options *options)
+{
+    size_t unnameable;
+    AUTO_PTR(npgo_profile_free)
+    npgo_profile *restated = mono_profile_as_aotprofile(profile, &unnameable);
     if (unnameable)
-        log_write(log, NPGO_LOG_WARNING,
+        log_write(options->log, NPGO_LOG_WARNING,
                   "%s: an .aotprofile cannot name the types of %zu method%s, left out", path,
                   unnameable, text_plural(unnameable));
+    AUTO(buffer_free) struct buffer file = {0};
+    aotprofile_write(restated, &file);
+    report_written(profile, restated, options);
     return output_write_file(path, buffer_bytes(&file));
+}
+
+static npgo_error *save_mibc(const npgo_profile *profile, const char *path,
+                             const struct npgo_save_options *options)
+{
+    if (options->compressed && profile_is_for_mono(profile))
+        log_write(options->log, NPGO_LOG_WARNING,
+                  "%s: this profile is Mono's, but Mono cannot read the zip form", path);
+    TRY(error_within(mono_check_described(profile, options->log), "%s", path));
+    AUTO_PTR(npgo_profile_free)
+    npgo_profile *restated = options->for_mono ? mono_profile_as_mibc(profile) : NULL;
+    const npgo_profile *written = restated ? restated : profile;
+    AUTO(buffer_free) struct buffer bare = {0};
+    TRY(error_within(mibc_write(written, &bare), "%s", path));
+    report_written(profile, written, options);
+    for (size_t i = 0; options->written && i < written->entries.count; i++)
+        options->written->methods -= method_is_described(written->entries.items[i].method);
+    return options->compressed ? save_zipped(buffer_bytes(&bare), path)
+                               : output_write_file(path, buffer_bytes(&bare));
 }
 
 npgo_error *npgo_profile_save(const npgo_profile *profile, const char *path,
@@ -103,17 +141,5 @@ npgo_error *npgo_profile_save(const npgo_profile *profile, const char *path,
     bool is_aotprofile = text_ends_with(path, ".aotprofile");
     if (options->compressed && (options->for_mono || is_aotprofile))
         return error_usage("%s: Mono cannot read a zipped profile. Leave out --compressed", path);
-    if (is_aotprofile)
-        return save_aotprofile(profile, path, options->log);
-    if (options->compressed && profile_is_for_mono(profile))
-        log_write(options->log, NPGO_LOG_WARNING,
-                  "%s: this profile is Mono's, but Mono cannot read the zip form", path);
-
-    TRY(error_within(mono_check_described(profile, options->log), "%s", path));
-    AUTO_PTR(npgo_profile_free)
-    npgo_profile *restated = options->for_mono ? mono_profile_from(profile) : NULL;
-    AUTO(buffer_free) struct buffer bare = {0};
-    TRY(error_within(mibc_write(restated ? restated : profile, &bare), "%s", path));
-    return options->compressed ? save_zipped(buffer_bytes(&bare), path)
-                               : output_write_file(path, buffer_bytes(&bare));
+    return (is_aotprofile ? save_aotprofile : save_mibc)(profile, path, options);
 }

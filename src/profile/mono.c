@@ -160,11 +160,6 @@ static const struct method *concrete_method(const struct method *method, bool ke
                : NULL;
 }
 
-const struct method *mono_concrete_method(const struct method *method)
-{
-    return concrete_method(method, true);
-}
-
 const struct method *mono_described_method(const struct method *method)
 {
     if (method_is_described(method))
@@ -180,7 +175,7 @@ const struct method *mono_described_method(const struct method *method)
                            method->arguments);
 }
 
-npgo_profile *mono_profile_from(const npgo_profile *profile)
+npgo_profile *mono_profile_as_mibc(const npgo_profile *profile)
 {
     npgo_profile *restated = profile_new(profile->types);
     profile_set(restated, CONFIG_FORMAT_VERSION, FORMAT_VERSION);
@@ -189,10 +184,25 @@ npgo_profile *mono_profile_from(const npgo_profile *profile)
     profile_set(restated, CONFIG_RUNTIME, RUNTIME_MONO);
     AUTO(merger_free) struct merger merger = {0};
     VEC_EACH (entry, &profile->entries) {
-        struct profile_entry kept = {mono_concrete_method(entry->method), entry->weight,
+        struct profile_entry kept = {concrete_method(entry->method, true), entry->weight,
                                      entry->rank, entry->osr};
         if (kept.method)
             merge_entry(&merger, restated, &kept);
+    }
+    return restated;
+}
+
+npgo_profile *mono_profile_as_aotprofile(const npgo_profile *profile, size_t *unnameable)
+{
+    npgo_profile *restated = profile_new(profile->types);
+    profile_set(restated, CONFIG_RUNTIME, RUNTIME_MONO);
+    *unnameable = 0;
+    VEC_EACH (entry, &profile->entries) {
+        const struct method *method = mono_described_method(entry->method);
+        if (method)
+            profile_add(restated, method);
+        else
+            ++*unnameable;
     }
     return restated;
 }

@@ -12,18 +12,18 @@ bool mono_spell_signature(struct buffer *out, const struct method *method);
 /* Appends "Namespace.Outer/Inner" for a definition. */
 void mono_spell_name(struct buffer *out, const struct type *definition);
 
-/* Mono has no __Canon, but shares code among reference types all the same: object stands in. */
-const struct method *mono_concrete_method(const struct method *method);
 /* The method as an .aotprofile would name it; NULL if it cannot. */
 const struct method *mono_described_method(const struct method *method);
 
-/* A profile over the same type system that Mono's compiler accepts. It keeps weights and ranks. */
-npgo_profile *mono_profile_from(const npgo_profile *profile);
+/* These two give a profile over the same type system, with what the format can hold for Mono. It
+ * has no __Canon, but shares code among reference types all the same, so object stands in. */
+npgo_profile *mono_profile_as_mibc(const npgo_profile *profile);
+npgo_profile *mono_profile_as_aotprofile(const npgo_profile *profile, size_t *unnameable);
 
 /* Methods are bound where there are assemblies, and otherwise keep described signatures. */
 MUST_USE npgo_error *aotprofile_read(struct bytes file, npgo_profile *profile);
-/* Returns how many methods the format cannot name. */
-size_t aotprofile_write(const npgo_profile *profile, struct buffer *out);
+/* Takes what mono_profile_as_aotprofile gives. */
+void aotprofile_write(const npgo_profile *profile, struct buffer *out);
 
 /* Fails if the profile came from an .aotprofile with no assemblies to complete its signatures;
  * otherwise warns of those that stayed incomplete, which a writer must pass over. */

@@ -77,7 +77,8 @@ def test_the_bare_form_is_the_default_and_every_form_is_read(tmp_path: Path, app
 
 def test_a_profile_for_mono_is_bare_labelled_and_concrete(tmp_path: Path) -> None:
     app = corpus("profiles/counts-a.mibc")
-    assert run_json("merge", app, "--runtime", "mono", "-o", tmp_path / "m.mibc")
+    summary = run_json("merge", app, "--runtime", "mono", "-o", tmp_path / "m.mibc")
+    assert (summary["runtime"], summary["with_counts"]) == ("Mono", 0)
     dumped = run("dump", tmp_path / "m.mibc").stdout
     assert json.loads(dumped)["Config"]["Runtime"] == "Mono"
     assert "__Canon" in run("dump", app).stdout and "__Canon" not in dumped

@@ -14,7 +14,7 @@ import pytest
 from support import clr, compilers, peers, recordings, workloads
 from support.converting import convert
 from support.netpgo import PROGRAM, corpus, run, run_json
-from support.nettrace import Trace
+from support.nettrace import NO_GUID, Trace
 from support.profiles import entries, identities, probes
 
 SOURCE = workloads.SOURCES / "counted/Program.cs"
@@ -294,7 +294,7 @@ class MonoRun:
 
     INSTANCE, VECTOR, POINTER, VARIABLE = 0x15, 0x1D, 0x0F, 0x13
 
-    def __init__(self, *files: Path) -> None:
+    def __init__(self, *files: Path, with_pdb_ids: bool) -> None:
         self.trace = Trace(pointer_size=4)
         self.handles = iter(range(0x1000, 0x100000, 0x10))
         self.tokens: dict[str, tuple[int, int]] = {}
@@ -302,7 +302,9 @@ class MonoRun:
             tokens, image = read_metadata("tokens", file), next(self.handles)
             pdb_id = bytes.fromhex(tokens.pop("pdb"))
             # A bundled assembly has a bare name for its path, and no assembly id yet.
-            self.trace.add(*clr.module(image, file.stem, pdb_id=pdb_id))
+            self.trace.add(
+                *clr.module(image, file.stem, pdb_id=pdb_id if with_pdb_ids else NO_GUID)
+            )
             self.tokens |= {name: (image, token) for name, token in tokens.items()}
 
     def type(self, name: str, *arguments: int, element: int = 0x12) -> int:
@@ -328,8 +330,10 @@ class MonoRun:
             )
 
 
-def mono_trace(app: Path, path: Path, rundown: bool) -> Path:
-    mono = MonoRun(compilers.mono_libraries()[0] / "System.Private.CoreLib.dll", app)
+def mono_trace(app: Path, path: Path, rundown: bool, with_pdb_ids: bool = True) -> Path:
+    mono = MonoRun(
+        compilers.mono_libraries()[0] / "System.Private.CoreLib.dll", app, with_pdb_ids=with_pdb_ids
+    )
     program, point = mono.type("Counted.Program"), mono.type("Counted.Point", element=0x11)
     text, number = mono.type("System.String", element=0x0E), mono.type("System.Int32", element=8)
     mono.compile("Counted.Program::Cold(String)", program, "Counted.Program", "int(string)")
@@ -404,3 +408,13 @@ def test_a_trace_of_mono_over_another_build_gives_no_wrong_method(
     conversion = convert(trace, tmp_path, *mono_references(tmp_path / newer.name))
     assert conversion.methods == [name for name in MONO_METHODS if "<Counted.Point>" not in name]
     assert "is not the build" in conversion.warnings
+
+
+@pytest.mark.full
+def test_a_trace_of_mono_without_pdb_ids_keeps_what_its_names_prove(
+    tmp_path: Path, app: Path
+) -> None:
+    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown=True, with_pdb_ids=False)
+    conversion = convert(trace, tmp_path, *mono_references(app))
+    assert conversion.methods == [name for name in MONO_METHODS if "int[]" not in name]
+    assert conversion.summary["left_out"]["unconfirmed_token"] == 1

@@ -196,8 +196,7 @@ START_TEST(a_mibc_gives_the_profile_back)
 {
     AUTO(world_close) struct world world = world_open(_i);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *profile = random_profile(&world),
-                 *copy = rewritten(profile);
+    npgo_profile *profile = random_profile(&world), *copy = rewritten(profile);
     assert_same(profile, copy);
 }
 
@@ -205,14 +204,12 @@ START_TEST(merging_is_associative_and_one_input_is_unchanged)
 {
     AUTO(world_close) struct world world = world_open(_i);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *a = random_profile(&world),
-                 *b = random_profile(&world), *c = random_profile(&world);
+    npgo_profile *a = random_profile(&world), *b = random_profile(&world),
+                 *c = random_profile(&world);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *ab = MERGED(a, b),
-                 *bc = MERGED(b, c), *alone = MERGED(a);
+    npgo_profile *ab = MERGED(a, b), *bc = MERGED(b, c), *alone = MERGED(a);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *left = MERGED(ab, c),
-                 *right = MERGED(a, bc), *all = MERGED(a, b, c);
+    npgo_profile *left = MERGED(ab, c), *right = MERGED(a, bc), *all = MERGED(a, b, c);
     assert_same(left, all);
     assert_same(right, all);
     assert_same(alone, a);
@@ -230,8 +227,7 @@ START_TEST(merging_in_either_order_adds_weights_and_keeps_every_slot)
 {
     AUTO(world_close) struct world world = world_open(_i);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *a = random_profile(&world),
-                 *b = random_profile(&world);
+    npgo_profile *a = random_profile(&world), *b = random_profile(&world);
     AUTO_PTR(npgo_profile_free) npgo_profile *ab = MERGED(a, b), *ba = MERGED(b, a);
     VEC_EACH (sum, &ab->entries) {
         const struct profile_entry *one = profile_find(a, sum->method),
@@ -253,14 +249,14 @@ START_TEST(an_aotprofile_gives_back_what_it_can_name)
 {
     AUTO(world_close) struct world world = world_open(_i);
     AUTO_PTR(npgo_profile_free)
-    npgo_profile *profile = random_profile(&world),
-                 *copy = profile_new(world.types);
+    npgo_profile *profile = random_profile(&world), *copy = profile_new(world.types);
     AUTO(buffer_free) struct buffer file = {0}, again = {0};
-    size_t unnameable = aotprofile_write(profile, &file);
+    size_t unnameable;
+    AUTO_PTR(npgo_profile_free)
+    npgo_profile *restated = mono_profile_as_aotprofile(profile, &unnameable);
+    aotprofile_write(restated, &file);
     assert_ok(aotprofile_read(buffer_bytes(&file), copy));
-    VEC_EACH (entry, &profile->entries)
-        unnameable -= !profile_find(copy, mono_described_method(entry->method));
-    ck_assert_uint_eq(unnameable, 0);
+    assert_same(restated, copy);
     aotprofile_write(copy, &again);
     ck_assert(again.size == file.size && memcmp(again.data, file.data, file.size) == 0);
 }
@@ -268,13 +264,16 @@ START_TEST(an_aotprofile_gives_back_what_it_can_name)
 START_TEST(a_file_that_is_cut_or_changed_anywhere_is_read_or_refused)
 {
     AUTO(world_close) struct world world = world_open(_i);
-    AUTO_PTR(npgo_profile_free) npgo_profile *profile = random_profile(&world);
+    size_t unnameable;
+    AUTO_PTR(npgo_profile_free)
+    npgo_profile *profile = random_profile(&world),
+                 *described = mono_profile_as_aotprofile(profile, &unnameable);
     AUTO(buffer_free) struct buffer file = {0};
     bool is_mibc = _i % 2;
     if (is_mibc)
         assert_ok(mibc_write(profile, &file));
     else
-        aotprofile_write(profile, &file);
+        aotprofile_write(described, &file);
     for (int round = 0; round < 50; round++) {
         size_t size = round % 2 ? file.size : 1 + pick(&world, (uint32_t)file.size - 1);
         AUTO_FREE uint8_t *changed = memcpy(mem_resize(NULL, 1, size), file.data, size);

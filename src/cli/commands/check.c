@@ -141,6 +141,8 @@ static npgo_error *read_flags(const struct args *args, double *least)
     const char *output = args_text(args, "--output");
     if (args_switch(args, "--prune", false) != (output != NULL))
         return error_usage("--prune and --output go together");
+    if (!output && (args_text(args, "--runtime") || args_switch(args, "--compressed", false)))
+        return error_usage("--runtime and --compressed apply to what --prune writes");
     TRY(args_number(args, "--min-resolved", least));
     if (*least < 0 || *least > 100)
         return error_usage("--min-resolved takes a percentage, from 0 to 100");

@@ -115,7 +115,11 @@ static npgo_error *run(const struct args *args, int *status)
     TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
     struct reading_totals totals = reading_totals(trace);
     npgo_trace_close(TAKE(trace)); /* so that writing can use its memory */
+    struct npgo_profile_statistics written;
+    saving.written = &written;
     TRY(npgo_profile_save(profile, output, &saving));
+    summary.methods = written.methods;
+    summary.runtime = written.runtime;
 
     FILE *stream = summary_stream(output);
     if (args_switch(args, "--json", false))

@@ -16,8 +16,10 @@ static npgo_error *run(const struct args *args, int *status)
     struct npgo_assemblies assemblies = assemblies_from(args);
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
     TRY(npgo_profile_open_method_list(list, &assemblies, &log, &profile));
+    struct npgo_profile_statistics written;
+    saving.written = &written;
     TRY(npgo_profile_save(profile, output, &saving));
-    statistics_summarize(args, &log, output, profile);
+    statistics_summarize(args, &log, output, written);
     return NULL;
 }
 

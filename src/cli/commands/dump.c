@@ -22,7 +22,7 @@ static npgo_error *run(const struct args *args, int *status)
     TRY(npgo_profile_open(input, &assemblies, &log, &profile));
     TRY(npgo_profile_dump(profile, output ? output : "-", format, &log));
     if (output)
-        statistics_summarize(args, &log, input, profile);
+        statistics_summarize(args, &log, input, npgo_profile_statistics(profile));
     return NULL;
 }
 

@@ -21,8 +21,10 @@ static npgo_error *run(const struct args *args, int *status)
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
     const char *output = args_text(args, "--output");
     TRY(npgo_profile_merge(&options, &profile));
+    struct npgo_profile_statistics written;
+    saving.written = &written;
     TRY(npgo_profile_save(profile, output, &saving));
-    statistics_summarize(args, &log, output, profile);
+    statistics_summarize(args, &log, output, written);
     return NULL;
 }
 

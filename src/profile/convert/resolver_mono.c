@@ -89,6 +89,38 @@ static const struct type *search_owner(struct resolver *resolver, const struct m
     return NULL;
 }
 
+/* What a type's tokens lead to, proven or not; NULL for a pointer or a variable. */
+static const struct type *take_at_its_word(struct resolver *resolver, uint32_t id, bool confirms)
+{
+    const struct model_type *shape = type_table_type(&resolver->model->types, id);
+    struct model_list ids = type_table_list(&resolver->model->types, shape->arguments);
+    AUTO_VEC VEC(const struct type *) parts = {0};
+    for (size_t i = 0; i < ids.count; i++)
+        vec_push(&parts, take_at_its_word(resolver, ids.items[i], confirms));
+    if (shape->kind == MODEL_TYPE_VECTOR && parts.count)
+        return type_vector(parts.items[0]);
+    if (shape->kind == MODEL_TYPE_ARRAY && parts.count)
+        return type_array(parts.items[0], shape->rank);
+    if (shape->kind != MODEL_TYPE_DEFINITION)
+        return NULL;
+    const struct type *definition =
+        resolve_type(resolver->assemblies[shape->assembly], shape->token, NULL);
+    if (confirms)
+        resolver_confirm(resolver, shape, definition);
+    return type_instance(definition, type_list_of(resolver->types, parts.items, parts.count));
+}
+
+/* The name proves the owner's token, and if it fits in full, those of its arguments too. */
+static void confirm_owner(struct resolver *resolver, const struct model_method *traced,
+                          const struct type *definition)
+{
+    resolver_confirm(resolver, type_table_type(&resolver->model->types, traced->owner), definition);
+    const struct type *claimed = take_at_its_word(resolver, traced->owner, false);
+    const char *rest = claimed ? after_type(resolver, traced, claimed) : NULL;
+    if (rest && !*rest)
+        take_at_its_word(resolver, traced->owner, true);
+}
+
 struct resolved_method resolver_weigh_mono(struct resolver *resolver,
                                            const struct model_method *traced)
 {
@@ -106,7 +138,7 @@ struct resolved_method resolver_weigh_mono(struct resolver *resolver,
     }
     const struct method *namesake = method_next_named(owner, name, NULL);
     if (owner && traced->owner)
-        resolver_confirm(resolver, type_table_type(&resolver->model->types, traced->owner), owner);
+        confirm_owner(resolver, traced, owner);
     return namesake ? (struct resolved_method){namesake, RESOLVED}
                     : failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
 }
