@@ -17,14 +17,20 @@ static const uint64_t LATE_ATTACH_KEYWORDS = 0xA0;
 static const uint32_t EVENTS_PGO_SKIPS[] = {146, 160, 0};
 enum { RUNDOWN_OF_GC = 0x1, RUNDOWN_OF_IL_MAPS = 0x20000 };
 
-/* Nothing runs precompiled, and every method stays in its instrumented first tier. */
+/* Nothing runs precompiled, and every method stays in its instrumented first tier. That goes for a
+ * long loop too: once replaced it counts no more, and would seem never to end. Counters are exact,
+ * where by default they only estimate past 8,192. */
 static const char *const COUNTING_SETTINGS[] = {
     "DOTNET_ReadyToRun=0",
     "DOTNET_TieredCompilation=1",
     "DOTNET_TieredPGO=1",
     "DOTNET_TieredPGO_InstrumentOnlyHotCode=0",
     "DOTNET_TC_CallCounting=0",
+    "DOTNET_TC_QuickJitForLoops=1",
+    "DOTNET_TC_OnStackReplacement=0",
     "DOTNET_JitCollect64BitCounts=1",
+    "DOTNET_JitScalableProfiling=0",
+    "DOTNET_JitInterlockedProfiling=1",
     NULL,
 };
 

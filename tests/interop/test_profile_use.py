@@ -76,6 +76,8 @@ def test_known_counts_and_receivers_are_in_the_profile(profile: Path) -> None:
     listed = entries(profile)
     edges = probes(listed["Counted.Program.Branches(int)"], "EdgeLongCount")
     assert sorted(edge["Data"] for edge in edges) == [1, 600, 700]
+    edges = probes(listed["Counted.Program.LongLoop()"], "EdgeLongCount")
+    assert sorted(edge["Data"] for edge in edges) == [1, 1_000_000]
     count, receivers = probes(listed["Counted.Program.Measure(Counted.IShape)"], "HandleHistogram")
     assert count["Data"] == 20
     assert Counter(receivers["Data"]) == {"Counted.Square": 15, "Counted.Circle": 5, "null": 12}
@@ -85,11 +87,10 @@ def test_known_counts_and_receivers_are_in_the_profile(profile: Path) -> None:
     assert any(isinstance(each["Data"], list) for each in lengths)
 
 
-def test_ranks_replacements_and_weights_are_in_the_profile(profile: Path) -> None:
+def test_ranks_and_weights_are_in_the_profile(profile: Path) -> None:
     ours = {name.removeprefix("Counted.Program."): each for name, each in entries(profile).items()}
     ranks = [ours[name]["FirstUseRank"] for name in ("Main(string[])", "Cold(int)", "Hot(int)")]
     assert ranks == sorted(set(ranks))
-    assert ours["LongLoop()"]["ReplacedInLoop"] and "ReplacedInLoop" not in ours["Branches(int)"]
     assert max(ours, key=lambda name: ours[name].get("ExclusiveWeight", 0)) == "Hot(int)"
     heaviest = max(ours["Spin()"]["CallWeights"], key=lambda call: call["Weight"])
     assert heaviest["Method"] == "Counted.Program.Hot(int)"
@@ -157,7 +158,9 @@ def test_crossgen2_passes_over_our_records(tmp_path: Path, app: Path) -> None:
     trace = workloads.record(tmp_path / "a.nettrace", peers.dotnet(), app, providers=NO_COUNTS)
     ranked = convert(trace, tmp_path).profile
     summary = run_json("dump", ranked, "-o", tmp_path / "a.json")
-    assert summary["with_rank"] and summary["replaced_in_loop"] and not summary["with_counts"]
+    assert summary["with_rank"] and not summary["with_counts"]
+    replaced = [name for name, entry in entries(ranked).items() if "ReplacedInLoop" in entry]
+    assert replaced == ["Counted.Program.LongLoop()"]
     images = []
     for mibc in (ranked, as_list(ranked, app, tmp_path)):
         assert len(compilers.crossgen2(app, tmp_path / app.name, "--mibc", mibc, "--partial")) > 15
