@@ -85,7 +85,7 @@ struct native_type {
 
 /* ---- Code. Offsets count from a method's first byte; registers go by the processor's numbers. */
 
-enum { NATIVE_MOST_SAVED = 6 };
+enum { NATIVE_MOST_SAVED = 10 };
 
 /* The frame of a method's body or of one of its funclets, once the prolog has run. */
 struct native_part {
@@ -150,6 +150,10 @@ struct native_module {
     _Atomic uint64_t registered;
     const struct native_module *next;
 };
+
+/* The low half of the word that says how far a class constructor has come. The whole word of one
+ * that has failed is a handle to its exception. */
+enum native_progress { NATIVE_NOT_RUN, NATIVE_RUNNING, NATIVE_DONE };
 
 /* The bytes of its frame that a method lends to npgo_rt_begin_call and npgo_rt_end_call, which
  * surround a call to C. */

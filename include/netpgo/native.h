@@ -28,6 +28,8 @@ struct npgo_native_options {
     const char *header; /* where to write the C declarations of the exports */
     const char *map;    /* where to write the sizes by assembly, type and generic definition */
     unsigned jobs;      /* 0 for the cores, at most 24 */
+    /* The code may allocate and throw, and is to be linked with libnetpgo-runtime.a. */
+    bool runtime;
     const struct npgo_log *log;
 };
 

@@ -11,7 +11,7 @@ DEFINE_AUTO_PTR(npgo_native_free, npgo_native)
 
 npgo_error *aot_native_check_flags(const struct args *args)
 {
-    static const char *const NATIVE[] = {"--header", "--roots", "--reference", NULL};
+    static const char *const NATIVE[] = {"--header", "--roots", "--reference", "--runtime", NULL};
     static const char *const OTHER[] = {"--all", "--no-sidecar", "--disasm", NULL};
     bool is_native = args_switch(args, "--native", false);
     for (const char *const *flag = is_native ? OTHER : NATIVE; *flag; flag++)
@@ -67,6 +67,7 @@ npgo_error *aot_native_run(const struct args *args, unsigned jobs, const struct 
         .header = args_text(args, "--header"),
         .map = args_text(args, "--map"),
         .jobs = jobs,
+        .runtime = args_switch(args, "--runtime", false),
         .log = log,
     };
     AUTO_PTR(npgo_native_free) npgo_native *result = NULL;

@@ -21,6 +21,11 @@ static struct native_object *is_instance(const struct native_type *type,
     return object && cast_allows(object->type, type) ? object : NULL;
 }
 
+static bool catches(const struct native_type *type, const struct native_object *exception)
+{
+    return cast_allows(exception->type, type);
+}
+
 static struct native_object *cast(const struct native_type *type, struct native_object *object)
 {
     if (object && !cast_allows(object->type, type))
@@ -60,6 +65,7 @@ static void *element_address(struct native_array *array, uint64_t index,
 
 LEAF(cast_allows, cast_allows);
 LEAF(is_instance, is_instance);
+LEAF(catches, catches);
 GATE(cast, cast, 0);
 GATE(check_element, check_element, 0);
 GATE(store_element, store_element, 0);

@@ -165,4 +165,3 @@ void finalizers_count(struct npgo_runtime_counters *counters)
 }
 
 LEAF(suppress_finalizer, finalizers_suppress);
-LEAF(restore_finalizer, finalizers_restore);

@@ -8,7 +8,9 @@
 #include "runtime/strings.h"
 #include "runtime/threads.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <sys/random.h>
 
 static void collect(void)
 {
@@ -18,6 +20,11 @@ static void collect(void)
 static void wait_for_finalizers(void)
 {
     thread_do_outside(finalizers_wait);
+}
+
+static void restore_finalizer(struct native_object **object)
+{
+    finalizers_restore(*object);
 }
 
 static int32_t collection_count(void)
@@ -35,6 +42,19 @@ static int64_t total_memory(void)
 static int32_t thread_id(void)
 {
     return (int32_t)this_thread->id;
+}
+
+/* Whether a function of ordinary size can still be called. */
+static bool has_stack(void)
+{
+    enum { ORDINARY_NEED = 128 * 1024 };
+    static _Thread_local void *end;
+    pthread_attr_t attributes;
+    if (!end && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, &end, &(size_t){0});
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)end > ORDINARY_NEED;
 }
 
 /* WeakReference<T> leaves its handle, which is its one field, for the runtime to free. The lowest
@@ -63,10 +83,27 @@ static void console_write(const struct native_string *string, bool ends_line)
     thread_enter();
 }
 
+static void random_bytes(uint8_t *bytes, int32_t count)
+{
+    for (ssize_t got; count > 0; bytes += got, count -= (int32_t)got)
+        while ((got = getrandom(bytes, (size_t)count, 0)) < 0)
+            if (errno != EINTR)
+                runtime_fail("the system gives no random bytes: %s", strerror(errno));
+}
+
+static void fail_fast(const struct native_string *message)
+{
+    runtime_fail("%s", message ? string_to_utf8(message, NULL) : "Environment.FailFast");
+}
+
+LEAF(random_bytes, random_bytes);
+LEAF(fail_fast, fail_fast);
 GATE(collect, collect, 0);
 GATE(wait_for_finalizers, wait_for_finalizers, 0);
 GATE(console_write, console_write, 0);
 LEAF(collection_count, collection_count);
 LEAF(total_memory, total_memory);
+LEAF(restore_finalizer, restore_finalizer);
+LEAF(has_stack, has_stack);
 LEAF(thread_id, thread_id);
 LEAF(finalize_weak_reference, finalize_weak_reference);

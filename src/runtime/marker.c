@@ -3,6 +3,8 @@
 #include "runtime/heap.h"
 #include "runtime/object.h"
 
+enum { PREFETCHED = 16 };
+
 void marker_visit(struct marker *marker, struct native_object *object)
 {
     if (!heap_contains(object) || (marker->reviving && heap_in_snapshot(object)))
@@ -13,7 +15,6 @@ void marker_visit(struct marker *marker, struct native_object *object)
     if (bitmap_has(marks, granule))
         return;
     bitmap_flip(marks, granule);
-    __builtin_prefetch(object);
     object_list_push(&marker->pending, object);
 }
 
@@ -28,19 +29,28 @@ static void visit_fields(struct marker *marker, const struct native_type *type, 
         marker_visit(marker, *(struct native_object **)(base + type->references[i]));
 }
 
-void marker_drain(struct marker *marker)
+static void scan(struct marker *marker, struct native_object *object)
 {
-    while (marker->pending.count) {
-        struct native_object *object = marker->pending.items[--marker->pending.count];
-        const struct native_type *type = object->type;
-        if (!type->reference_count)
-            continue;
-        if (!has_components(type)) {
-            visit_fields(marker, type, (uint8_t *)object);
-            continue;
-        }
+    const struct native_type *type = object->type;
+    if (!has_components(type)) {
+        visit_fields(marker, type, (uint8_t *)object);
+    } else if (type->reference_count) {
         uint8_t *element = object_data(object);
         for (size_t left = object_length(object); left; left--, element += component_size(type))
             visit_fields(marker, type, element);
+    }
+}
+
+/* Marking waits mostly for memory, so objects pass through a short queue while they are fetched. */
+void marker_drain(struct marker *marker)
+{
+    struct object_list *pending = &marker->pending;
+    struct native_object *queue[PREFETCHED];
+    for (size_t front = 0, back = 0; pending->count || front < back;) {
+        for (; pending->count && back - front < PREFETCHED; back++) {
+            queue[back % PREFETCHED] = pending->items[--pending->count];
+            __builtin_prefetch(queue[back % PREFETCHED]);
+        }
+        scan(marker, queue[front++ % PREFETCHED]);
     }
 }

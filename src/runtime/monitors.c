@@ -1,7 +1,9 @@
-/* C#'s `lock`. An object's header holds the owner's id and how often that has entered. Threads that
- * have to wait all do so on one condition, which is signalled only while there are any. */
+/* C#'s `lock`, and the one around class constructors. An object's header holds the owner's id and
+ * how often that has entered. Threads that have to wait all do so on one condition, which is
+ * signalled only while there are any. */
 #include "runtime/exceptions.h"
 #include "runtime/gates.h"
+#include "runtime/handles.h"
 #include "runtime/object.h"
 #include "runtime/threads.h"
 
@@ -79,6 +81,44 @@ static int32_t enter_in_time(struct native_object *object, int32_t milliseconds)
     return enter_within(object, milliseconds);
 }
 
+/* All class constructors run under this object's lock, so that threads which enter a cycle of them
+ * at different places cannot deadlock. */
+static struct {
+    uint64_t header;
+    struct native_object object;
+} initializers;
+
+/* Whether the caller is to run the class constructor, and then to call one of the next two. */
+static bool begin_initializer(_Atomic uintptr_t *progress)
+{
+    enter(&initializers.object);
+    uintptr_t before = *progress;
+    if (before == NATIVE_NOT_RUN) {
+        *progress = NATIVE_RUNNING;
+        return true;
+    }
+    leave(&initializers.object);
+    if (before > NATIVE_DONE)
+        exception_throw(handle_get((npgo_handle *)before));
+    return false;
+}
+
+static void end_initializer(_Atomic uintptr_t *progress)
+{
+    *progress = NATIVE_DONE;
+    leave(&initializers.object);
+}
+
+static void fail_initializer(_Atomic uintptr_t *progress, struct native_object *exception)
+{
+    *progress = (uintptr_t)handle_new(exception, NPGO_HANDLE_STRONG);
+    leave(&initializers.object);
+    exception_throw(exception);
+}
+
+GATE(begin_initializer, begin_initializer, 0);
+GATE(fail_initializer, fail_initializer, 0);
+LEAF(end_initializer, end_initializer);
 GATE(monitor_enter, enter, FIRST_ARGUMENT);
 GATE(monitor_enter_in_time, enter_in_time, FIRST_ARGUMENT);
 GATE(monitor_leave, leave, 0);

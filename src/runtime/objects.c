@@ -46,6 +46,12 @@ static struct native_object *new_array(const struct native_type *type, uint32_t 
     return array;
 }
 
+static void initialize_array(struct native_object *array, const void *data, size_t size)
+{
+    size_t room = object_length(array) * component_size(array->type);
+    memcpy(object_data(array), data, size < room ? size : room);
+}
+
 /* memmove, by whole words, so that no other thread sees half of a reference. */
 static void move_references(volatile uintptr_t *to, const volatile uintptr_t *from, size_t size)
 {
@@ -105,6 +111,18 @@ static void unbox_nullable(uint8_t *value, const struct native_type *type,
     move(object->type, value + type->value_offset, object + 1, object->type->value_size);
 }
 
+static struct native_object *type_object(const struct native_type *type)
+{
+    return type->reflected;
+}
+
+static const void *virtual_target(const struct native_object *object, const void *owner,
+                                  const uint32_t *slot_offset)
+{
+    (void)owner; /* the slot says it all */
+    return *(const void *const *)((const uint8_t *)object->type + *slot_offset);
+}
+
 /* Nothing moves, so the address will do. */
 static int32_t hash_code(const struct native_object *object)
 {
@@ -125,7 +143,7 @@ static struct native_object *compare_exchange(_Atomic(struct native_object *) *p
     return expected;
 }
 
-/* The [ThreadStatic] fields of one class are an object of a type that the compiler made for them.
+/* A [ThreadStatic] field lies in an object of a type that the compiler made for it.
  */
 static void *thread_statics(const struct native_type *type)
 {
@@ -147,6 +165,9 @@ GATE(unbox, unbox, 0);
 GATE(unbox_nullable, unbox_nullable, 0);
 GATE(thread_statics, thread_statics, 0);
 LEAF(move_references, move_references);
+LEAF(type_object, type_object);
+LEAF(initialize_array, initialize_array);
+LEAF(virtual_target, virtual_target);
 LEAF(hash_code, hash_code);
 LEAF(exchange, exchange);
 LEAF(compare_exchange, compare_exchange);

@@ -76,6 +76,7 @@ void ir_begin(struct ir_function *function, const struct ir_signature *signature
     vec_resize(&function->regions, 1);
     function->signature = copy_signature(function, *signature);
     function->reported_context = IR_NO_CONTEXT;
+    function->stops_anywhere = false;
     function->il_offset = IR_NO_IL_OFFSET;
     ir_begin_block(function, ir_new_label(function), 0, 0);
     receive_parameters(function);

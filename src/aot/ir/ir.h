@@ -271,6 +271,7 @@ struct ir_function {
     struct ir_incoming *incoming;
     /* The generic context that stack walks can read: the hidden argument or `this`. */
     enum ir_context reported_context;
+    bool stops_anywhere; /* it is interruptible even without loops or handlers */
 
     VEC(struct ir_instruction) instructions;
     VEC(struct ir_value_info) values;

@@ -67,20 +67,27 @@ void needs_truncate(struct lowering *lowering, size_t count)
         *bucket_of(lowering, vec_last(&lowering->needs)) = *vec_last(&lowering->need_chains);
 }
 
-ir_value call_need(struct lowering *lowering, struct need need, enum ir_type result,
-                   const ir_value arguments[static 4])
+ir_value call_symbol(struct lowering *lowering, ir_symbol symbol, enum ir_type result,
+                     const ir_value arguments[static 4], unsigned flags)
 {
     struct ir_parameter parameters[4];
     ir_value values[4];
-    struct ir_call call = {{{result}, parameters}, values, need_symbol(lowering, need)};
+    struct ir_call call = {{{result}, parameters}, values, symbol};
     for (; call.signature.count < COUNT_OF(values) && arguments[call.signature.count];
          call.signature.count++) {
         ir_value value = values[call.signature.count] = arguments[call.signature.count];
         parameters[call.signature.count] =
             (struct ir_parameter){ir_type_of(&lowering->function, value)};
     }
+    return ir_call(&lowering->function, &call, flags);
+}
+
+ir_value call_need(struct lowering *lowering, struct need need, enum ir_type result,
+                   const ir_value arguments[static 4])
+{
     bool throws = need.kind == NEED_ROUTINE && need.number <= ROUTINE_THROW_OVERFLOW;
-    return ir_call(&lowering->function, &call, throws ? IR_NO_RETURN : 0);
+    return call_symbol(lowering, need_symbol(lowering, need), result, arguments,
+                       throws ? IR_NO_RETURN : 0);
 }
 
 static size_t answer_for(struct lowering *lowering, const struct need *need)

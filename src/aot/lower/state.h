@@ -247,6 +247,8 @@ void needs_truncate(struct lowering *lowering, size_t count);
 ir_value need_value(struct lowering *lowering, struct need need);
 ir_value type_handle(struct lowering *lowering, const struct type *type);
 /* The arguments end at the first 0. */
+ir_value call_symbol(struct lowering *lowering, ir_symbol symbol, enum ir_type result,
+                     const ir_value arguments[static 4], unsigned flags);
 ir_value call_need(struct lowering *lowering, struct need need, enum ir_type result,
                    const ir_value arguments[static 4]);
 #define CALL_ROUTINE(lowering, routine, result, ...)                                               \

@@ -108,6 +108,7 @@ static void compile(struct worker *worker, struct atom *atom)
     const struct code *code = NULL;
     if (!refusal) {
         drop_barriers(worker->lowered.function);
+        managed_prepare_code(worker);
         code = x64_compile(worker->x64, worker->lowered.function, &refusal);
     }
     if (!code) {

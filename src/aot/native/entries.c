@@ -15,11 +15,13 @@ static void receive(struct worker *worker, const struct ir_signature *signature)
         return;
     }
     ir_begin(function_of(worker), signature);
+    managed_enter(worker);
     push_parameters(worker);
 }
 
 static void give_back(struct worker *worker, struct ir_parameter result)
 {
+    managed_leave(worker);
     if (worker->program->format == OBJECT_COFF)
         windows_return(worker, result);
     else
@@ -43,7 +45,7 @@ static struct atom *entry_through(struct worker *worker, struct atom *adapter)
 
 struct atom *entry_atom(struct worker *worker, const struct method *method)
 {
-    static const struct atom_kind ADAPTER = {lower_adapter, .label = "entry to "};
+    static const struct atom_kind ADAPTER = {lower_adapter, .label = "entry to ", .is_entry = true};
     if (worker->program->format != OBJECT_COFF && !worker->program->has_runtime)
         return method_atom(worker, method);
     return entry_through(worker, atom_of(worker, (struct atom_key){&ADAPTER, method}));
@@ -81,6 +83,6 @@ static void lower_main(struct worker *worker)
 
 struct atom *main_atom(struct worker *worker, const struct method *method)
 {
-    static const struct atom_kind MAIN = {lower_main, .label = "entry to "};
+    static const struct atom_kind MAIN = {lower_main, .label = "entry to ", .is_entry = true};
     return entry_through(worker, atom_of(worker, (struct atom_key){&MAIN, method}));
 }

@@ -1,6 +1,8 @@
 /* Calls from compiled code to C. Nothing is marshalled but a bool. */
 #include "aot/native/foreign.h"
 
+#include "aot/native/managed.h"
+
 enum {
     IMPORT_CHARACTER_SET = 0x06,
     IMPORT_UNICODE = 0x04,
@@ -121,6 +123,7 @@ struct crossing {
     const struct signature *signature;
     const struct method *import; /* NULL for a pointer */
     bool marshals, has_wide_characters;
+    bool may_block; /* or call back: it is the user's own */
 };
 
 static const struct type *type_at(const struct crossing *crossing, uint32_t position)
@@ -180,7 +183,9 @@ static void cross(struct worker *worker, const struct crossing *crossing, struct
         result->type = IR_I32;
     ir_value address = result->layout ? new_temporary(lowering, *result) : 0;
     call.result_slot = function->values.items[address].slot;
+    ir_value anchor = crossing->may_block ? managed_begin_call(worker) : 0;
     ir_value value = foreign_call(worker, &call);
+    managed_end_call(worker, anchor);
     if (address)
         push_value(lowering, (struct value){address, IR_STRUCT, .layout = result->layout});
     else if (tests)
@@ -233,6 +238,7 @@ const char *import_problem(struct worker *worker, const struct method *method)
 void call_import(struct worker *worker, const struct method *method)
 {
     struct crossing crossing = import_crossing(worker, method);
+    crossing.may_block = true;
     if (callee_of(worker->lowering, method)->has_precise_initializer)
         check_class_constructor(worker->lowering, method->owner);
     struct atom *import = import_atom(worker, import_name(method));
@@ -249,6 +255,7 @@ bool call_unmanaged_pointer(struct worker *worker)
     if (header == SIGNATURE_DEFAULT || header == SIGNATURE_VARARG || header > SIGNATURE_UNMANAGED)
         return false;
     crossing.marshals = marshals(assembly_metadata(frame->scope));
+    crossing.may_block = true;
     const char *problem = crossing_problem(worker->program, &crossing);
     if (problem)
         decline(lowering, problem);

@@ -1,14 +1,10 @@
 #include "aot/native/hooks.h"
 
 #include "aot/native/foreign.h"
+#include "aot/native/heap/heap.h"
 #include "base/text.h"
 
 #include <ctype.h>
-
-#define EXPANDER(name)                                                                             \
-    static bool name(__attribute__((unused)) struct worker *worker,                                \
-                     __attribute__((unused)) const struct hook *hook,                              \
-                     __attribute__((unused)) const struct method *method)
 
 EXPANDER(do_nothing)
 {
@@ -125,13 +121,17 @@ EXPANDER(struct_is_not_bitwise)
     return true;
 }
 
-/* `new T()` for a struct. */
+/* `new T()` */
 EXPANDER(new_value)
 {
     struct lowering *lowering = worker->lowering;
-    if (method->arguments->count != 1 || !type_is_value(method->arguments->items[0]))
+    if (method->arguments->count != 1)
         return false;
     const struct type *type = method->arguments->items[0];
+    if (!type_is_value(type)) {
+        push_new(worker, type);
+        return true;
+    }
     struct ir_parameter shape = shape_of(lowering, type);
     struct ir_address at = ir_at(new_temporary(lowering, shape), 0);
     clear_value(lowering, shape, at);
@@ -204,11 +204,13 @@ static bool matches(const char *pattern, const char *text)
 
 const struct hook *hook_find(const struct program *program, const struct method *method)
 {
-    (void)program;
     const struct type *type = method->owner;
     while (type->enclosing)
         type = type->enclosing;
     AUTO_FREE char *owner = str_format("%s.%s", type->namespace, type->name);
+    for (const struct hook *hook = REPLACEMENTS; program->has_runtime && hook->name; hook++)
+        if (matches(hook->name, method->name) && matches(hook->owner, owner))
+            return hook;
     for (const struct hook *hook = HOOKS; hook < HOOKS + COUNT_OF(HOOKS); hook++)
         if (matches(hook->name, method->name) && matches(hook->owner, owner))
             return hook;

@@ -11,12 +11,18 @@ struct hook;
 typedef bool hook_expander(struct worker *worker, const struct hook *hook,
                            const struct method *method);
 
+#define EXPANDER(name)                                                                             \
+    static bool name(__attribute__((unused)) struct worker *worker,                                \
+                     __attribute__((unused)) const struct hook *hook,                              \
+                     __attribute__((unused)) const struct method *method)
+
 struct hook {
     /* A type goes by its namespace and name, and those nested in it go with it. Both this and the
      * method's name may end in `*`. */
     const char *owner, *name;
     hook_expander *expand;
     const char *c_name;
+    int32_t number;
 };
 
 /* For a definition in the framework. NULL if it has no hook. */

@@ -1,5 +1,6 @@
 #include "aot/native/managed.h"
 
+#include "aot/native/heap/heap.h"
 #include "types/spell.h"
 
 static const char *routine_purpose(enum routine routine)
@@ -35,35 +36,211 @@ static const char *need_purpose(const struct need *need)
     }
 }
 
+static struct atom *routine_atom(struct worker *worker, enum routine routine)
+{
+    static const char *const NAMES[ROUTINE_COUNT] = {
+        [ROUTINE_THROW] = "throw",
+        [ROUTINE_RETHROW] = "rethrow",
+        [ROUTINE_NEW_ARRAY] = "new_array",
+        [ROUTINE_CATCHES] = "catches",
+        [ROUTINE_BOX_NULLABLE] = "box",
+        [ROUTINE_UNBOX] = "unbox",
+        [ROUTINE_UNBOX_NULLABLE] = "unbox_nullable",
+        [ROUTINE_STORE_ELEMENT] = "store_element",
+        [ROUTINE_ELEMENT_ADDRESS] = "element_address",
+        [ROUTINE_TYPE_OBJECT] = "type_object",
+        [ROUTINE_VIRTUAL_TARGET] = "virtual_target",
+    };
+    return NAMES[routine] ? routine_import(worker, NAMES[routine]) : NULL;
+}
+
+/* A string's constructors have static twins. */
+static struct atom *supplied_method_atom(struct worker *worker, const struct method *method)
+{
+    if (method->owner->kind == TYPE_ARRAY)
+        return array_set_atom(worker, method);
+    const struct method *twin = overload_like(method->owner, "Ctor", method->declared->parameters);
+    return twin && method->owner->primitive == ELEMENT_STRING ? method_atom(worker, twin) : NULL;
+}
+
+static struct atom *runtime_atom(struct worker *worker, const struct need *need)
+{
+    switch (need->kind) {
+    case NEED_ROUTINE:
+        return routine_atom(worker, need->number);
+    case NEED_CALL:
+        return supplied_method_atom(worker, need->method);
+    case NEED_DISPATCH:
+        return dispatch_atom(worker, need->method);
+    case NEED_METHOD_HANDLE:
+        return slot_atom(worker, need->method);
+    case NEED_NEW:
+    case NEED_NEW_VECTOR:
+        return new_atom(worker, need->type);
+    case NEED_CAST:
+    case NEED_IS_INSTANCE:
+        return typed_routine_atom(worker, need->kind == NEED_CAST ? "cast" : "is_instance",
+                                  need->type);
+    case NEED_TYPE_HANDLE:
+        if (need->type->kind == TYPE_ARRAY) /* these are made from their handle */
+            add_companion(worker, new_atom(worker, need->type));
+        return type_atom(worker, need->type);
+    default:
+        return NULL;
+    }
+}
+
 struct atom *managed_need(struct worker *worker, const struct need *need)
 {
+    if (worker->program->has_runtime) {
+        struct atom *atom = runtime_atom(worker, need);
+        return atom ? atom : refuse(worker, "it uses reflection");
+    }
     const struct method *method = need_method(need);
     AUTO_FREE char *subject = method       ? method_text(method)
                               : need->type ? type_text(need->type)
                                            : str_copy(need->field ? need->field->name : "");
-    return refuse(worker, "it %s%s%s, which takes the runtime library", need_purpose(need),
-                  *subject ? " " : "", subject);
+    return refuse(worker, "it %s%s%s, which takes the runtime library (--runtime)",
+                  need_purpose(need), *subject ? " " : "", subject);
+}
+
+struct atom *managed_throw(struct worker *worker, enum ir_helper helper)
+{
+    static const enum native_fault FAULTS[] = {[IR_THROW_OVERFLOW] = NATIVE_OVERFLOW,
+                                               [IR_THROW_RANGE] = NATIVE_OUT_OF_RANGE,
+                                               [IR_THROW_DIVIDE_BY_ZERO] = NATIVE_DIVIDE_BY_ZERO};
+    return raise_atom(worker, FAULTS[helper]);
+}
+
+/* A selector's thunk is called like any function. Even code without loops must be able to stop,
+ * since recursion can keep a thread in it for ever. */
+void managed_prepare_code(struct worker *worker)
+{
+    struct ir_function *function = function_of(worker);
+    function->stops_anywhere = worker->program->has_runtime;
+    VEC_EACH (instruction, &function->instructions)
+        instruction->flags &= ~IR_DISPATCH;
 }
 
 void managed_describe_code(struct worker *worker, const struct code *code)
 {
-    (void)worker;
-    (void)code;
+    if (worker->program->has_runtime)
+        tables_describe(worker, code);
 }
 
 void managed_mark(struct program *program)
 {
-    (void)program;
+    if (program->has_runtime)
+        dispatch_mark(program);
+}
+
+void managed_free(struct program *program)
+{
+    dispatch_free(program);
+}
+
+bool managed_expand_call(struct worker *worker, const struct method *method)
+{
+    return worker->program->has_runtime && expand_delegate_call(worker, method);
+}
+
+/* Generic code asks a value for an interface by boxing it. The answer is known here, and mostly the
+ * box is not needed. */
+static bool fold_test_of_box(struct lowering *lowering)
+{
+    struct il_instruction test, branch;
+    const struct type *type = token_type(lowering, lowering->frame->instruction.operand);
+    if (!type_is_value(type) || type_is_core(type, "System", "Nullable`1") ||
+        !next_is(lowering, IL_ISINST, &test))
+        return false;
+    const struct type *wanted = token_type(lowering, test.operand);
+    if (type_is_value(wanted))
+        return false;
+    skip_to(lowering, &test);
+    struct value value = pop(lowering);
+    if (!type_is_assignable(type, wanted))
+        push(lowering, integer(lowering, IR_REF, 0));
+    else if (next_is(lowering, IL_BRTRUE, &branch) || next_is(lowering, IL_BRFALSE, &branch))
+        push_int(lowering, true);
+    else
+        push(lowering, box_value(lowering, type, value));
+    return true;
+}
+
+bool managed_lower_instruction(struct worker *worker)
+{
+    struct lowering *lowering = worker->lowering;
+    struct frame *frame = lowering->frame;
+    /* An enum hashes as its value does, and that takes no box. */
+    if (frame->constraint && type_enum_underlying(frame->constraint) &&
+        !strcmp(token_method(lowering)->name, "GetHashCode"))
+        frame->constraint = type_enum_underlying(frame->constraint);
+    return frame->instruction.opcode == IL_BOX && fold_test_of_box(lowering);
+}
+
+void managed_enter(struct worker *worker)
+{
+    if (worker->program->has_runtime)
+        CALL_RUNTIME(worker, "enter", IR_VOID,
+                     atom_address(worker, atom_of(worker, (struct atom_key){&MODULE_ATOM})));
+}
+
+void managed_leave(struct worker *worker)
+{
+    if (worker->program->has_runtime)
+        CALL_RUNTIME(worker, "leave", IR_VOID, 0);
+}
+
+ir_value managed_begin_call(struct worker *worker)
+{
+    static const struct ir_layout ANCHOR = {NATIVE_ANCHOR_SIZE};
+    struct ir_function *function = function_of(worker);
+    if (!worker->program->has_runtime)
+        return 0;
+    ir_value anchor = ir_slot_address(function, ir_new_slot(function, &ANCHOR, 0), 0);
+    CALL_RUNTIME(worker, "begin_call", IR_VOID, anchor);
+    return anchor;
+}
+
+void managed_end_call(struct worker *worker, ir_value anchor)
+{
+    if (anchor)
+        CALL_RUNTIME(worker, "end_call", IR_VOID, anchor);
 }
 
 ir_value managed_thread_static(struct worker *worker, const struct field *field)
 {
-    return thread_static_address(worker, field);
+    if (!worker->program->has_runtime)
+        return thread_static_address(worker, field);
+    return CALL_RUNTIME(worker, "thread_statics", IR_BYREF,
+                        atom_address(worker, thread_static_atom(worker, field)));
 }
 
+/* The first word is the program's own name. */
 ir_value managed_arguments(struct worker *worker, ir_value count, ir_value words)
 {
-    (void)count;
-    (void)words;
-    decline(worker->lowering, "it reads its arguments, whose array takes the runtime library");
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    if (!worker->program->has_runtime)
+        decline(lowering,
+                "it reads its arguments, whose array takes the runtime library (--runtime)");
+    const struct type *string = type_primitive(lowering->system, ELEMENT_STRING);
+    const struct type *bytes = type_pointer(type_primitive(lowering->system, ELEMENT_I1));
+    ir_value one = integer(lowering, IR_I64, 1), left = ir_variable(function, IR_I64);
+    ir_assign(function, left,
+              ir_binary(function, IR_SUB, IR_I64, ir_convert(function, IR_I64, count, 0), one, 0));
+    ir_value array = new_vector(lowering, string, left);
+    ir_label again = ir_new_label(function);
+    ir_jump(function, again);
+    begin_block(lowering, again);
+    ir_label done = begin_if(lowering, IR_NE, left, integer(lowering, IR_I64, 0));
+    push(lowering, ir_load(function, IR_I64, (struct ir_address){words, left, 0, IR_WORD}, 0));
+    call_directly(lowering,
+                  overload_like(string, "Ctor", type_list_of(lowering->system, &bytes, 1)));
+    ir_assign(function, left, ir_binary(function, IR_SUB, IR_I64, left, one, 0));
+    ir_store(function, IR_REF, (struct ir_address){array, left, ELEMENTS_OFFSET, IR_WORD},
+             pop_as(lowering, IR_REF), 0);
+    ir_jump(function, again);
+    end_if(lowering, done);
+    return array;
 }

@@ -231,6 +231,9 @@ npgo_error *npgo_native_compile(const char *assembly, const char *output,
     options = options ? options : &DEFAULTS;
     program->log = options->log;
     TRY(choose_format(options->target, &program->format));
+    program->has_runtime = options->runtime;
+    if (options->runtime && program->format != OBJECT_ELF)
+        return error_usage("the runtime library is for linux-x64 only, not %s", options->target);
     TRY(open_assemblies(native, assembly, options));
     TRY(spare_inputs(native, output, options));
     TRY(read_profiles(native, options));

@@ -87,6 +87,7 @@ void program_free(struct program *program)
     map_free(&program->pdbs);
     uv_mutex_destroy(&program->pdb_lock);
     map_free(&program->started_modules);
+    managed_free(program);
     vec_free(&program->marked);
     graph_free(&program->graph);
     free(program->workers);

@@ -30,6 +30,7 @@ struct atom_kind {
     /* The symbol's name is this, then whichever of the method, field or type the key has. */
     const char *label;
     bool is_cold;
+    bool is_entry; /* C calls it */
 };
 
 /* Has no padding, so that equal keys are equal bytes. */
@@ -180,6 +181,8 @@ extern const struct atom_kind STATIC_ATOM;
 /* A `fill` for a writable word that starts as zero. */
 void fill_word(struct worker *worker, struct atom *atom);
 struct atom *field_data_atom(struct worker *worker, const struct field *field);
+/* The string follows its header. */
+struct atom *string_atom(struct worker *worker, struct bytes utf16);
 /* The address of a reference to the string. */
 struct atom *literal_atom(struct worker *worker, struct bytes utf16);
 /* NULL if the assembly has no module initializer. */

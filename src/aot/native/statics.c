@@ -1,9 +1,8 @@
 /* Static fields, class constructors, and the data that lies in an assembly. */
 #include "aot/native/foreign.h"
+#include "aot/native/heap/heap.h"
 #include "aot/native/managed.h"
-#include "formats/native.h"
 
-enum progress { NOT_RUN, RUNNING, DONE };
 enum { MOST_ALIGNMENT = 64 };
 
 static void set_zeros(struct atom *atom, uint32_t size, uint32_t alignment)
@@ -67,18 +66,26 @@ struct atom *field_data_atom(struct worker *worker, const struct field *field)
 /* Without the runtime library nothing asks for its type. */
 static void fill_string(struct worker *worker, struct atom *atom)
 {
-    buffer_zeros(&worker->bytes, NATIVE_HEADER_SIZE + sizeof(struct native_object));
+    bool has_type = worker->program->has_runtime;
+    if (has_type)
+        begin_frozen(worker, type_primitive(worker->program->system, ELEMENT_STRING));
+    else
+        buffer_zeros(&worker->bytes, NATIVE_HEADER_SIZE + sizeof(struct native_object));
     buffer_u32(&worker->bytes, atom->text.size / sizeof(uint16_t));
     buffer_append(&worker->bytes, atom->text.data, atom->text.size);
     buffer_u16(&worker->bytes, 0);
-    atom_set(worker, SECTION_CONSTANTS, IR_WORD);
+    atom_set(worker, has_type ? SECTION_DATA : SECTION_CONSTANTS, IR_WORD);
+}
+
+struct atom *string_atom(struct worker *worker, struct bytes utf16)
+{
+    static const struct atom_kind STRING = {.fill = fill_string, .label = "string"};
+    return atom_with_text(worker, (struct atom_key){&STRING}, utf16);
 }
 
 static void fill_literal(struct worker *worker, struct atom *atom)
 {
-    static const struct atom_kind STRING = {.fill = fill_string, .label = "string"};
-    append_reference(worker, RELOCATION_ADDRESS,
-                     atom_with_text(worker, (struct atom_key){&STRING}, atom->text),
+    append_reference(worker, RELOCATION_ADDRESS, string_atom(worker, atom->text),
                      NATIVE_HEADER_SIZE);
     atom_set(worker, SECTION_POINTERS, IR_WORD);
 }
@@ -133,10 +140,10 @@ static void lower_run_once(struct worker *worker)
     end_if(lowering, after);
 
     after = begin_if(lowering, IR_EQ, ir_load(function, IR_I32, progress, IR_VOLATILE),
-                     integer(lowering, IR_I32, NOT_RUN));
-    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, RUNNING), IR_VOLATILE);
+                     integer(lowering, IR_I32, NATIVE_NOT_RUN));
+    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, NATIVE_RUNNING), IR_VOLATILE);
     ir_call(function, &(struct ir_call){.target = function->incoming[1].value}, 0);
-    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, DONE), IR_VOLATILE);
+    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, NATIVE_DONE), IR_VOLATILE);
     end_if(lowering, after);
 
     after = begin_if(lowering, IR_NE, holder, self);
@@ -155,18 +162,20 @@ static void lower_initialize(struct worker *worker)
 {
     static const struct atom_kind RUN_ONCE = {lower_run_once, .label = "run class constructor",
                                               .is_cold = true};
-    static const struct ir_parameter PARAMETERS[] = {{IR_I64}, {IR_I64}};
     const struct type *type = worker->atom->key.type;
     struct ir_function *function = function_of(worker);
     ir_begin(function, &(struct ir_signature){0});
-    ir_value arguments[] = {
+    ir_value arguments[4] = {
         progress_address(worker, type),
         atom_address(worker, method_atom(worker, method_find(type, ".cctor", NULL))),
     };
-    struct ir_call call = {{{IR_VOID}, PARAMETERS, COUNT_OF(PARAMETERS)},
-                           arguments,
-                           atom_symbol(worker, atom_of(worker, (struct atom_key){&RUN_ONCE}))};
-    ir_call(function, &call, 0);
+    bool can_fail = worker->program->has_runtime;
+    if (can_fail)
+        arguments[2] = frozen_reference(worker, type_name_atom(worker, type, false));
+    call_atom(worker,
+              can_fail ? run_initializer_atom(worker)
+                       : atom_of(worker, (struct atom_key){&RUN_ONCE}),
+              IR_VOID, arguments);
     ir_return(function, 0);
 }
 
@@ -199,7 +208,7 @@ void check_class_constructor(struct lowering *lowering, const struct type *type)
     settle_stack(lowering);
     ir_value progress =
         ir_load(function, IR_I32, ir_at(progress_address(worker, type), 0), IR_VOLATILE);
-    ir_label after = begin_if(lowering, IR_NE, progress, integer(lowering, IR_I32, DONE));
+    ir_label after = begin_if(lowering, IR_NE, progress, integer(lowering, IR_I32, NATIVE_DONE));
     struct atom *stub = atom_of(worker, (struct atom_key){&INITIALIZE, .type = type});
     ir_call(function, &(struct ir_call){.symbol = atom_symbol(worker, stub)}, 0);
     end_if(lowering, after);

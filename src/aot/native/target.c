@@ -12,6 +12,9 @@ struct atom *method_atom(struct worker *worker, const struct method *method)
 static struct atom *callee_atom(struct worker *worker, const struct need *need)
 {
     const struct method *method = need->method;
+    if (!method_token(method) ||
+        (method->owner->primitive == ELEMENT_STRING && !strcmp(method->name, ".ctor")))
+        return managed_need(worker, need);
     if (need->type) {
         method = method_implementation(need->type, method);
         bool takes_box = method && !(method_row(method).flags & METHOD_ATTR_STATIC) &&
@@ -64,7 +67,8 @@ struct atom *helper_atom(struct worker *worker, enum ir_helper helper)
                                          [IR_THROW_DIVIDE_BY_ZERO] = "DivideByZeroException"};
     if (helper >= COUNT_OF(THROWN))
         return refuse(worker, "it needs a write barrier");
-    return abort_atom(worker, THROWN[helper]);
+    return worker->program->has_runtime ? managed_throw(worker, helper)
+                                        : abort_atom(worker, THROWN[helper]);
 }
 
 /* An intrinsic that the JIT must expand has a body that calls itself, or that only throws. */
@@ -111,6 +115,8 @@ static bool expand_call(struct lowering *lowering, const struct method *method)
     const struct callee *facts = callee_of(lowering, method);
     const struct native_callee *own = facts->own;
     if (own->hook && hook_expand(worker, own->hook, method))
+        return true;
+    if (managed_expand_call(worker, method))
         return true;
     /* What cannot be imported fails in a function of its own, which the error then names. */
     if (!(facts->flags & METHOD_ATTR_PINVOKE) || import_problem(worker, method))
@@ -189,7 +195,7 @@ static bool lower_without_il(struct lowering *lowering)
 static bool lower_instruction(struct lowering *lowering)
 {
     struct worker *worker = worker_of(lowering);
-    if (!worker->program->has_runtime && cut_throw(worker))
+    if (worker->program->has_runtime ? managed_lower_instruction(worker) : cut_throw(worker))
         return true;
     return lowering->frame->instruction.opcode == IL_CALLI && call_unmanaged_pointer(worker);
 }

@@ -261,7 +261,7 @@ void x64_emit_blocks(struct x64 *x)
     vec_resize(&x->region_ranges, function->regions.count);
     x->refs = x->byrefs = 0;
     x->last_return_address = UINT32_MAX;
-    x->is_interruptible = x->flow.has_loop || x->flow.has_funclets;
+    x->is_interruptible = x->flow.has_loop || x->flow.has_funclets || function->stops_anywhere;
     for (uint32_t position = 0; position < x->flow.order.count; position++) {
         x->region = function->blocks.items[x->flow.order.items[position]].region;
         begin_regions(x, x->region, position);

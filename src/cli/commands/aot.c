@@ -140,6 +140,8 @@ const struct command command_aot = {
             {"--disasm", "METHOD", "Print the code of each method whose name holds this text"},
             {"--timings", NULL, "Print the time of each stage"},
             {"--native", NULL, "Compile one assembly's exports into an object file, named by -o"},
+            {"--runtime", NULL,
+             "With --native: allow objects and exceptions; link with -lnetpgo-runtime"},
             {"--header", "FILE", "With --native: write the C header of the exports"},
             {"--roots", "FILE", "With --native: more methods to export, one a line"},
             {"--reference -r", "PATH", "With --native: assemblies that are not beside the input",

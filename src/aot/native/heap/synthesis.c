@@ -1,0 +1,250 @@
+/* Functions that the .NET runtime would have written itself, or run without IL. */
+#include "aot/native/heap/heap.h"
+
+ir_value call_atom(struct worker *worker, struct atom *atom, enum ir_type result,
+                   const ir_value arguments[static 4])
+{
+    return call_symbol(worker->lowering, atom_symbol(worker, atom), result, arguments, 0);
+}
+
+void begin_like(struct worker *worker, const struct method *method)
+{
+    struct call_site site = site_of(worker->lowering, method);
+    site.this_type = site.this_type ? IR_REF : IR_VOID;
+    struct ir_signature signature = lower_signature(worker->lowering, &site);
+    ir_begin(function_of(worker), &signature);
+}
+
+const struct method *overload_like(const struct type *owner, const char *name,
+                                   const struct type_list *like)
+{
+    for (const struct method *each = NULL; (each = method_next_named(owner, name, each));)
+        if (each->declared->parameters == like)
+            return method_instance(each, owner, NULL);
+    return NULL;
+}
+
+void push_new(struct worker *worker, const struct type *type)
+{
+    struct lowering *lowering = worker->lowering;
+    const struct method *constructor =
+        overload_like(type, ".ctor", type_list_of(type->system, NULL, 0));
+    if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT))
+        decline(lowering, "it makes an object whose type has no constructor without parameters");
+    ir_value object = new_object(lowering, type);
+    push(lowering, object);
+    call_directly(lowering, constructor);
+    push(lowering, object);
+}
+
+static void lower_fault_factory(struct worker *worker)
+{
+    ir_begin(function_of(worker), &(struct ir_signature){{IR_REF}});
+    push_new(worker, worker->atom->key.type);
+    return_result(worker);
+}
+
+struct atom *fault_factory_atom(struct worker *worker, enum native_fault fault)
+{
+    static const struct atom_kind FACTORY = {lower_fault_factory, .label = "make ",
+                                             .is_cold = true};
+    static const char *const NAMES[NATIVE_FAULT_COUNT] = {
+        [NATIVE_NULL_REFERENCE] = "NullReferenceException",
+        [NATIVE_OUT_OF_RANGE] = "IndexOutOfRangeException",
+        [NATIVE_OVERFLOW] = "OverflowException",
+        [NATIVE_DIVIDE_BY_ZERO] = "DivideByZeroException",
+        [NATIVE_INVALID_CAST] = "InvalidCastException",
+        [NATIVE_ARRAY_MISMATCH] = "ArrayTypeMismatchException",
+        [NATIVE_OUT_OF_MEMORY] = "OutOfMemoryException",
+        [NATIVE_LOCK_NOT_HELD] = "SynchronizationLockException",
+    };
+    const char *namespace = fault == NATIVE_LOCK_NOT_HELD ? "System.Threading" : "System";
+    return atom_of(worker, (struct atom_key){&FACTORY, .type = core_type(worker->program, namespace,
+                                                                         NAMES[fault])});
+}
+
+/* ---- Equals and GetHashCode of a struct that has none. Integers are taken as they are, and any
+ * other field is asked as an object. */
+
+static struct value field_of(struct worker *worker, ir_value box, const struct field *field)
+{
+    struct lowering *lowering = worker->lowering;
+    struct ir_parameter shape = shape_of(lowering, field->type);
+    struct value value = load_value(
+        lowering, shape, ir_at(box, OBJECT_HEADER_SIZE + assumed_offset(lowering, field)));
+    if (shape.type == IR_STRUCT || ir_is_float(shape.type))
+        return (struct value){box_value(lowering, field->type, value), IR_REF};
+    return value;
+}
+
+static void return_unless(struct lowering *lowering, enum ir_condition condition, ir_value a,
+                          ir_value b)
+{
+    ir_label after = begin_if(lowering, condition == IR_EQ ? IR_NE : IR_EQ, a, b);
+    ir_return(&lowering->function, integer(lowering, IR_I32, false));
+    end_if(lowering, after);
+}
+
+static void compare_field(struct worker *worker, const struct field *field)
+{
+    struct lowering *lowering = worker->lowering;
+    const struct ir_incoming *boxes = lowering->function.incoming;
+    struct value own = field_of(worker, boxes[0].value, field),
+                 other = field_of(worker, boxes[1].value, field);
+    if (own.type == IR_REF) {
+        const struct type *object = type_primitive(lowering->system, ELEMENT_OBJECT);
+        push_value(lowering, own);
+        push_value(lowering, other);
+        call_directly(lowering,
+                      overload_like(object, "Equals",
+                                    type_list_of(lowering->system,
+                                                 (const struct type *[]){object, object}, 2)));
+        return_unless(lowering, IR_NE, pop_as(lowering, IR_I32), integer(lowering, IR_I32, false));
+    } else {
+        return_unless(lowering, IR_EQ, own.ir, other.ir);
+    }
+}
+
+static void hash_field(struct worker *worker, const struct field *field, ir_value hash)
+{
+    enum { HASH_FACTOR = 1000003 };
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    struct value value = field_of(worker, function->incoming[0].value, field);
+    ir_label after = 0;
+    if (value.type == IR_REF) {
+        after = begin_if(lowering, IR_NE, value.ir, integer(lowering, IR_REF, 0));
+        push_value(lowering, value);
+        call_virtually(lowering, method_find(type_primitive(lowering->system, ELEMENT_OBJECT),
+                                             "GetHashCode", NULL));
+        value = pop(lowering);
+    }
+    ir_value scaled =
+        ir_binary(function, IR_MUL, IR_I32, hash, integer(lowering, IR_I32, HASH_FACTOR), 0);
+    ir_assign(
+        function, hash,
+        ir_binary(function, IR_ADD, IR_I32, scaled, ir_convert(function, IR_I32, value.ir, 0), 0));
+    if (after)
+        end_if(lowering, after);
+}
+
+static void lower_fieldwise(struct worker *worker)
+{
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    const struct type *type = worker->atom->key.type;
+    const struct method *method = worker->atom->key.method;
+    bool compares = method->declared->parameters->count;
+    begin_like(worker, method);
+    ir_value result = ir_variable(function, IR_I32);
+    ir_assign(function, result, integer(lowering, IR_I32, true));
+    if (compares) {
+        ir_value other = function->incoming[1].value;
+        return_unless(lowering, IR_NE, other, integer(lowering, IR_REF, 0));
+        return_unless(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(other, 0), 0),
+                      type_handle(lowering, type));
+    }
+    if (known_layout(lowering, type)->repeats > 1) { /* .NET refuses for an inline array */
+        push_new(worker, core_type(worker->program, "System", "NotSupportedException"));
+        CALL_ROUTINE(lowering, ROUTINE_THROW, IR_VOID, pop_as(lowering, IR_REF));
+        return;
+    }
+    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
+    for (uint32_t token = fields.first; token < fields.end; token++) {
+        const struct field *field = field_at(type, token);
+        if (field->flags & FIELD_ATTR_STATIC)
+            continue;
+        if (compares)
+            compare_field(worker, field);
+        else
+            hash_field(worker, field, result);
+    }
+    ir_return(function, result);
+}
+
+struct atom *fieldwise_atom(struct worker *worker, const struct type *type,
+                            const struct method *method)
+{
+    static const struct atom_kind FIELDWISE = {lower_fieldwise, .label = "by fields: "};
+    return atom_of(worker, (struct atom_key){&FIELDWISE, method, .type = type});
+}
+
+/* After the check, the reference is stored as it would be in an array of native integers. */
+static void lower_array_set(struct worker *worker)
+{
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    const struct method *set = worker->atom->key.method;
+    begin_like(worker, set);
+    ir_value object = function->incoming[function->signature.count - 1].value;
+    CALL_RUNTIME(worker, "check_element", IR_VOID, function->incoming[0].value, object);
+    push_parameters(worker);
+    drop(lowering, 1);
+    push(lowering, ir_move(function, IR_I64, object));
+    const struct type *integers =
+        type_array(type_primitive(lowering->system, ELEMENT_I), set->owner->number);
+    lower_array_method(lowering, method_named(integers, set->name, set->declared));
+    ir_keep_alive(function, object);
+    ir_return(function, 0);
+}
+
+struct atom *array_set_atom(struct worker *worker, const struct method *set)
+{
+    static const struct atom_kind ARRAY_SET = {lower_array_set, .label = ""};
+    return atom_of(worker, (struct atom_key){&ARRAY_SET, set});
+}
+
+/* ---- Class constructors */
+
+static void fail_initializer(struct worker *worker)
+{
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    const struct type *type = core_type(worker->program, "System", "TypeInitializationException");
+    const struct type *parameters[] = {type_primitive(lowering->system, ELEMENT_STRING),
+                                       core_type(worker->program, "System", "Exception")};
+    ir_value cause = ir_caught(function), exception = new_object(lowering, type);
+    push(lowering, exception);
+    push(lowering, function->incoming[2].value);
+    push(lowering, cause);
+    call_directly(lowering,
+                  overload_like(type, ".ctor", type_list_of(lowering->system, parameters, 2)));
+    CALL_RUNTIME(worker, "fail_initializer", IR_VOID, function->incoming[0].value, exception);
+    ir_unreachable(function);
+}
+
+static void lower_run_initializer(struct worker *worker)
+{
+    static const struct ir_parameter PARAMETERS[] = {{IR_I64}, {IR_I64}, {IR_REF}};
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    ir_begin(function, &(struct ir_signature){{IR_VOID}, PARAMETERS, COUNT_OF(PARAMETERS)});
+    ir_value progress = function->incoming[0].value;
+    ir_label run = ir_new_label(function), ran = ir_new_label(function);
+    ir_label done = ir_new_label(function), failed = ir_new_label(function);
+    struct ir_clause clause = {IR_CATCH_CLAUSE, ir_new_region(function, IR_TRY, 0, 0),
+                               ir_new_region(function, IR_HANDLER, 0, failed)};
+    ir_add_clause(function, clause);
+    ir_branch(function, IR_NE, CALL_RUNTIME(worker, "begin_initializer", IR_U8, progress),
+              integer(lowering, IR_I32, false), run, done);
+
+    ir_begin_block(function, run, clause.protected, ++lowering->order);
+    ir_call(function, &(struct ir_call){.target = function->incoming[1].value}, 0);
+    ir_jump(function, ran);
+    ir_begin_block(function, ran, 0, ++lowering->order);
+    CALL_RUNTIME(worker, "end_initializer", IR_VOID, progress);
+    ir_jump(function, done);
+    ir_begin_block(function, done, 0, ++lowering->order);
+    ir_return(function, 0);
+
+    lowering->region = clause.handler;
+    ir_begin_block(function, failed, clause.handler, ++lowering->order);
+    fail_initializer(worker);
+}
+
+struct atom *run_initializer_atom(struct worker *worker)
+{
+    static const struct atom_kind RUN = {lower_run_initializer, .label = "run class constructor",
+                                         .is_cold = true};
+    return atom_of(worker, (struct atom_key){&RUN});
+}
