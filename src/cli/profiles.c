@@ -51,6 +51,13 @@ FILE *summary_stream(const char *output)
     return output && strcmp(output, "-") == 0 ? stderr : stdout;
 }
 
+void print_rest_of_list(FILE *stream, size_t count, size_t limit)
+{
+    if (count > limit)
+        console_print(stream, "          and %zu more; --verbose detailed lists all\n",
+                      count - limit);
+}
+
 static uint64_t value_of(const struct npgo_profile_statistics *totals, const struct figure *figure)
 {
     return *(const uint64_t *)((const char *)totals + figure->offset);

@@ -24,6 +24,8 @@ struct npgo_assemblies assemblies_from(const struct args *args);
 
 /* Where a summary goes, so that it stays out of a result that is written to "-". */
 FILE *summary_stream(const char *output);
+/* Closes a list of `count` rows of which at most `limit` were printed. */
+void print_rest_of_list(FILE *stream, size_t count, size_t limit);
 void statistics_print(FILE *stream, const char *name, const struct npgo_profile_statistics *totals);
 cJSON *statistics_json(const struct npgo_profile_statistics *totals);
 /* Prints what went to --output, as --json and --verbose ask. */

@@ -11,8 +11,8 @@ struct wanted {
     const char *name;
     const struct type_list *arguments;
     const cJSON *parameters; /* NULL if any will do */
-    VEC(const struct type *)
-        parameter_types; /* NULL for a function pointer, which goes by its text */
+    /* An item is NULL for a function pointer, which goes by its text. */
+    VEC(const struct type *) parameter_types;
 };
 
 /* Blanks out comments and trailing commas, which dotnet-pgo allows. Lines keep their numbers. */

@@ -1,6 +1,13 @@
 /* A lone number is kept with its probe. Of a histogram, only the slots that are filled are kept. */
 #include "store/counts.h"
 
+static const char ADD_PROBE[] =
+    "INSERT INTO probes (run_id, position, method_id, set_number, il_offset, kind, kind_number, "
+    "other, slots, count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+static const char ADD_SLOT[] =
+    "INSERT INTO probe_slots (run_id, position, slot, type_id, method_id, value) "
+    "VALUES (?, ?, ?, ?, ?, ?)";
+
 static bool is_lone_number(const struct model_probe *probe)
 {
     return model_probe_value_count(probe) == 1 && !probe_has_handles(probe->kind);
@@ -27,16 +34,8 @@ static void save_slots(struct catalog_writer *writer, struct statement *row, int
 
 void counts_save(struct catalog_writer *writer, int64_t run_id, const struct counts *counts)
 {
-    AUTO(statement_free)
-    struct statement row =
-        statement_prepare(writer->store,
-                          "INSERT INTO probes (run_id, position, method_id, set_number, il_offset, "
-                          "kind, kind_number, "
-                          "other, slots, count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    AUTO(statement_free)
-    struct statement slot_row =
-        statement_prepare(writer->store, "INSERT INTO probe_slots (run_id, position, slot, "
-                                         "type_id, method_id, value) VALUES (?, ?, ?, ?, ?, ?)");
+    AUTO(statement_free) struct statement row = statement_prepare(writer->store, ADD_PROBE);
+    AUTO(statement_free) struct statement slot_row = statement_prepare(writer->store, ADD_SLOT);
     VEC_EACH (probe, &counts->probes) {
         bind_integer(&row, run_id);
         bind_integer(&row, probe - counts->probes.items + 1);

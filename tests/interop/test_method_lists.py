@@ -13,7 +13,7 @@ from support.profiles import entries, identities
 
 INT, TEXT = "System.Int32, System.Private.CoreLib", "System.String, System.Runtime"
 LIST = "System.Collections.Generic.List`1"
-HEAD = {"runtime": "CoreClr", "os": "Linux", "architecture": "x64"}
+HEAD: dict[str, Any] = {"runtime": "CoreClr", "os": "Linux", "architecture": "x64"}
 
 
 def create(folder: Path, contents: bytes, status: int = 0) -> str:

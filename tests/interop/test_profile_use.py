@@ -91,8 +91,8 @@ def test_ranks_and_weights_are_in_the_profile(profile: Path) -> None:
     ours = {name.removeprefix("Counted.Program."): each for name, each in entries(profile).items()}
     ranks = [ours[name]["FirstUseRank"] for name in ("Main(string[])", "Cold(int)", "Hot(int)")]
     assert ranks == sorted(set(ranks))
-    assert max(ours, key=lambda name: ours[name].get("ExclusiveWeight", 0)) == "Hot(int)"
-    heaviest = max(ours["Spin()"]["CallWeights"], key=lambda call: call["Weight"])
+    assert max(ours, key=lambda name: float(ours[name].get("ExclusiveWeight", 0))) == "Hot(int)"
+    heaviest = max(ours["Spin()"]["CallWeights"], key=lambda call: int(call["Weight"]))
     assert heaviest["Method"] == "Counted.Program.Hot(int)"
     assert 0 < heaviest["Weight"] <= ours["Hot(int)"]["ExclusiveWeight"]
 
@@ -233,8 +233,8 @@ def test_counts_for_a_longer_body_are_pruned(tmp_path: Path, profile: Path) -> N
     assert probes(entries(tmp_path / "fresh.mibc")["Counted.Program.Branches(int)"], "") == []
 
 
-def mono_references(app: Path) -> list[str | Path]:
-    return [word for each in (app, *compilers.mono_libraries()) for word in ("-r", each)]
+def mono_references(app: Path) -> list[str]:
+    return [f"--reference={each}" for each in (app, *compilers.mono_libraries())]
 
 
 def compiled_from_the_app(app: Path, profile: Path) -> tuple[set[str], int]:

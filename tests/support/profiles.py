@@ -62,6 +62,6 @@ def area(profile: Path) -> Any:
     return entries(profile)["Shapes.Geometry.Area(int)"]
 
 
-def area_data(profile: Path) -> list[tuple[int, str, int, Any]]:
+def area_data(profile: Path) -> list[tuple[Any, ...]]:
     keys = ("ILOffset", "InstrumentationKind", "Other", "Data")
     return [tuple(probe.get(key) for key in keys) for probe in probes(area(profile), "")]

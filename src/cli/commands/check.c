@@ -57,13 +57,6 @@ static void print_json(FILE *stream, const struct npgo_profile_statistics *total
     json_print(stream, object);
 }
 
-static void print_rest(FILE *stream, uint64_t count, size_t limit)
-{
-    if (count > limit)
-        console_print(stream, "          and %" PRIu64 " more; --verbose detailed lists all\n",
-                      count - limit);
-}
-
 static void print_stale(FILE *stream, const struct npgo_check *check, size_t limit)
 {
     for (enum npgo_staleness reason = 0; reason < NPGO_STALENESS_COUNT; reason++) {
@@ -78,7 +71,7 @@ static void print_stale(FILE *stream, const struct npgo_check *check, size_t lim
                           *stale->missing ? "  needs " : "", stale->missing);
             shown++;
         }
-        print_rest(stream, check->stale_by_reason[reason], limit);
+        print_rest_of_list(stream, check->stale_by_reason[reason], limit);
     }
     if (check->outdated_counts)
         console_print(stream, "%8" PRIu64 "  resolve, but their counts are for a longer method\n",
@@ -93,7 +86,7 @@ static void print_assemblies(FILE *stream, const struct npgo_check *check, size_
         console_print(stream, "%8" PRIu64 "%10" PRIu64 "%11" PRIu64 "  %s\n", row->methods,
                       row->resolved, row->crossgen2_alone, row->name);
     }
-    print_rest(stream, check->assembly_count, limit);
+    print_rest_of_list(stream, check->assembly_count, limit);
 }
 
 static void print_managed_compilers(FILE *stream, const struct npgo_check *check)

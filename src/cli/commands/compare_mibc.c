@@ -66,18 +66,11 @@ static void print_json(const struct npgo_comparison *results)
     json_print(stdout, object);
 }
 
-static void print_rest(size_t count, size_t limit)
-{
-    if (count > limit)
-        console_print(stdout, "          and %zu more; --verbose detailed lists all\n",
-                      count - limit);
-}
-
 static void print_names(struct npgo_method_names names, size_t limit)
 {
     for (size_t i = 0; i < MIN_OF(names.count, limit); i++)
         console_print(stdout, "          %s\n", names.items[i]);
-    print_rest(names.count, limit);
+    print_rest_of_list(stdout, names.count, limit);
 }
 
 static void print_overlaps(const char *kind, const struct npgo_overlaps *overlaps, size_t limit)
@@ -104,7 +97,7 @@ static void print_overlaps(const char *kind, const struct npgo_overlaps *overlap
     for (size_t i = 0; i < MIN_OF(poor, limit); i++)
         console_print(stdout, "          %.2f%%  %s\n", 100 * overlaps->items[i].overlap,
                       overlaps->items[i].method);
-    print_rest(poor, limit);
+    print_rest_of_list(stdout, poor, limit);
 }
 
 static void print_calls(const char *const *paths, const struct npgo_comparison *results,
@@ -127,7 +120,7 @@ static void print_calls(const char *const *paths, const struct npgo_comparison *
                       guesses[0].percent, guesses[1].type ? guesses[1].type : "nothing",
                       guesses[1].percent);
     }
-    print_rest(results->changed_call_count, limit);
+    print_rest_of_list(stdout, results->changed_call_count, limit);
 }
 
 static void print_text(const char *const *paths, const struct npgo_comparison *results,
