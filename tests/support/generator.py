@@ -27,7 +27,17 @@ STRUCTS = [name for name in FIELDS if name != "Node"]
 TYPES = NUMBERS + ["int"] * 5 + ["long", "double", "bool", "string", "Node", "Node"] + STRUCTS
 ARRAYS = ["int", "long", "byte", "short", "double", "Node", "Tagged", "Odd", "Vector"]
 EDGES = [0, 1, 2, 3, 5, 7, 8, 10, 31, 32, 63, 64, 127, 128, 255, 256, 641, 1000, 32767, 65535]
-EDGES += [2**31 - 1, 2**31, 2**32 - 1, 2**32, 10**12 + 39, 2**62, 2**63 - 1, 2**63, 2**53 + 1]
+EDGES += [
+    2**31 - 1,
+    2**31,
+    2**32 - 1,
+    2**32,
+    10**12 + 39,
+    2**62,
+    2**63 - 1,
+    2**63,
+    2**53 + 1,
+]
 FLOAT_EDGES = ["0.0", "-0.0", "0.5", "-0.9", "1e10", "-3.75", "255.5", "1e300", "2147483647.5"]
 FLOAT_EDGES += ["4294967296.0", "9223372036854775808.0", "1.8446744073709552e19", "double.NaN"]
 EXCEPTIONS = ["OverflowException", "NullReferenceException", "IndexOutOfRangeException"]
@@ -263,7 +273,9 @@ class Writer:
             self.earlier = []
         else:
             if pick.random() < 0.15:
-                lines.append(f"Span<int> stack = stackalloc int[8 + (Fuel & {pick.choice(EDGES[:18])})];")
+                lines.append(
+                    f"Span<int> stack = stackalloc int[8 + (Fuel & {pick.choice(EDGES[:18])})];"
+                )
                 self.variables.append(("Span<int>", "stack"))
             lines += [self.declaration() for _ in range(pick.choice([1, 3, 6, 16]))]
             lines += [self.statement(3) for _ in range(pick.randint(1, 8))]

@@ -31,7 +31,7 @@ def compile_f_sharp(source: Path, app: Path) -> None:
 
 def compile_basic(source: Path, app: Path) -> None:
     core = next(each for each in references() if each.endswith("VisualBasic.Core.dll"))
-    options = ["-nologo", "-noconfig", "-nostdlib", "-optimize", "-define:_MYTYPE=\\\"Empty\\\""]
+    options = ["-nologo", "-noconfig", "-nostdlib", "-optimize", '-define:_MYTYPE=\\"Empty\\"']
     command = [*options, f"-vbruntime:{core[3:]}", f"-out:{app}", *references()]
     workloads.run(peers.dotnet(), workloads.csc().with_name("vbc.dll"), *command, source)
 

@@ -33,3 +33,12 @@ def runtime_resolves(profile: Path, *folders: Path, runtime: str = "10") -> list
     names = list(json.loads(workloads.run(peers.host(runtime), program, profile, *folders)))
     assert [name for name in names if name.startswith("FAILED")][:10] == []
     return names
+
+
+def trace_event_origins(trace: Path) -> tuple[list[str], list[str]]:
+    """ "Type::Method" for each whose code came from an image, and for each from the JIT."""
+    output = workloads.run(*trace_event_command("origins", trace))
+    rows = [line.split(" ", 1) for line in output.splitlines()]
+    return [row[1] for row in rows if row[0] == "image"], [
+        row[1] for row in rows if row[0] == "jit"
+    ]

@@ -41,8 +41,10 @@ static const struct ir_instruction *source_of(const struct simplifier *s, ir_val
     if (!ir_is_register(s->function, value))
         return NULL;
     struct fact fact = s->facts[value];
-    bool holds = is_stable(s, value) ||
-                 (fact.assigned_at >= s->run_start && !s->live->values.items[value].shared);
+    struct live_value live = s->live->values.items[value];
+    bool is_always_so = fact.alike == live.assignments && !live.at_entry;
+    bool holds =
+        is_stable(s, value) || (!live.shared && (fact.assigned_at >= s->run_start || is_always_so));
     return holds ? fact.definition : NULL;
 }
 
@@ -213,6 +215,18 @@ static void check_once(struct simplifier *s, struct ir_instruction *instruction)
         s->last_check = NULL;
 }
 
+static void note_assignment(struct simplifier *s, struct ir_instruction *instruction)
+{
+    const struct ir_function *function = s->function;
+    struct fact *fact = &s->facts[instruction->result];
+    uint32_t alike = instruction->op == IR_MOVE && !ir_is_register(function, instruction->a);
+    if (alike && fact->alike &&
+        ir_slot_of(function, fact->definition->a) == ir_slot_of(function, instruction->a) &&
+        ir_bits(function, fact->definition->a) == ir_bits(function, instruction->a))
+        alike += fact->alike;
+    *fact = (struct fact){instruction, s->clock, .alike = alike};
+}
+
 static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
 {
     s->clock++;
@@ -227,7 +241,7 @@ static void simplify_instruction(struct simplifier *s, struct ir_instruction *in
     fold(s->function, instruction);
     check_once(s, instruction);
     if (instruction->result)
-        s->facts[instruction->result] = (struct fact){instruction, s->clock};
+        note_assignment(s, instruction);
 }
 
 static bool continues_run(const struct ir_function *function, const struct flow *flow,

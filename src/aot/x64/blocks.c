@@ -193,13 +193,6 @@ static void emit_block(struct x64 *x, uint32_t position)
     }
 }
 
-/* A return address must lie in the region of its call. */
-static void pad_after_call(struct x64 *x)
-{
-    if (x->last_return_address == asm_offset(&x->as))
-        asm_plain(&x->as, OP_NOP, 0);
-}
-
 static void begin_part(struct x64 *x, ir_region region, ir_label first)
 {
     struct ir_region_info info = x->function->regions.items[region];
@@ -227,7 +220,7 @@ static void begin_regions(struct x64 *x, ir_region region, uint32_t position)
         return;
     if (info.kind == IR_TRY) {
         begin_regions(x, info.parent, position);
-        pad_after_call(x);
+        x64_pad_after_call(x);
     }
     x->region_ranges.items[region].begin = asm_offset(&x->as);
     if (info.kind != IR_TRY)
@@ -241,7 +234,7 @@ static void end_regions(struct x64 *x, ir_region region, uint32_t position)
     if (x->flow.regions.items[region].end != position + 1)
         return;
     emit_throws(x, region);
-    pad_after_call(x);
+    x64_pad_after_call(x);
     if (range->begin == asm_offset(&x->as))
         asm_plain(&x->as, OP_NOP, 0);
     range->end = asm_offset(&x->as);

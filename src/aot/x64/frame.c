@@ -238,8 +238,7 @@ void x64_epilog(struct x64 *x)
 {
     struct assembler *as = &x->as;
     const struct frame *frame = &x->frame;
-    if (x->last_return_address == asm_offset(as))
-        asm_plain(as, OP_NOP, 0);
+    x64_pad_after_call(x);
     x64_forbid_stops(x);
     if (vec_last(&x->code.parts)->kind != IR_BODY) {
         asm_alu_number(as, ALU_ADD, WIDE, in_register(RSP), funclet_size(x));

@@ -143,6 +143,9 @@ void x64_throw_if(struct x64 *x, enum cc cc, enum ir_helper helper);
 /* values.c */
 void x64_hold_only(struct x64 *x, uint32_t refs, uint32_t byrefs);
 void x64_hold(struct x64 *x, enum reg reg, enum ir_type type);
+/* A return address must be in the same region as its call, outside epilogs, and where stops are
+ * allowed: the runtime reports nothing of a frame that waits anywhere else. */
+void x64_pad_after_call(struct x64 *x);
 void x64_allow_stops(struct x64 *x, uint32_t from);
 void x64_forbid_stops(struct x64 *x);
 void x64_load(struct x64 *x, enum ir_type type, enum reg reg, struct operand from);

@@ -22,6 +22,12 @@ void x64_hold(struct x64 *x, enum reg reg, enum ir_type type)
                   type == IR_BYREF ? x->byrefs | bit : x->byrefs & ~bit);
 }
 
+void x64_pad_after_call(struct x64 *x)
+{
+    if (x->last_return_address == asm_offset(&x->as))
+        asm_plain(&x->as, OP_NOP, 0);
+}
+
 /* The open range is the last, and has no end yet. */
 static bool stops_are_allowed(const struct x64 *x)
 {
@@ -38,6 +44,7 @@ void x64_forbid_stops(struct x64 *x)
 {
     if (!stops_are_allowed(x))
         return;
+    x64_pad_after_call(x);
     struct code_range *range = vec_last(&x->code.interruptible);
     range->end = asm_offset(&x->as);
     x->code.interruptible.count -= range->begin == range->end;

@@ -3,6 +3,7 @@
 //   events TRACE     each event as a line of JSON
 //   methods TRACE    each method that was JIT-compiled or prepared from precompiled code
 //   leaves TRACE     samples by the method on top of their stack, "" if it has no name
+//   origins TRACE    "jit" or "image", and the name, for each method whose code came from there
 //   tracelog TRACE   dotnet-pgo's first stage, for benchmarks
 using System;
 using System.Collections.Generic;
@@ -45,6 +46,13 @@ else if (args[0] == "events")
 {
     source.Dynamic.All += _ => { }; // a parser decodes only once it has a subscriber
     source.AllEvents += Print;
+}
+else if (args[0] == "origins")
+{
+    source.Clr.MethodJittingStarted += data =>
+        output.WriteLine($"jit {data.MethodNamespace}::{data.MethodName}");
+    source.Clr.MethodR2RGetEntryPoint += data =>
+        output.WriteLine($"{(data.EntryPoint == 0 ? "none" : "image")} {data.MethodNamespace}::{data.MethodName}");
 }
 else
 {

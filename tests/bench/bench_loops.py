@@ -1,0 +1,32 @@
+"""Loops that were short in training and run long: our code, which nothing replaces, and the JIT's."""
+
+import statistics
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from support import netpgo, peers, programs, workloads
+
+TRAINING_SCALE, TIMED_SCALE, ROUNDS = 1, 5_000_000, 3
+
+
+def main() -> None:
+    app = workloads.build("Loops")
+    times: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
+    results: dict[str, str] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        profile = programs.profile(Path(scratch, "loops.mibc"), peers.dotnet(), app, TRAINING_SCALE)
+        ours = Path(scratch, "out", app.name)
+        netpgo.run("aot", app, "--profile", profile, "--output", ours.parent)
+        _, jitted = programs.run_listing_jit(peers.dotnet(), ours, TRAINING_SCALE)
+        assert not [method for method in jitted if method.startswith("Program:")]
+        for program in [ours, app] * ROUNDS:
+            for line in workloads.run(peers.dotnet(), program, TIMED_SCALE).splitlines():
+                name, result, milliseconds = line.split()
+                assert results.setdefault(name, result) == result
+                times[name][program].append(float(milliseconds))
+    print(f"\nLoops trained short and run long (medians of {ROUNDS})")
+    print(f"  {'':14}{'netpgo':>12}{'the JIT':>12}")
+    for name, each in times.items():
+        compiled, jit = statistics.median(each[ours]), statistics.median(each[app])
+        print(f"  {name:14}{compiled:9.1f} ms{jit:9.1f} ms{compiled / jit:7.2f}x")

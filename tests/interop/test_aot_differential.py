@@ -1,0 +1,167 @@
+"""Programs print the same with our code as with the JIT's, also while the collector moves things.
+
+Tiering is off throughout, so that our code is never replaced.
+"""
+
+import functools
+import re
+import subprocess
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support import generator, languages, netpgo, peers, programs, reference, workloads
+from support.netpgo import Word
+from support.programs import NO_TIERING
+
+WORKLOADS = ["Constructs", "Opcodes", "Basic", pytest.param("Functional", marks=pytest.mark.full)]
+CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
+FULL = pytest.mark.full
+
+
+@dataclass
+class Compiled:
+    original: Path
+    app: Path
+    summary: dict[str, int]
+    methods: dict[str, str]  # why each was left to the JIT, or ""
+
+    def expected(self, *arguments: Word) -> str:
+        return workloads.run(peers.dotnet(), self.original, *arguments)
+
+    def run(self, *arguments: Word, **settings: str) -> str:
+        return workloads.run(peers.dotnet(), self.app, *arguments, env={**NO_TIERING, **settings})
+
+    def run_beside_collector(self, *arguments: Word) -> str:
+        hook = workloads.build("Collector", library=True)
+        command = [str(word) for word in (peers.dotnet(), self.app, *arguments)]
+        env = {**os.environ, **NO_TIERING, "DOTNET_STARTUP_HOOKS": str(hook)}
+        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=900)
+        assert result.returncode == 0, result.stderr
+        assert re.fullmatch(r"collections [1-9]\d*\n", result.stderr)
+        return result.stdout
+
+
+Compile = Callable[..., Compiled]
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory: pytest.TempPathFactory) -> Compile:
+    """Compiles all of an app; with `profiled`, also the framework's instantiations that it uses."""
+
+    @functools.cache
+    def compile_once(app: Path, profiled: bool = False) -> Compiled:
+        folder = tmp_path_factory.mktemp(app.stem)
+        flags: list[Word] = ["--all", "--map", folder / "map", "--output", folder / "out"]
+        if profiled:
+            flags += ["--profile", programs.profile(folder / "app.mibc", peers.dotnet(), app)]
+        summary = netpgo.run_json("aot", app, *flags)
+        rows = [line.split("\t") for line in (folder / "map").read_text().splitlines()]
+        return Compiled(app, folder / "out" / app.name, summary, {row[2]: row[3] for row in rows})
+
+    return compile_once
+
+
+def generated(seed: int, functions: int, folder: Path) -> Path:
+    source = folder / "Functions.cs"
+    source.write_text(generator.program(seed, functions))
+    return workloads.build("Generated", sources=[workloads.SOURCES / "Generated/Frame.cs", source])
+
+
+def origins(program: Compiled, folder: Path) -> tuple[list[str], list[str]]:
+    """By the runtime's events, the methods that it took from an image and from the JIT."""
+    command = peers.dotnet(), program.app
+    trace = workloads.record(
+        folder / "t", *command, providers=CODE_EVENTS, rundown=False, env=NO_TIERING
+    )
+    return reference.trace_event_origins(trace)
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_workloads_print_the_same(compiled: Compile, name: str) -> None:
+    program = compiled(languages.build(name))
+    expected = program.expected()
+    assert len(expected.splitlines()) >= 7
+    assert program.run() == expected
+
+
+@pytest.mark.unsanitized
+def test_the_runtime_runs_our_code(compiled: Compile, tmp_path: Path) -> None:
+    own = re.compile(r"(Program|Numbers|Handlers|Memory|Dispatch|Roots)\b")
+    from_image, from_jit = origins(compiled(languages.build("Constructs")), tmp_path)
+    assert len([name for name in from_image if own.match(name)]) > 150
+    # Only a profile names the instantiations that are reached through virtual calls.
+    plain = [name for name in from_jit if own.match(name) and not re.search("Describe|Cell", name)]
+    assert plain == []
+
+
+@pytest.mark.unsanitized
+def test_only_jumps_and_tail_calls_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> None:
+    from_image, from_jit = origins(compiled(languages.build("Opcodes")), tmp_path)
+    assert len([name for name in from_image if name.startswith("Program::")]) >= 9
+    left = [name for name in from_jit if name.startswith("Program::")]
+    assert left == ["Program::Deep", "Program::Jumping"]
+
+
+@pytest.mark.parametrize(
+    "seed, functions", [(1, 200), *(pytest.param(seed, 600, marks=FULL) for seed in (9, 10, 11))]
+)
+def test_generated_programs_print_the_same(
+    compiled: Compile, tmp_path: Path, seed: int, functions: int
+) -> None:
+    program = compiled(generated(seed, functions, tmp_path))
+    assert program.summary["declined"] == 0
+    expected = program.expected()
+    assert len(expected.splitlines()) == functions
+    output, jitted = programs.run_listing_jit(peers.dotnet(), program.app, env=NO_TIERING)
+    assert output == expected
+    assert [method for method in jitted if method.startswith("Program:F")] == []
+    assert program.run_beside_collector() == expected
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_workloads_survive_a_thread_that_collects(compiled: Compile, name: str) -> None:
+    program = compiled(languages.build(name))
+    assert program.run_beside_collector() == program.expected()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["Opcodes", "Generated", pytest.param("Constructs", marks=FULL)])
+def test_a_collection_at_every_allocation(compiled: Compile, tmp_path: Path, name: str) -> None:
+    program = compiled(generated(2, 20, tmp_path) if name == "Generated" else languages.build(name))
+    assert program.run(DOTNET_GCStress="1") == program.expected()
+
+
+def test_side_car_code_prints_the_same(compiled: Compile, tmp_path: Path) -> None:
+    program = compiled(languages.build("Constructs"), profiled=True)
+    expected = program.expected()
+    assert program.run() == expected
+    assert program.run_beside_collector() == expected
+    from_image, from_jit = origins(program, tmp_path)
+    assert program.summary["sidecar_methods"] > 100
+    assert [name for name in from_image if re.match(r"System.*Dictionary.*Colour", name)]
+    assert [name for name in from_jit if re.search("Colour|Cell|Describe", name)] == []
+
+
+def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
+    source = (workloads.SOURCES / "Lines/Program.cs").read_text().splitlines()
+    printed = compiled(workloads.build("Lines")).run().splitlines()
+    assert len(printed) == 6
+    for case, *lines in map(str.split, printed):
+        marked = [
+            n
+            for n, line in enumerate(source, 1)
+            if case in re.findall(r"\w+", line.partition(" // ")[2])
+        ]
+        assert sorted(int(line) for line in lines) == marked, case
+
+
+def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path) -> None:
+    app = generated(1, 200, tmp_path)
+    listing = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", "--disasm", "Program.").stdout
+    assert listing.count("\n") > 50_000
+    assert "(bad)" not in listing
