@@ -177,6 +177,9 @@ static void emit_instruction(struct x64 *x, const struct ir_instruction *instruc
 static void emit_block(struct x64 *x, uint32_t position)
 {
     ir_label label = x->flow.order.items[position];
+    /* What a safe point reports need not hold for a thread that jumps there. */
+    if (x->flow.blocks.items[label].predecessors > 1 && !x->is_interruptible)
+        x64_pad_after_call(x);
     asm_place(&x->as, label);
     x64_allow_stops(x, asm_offset(&x->as));
     x->gap = &x->gaps.items[x->function->blocks.items[label].first - x->first_instruction];
