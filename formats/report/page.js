@@ -463,7 +463,7 @@ function summarise() {
   const figures = [
     ["Recorded", duration(sum(traces, "duration")), `${whole(sum(traces, "events"))} events`],
     ["Running", sampledTime(running), `${whole(running)} of ${whole(sampled)} samples`],
-    [SLICE_KINDS[0].name, duration(jit.jitTime), `${whole(jit.jitted)} methods; ${whole(jit.precompiled)} precompiled`],
+    [SLICE_KINDS[0].name, duration(jit.jitTime), `${whole(jit.jitted)} methods`, `${whole(jit.precompiled)} precompiled`],
     [SLICE_KINDS[1].name, duration(jit.recompileTime), `${whole(jit.recompiled)} compilations`],
     ["GC pauses", duration(pauses.gcTime), pauses.collections ? `${whole(pauses.collections)} in all` : "none recorded"],
   ];

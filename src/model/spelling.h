@@ -11,6 +11,6 @@
 #include "model/model.h"
 
 /* Appends it. Returns the size of the part before the parameters. */
-size_t model_spell_method(const struct model *model, uint32_t method, struct buffer *out);
+size_t model_spell_method(const struct model *model, uint32_t id, struct buffer *out);
 /* "" if it is not known. */
 const char *model_method_assembly(const struct model *model, uint32_t method);

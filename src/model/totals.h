@@ -28,4 +28,4 @@ struct succession {
 
 /* One for each of the run's compilations. */
 struct succession *model_successions(const struct model_run *run);
-bool model_method_is_generic(const struct model *model, uint32_t method);
+bool model_method_is_generic(const struct model *model, uint32_t id);

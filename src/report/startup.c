@@ -105,14 +105,14 @@ struct npgo_startup_report *report_startup(const struct model *model, int64_t un
     return &report->public;
 }
 
-void npgo_startup_report_free(struct npgo_startup_report *public)
+void npgo_startup_report_free(struct npgo_startup_report *report)
 {
-    struct startup_report *report = (struct startup_report *)public;
-    if (!report)
+    struct startup_report *whole = (struct startup_report *)report;
+    if (!whole)
         return;
-    frame_table_free(&report->frames);
-    interner_free(&report->assembly_names);
-    vec_free(&report->assemblies);
-    vec_free(&report->methods);
-    free(report);
+    frame_table_free(&whole->frames);
+    interner_free(&whole->assembly_names);
+    vec_free(&whole->assemblies);
+    vec_free(&whole->methods);
+    free(whole);
 }

@@ -1,4 +1,4 @@
-"""What samples mean, as topN, the views and the conversions all show it; and the start-up report."""
+"""What samples mean, in topN, the views and the conversions alike; and the start-up report."""
 
 import random
 import struct
@@ -349,3 +349,21 @@ def test_convert_names_its_output_as_dotnet_trace_does(tmp_path: Path) -> None:
     for words in (["convert", trace, "--format", "folded"], ["report", trace, "html"]):
         assert "also an input" in run(*words, "-o", trace, status=2).stderr
     assert trace.read_bytes() == (tmp_path / "copy.nettrace").read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damaged_samples_still_give_valid_output(tmp_path: Path, seed: int) -> None:
+    chance, app = random.Random(seed), Sampled(Trace(version=(4, 6)[seed % 2]))
+    for number in range(20):
+        app.sample(MAIN, f"App::M{number % 3}", *POLL[: number % 3], count=2, thread=number % 2 + 1)
+        app.collect(number, 0, pause_ms=1)
+    for _ in range(8):
+        damaged = bytearray(bytes(app.trace))
+        for _ in range(6):
+            damaged[chance.randrange(len(damaged) // 4, len(damaged))] = chance.randrange(256)
+        trace = tmp_path / "damaged.nettrace"
+        trace.write_bytes(damaged)
+        assert query(trace, "SELECT total(count) FROM samples") == [
+            (sum(speedscope_weights(trace).values()),)
+        ]
+        run("report", trace, "html", "-o", "-")

@@ -1,4 +1,4 @@
-"""Samples from real runtimes, against known splits, TraceEvent, and the formats' own definitions."""
+"""Samples from real runtimes, against known splits, TraceEvent, and published formats."""
 
 import gzip
 import importlib
@@ -129,5 +129,5 @@ def test_pprof_output_decodes_with_its_published_proto(tmp_path: Path) -> None:
         assert cpu == count * 10**6
         running[leaf] += count
         wall[leaf] += all_time // 10**6
-    for counts, flags in ((running, []), (wall, ["--wall"])):
-        assert +counts == {method: own for method, (own, _) in top(trace, *flags).items() if own}
+    for counts, hot in ((running, top(trace)), (wall, top(trace, "--wall"))):
+        assert +counts == {method: own for method, (own, _) in hot.items() if own}

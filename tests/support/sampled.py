@@ -78,7 +78,7 @@ class Sampled:
         return self.trace.save(folder / name)
 
 
-def query(source: Path, sql: str, *flags: Word) -> list[tuple[Any, ...]]:
+def query(source: Path, sql: str, *flags: Word) -> list[Any]:
     return [tuple(row.values()) for row in run_json("sql", source, sql, *flags)]
 
 
