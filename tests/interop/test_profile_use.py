@@ -211,6 +211,19 @@ def test_a_stale_entry_costs_no_live_one(tmp_path: Path, app: Path, profile: Pat
     assert not re.search(r"Counted\.(Circle|Program\.Hot)", run("dump", fresh).stdout)
 
 
+@pytest.mark.full
+def test_an_old_profile_compiles_more_once_rewritten(tmp_path: Path) -> None:
+    """In dotnet-pgo's layout, crossgen2 also drops the entry after each stale one."""
+    original, rewritten = corpus("profiles/counts-b.mibc"), tmp_path / "rewritten.mibc"
+    run("merge", original, "-o", rewritten)
+    core = peers.framework() / "System.Private.CoreLib.dll"
+    before, after = (
+        set(compilers.crossgen2(core, tmp_path / core.name, "--mibc", each, "--partial"))
+        for each in (original, rewritten)
+    )
+    assert before < after
+
+
 def test_check_says_what_each_compiler_will_use(tmp_path: Path, app: Path, profile: Path) -> None:
     said = run("check", profile, "-r", app.parent).stdout
     assert "resolve (100.0%)" in said and "labelled for another runtime" in said
