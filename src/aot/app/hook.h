@@ -5,7 +5,8 @@
 
 #include "aot/app/folder.h"
 
-#define HOOK_ASSEMBLY "netpgo.sidecar"
+/* The runtime searches a name of eight letters or more with vector code, which it must first JIT. */
+#define HOOK_ASSEMBLY "netpgo"
 #define HOOK_TYPE "StartupHook"
 #define HOOK_METHOD "Initialize"
 
