@@ -65,19 +65,22 @@ def first_compilations(methods: list[str]) -> list[str]:
     return [method for method in methods if not any(word in method for word in later)]
 
 
-def crossgen2_command(app: Path, output: Path, *flags: Word, web: bool = False) -> list[Word]:
-    """Compiles each assembly of the app on its own, as PublishReadyToRun does, in one process."""
+def crossgen2_command(app: Path, copy: Path, *flags: Word, web: bool = False) -> list[Word]:
+    """Copies the app's folder. The command compiles each assembly there on its own, as
+    PublishReadyToRun does, to NAME.ni.dll."""
+    shutil.copytree(app.parent, copy)
     folders = [app.parent, peers.framework()]
     folders += [peers.framework(name="Microsoft.AspNetCore.App")] if web else []
-    command: list[Word] = [*peers.crossgen2(), *sorted(app.parent.glob("*.dll")), "-o", output]
+    command: list[Word] = [*peers.crossgen2(), *sorted(copy.glob("*.dll")), "-O"]
     command += [word for folder in folders for word in ("-r", str(folder / "*.dll"))]
-    return [*command, "-O", "--single-file-compilation", *flags]
+    return [*command, "--single-file-compilation", "--out-near-input", *flags]
 
 
 def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path:
     """A copy of the app's folder after crossgen2."""
-    shutil.copytree(app.parent, output)
     workloads.run(*crossgen2_command(app, output, *flags, web=web))
+    for image in output.glob("*.ni.dll"):
+        image.replace(output / image.name.replace(".ni.dll", ".dll"))
     return output / app.name
 
 
