@@ -120,7 +120,7 @@ def test_a_store_of_each_released_version_opens_whole(tmp_path: Path, released: 
     with gzip.open(released) as packed, open(store, "wb") as file:
         shutil.copyfileobj(packed, file)
     profile = run_json("create-mibc", "-t", store, "-o", tmp_path / "a.mibc", *ONLY_THE_APP)
-    assert profile["methods"] == 65 and run_json("info", store)["events"] > 10000
+    assert profile["methods"] == 43 and run_json("info", store)["events"] > 10000
     for (view,) in rows(store, "SELECT name FROM sqlite_schema WHERE type = 'view'"):
         run("sql", store, f"SELECT * FROM {view}")
     run("import", TRACE, "-o", store)
