@@ -82,6 +82,10 @@ npgo_error *npgo_aot_compile(const char *app, const char *output,
     TRY(write_output(aot, output));
     summarize(aot);
     charge(&aot->summary.write_seconds, &since);
+    if (!aot->jobs.count)
+        log_write(options->log, NPGO_LOG_WARNING,
+                  "nothing to compile: %s has no IL-only assembly with a method that was asked for",
+                  aot->app.folder);
     if (result)
         *result = TAKE(aot);
     return NULL;

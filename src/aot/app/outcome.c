@@ -81,6 +81,10 @@ npgo_error *npgo_aot_write_map(const npgo_aot *result, const char *path)
     AUTO(output_close) struct output output = {0};
     AUTO(buffer_free) struct buffer name = {0};
     AUTO(buffer_free) struct buffer line = {0};
+    VEC_EACH (file, &result->app.files) {
+        AUTO_FREE char *input = str_format("%s/%s", result->app.folder, file->name);
+        TRY(output_spares(path, input));
+    }
     TRY(output_open(&output, path));
     for (size_t i = 0; i < result->jobs.count; i++) {
         name.size = line.size = 0;
