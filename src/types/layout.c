@@ -12,7 +12,6 @@
 enum {
     MOST_SIZE = (1 << 27) - 8, /* the runtime keeps an offset in 27 bits */
     DEFAULT_PACKING = 64,
-    THREAD_STATICS_START = 16,
 };
 
 struct layouts {

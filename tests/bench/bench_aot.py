@@ -46,10 +46,8 @@ def compare_throughput(app: Path, folder: Path) -> None:
     runs = [
         [float(workloads.run(peers.dotnet(), copy, *words)) for copy in copies] for _ in range(2)
     ]
-    ours, theirs = map(min, zip(*runs))
-    print(
-        f"  warm: {ours * 1000:.2f} ms, against {theirs * 1000:.2f} ms from IL ({ours / theirs:.3f}x)"
-    )
+    ours, theirs = (min(run[index] for run in runs) * 1000 for index in range(len(copies)))
+    print(f"  warm: {ours:.2f} ms, against {theirs:.2f} ms from IL ({ours / theirs:.3f}x)")
 
 
 def main() -> None:

@@ -52,7 +52,9 @@ def precompiled_app(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, Pat
     folder = tmp_path_factory.mktemp("precompiled")
     app = programs.precompile(programs.build("Yaml"), folder / "app")
     files = sorted(app.parent.glob("*.dll"))
-    assets = {f"{file.stem}/1.0.0": {"runtime": {file.name: {}}} for file in files}
+    assets: dict[str, object] = {
+        f"{file.stem}/1.0.0": {"runtime": {file.name: {}}} for file in files
+    }
     libraries = {name: {"type": "project", "serviceable": False, "sha512": ""} for name in assets}
     dependencies = {
         "runtimeTarget": {"name": "net"},
@@ -131,12 +133,14 @@ def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
     )
     netpgo.run("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
     sources = large_project(tmp_path)
-    built = []
-    for each, env in ((csc, {}), (tmp_path / "fast/csc.dll", programs.NO_TIERING)):
+    built: list[bytes] = []
+    for each in (csc, tmp_path / "fast/csc.dll"):
         output = tmp_path / f"{len(built)}/project.dll"
         output.parent.mkdir()
         workloads.run(
-            *programs.compiler_command(each, output, *sources), "-target:library", env=env
+            *programs.compiler_command(each, output, *sources),
+            "-target:library",
+            env=programs.NO_TIERING,
         )
         built.append(output.read_bytes())
     assert built[0] == built[1] and len(built[0]) > 1_000_000

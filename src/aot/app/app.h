@@ -39,5 +39,5 @@ void app_close(struct app *app);
 /* NULL for an assembly of the framework, or one that is missing. */
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly);
 /* A reference_finder over a `struct app`. */
-uint32_t app_find_reference(const void *app, const struct assembly *assembly,
+uint32_t app_find_reference(const void *context, const struct assembly *assembly,
                             const struct metadata **file);
