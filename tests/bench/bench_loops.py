@@ -1,4 +1,4 @@
-"""Loops that were short in training and run long: our code, which nothing replaces, and the JIT's."""
+"""Loops trained short and run long: our code, which nothing replaces, beside the JIT's."""
 
 import statistics
 import tempfile

@@ -273,9 +273,8 @@ class Writer:
             self.earlier = []
         else:
             if pick.random() < 0.15:
-                lines.append(
-                    f"Span<int> stack = stackalloc int[8 + (Fuel & {pick.choice(EDGES[:18])})];"
-                )
+                extra = pick.choice(EDGES[:18])
+                lines.append(f"Span<int> stack = stackalloc int[8 + (Fuel & {extra})];")
                 self.variables.append(("Span<int>", "stack"))
             lines += [self.declaration() for _ in range(pick.choice([1, 3, 6, 16]))]
             lines += [self.statement(3) for _ in range(pick.randint(1, 8))]
