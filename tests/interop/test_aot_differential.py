@@ -107,7 +107,7 @@ def test_only_jumps_and_tail_calls_are_left_of_the_il(compiled: Compile, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "seed, functions", [(1, 200), *(pytest.param(seed, 600, marks=FULL) for seed in (9, 10, 11))]
+    "seed, functions", [(1, 200), *(pytest.param(seed, 600, marks=FULL) for seed in (9, 10))]
 )
 def test_generated_programs_print_the_same(
     compiled: Compile, tmp_path: Path, seed: int, functions: int

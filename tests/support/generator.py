@@ -200,6 +200,10 @@ class Writer:
         kind = self.chance.choice([t for t, _ in self.variables if t in TYPES] or TYPES)
         kind = self.chance.choice([kind, kind, *FIELDS.get(kind, {}).values()])
         operator = self.chance.choice(["=", "+=", "-=", "*="]) if kind in NUMBERS[:4] else "="
+        if kind in STRUCTS:
+            # The JIT checks a struct's destination for null before the call that makes the value,
+            # where IL has the check after it.
+            return f"{{ var made = {self.expression(kind, 3)}; {self.place(kind, 2)} = made; }}"
         return f"{self.place(kind, 2)} {operator} {self.expression(kind, 3)};"
 
     def observation(self) -> str:
@@ -296,7 +300,8 @@ def program(seed: int, function_count: int) -> str:
         functions.append(function)
         cases.append(f"() => Mix({Writer(chance, [], function).call(function, 2)})")
     return (
-        "#nullable disable\n#pragma warning disable\nusing System;\nstatic partial class Program {\n"
+        "#nullable disable\n#pragma warning disable\n"
+        + "using System;\nstatic partial class Program {\n"
         + "\n".join(texts)
         + "static readonly Action[] Cases = {\n"
         + ",\n".join(cases)

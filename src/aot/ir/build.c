@@ -326,10 +326,13 @@ ir_value ir_call(struct ir_function *function, const struct ir_call *call, unsig
 {
     struct ir_call *copy = arena_copy(&function->arena, call, sizeof *call);
     copy->signature = copy_signature(function, call->signature);
-    copy->arguments = ARENA_ARRAY(&function->arena, ir_value, call->signature.count);
+    copy->arguments = ARENA_ARRAY(&function->arena, ir_value, call->signature.count + 1);
+    copy->arguments[call->signature.count] = call->target;
     for (uint32_t i = 0; i < call->signature.count; i++)
         copy->arguments[i] =
             narrowed(function, call->signature.parameters[i].type, call->arguments[i]);
+    if (flags & IR_DISPATCH)
+        ir_null_check(function, call->arguments[0]);
     struct ir_instruction *instruction = append(function, IR_CALL, flags);
     instruction->call = copy;
     enum ir_type type = call->signature.result.type;

@@ -8,7 +8,9 @@ void fold(struct ir_function *function, struct ir_instruction *instruction);
 
 static inline void become_move(struct ir_instruction *instruction, ir_value value)
 {
-    *instruction = (struct ir_instruction){IR_MOVE, ir_widened(instruction->type),
-                                           .result = instruction->result, .a = value,
+    *instruction = (struct ir_instruction){.op = IR_MOVE,
+                                           .type = ir_widened(instruction->type),
+                                           .result = instruction->result,
+                                           .a = value,
                                            .il_offset = instruction->il_offset};
 }

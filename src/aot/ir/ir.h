@@ -177,7 +177,7 @@ enum ir_op {
 };
 
 /* A struct argument is the address of its bytes, which the call copies. A struct result goes to
- * `result_slot`. */
+ * `result_slot`. In an instruction, the target is a last argument, where passes may replace it. */
 struct ir_call {
     struct ir_signature signature;
     ir_value *arguments;
@@ -198,10 +198,16 @@ struct ir_instruction {
     uint8_t type;      /* enum ir_type: of the access, the conversion, or else the result */
     uint8_t condition; /* enum ir_condition */
     uint16_t flags;    /* enum ir_flag */
-    ir_value result, a, b;
+    ir_value result;
+    union {
+        struct {
+            ir_value a, b;
+            struct ir_address at;
+        };
+        ir_value operands[4]; /* those two, the base and the index */
+    };
     int32_t il_offset;
     int32_t source_offset;
-    struct ir_address at;
     union {
         ir_label targets[2];
         ir_symbol symbol;

@@ -50,7 +50,7 @@ static void print_call(const struct ir_function *function, const struct ir_call 
 {
     if (call->symbol)
         buffer_format(out, " #%u", call->symbol);
-    print_value(function, call->target, out);
+    print_value(function, ir_call_target(call), out);
     buffer_text(out, " (");
     for (uint32_t i = 0; i < call->signature.count; i++)
         print_value(function, call->arguments[i], out);

@@ -144,7 +144,7 @@ static void scan_instruction(struct promoter *p, struct ir_instruction *instruct
         const struct ir_call *call = instruction->call;
         for (uint32_t i = 0; i < call->signature.count; i++)
             scan_passed(p, call->signature.parameters[i], call->arguments[i]);
-        escape(p, call->target);
+        escape(p, ir_call_target(call));
         p->slots[call->result_slot].is_passed = true;
     } else if (op == IR_RETURN) {
         scan_passed(p, p->function->signature.result, instruction->a);

@@ -18,30 +18,27 @@ static inline struct ir_instruction *ir_last(const struct ir_function *function,
                                *last_ = ir_last(function, label);                                  \
          instruction <= last_; instruction++)
 
-/* The field of the n-th value that an instruction reads, which may hold 0; NULL past the last. */
-static inline ir_value *ir_operand(struct ir_instruction *instruction, uint32_t n)
+static inline ir_value ir_call_target(const struct ir_call *call)
 {
-    if (instruction->op == IR_CALL) {
-        struct ir_call *call = instruction->call;
-        if (n < call->signature.count)
-            return &call->arguments[n];
-        return n == call->signature.count ? &call->target : NULL;
-    }
-    switch (n) {
-    case 0:
-        return &instruction->a;
-    case 1:
-        return &instruction->b;
-    case 2:
-        return instruction->at.base ? &instruction->at.base : NULL;
-    default:
-        return n == 3 ? &instruction->at.index : NULL;
-    }
+    return call->arguments[call->signature.count];
 }
 
-/* `use` points to each field that holds a value. */
+static inline ir_value *ir_operands(struct ir_instruction *instruction)
+{
+    return instruction->op == IR_CALL ? instruction->call->arguments : instruction->operands;
+}
+
+static inline uint32_t ir_operand_count(const struct ir_instruction *instruction)
+{
+    if (instruction->op == IR_CALL)
+        return instruction->call->signature.count + 1;
+    return instruction->at.base ? 4 : 2;
+}
+
+/* `use` points to each field that holds a value which the instruction reads. */
 #define IR_EACH_USE(use, instruction)                                                              \
-    for (ir_value n_ = 0, *use; (use = ir_operand(instruction, n_)); n_++)                         \
+    for (ir_value *use = ir_operands(instruction), *end_ = use + ir_operand_count(instruction);    \
+         use < end_; use++)                                                                        \
         if (*use)
 
 struct ir_labels {

@@ -114,6 +114,23 @@ static void compute_in_place(struct x64 *x, struct ir_instruction *move)
     *move = (struct ir_instruction){IR_NOP};
 }
 
+/* A value can stay in rax if only the next instruction reads it, and that needs no scratch. */
+static bool can_stay_in_rax(const struct x64 *x, ir_value value, uint32_t gap)
+{
+    const struct home *home = &x->homes.items[value];
+    struct live_value live = x->live.values.items[value];
+    if (!home->live_until || home->ranges || live.global || live.assignments != 1 ||
+        ir_is_float(type_of(x, value)))
+        return false;
+    for (gap++; instruction_at(x, gap)->op == IR_NOP;)
+        gap++;
+    const struct ir_instruction *next = instruction_at(x, gap);
+    bool converts = next->op == IR_CONVERT && !next->flags && !ir_is_float(next->type);
+    return home->live_until == gap + 1 && next->a == value &&
+           (converts || next->op == IR_MOVE || next->op == IR_RETURN ||
+            (next->op == IR_BRANCH && x64_is_immediate(x, next->b)));
+}
+
 static void scan_instruction(struct x64 *x, uint32_t gap, bool starts_block, uint32_t weight)
 {
     struct ir_instruction *instruction = instruction_at(x, gap);
@@ -127,6 +144,8 @@ static void scan_instruction(struct x64 *x, uint32_t gap, bool starts_block, uin
         return;
     if (instruction->result) {
         struct home *home = &x->homes.items[instruction->result];
+        if (can_stay_in_rax(x, instruction->result, gap))
+            home->reg = RAX;
         make_live(x, instruction->result, gap + 1);
         add_range(x, home, gap + 1);
         add_weight(home, weight);
@@ -276,7 +295,9 @@ void x64_allocate(struct x64 *x)
     ir_value classes[WEIGHT_CLASSES] = {0};
     for (ir_value value = function->values.count; --value;) {
         struct home *home = &x->homes.items[value];
-        if (!home->weight)
+        if (home->reg == RAX)
+            occupy(x, value, RAX);
+        if (!home->weight || home->reg == RAX)
             continue;
         home->next = classes[weight_class(home->weight)];
         classes[weight_class(home->weight)] = value;

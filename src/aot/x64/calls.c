@@ -138,7 +138,7 @@ static void pass_in_registers(struct x64 *x, const struct ir_call *call)
         count += add_moves(x, moves + count, call->signature.parameters[i],
                            convention_next(&convention), call->arguments[i]);
     if (!call->symbol)
-        moves[count++] = (struct move){DISPATCH_REG, .value = call->target};
+        moves[count++] = (struct move){DISPATCH_REG, .value = ir_call_target(call)};
     x64_move_all(x, moves, count);
     if (convention.result_buffer == NO_REG)
         return;
@@ -170,8 +170,6 @@ void x64_call(struct x64 *x, const struct ir_instruction *instruction)
     const struct ir_call *call = instruction->call;
     bool returns = !(instruction->flags & IR_NO_RETURN);
     keep_across_call(x, SAVE);
-    if (instruction->flags & IR_DISPATCH)
-        asm_touch(&x->as, in_memory(x64_in_register(x, call->arguments[0], RAX), 0));
     pass_on_stack(x, call, false);
     pass_in_registers(x, call);
     pass_on_stack(x, call, true);

@@ -6,7 +6,7 @@
  *   blocks.c    walks the blocks and regions; branches
  *   calls.c, arithmetic.c, convert.c, memory.c   the other instructions, on top of values.c
  *
- * rax, r11, xmm14 and xmm15 are never allocated: any instruction may use them as it likes. A result
+ * rax, r11, xmm14 and xmm15 are scratch: any instruction may use them as it likes. A result
  * may share its register with an operand that dies there, so write it last.
  *
  * A thread can be stopped between any two machine instructions. So whatever puts a pointer into a
@@ -18,7 +18,7 @@
 #include "aot/ir/walk.h"
 #include "aot/x64/convention.h"
 
-/* Where a value lives. An IR_I32 in a register has zeros above it. */
+/* Where a value lives. An IR_I32 in a register other than rax has zeros above it. */
 struct home {
     uint8_t reg, wish;
     bool in_frame; /* with a register too: while a call runs */
