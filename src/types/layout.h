@@ -28,28 +28,24 @@ struct layout {
     const uint32_t *offsets; /* see layout_offset */
     uint32_t first_field;
 
-    /* Values only. `words` holds an /* The offset of the first field in a block of thread statics;
-     * the other blocks start at 0. */
-    enum { THREAD_STATICS_START = 16 };
-
-enum word_kind for each 8 bytes, or is NULL if all are plain.
+    /* Values only. `words` holds an enum word_kind for each 8 bytes, or is NULL if all are plain.
      */
     const uint8_t *words;
-bool has_references, has_byrefs;
-uint8_t register_count; /* 0 if it is passed in memory */
-bool float_register[MOST_STRUCT_REGISTERS];
+    bool has_references, has_byrefs;
+    uint8_t register_count; /* 0 if it is passed in memory */
+    bool float_register[MOST_STRUCT_REGISTERS];
 
-/* Whether nothing outside the defining assembly shapes it, and if something does, the offset
- * from which fields can move when that changes. */
-bool self_contained;
-bool spans_assemblies; /* the runtime's own version of the opposite, which overlooks enums */
-uint32_t settled_size;
-bool has_settled_statics; /* no enum of another assembly is among them */
+    /* Whether nothing outside the defining assembly shapes it, and if something does, the offset
+     * from which fields can move when that changes. */
+    bool self_contained;
+    bool spans_assemblies; /* the runtime's own version of the opposite, which overlooks enums */
+    uint32_t settled_size;
+    bool has_settled_statics; /* no enum of another assembly is among them */
 
-bool in_order;    /* sequential in name and in fact */
-bool is_empty;    /* an empty class with a declared layout, whose one byte a subclass reuses */
-bool is_simd;     /* is or holds one of the hardware vector types */
-uint32_t repeats; /* how often an inline array holds its field; otherwise 1 */
+    bool in_order;    /* sequential in name and in fact */
+    bool is_empty;    /* an empty class with a declared layout, whose one byte a subclass reuses */
+    bool is_simd;     /* is or holds one of the hardware vector types */
+    uint32_t repeats; /* how often an inline array holds its field; otherwise 1 */
 };
 
 struct layouts;

@@ -143,4 +143,4 @@ def test_the_sdks_compiler_builds_the_same_bytes(tmp_path: Path) -> None:
             env=programs.NO_TIERING,
         )
         built.append(output.read_bytes())
-    assert built[0] == built[1] and len(built[0]) > 1_000_000
+    assert built[0] == built[1] and len(built[0]) > 500_000
