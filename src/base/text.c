@@ -55,9 +55,19 @@ void text_to_utf16(struct buffer *out, const char *text)
     }
 }
 
+/* Copies the printable ASCII that the text starts with, mostly all of it, and returns its size. */
+static size_t append_plain_start(struct buffer *out, struct bytes text)
+{
+    size_t size = 0;
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] <= '~')
+        size++;
+    buffer_append(out, text.data, size);
+    return size;
+}
+
 void text_from_utf8(struct buffer *out, struct bytes utf8)
 {
-    for (size_t at = 0; at < utf8.size;) {
+    for (size_t at = append_plain_start(out, utf8); at < utf8.size;) {
         ucs4_t character;
         at += (size_t)u8_mbtouc(&character, utf8.data + at, utf8.size - at);
         append_character(out, character);
@@ -66,7 +76,9 @@ void text_from_utf8(struct buffer *out, struct bytes utf8)
 
 void text_printable(struct buffer *out, const char *text)
 {
-    for (size_t at = 0, size = strlen(text); at < size;) {
+    size_t size = strlen(text);
+    for (size_t at = append_plain_start(out, (struct bytes){(const uint8_t *)text, size});
+         at < size;) {
         ucs4_t character;
         at += (size_t)u8_mbtouc(&character, (const uint8_t *)text + at, size - at);
         if (character < 0x20 || (character >= 0x7F && character < 0xA0))
