@@ -99,11 +99,11 @@ def test_the_runtime_runs_our_code(compiled: Compile, tmp_path: Path) -> None:
 
 
 @pytest.mark.unsanitized
-def test_only_jumps_and_tail_calls_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> None:
+def test_only_jumps_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> None:
     from_image, from_jit = origins(compiled(languages.build("Opcodes")), tmp_path)
     assert len([name for name in from_image if name.startswith("Program::")]) >= 9
     left = [name for name in from_jit if name.startswith("Program::")]
-    assert left == ["Program::Deep", "Program::Jumping"]
+    assert left == ["Program::Jumping"]
 
 
 @pytest.mark.parametrize(

@@ -333,6 +333,8 @@ ir_value ir_call(struct ir_function *function, const struct ir_call *call, unsig
             narrowed(function, call->signature.parameters[i].type, call->arguments[i]);
     if (flags & IR_DISPATCH)
         ir_null_check(function, call->arguments[0]);
+    /* Tail calls can make a loop in which nothing ever returns. */
+    function->stops_anywhere |= (flags & IR_TAIL) != 0;
     struct ir_instruction *instruction = append(function, IR_CALL, flags);
     instruction->call = copy;
     enum ir_type type = call->signature.result.type;

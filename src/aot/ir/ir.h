@@ -118,6 +118,9 @@ enum ir_flag {
     /* Calls. */
     IR_NO_RETURN = 1 << 7, /* ends its block */
     IR_DISPATCH = 1 << 8,  /* through a dispatch cell, whose address the callee also receives */
+    /* With IR_NO_RETURN: the callee takes over the frame's place, and returns to our caller. A
+     * symbol's cell must be one that is told its own address, as a dispatch cell is. */
+    IR_TAIL = 1 << 9,
 };
 
 /* Operands are `a` and `b`; "at" is the instruction's address. */

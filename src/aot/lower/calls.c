@@ -33,6 +33,19 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
     return lowered;
 }
 
+static void emit_tail_call(struct lowering *lowering, struct ir_call *call, unsigned flags)
+{
+    struct ir_parameter result = call->signature.result, own = lowering->function.signature.result;
+    if (result.type != own.type || result.layout != own.layout)
+        decline(lowering, "a tail call returns another type than its caller");
+    if (call->symbol) {
+        struct need need = lowering->needs.items[call->symbol - IR_FIRST_SYMBOL];
+        need.number = need.kind == NEED_CALL;
+        call->symbol = need_symbol(lowering, need);
+    }
+    ir_call(&lowering->function, call, flags | IR_TAIL | IR_NO_RETURN);
+}
+
 void emit_call(struct lowering *lowering, const struct call_site *site)
 {
     struct ir_function *function = &lowering->function;
@@ -43,6 +56,10 @@ void emit_call(struct lowering *lowering, const struct call_site *site)
         call.arguments[i] =
             is_hidden ? site->hidden_value
                       : as_argument(lowering, pop(lowering), call.signature.parameters[i]);
+    }
+    if (lowering->frame->is_tail) {
+        emit_tail_call(lowering, &call, site->flags);
+        return;
     }
     settle_stack(lowering);
     struct ir_parameter result = call.signature.result;
@@ -141,7 +158,8 @@ static void invoke_delegate(struct lowering *lowering, const struct method *invo
     site.target = ir_load(function, IR_I64, ir_at(delegate, DELEGATE_CODE_OFFSET), 0);
     emit_call(lowering, &site);
     /* The delegate may be all that keeps a dynamic method's code alive. */
-    ir_keep_alive(function, delegate);
+    if (function->current)
+        ir_keep_alive(function, delegate);
 }
 
 static ir_value virtual_target(struct lowering *lowering, const struct method *method,
@@ -317,6 +335,8 @@ void lower_call(struct lowering *lowering)
         lower_array_method(lowering, method);
     else if (lowering->frame->constraint)
         lower_constrained(lowering, method);
+    else if (opcode == IL_NEWOBJ && lowering->frame->is_tail)
+        decline(lowering, MALFORMED);
     else if (opcode == IL_NEWOBJ)
         construct(lowering, method);
     else if (opcode == IL_CALL)

@@ -99,7 +99,7 @@ static bool attempt(struct lowering *lowering, struct frame *frame, const struct
 
 bool try_inline(struct lowering *lowering, const struct method *method)
 {
-    if (!is_worthwhile(lowering, method))
+    if (lowering->frame->is_tail || !is_worthwhile(lowering, method))
         return false;
     struct frame *caller = lowering->frame;
     size_t count = method->declared->parameters->count +

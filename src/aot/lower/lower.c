@@ -91,7 +91,10 @@ static bool lower_prefix(struct lowering *lowering)
     case IL_UNALIGNED:
         return true;
     case IL_TAIL:
-        decline(lowering, "it makes an explicit tail call");
+        if (frame->caller || lowering->region || lowering->target->whole_program)
+            decline(lowering, "it makes an explicit tail call");
+        frame->is_tail = true;
+        return true;
     default:
         return false;
     }
@@ -197,7 +200,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
         else
             successor = lower_control(lowering, opcode);
         frame->constraint = NULL;
-        frame->is_volatile = frame->is_readonly = false;
+        frame->is_volatile = frame->is_readonly = frame->is_tail = false;
         if (!lowering->function.current || frame->has_returned)
             return NULL;
     }

@@ -37,7 +37,7 @@ enum routine {
 enum need_kind {
     /* Called. */
     NEED_ROUTINE,  /* `number` */
-    NEED_CALL,     /* `method`; with a `type`, that type's implementation of it */
+    NEED_CALL,     /* `method`, or `type`'s implementation of it; `number` is 1 for IR_TAIL */
     NEED_DISPATCH, /* `method`, on the object's own type */
     /* Called, and bound to `type` or `field` only then, so that what never runs loads nothing. */
     NEED_NEW,

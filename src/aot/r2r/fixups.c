@@ -60,6 +60,9 @@ static const struct {
 
 enum r2r_import_kind fixup_import_kind(const struct need *need)
 {
+    /* The usual thunk finds its cell by the return address, which a tail call does not leave. */
+    if (need->kind == NEED_CALL && need->number)
+        return R2R_IMPORT_DISPATCH;
     return need->context ? R2R_IMPORT_HELPER : KINDS[need->kind].import;
 }
 

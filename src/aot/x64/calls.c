@@ -165,8 +165,43 @@ static void take_result(struct x64 *x, const struct ir_instruction *instruction)
     }
 }
 
+bool x64_tail_calls_fit(const struct ir_function *function)
+{
+    for (size_t i = 0; function->stops_anywhere && i < function->instructions.count; i++) {
+        const struct ir_instruction *instruction = &function->instructions.items[i];
+        if (instruction->op != IR_CALL || !(instruction->flags & IR_TAIL))
+            continue;
+        struct convention convention = convention_begin(&instruction->call->signature);
+        for (uint32_t left = instruction->call->signature.count; left; left--)
+            convention_next(&convention);
+        if (convention.stack_size || convention.result_buffer != NO_REG)
+            return false;
+    }
+    return true;
+}
+
+static void tail_call(struct x64 *x, const struct ir_instruction *instruction)
+{
+    const struct ir_call *call = instruction->call;
+    pass_in_registers(x, call);
+    if (call->symbol) {
+        asm_op(&x->as, OP_LEA, DISPATCH_REG, in_cell(call->symbol));
+        describe_arguments(x, &call->signature);
+    }
+    x64_leave_frame(x, RAX);
+    /* The unwinder knows a jump for the end of an epilog by its REX.W prefix. */
+    bool is_cell = call->symbol || (instruction->flags & IR_DISPATCH);
+    asm_op(&x->as, OP_INDIRECT | WIDE, INDIRECT_JUMP,
+           is_cell ? in_memory(DISPATCH_REG, 0) : in_register(DISPATCH_REG));
+    x64_hold_only(x, 0, 0);
+}
+
 void x64_call(struct x64 *x, const struct ir_instruction *instruction)
 {
+    if (instruction->flags & IR_TAIL) {
+        tail_call(x, instruction);
+        return;
+    }
     const struct ir_call *call = instruction->call;
     bool returns = !(instruction->flags & IR_NO_RETURN);
     keep_across_call(x, SAVE);

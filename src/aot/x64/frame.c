@@ -234,7 +234,7 @@ void x64_prolog(struct x64 *x, enum ir_region_kind kind)
 }
 
 /* Unwinders recognise an epilog by these very instructions. */
-void x64_epilog(struct x64 *x)
+void x64_leave_frame(struct x64 *x, enum reg spare)
 {
     struct assembler *as = &x->as;
     const struct frame *frame = &x->frame;
@@ -247,14 +247,18 @@ void x64_epilog(struct x64 *x)
             asm_op(as, OP_LEA, RSP, in_memory(RBP, -(int32_t)frame->saved_size));
         else if (frame->size)
             asm_alu_number(as, ALU_ADD, WIDE, in_register(RSP), frame->size);
-        /* Padding was pushed from rax, which may now hold the result. */
         for (int reg = R15; reg >= RAX; reg--)
             if (frame->saved_regs & REG_BIT(reg))
-                asm_plain(as, OP_POP, reg == RAX ? RCX : reg);
+                asm_plain(as, OP_POP, reg == RAX ? (int)spare : reg);
         asm_plain(as, OP_POP, RBP);
     }
-    vec_push(&x->code.returns, asm_offset(as));
-    asm_plain(as, OP_RET, 0);
+}
+
+void x64_epilog(struct x64 *x)
+{
+    x64_leave_frame(x, RCX); /* padding was pushed from rax, which may now hold the result */
+    vec_push(&x->code.returns, asm_offset(&x->as));
+    asm_plain(&x->as, OP_RET, 0);
 }
 
 /* Pushing the zeros also touches each page in turn. No bytes give null. */

@@ -133,7 +133,11 @@ void x64_allocate(struct x64 *x);
 /* frame.c */
 bool x64_lay_out_frame(struct x64 *x);
 void x64_prolog(struct x64 *x, enum ir_region_kind kind);
+/* All of an epilog but its last instruction. Padding is popped into `spare`. */
+void x64_leave_frame(struct x64 *x, enum reg spare);
 void x64_epilog(struct x64 *x);
+/* Whether no tail call needs the stack for its arguments or result. */
+bool x64_tail_calls_fit(const struct ir_function *function);
 void x64_allocate_stack(struct x64 *x, const struct ir_instruction *instruction);
 
 /* blocks.c */

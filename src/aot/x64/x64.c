@@ -101,6 +101,9 @@ const struct code *x64_compile(struct x64 *x, struct ir_function *function, cons
 {
     x->function = function;
     clear_code(&x->code);
+    *refusal = "a tail call has arguments or a result on the stack";
+    if (!x64_tail_calls_fit(function))
+        return NULL;
     *refusal = "too many variables and branches";
     if (!optimize(function, &x->flow, &x->live, &x->facts))
         return NULL;

@@ -144,7 +144,6 @@
     ret
   }
 
-  // These are left to the JIT, and must still work beside compiled code.
   .method static int32 Deep(int32 left)
   {
     ldarg.0 brfalse done
@@ -152,6 +151,8 @@
   done:
     ldc.i4.s 42 ret
   }
+
+  // This is left to the JIT, and must still work beside compiled code.
   .method static int32 Jumping(int32 number) { jmp int32 Program::Opaque(int32) }
 
   .method static void Main()
