@@ -17,9 +17,9 @@ from support import generator, languages, netpgo, peers, programs, reference, wo
 from support.netpgo import Word
 from support.programs import NO_TIERING
 
-WORKLOADS = ["Constructs", "Opcodes", "Basic", pytest.param("Functional", marks=pytest.mark.full)]
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
+WORKLOADS = ["Constructs", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
 
 
 @dataclass
@@ -27,7 +27,6 @@ class Compiled:
     original: Path
     app: Path
     summary: dict[str, int]
-    methods: dict[str, str]  # why each was left to the JIT, or ""
 
     def expected(self, *arguments: Word) -> str:
         return workloads.run(peers.dotnet(), self.original, *arguments)
@@ -53,14 +52,13 @@ def compiled(tmp_path_factory: pytest.TempPathFactory) -> Compile:
     """Compiles all of an app; with `profiled`, also the framework's instantiations that it uses."""
 
     @functools.cache
-    def compile_once(app: Path, profiled: bool = False) -> Compiled:
+    def compile_once(app: Path, *arguments: Word, profiled: bool = False) -> Compiled:
         folder = tmp_path_factory.mktemp(app.stem)
-        flags: list[Word] = ["--all", "--map", folder / "map", "--output", folder / "out"]
+        flags: list[Word] = ["--all", "--output", folder / "out"]
         if profiled:
-            flags += ["--profile", programs.profile(folder / "app.mibc", peers.dotnet(), app)]
-        summary = netpgo.run_json("aot", app, *flags)
-        rows = [line.split("\t") for line in (folder / "map").read_text().splitlines()]
-        return Compiled(app, folder / "out" / app.name, summary, {row[2]: row[3] for row in rows})
+            profile = programs.profile(folder / "app.mibc", peers.dotnet(), app, *arguments)
+            flags += ["--profile", profile]
+        return Compiled(app, folder / "out" / app.name, netpgo.run_json("aot", app, *flags))
 
     return compile_once
 
@@ -145,6 +143,36 @@ def test_side_car_code_prints_the_same(compiled: Compile, tmp_path: Path) -> Non
     assert program.summary["sidecar_methods"] > 100
     assert [name for name in from_image if re.match(r"System.*Dictionary.*Colour", name)]
     assert [name for name in from_jit if re.search("Colour|Cell|Describe", name)] == []
+
+
+@FULL
+def test_side_car_code_with_a_collection_at_every_allocation(compiled: Compile) -> None:
+    program = compiled(languages.build("Functional"), profiled=True)
+    assert program.summary["sidecar_methods"] > 30
+    assert program.run(DOTNET_GCStress="1") == program.expected()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["Json", pytest.param("Script", marks=FULL)])
+def test_libraries_and_their_side_cars_survive_a_thread_that_collects(
+    compiled: Compile, name: str
+) -> None:
+    program = compiled(programs.build(name), programs.TRAINING_SEED, profiled=True)
+    assert program.summary["sidecar_methods"] > 0
+    assert program.run_beside_collector(2) == program.expected(2)
+
+
+@FULL
+def test_the_sdk_compiler_and_its_side_car_survive_a_thread_that_collects(tmp_path: Path) -> None:
+    csc, output = programs.compiler(tmp_path / "csc"), tmp_path / "hello.dll"
+    command = programs.compiler_command(csc, output, workloads.SOURCES / "hello/Program.cs")
+    profile = programs.profile(tmp_path / "csc.mibc", *command)
+    expected = output.read_bytes()
+    output.unlink()
+    summary = netpgo.run_json("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
+    assert summary["sidecar_methods"] > 1000
+    Compiled(csc, tmp_path / "fast/csc.dll", summary).run_beside_collector(*command[2:])
+    assert output.read_bytes() == expected
 
 
 def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
