@@ -75,7 +75,9 @@ def for_this_machine(command: str, sandbox: Sandbox) -> str:
     return command.replace("9001", str(free_port()))
 
 
-@pytest.mark.parametrize("page", filter(commands_of, PAGES), ids=os.path.basename)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands_of(page)], ids=os.path.basename
+)
 def test_the_commands_of_a_page(examples: Path, sandbox: Sandbox, page: Path) -> None:
     shutil.copytree(examples, sandbox.folder, symlinks=True, dirs_exist_ok=True)
     add_peers(page, sandbox)
