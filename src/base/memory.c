@@ -5,8 +5,10 @@
 
 static void *or_abort(void *memory)
 {
-    if (!memory)
+    if (!memory) {
+        fputs("netpgo: out of memory\n", stderr);
         abort();
+    }
     return memory;
 }
 

@@ -19,6 +19,7 @@ struct zip {
     struct memory_file file;
     unzFile archive;
     bool started, reading;
+    uint64_t size;
     char name[UINT16_MAX + 1];
 };
 
@@ -116,7 +117,8 @@ npgo_error *zip_next(struct zip *zip, struct zip_entry *entry)
         return error_new("zip entry %s is damaged, encrypted or packed in an unusual way. Unzip it "
                          "first",
                          zip->name);
-    *entry = (struct zip_entry){zip->name, info.uncompressed_size};
+    zip->size = info.uncompressed_size;
+    *entry = (struct zip_entry){zip->name, zip->size};
     return NULL;
 }
 
@@ -135,11 +137,11 @@ npgo_error *zip_read(struct zip *zip, void *target, size_t size, size_t *got)
 
 npgo_error *zip_read_rest(struct zip *zip, size_t limit, struct buffer *out)
 {
-    for (size_t got = READ_STEP, start = out->size; got == READ_STEP;) {
+    if (zip->size > limit) /* minizip yields no more than an entry claims */
+        return error_new("zip entry %s passes the limit of %zu MiB", zip->name, limit >> 20);
+    for (size_t got = READ_STEP; got == READ_STEP;) {
         TRY(zip_read(zip, buffer_extend(out, READ_STEP), READ_STEP, &got));
         out->size -= READ_STEP - got;
-        if (out->size - start > limit)
-            return error_new("zip entry %s passes the limit of %zu MiB", zip->name, limit >> 20);
     }
     return NULL;
 }

@@ -27,7 +27,7 @@ MUST_USE npgo_error *zip_next(struct zip *zip, struct zip_entry *entry);
 /* Reads on in the current entry; `got` is below `size` only at its end, whose checksum is tested.
  */
 MUST_USE npgo_error *zip_read(struct zip *zip, void *target, size_t size, size_t *got);
-/* Appends the rest of the current entry, refusing it as soon as it passes `limit` bytes. */
+/* Appends the rest of the current entry, unless the entry is larger than `limit` bytes. */
 MUST_USE npgo_error *zip_read_rest(struct zip *zip, size_t limit, struct buffer *out);
 
 /* Bare deflate data, which must give exactly `size` bytes; else NULL. The caller frees them. */

@@ -200,7 +200,9 @@ static npgo_error *lose_frame(struct nettrace *reader, struct cursor *input)
 
 static void seek_block(struct nettrace *reader, struct cursor *input)
 {
+    enum { STRIDE = 1 << 16 };
     size_t size = LITERAL_SIZE(OBJECT_START);
+    reader->needed = STRIDE; /* or the two bytes that it must keep would be topped up one by one */
     if (!cursor_has(input, 1, size))
         return;
     const uint8_t *found = memmem(input->at, cursor_left(input), OBJECT_START, size);

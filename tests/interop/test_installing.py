@@ -30,6 +30,8 @@ def use(prefix: Path, folder: Path) -> None:
     for program in (prefix / "bin/netpgo", prefix / "libexec/netpgo/dotnet-pgo"):
         run("create-mibc", "-t", trace, "-r", inputs, "-o", "a.mibc", program=program, cwd=folder)
         assert (folder / "a.mibc").read_bytes() == expected.read_bytes()
+    run("convert", trace, "--format", "ctf", program=prefix / "bin/netpgo")  # needs the plug-in
+    assert (prefix / "share/netpgo/netpgo.targets").exists()
 
     (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
     (folder / "client.c").write_text(example)
