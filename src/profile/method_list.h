@@ -9,6 +9,8 @@
  */
 #define NOT_STATED "unknown"
 
+/* Fills an empty profile that has assemblies. The text is overwritten. */
+MUST_USE npgo_error *method_list_read(char *text, npgo_profile *profile);
 MUST_USE npgo_error *method_list_print(FILE *stream, const npgo_profile *profile,
                                        const struct npgo_log *log);
 

@@ -190,7 +190,7 @@ static npgo_error *read_entry(npgo_profile *profile, const cJSON *entry)
     return error;
 }
 
-static npgo_error *read_document(npgo_profile *profile, char *text)
+npgo_error *method_list_read(char *text, npgo_profile *profile)
 {
     AUTO_PTR(cJSON_Delete) cJSON *document = NULL;
     const char *runtime, *os, *architecture;
@@ -224,7 +224,7 @@ npgo_error *npgo_profile_open_method_list(const char *path,
     AUTO_PTR(npgo_profile_free) npgo_profile *listed = NULL;
     TRY(text_read_file(path, &text));
     TRY(profile_new_against(assemblies, log, &listed));
-    TRY(error_within(read_document(listed, text), "%s", path));
+    TRY(error_within(method_list_read(text, listed), "%s", path));
     *profile = TAKE(listed);
     return NULL;
 }

@@ -45,6 +45,19 @@ def profiles(folder: Path, suffix: str) -> list[bytes]:
     return [contents]
 
 
+def method_lists(folder: Path) -> list[bytes]:
+    """A list of the methods that resolve without the framework, a typed one, and a type's name."""
+    file = folder / "seed.mibc"
+    file.write_bytes(profiles(folder, ".mibc")[0])
+    lines = run("dump", file, "--format", "method-list").stdout.splitlines()
+    file.unlink()
+    typed = """{"Runtime": "mono", "os": "a\\"b", "architecture": "x64", // why
+        "methods": [/* one */ {"type": "Generics.Program, generics", "name": "Main",},]}"""
+    name = "A.B`2+C[[D\\+E[,][*], F, Version=1.0], System.Int32*][]&, generics"
+    resolvable = "\n".join(line for line in lines if "System." not in line)
+    return [text.encode() for text in (resolvable, typed, name)]
+
+
 def messages() -> list[bytes]:
     def reply(id: int, payload: bytes) -> bytes:
         return b"DOTNET_IPC_V1\0" + struct.pack("<HBBH", 20 + len(payload), 0xFF, id, 0) + payload
@@ -63,6 +76,8 @@ TARGETS: dict[str, Callable[[Path], list[bytes]]] = {
     "nettrace": lambda _: traces(),
     "assembly": lambda _: assemblies(),
     "mibc": lambda folder: profiles(folder, ".mibc"),
+    "aotprofile": lambda folder: profiles(folder, ".aotprofile"),
+    "method_list": method_lists,
     "ipc": lambda _: messages(),
 }
 
