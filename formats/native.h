@@ -45,6 +45,10 @@ enum {
 /* The values of CoreCLR's MethodTable. */
 enum native_type_flag {
     NATIVE_COMPONENT_SIZE = 0xFFFF, /* of an element or character */
+    /* These three are for types without components. */
+    NATIVE_GENERIC_INSTANCE = 0x10,
+    NATIVE_GENERIC_DEFINITION = 0x20000030,
+    NATIVE_BYREF_LIKE = 0x1000,
     NATIVE_CATEGORY = 0xF0000,
     NATIVE_STRUCT = 0x40000,
     NATIVE_NULLABLE = 0x50000,

@@ -16,3 +16,5 @@ add_custom_command(OUTPUT ${joined}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(netpgo_runtime STATIC ${joined})
 set_target_properties(netpgo_runtime PROPERTIES OUTPUT_NAME netpgo-runtime LINKER_LANGUAGE C)
+include(GNUInstallDirs)
+install(TARGETS netpgo_runtime)

@@ -18,6 +18,8 @@ bool cast_allows(const struct native_type *from, const struct native_type *to)
 static struct native_object *is_instance(const struct native_type *type,
                                          struct native_object *object)
 {
+    if ((type->flags & NATIVE_CATEGORY) == NATIVE_NULLABLE)
+        type = type->element;
     return object && cast_allows(object->type, type) ? object : NULL;
 }
 

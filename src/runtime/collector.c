@@ -117,7 +117,7 @@ static uint8_t *take_slowly(struct thread *thread, size_t size)
     if (heap_is_due())
         thread_do_outside(collect_if_due);
     uint8_t *cell = heap_take(&thread->allocator, size, thread->out_of_memory);
-    /* The second collection frees what the first could only make due for finalization. */
+    /* A second collection also frees the objects whose finalizers have run since the first. */
     for (int attempt = 0; !cell && attempt < 2; attempt++) {
         thread_do_outside(collector_collect);
         cell = heap_take(&thread->allocator, size, thread->out_of_memory);

@@ -25,6 +25,18 @@
             "  .cfi_endproc\n"                                                                     \
             ".popsection")
 
+/* A gate for memmove or memset, which short blocks go straight to. */
+#define BLOCK_GATE(name, function, plain)                                                          \
+    GATE(name##_slowly, function, 0);                                                              \
+    __asm__(".pushsection .text\n"                                                                 \
+            ".globl npgo_rt_" #name "\n"                                                           \
+            ".type npgo_rt_" #name ", @function\n"                                                 \
+            "npgo_rt_" #name ":\n"                                                                 \
+            "  cmp $1024, %rdx\n"                                                                  \
+            "  jb " #plain "@PLT\n"                                                                \
+            "  jmp npgo_rt_" #name "_slowly@PLT\n"                                                 \
+            ".popsection")
+
 /* Defines npgo_rt_NAME as a function that neither collects nor throws. */
 #define LEAF(name, function) __typeof__(function) npgo_rt_##name __attribute__((alias(#function)))
 

@@ -5,7 +5,8 @@
 
 enum { PREFETCHED = 16 };
 
-void marker_visit(struct marker *marker, struct native_object *object)
+static inline __attribute__((always_inline)) void visit(struct marker *marker,
+                                                        struct native_object *object)
 {
     if (!heap_contains(object) || (marker->reviving && heap_in_snapshot(object)))
         return;
@@ -18,6 +19,11 @@ void marker_visit(struct marker *marker, struct native_object *object)
     object_list_push(&marker->pending, object);
 }
 
+void marker_visit(struct marker *marker, struct native_object *object)
+{
+    visit(marker, object);
+}
+
 void marker_visit_interior(struct marker *marker, uintptr_t address)
 {
     marker_visit(marker, heap_object_around((const void *)address));
@@ -26,7 +32,7 @@ void marker_visit_interior(struct marker *marker, uintptr_t address)
 static void visit_fields(struct marker *marker, const struct native_type *type, uint8_t *base)
 {
     for (uint32_t i = 0; i < type->reference_count; i++)
-        marker_visit(marker, *(struct native_object **)(base + type->references[i]));
+        visit(marker, *(struct native_object **)(base + type->references[i]));
 }
 
 static void scan(struct marker *marker, struct native_object *object)

@@ -65,6 +65,26 @@ static void move_references(volatile uintptr_t *to, const volatile uintptr_t *fr
     }
 }
 
+/* A signal cannot stop a thread inside these three, and a loop may be in them nearly all the time.
+ */
+static void copy_references(void *to, const void *from, size_t size)
+{
+    move_references(to, from, size);
+    thread_poll();
+}
+
+static void copy_bytes(void *to, const void *from, size_t size)
+{
+    memmove(to, from, size);
+    thread_poll();
+}
+
+static void fill_bytes(void *to, int byte, size_t size)
+{
+    memset(to, byte, size);
+    thread_poll();
+}
+
 static void move(const struct native_type *type, void *to, const void *from, size_t size)
 {
     if (type->reference_count)
@@ -164,7 +184,9 @@ GATE(box, box, SECOND_ARGUMENT);
 GATE(unbox, unbox, 0);
 GATE(unbox_nullable, unbox_nullable, 0);
 GATE(thread_statics, thread_statics, 0);
-LEAF(move_references, move_references);
+GATE(copy_references, copy_references, 0);
+BLOCK_GATE(copy_bytes, copy_bytes, memmove);
+BLOCK_GATE(fill_bytes, fill_bytes, memset);
 LEAF(type_object, type_object);
 LEAF(initialize_array, initialize_array);
 LEAF(virtual_target, virtual_target);

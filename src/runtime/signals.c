@@ -68,7 +68,8 @@ static void on_fault(int number, siginfo_t *info, void *signalled)
     }
     if (!pass_on(&before_fault, number, info, signalled)) {
         sigaction(number, &before_fault, NULL);
-        raise(number);
+        if (info->si_code <= 0) /* it was sent; a real fault comes again by itself */
+            raise(number);
     }
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { FIRST_CAPACITY = 256, NS_PER_SECOND = 1000000000 };
+enum { FIRST_CAPACITY = 256 };
 
 void runtime_fail(const char *format, ...)
 {

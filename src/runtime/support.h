@@ -45,6 +45,8 @@ static inline void object_list_push(struct object_list *list, struct native_obje
     list->items[list->count++] = object;
 }
 
+enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
+
 uint64_t clock_ns(void);
 /* Waits on CLOCK_MONOTONIC, as clock_ns counts. False once the deadline has passed. */
 bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns);

@@ -93,11 +93,6 @@ static bool elements_convert(const struct type *from, const struct type *to, uns
            (signed_storage(from) && signed_storage(from) == signed_storage(to));
 }
 
-static bool is_array(const struct type *type)
-{
-    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
-}
-
 static bool has_interface(const struct type *type, const struct type *wanted, unsigned depth)
 {
     if (type->kind == TYPE_VECTOR && type_is_vector_interface(wanted))
@@ -118,7 +113,7 @@ static bool is_assignable(const struct type *from, const struct type *to, unsign
         return false;
     if (to->primitive == ELEMENT_OBJECT || is_variant_of(from, to, depth))
         return true;
-    if (is_array(to))
+    if (type_is_array(to))
         return from->kind == to->kind && from->number == to->number &&
                elements_convert(from->element, to->element, depth);
     if (type_is_interface(to))

@@ -461,3 +461,15 @@ const struct layout *layout_of(struct layouts *layouts, const struct type *type)
 {
     return layout_within(layouts, type, 0);
 }
+
+bool type_is_nullable(const struct type *type)
+{
+    return type->kind == TYPE_INSTANCE && type_is_core(type, "System", "Nullable`1");
+}
+
+bool type_is_byref_like(const struct type *type)
+{
+    return !type->primitive &&
+           metadata_find_attribute(type_metadata(type), type_token(type),
+                                   "System.Runtime.CompilerServices", "IsByRefLikeAttribute");
+}

@@ -78,3 +78,5 @@ uint32_t storage_size(enum element storage);
 enum static_block static_block_of(const struct field *field);
 
 bool type_is_core(const struct type *type, const char *namespace, const char *name);
+bool type_is_nullable(const struct type *type);
+bool type_is_byref_like(const struct type *type);

@@ -116,14 +116,9 @@ struct method_def_row method_row(const struct method *method)
                  : (struct method_def_row){0};
 }
 
-static bool is_array(const struct type *type)
-{
-    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
-}
-
 const struct method *method_canonical(const struct method *method)
 {
-    if (!method || is_array(method->owner))
+    if (!method || type_is_array(method->owner))
         return method;
     const struct type_list *arguments =
         type_list_canonical(method->owner->system, method->arguments);
@@ -137,7 +132,7 @@ const struct method *method_substitute(const struct method *method,
         return method;
     const struct type *owner = type_substitute(method->owner, context);
     /* An array's methods have no definition: their signatures speak of the caller's variables. */
-    if (is_array(method->owner))
+    if (type_is_array(method->owner))
         return method_named(owner, method->name, signature_substitute(method->declared, context));
     const struct type_list *arguments =
         type_list_substitute(method->owner->system, method->arguments, context);

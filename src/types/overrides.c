@@ -4,8 +4,7 @@
 #include "types/casting.h"
 #include "types/resolve.h"
 
-/* With the owner's arguments filled in and the method's own variables left as they are. */
-static const struct signature *signature_on_owner(const struct method *method)
+const struct signature *method_signature_on_owner(const struct method *method)
 {
     struct generic_context context = {type_arguments(method->owner)};
     return signature_substitute(method->declared, &context);
@@ -21,7 +20,8 @@ static const struct method *own_virtual(const struct type *type, const char *nam
     for (const struct method *method = NULL; (method = method_next_named(type, name, method));) {
         uint32_t flags = method_row(method).flags;
         const struct method *owned = method_instance(method, type, NULL);
-        if (owned && (flags & METHOD_ATTR_VIRTUAL) && signature_on_owner(owned) == signature &&
+        if (owned && (flags & METHOD_ATTR_VIRTUAL) &&
+            method_signature_on_owner(owned) == signature &&
             (!only_public || (flags & ACCESS_MASK) == ACCESS_PUBLIC))
             found = owned;
     }
@@ -66,11 +66,6 @@ static const struct method *bare(const struct method *method)
 static const struct method *with_arguments_of(const struct method *found, const struct method *call)
 {
     return found ? method_instance(found, found->owner, call->arguments) : NULL;
-}
-
-const struct method *method_slot(const struct method *method)
-{
-    return with_arguments_of(bare_slot(bare(method)), method);
 }
 
 /* The body of the type's own MethodImpl for `wanted`, an interface's method or a class's slot. */
@@ -137,7 +132,7 @@ static const struct method *own_by_name(const struct type *type, const struct me
 {
     return method_row(wanted).flags & METHOD_ATTR_STATIC
                ? NULL
-               : own_virtual(type, wanted->name, signature_on_owner(wanted), true);
+               : own_virtual(type, wanted->name, method_signature_on_owner(wanted), true);
 }
 
 /* What one type that lists the interface provides itself. The first to list it may also use the

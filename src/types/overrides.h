@@ -9,5 +9,5 @@
  * it is a method of SZArrayHelper, whose `this` is the array. NULL if there is no one such method.
  */
 const struct method *method_implementation(const struct type *type, const struct method *method);
-/* The method that introduced the slot which this method of a class fills. */
-const struct method *method_slot(const struct method *method);
+/* With the owner's arguments filled in and the method's own variables left as they are. */
+const struct signature *method_signature_on_owner(const struct method *method);

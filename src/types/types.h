@@ -195,6 +195,12 @@ static inline const struct type *type_definition(const struct type *type)
     return type->kind == TYPE_INSTANCE ? type->generic : type;
 }
 
+/* Of any rank. */
+static inline bool type_is_array(const struct type *type)
+{
+    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
+}
+
 /* Empty unless the type is an instance. */
 const struct type_list *type_arguments(const struct type *type);
 /* The defining assembly; for an array, pointer or byref, its element's; else CoreLib. */

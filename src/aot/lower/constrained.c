@@ -2,6 +2,7 @@
  * abstract method. Where the implementation is certain it is called, or inlined, like any other
  * method; where it is not, the runtime finds it. */
 #include "aot/lower/state.h"
+#include "types/overrides.h"
 
 static bool lists_interface(const struct type *type, const struct type *interface)
 {
@@ -11,13 +12,6 @@ static bool lists_interface(const struct type *type, const struct type *interfac
             return true;
     }
     return false;
-}
-
-/* With the owner's arguments filled in and the method's own variables left as they are. */
-static const struct signature *signature_on_owner(const struct method *method)
-{
-    struct generic_context context = {type_arguments(method->owner)};
-    return signature_substitute(method->declared, &context);
 }
 
 struct search {
@@ -65,8 +59,9 @@ static void search_by_name(const struct type *type, const struct method *wanted,
         if (!candidate)
             continue;
         /* Equals(T) of a struct over object is no override of Equals(object). */
-        bool is_match = overrides ? candidate->declared == wanted->declared
-                                  : signature_on_owner(candidate) == signature_on_owner(wanted);
+        bool is_match =
+            overrides ? candidate->declared == wanted->declared
+                      : method_signature_on_owner(candidate) == method_signature_on_owner(wanted);
         search->namesakes += is_match || !overrides;
         if (is_match)
             search->found = matches++ ? NULL : candidate;

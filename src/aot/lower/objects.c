@@ -17,22 +17,13 @@ enum sameness compare_types(struct lowering *lowering, const struct type *a, con
 
 static bool is_nullable(struct lowering *lowering, const struct type *type)
 {
-    type = concrete(lowering, type);
-    return type->kind == TYPE_INSTANCE && type_is_core(type, "System", "Nullable`1");
-}
-
-static bool is_byref_like(struct lowering *lowering, const struct type *type)
-{
-    type = concrete(lowering, type);
-    return !type->primitive &&
-           metadata_find_attribute(type_metadata(type), type_token(type),
-                                   "System.Runtime.CompilerServices", "IsByRefLikeAttribute");
+    return type_is_nullable(concrete(lowering, type));
 }
 
 ir_value box_value(struct lowering *lowering, const struct type *type, struct value value)
 {
     struct ir_parameter shape = shape_of(lowering, type);
-    if (!type_is_value(concrete(lowering, type)) || is_byref_like(lowering, type))
+    if (!type_is_value(concrete(lowering, type)) || type_is_byref_like(concrete(lowering, type)))
         decline(lowering, "it boxes what cannot be boxed");
     if (is_nullable(lowering, type)) {
         ir_value address = as_argument(lowering, value, shape);

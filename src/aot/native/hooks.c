@@ -128,6 +128,8 @@ EXPANDER(new_value)
     if (method->arguments->count != 1)
         return false;
     const struct type *type = method->arguments->items[0];
+    if (!type_is_value(type) && !worker->program->has_runtime)
+        return false;
     if (!type_is_value(type)) {
         push_new(worker, type);
         return true;
@@ -158,6 +160,14 @@ EXPANDER(resource_key)
     return true;
 }
 
+/* Another method of the owner will do. */
+EXPANDER(sibling)
+{
+    call_directly(worker->lowering, method_instance(method_find(method->owner, hook->c_name, NULL),
+                                                    method->owner, method->arguments));
+    return true;
+}
+
 #define COMPILER_SERVICES "System.Runtime.CompilerServices."
 
 /* The first row that fits counts. */
@@ -166,6 +176,8 @@ static const struct hook HOOKS[] = {
     {"System.Runtime.Intrinsics.*", "get_IsHardwareAccelerated", lacks_hardware},
     {"System.Numerics.Vector", "get_IsHardwareAccelerated", lacks_hardware},
 
+    {"System.Double", "ConvertToIntegerNative", sibling, "ConvertToInteger"},
+    {"System.Single", "ConvertToIntegerNative", sibling, "ConvertToInteger"},
     {"System.Math*", "Sqrt", use_il},
     {"System.Math*", "Abs", use_il},
     {"System.Math*", "SinCos", sine_and_cosine},

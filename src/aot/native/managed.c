@@ -50,6 +50,8 @@ static struct atom *routine_atom(struct worker *worker, enum routine routine)
         [ROUTINE_ELEMENT_ADDRESS] = "element_address",
         [ROUTINE_TYPE_OBJECT] = "type_object",
         [ROUTINE_VIRTUAL_TARGET] = "virtual_target",
+        [ROUTINE_COPY_BYTES] = "copy_bytes",
+        [ROUTINE_FILL_BYTES] = "fill_bytes",
     };
     return NAMES[routine] ? routine_import(worker, NAMES[routine]) : NULL;
 }
@@ -150,8 +152,7 @@ static bool fold_test_of_box(struct lowering *lowering)
 {
     struct il_instruction test, branch;
     const struct type *type = token_type(lowering, lowering->frame->instruction.operand);
-    if (!type_is_value(type) || type_is_core(type, "System", "Nullable`1") ||
-        !next_is(lowering, IL_ISINST, &test))
+    if (!type_is_value(type) || type_is_nullable(type) || !next_is(lowering, IL_ISINST, &test))
         return false;
     const struct type *wanted = token_type(lowering, test.operand);
     if (type_is_value(wanted))
@@ -167,10 +168,28 @@ static bool fold_test_of_box(struct lowering *lowering)
     return true;
 }
 
+/* A descriptor has only some of what CoreCLR's has. */
+static void check_descriptor_field(struct lowering *lowering)
+{
+    static const char *const PRESENT[] = {"ComponentSize", "Flags", "BaseSize", "ParentMethodTable",
+                                          "ElementType"};
+    const struct frame *frame = lowering->frame;
+    const struct field *field =
+        resolve_field(frame->scope, frame->instruction.operand, &frame->context);
+    if (!field || !type_is_core(field->owner, "System.Runtime.CompilerServices", "MethodTable"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(PRESENT); i++)
+        if (!strcmp(field->name, PRESENT[i]))
+            return;
+    decline(lowering, "it uses reflection");
+}
+
 bool managed_lower_instruction(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
     struct frame *frame = lowering->frame;
+    if (frame->instruction.opcode == IL_LDFLD && frame->scope == lowering->core)
+        check_descriptor_field(lowering);
     /* An enum hashes as its value does, and that takes no box. */
     if (frame->constraint && type_enum_underlying(frame->constraint) &&
         !strcmp(token_method(lowering)->name, "GetHashCode"))

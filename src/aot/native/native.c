@@ -36,7 +36,8 @@ void npgo_native_free(npgo_native *native)
         layouts_free(native->program.layouts);
         type_system_free(native->program.system);
     }
-    references_free(native->references);
+    if (native->references)
+        references_free(native->references);
     string_vec_free(&native->frameworks);
     free(native);
 }

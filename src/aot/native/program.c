@@ -94,6 +94,11 @@ void program_free(struct program *program)
     free(program->shards);
 }
 
+const struct type *core_type(const struct program *program, const char *namespace, const char *name)
+{
+    return type_named(assembly_core(program->system), namespace, name);
+}
+
 bool program_is_framework(const struct program *program, const struct assembly *assembly)
 {
     const struct metadata *file = assembly_metadata(assembly);

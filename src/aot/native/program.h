@@ -127,6 +127,8 @@ static inline struct ir_function *function_of(const struct worker *worker)
 void program_begin(struct program *program, unsigned workers);
 void program_free(struct program *program);
 bool program_is_framework(const struct program *program, const struct assembly *assembly);
+const struct type *core_type(const struct program *program, const char *namespace,
+                             const char *name);
 
 struct atom *atom_of(struct worker *worker, struct atom_key key);
 struct atom *atom_with_text(struct worker *worker, struct atom_key key, struct bytes text);

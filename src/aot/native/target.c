@@ -38,7 +38,10 @@ static struct atom *routine_atom(struct worker *worker, const struct need *need)
     if (need->number == ROUTINE_THROW_OVERFLOW)
         return helper_atom(worker, IR_THROW_OVERFLOW);
     const struct c_function *function = &FUNCTIONS[need->number];
-    return function->name ? c_function_atom(worker, function) : managed_need(worker, need);
+    bool is_long = need->number == ROUTINE_COPY_BYTES || need->number == ROUTINE_FILL_BYTES;
+    if (!function->name || (is_long && worker->program->has_runtime))
+        return managed_need(worker, need);
+    return c_function_atom(worker, function);
 }
 
 struct atom *need_atom(struct worker *worker, const struct need *need)

@@ -47,14 +47,10 @@ static void lower_abort(struct worker *worker)
 
 static const struct atom_kind ABORT_ATOM = {lower_abort, .label = "throw ", .is_cold = true};
 
-static const struct type *system_type(const struct worker *worker, const char *name)
-{
-    return type_named(assembly_core(worker->program->system), "System", name);
-}
-
 struct atom *abort_atom(struct worker *worker, const char *name)
 {
-    return atom_of(worker, (struct atom_key){&ABORT_ATOM, .type = system_type(worker, name)});
+    return atom_of(
+        worker, (struct atom_key){&ABORT_ATOM, .type = core_type(worker->program, "System", name)});
 }
 
 static const struct type *type_made_by(const struct method *method, enum il_opcode opcode,
@@ -148,7 +144,7 @@ static const struct type *type_thrown_here(struct worker *worker, struct stateme
     struct lowering *lowering = worker->lowering;
     enum il_opcode opcode = lowering->frame->instruction.opcode;
     if (opcode == IL_THROW)
-        return system_type(worker, "Exception");
+        return core_type(worker->program, "System", "Exception");
     if (opcode != IL_NEWOBJ && opcode != IL_CALL && opcode != IL_CALLVIRT)
         return NULL;
     const struct method *callee = token_method(lowering);

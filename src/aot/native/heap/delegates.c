@@ -3,16 +3,12 @@
  */
 #include "aot/native/heap/heap.h"
 
-static const struct type *system_type(const struct worker *worker, const char *name)
-{
-    return core_type(worker->program, "System", name);
-}
-
 static ir_value load_field(struct worker *worker, enum ir_type type, const char *owner,
                            const char *name)
 {
     struct ir_function *function = function_of(worker);
-    uint32_t offset = field_offset(worker->program, system_type(worker, owner), name);
+    uint32_t offset =
+        field_offset(worker->program, core_type(worker->program, "System", owner), name);
     return ir_load(function, type, ir_at(function->incoming[0].value, offset), 0);
 }
 
@@ -81,8 +77,9 @@ struct atom *multicast_atom(struct worker *worker, const struct type *type)
 
 static void construct_with(struct worker *worker, const char *name)
 {
-    call_directly(worker->lowering,
-                  method_find(system_type(worker, "MulticastDelegate"), name, NULL));
+    call_directly(
+        worker->lowering,
+        method_find(core_type(worker->program, "System", "MulticastDelegate"), name, NULL));
 }
 
 /* The stack holds the delegate, the target and the code. Code that is not a named method comes from

@@ -1,11 +1,6 @@
 /* Type descriptors. One atom holds the structure, its slots, its supertypes and its references. */
 #include "aot/native/heap/heap.h"
 
-const struct type *core_type(const struct program *program, const char *namespace, const char *name)
-{
-    return type_named(assembly_core(program->system), namespace, name);
-}
-
 void refer_at(struct worker *worker, size_t offset, struct atom *target, size_t addend)
 {
     vec_push(&worker->relocations, {offset, RELOCATION_ADDRESS, (int32_t)addend, &target->symbol});
@@ -15,11 +10,6 @@ uint32_t field_offset(struct program *program, const struct type *owner, const c
 {
     const struct field *field = field_find(owner, name, NULL);
     return OBJECT_HEADER_SIZE + layout_offset(layout_of(program->layouts, owner), field);
-}
-
-static bool is_array(const struct type *type)
-{
-    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
 }
 
 static uint32_t stored_size(struct program *program, const struct type *type)
@@ -60,7 +50,7 @@ const char *instance_problem(struct program *program, const struct type *type)
 {
     if (type_missing_part(type) || (type->kind == TYPE_NAMED && type_arity(type)))
         return MISSING;
-    if (!is_array(type))
+    if (!type_is_array(type))
         return layout_of(program->layouts, type)->problem;
     if (storage_of(type->element) != ELEMENT_VALUETYPE)
         return NULL;
@@ -75,25 +65,20 @@ static uint32_t object_size_for(uint32_t contents)
                   NATIVE_LEAST_OBJECT_SIZE);
 }
 
-static bool is_nullable(const struct type *type)
-{
-    return type->kind == TYPE_INSTANCE && type_is_core(type, "System", "Nullable`1");
-}
-
 static void measure_value(struct program *program, const struct type *type,
                           struct native_type *made, u32_vec *references)
 {
     made->value_size = stored_size(program, type);
     made->base_size = object_size_for(made->value_size);
     find_references(program, type, OBJECT_HEADER_SIZE, references);
-    if (is_nullable(type))
+    if (type_is_nullable(type))
         made->value_offset = field_offset(program, type, "value") - OBJECT_HEADER_SIZE;
 }
 
 static void measure(struct program *program, const struct type *type, struct native_type *made,
                     u32_vec *references)
 {
-    if (is_array(type)) {
+    if (type_is_array(type)) {
         uint32_t bounds = type->kind == TYPE_ARRAY ? 2 * type->number : 0;
         made->flags |= NATIVE_HAS_COMPONENTS | stored_size(program, type->element);
         made->base_size = NATIVE_VECTOR_BASE_SIZE + bounds * sizeof(int32_t);
@@ -111,7 +96,7 @@ static void measure(struct program *program, const struct type *type, struct nat
 
 static void classify(const struct type *type, struct native_type *made)
 {
-    if (is_array(type)) {
+    if (type_is_array(type)) {
         made->flags = type->kind == TYPE_VECTOR ? NATIVE_VECTOR : NATIVE_ARRAY;
     } else if (!type_is_value(type)) {
         made->flags = type_is_interface(type) ? NATIVE_INTERFACE : 0;
@@ -122,8 +107,13 @@ static void classify(const struct type *type, struct native_type *made)
         made->flags = NATIVE_PRIMITIVE;
         made->storage = type->primitive;
     } else {
-        made->flags = is_nullable(type) ? NATIVE_NULLABLE : NATIVE_STRUCT;
+        made->flags = type_is_nullable(type) ? NATIVE_NULLABLE : NATIVE_STRUCT;
+        if (type_is_byref_like(type))
+            made->flags |= NATIVE_BYREF_LIKE;
     }
+    if (!type_is_array(type) && type_arity(type))
+        made->flags |=
+            type->kind == TYPE_INSTANCE ? NATIVE_GENERIC_INSTANCE : NATIVE_GENERIC_DEFINITION;
 }
 
 /* `made` goes at the start of the atom, where room has been left. */
@@ -147,17 +137,19 @@ static void refer_to_relatives(struct worker *worker, const struct type *type)
         type_is_interface(type) ? type_primitive(type->system, ELEMENT_OBJECT) : type_base(type);
     if (parent && !(parent->traits & HAS_VARIABLES))
         refer_at(worker, offsetof(struct native_type, parent), type_atom(worker, parent), 0);
-    if (is_array(type))
+    if (type_is_array(type))
         refer_at(worker, offsetof(struct native_type, element), type_atom(worker, type->element),
                  0);
-    if (is_nullable(type)) {
+    if (type_is_nullable(type)) {
         const struct type *value = type->arguments->items[0];
         refer_at(worker, offsetof(struct native_type, element), type_atom(worker, value), 0);
         add_companion(worker, new_atom(worker, value));
     }
-    if (type_is_value(type) && type_enum_underlying(type))
+    if (type_enum_underlying(type) && !instance_problem(worker->program, type)) {
         refer_at(worker, offsetof(struct native_type, enum_names), enum_names_atom(worker, type),
                  NATIVE_HEADER_SIZE);
+        add_companion(worker, new_atom(worker, type)); /* Enum.ToObject boxes by descriptor */
+    }
     refer_at(worker, offsetof(struct native_type, reflected), type_object_atom(worker, type),
              NATIVE_HEADER_SIZE);
     refer_at(worker, offsetof(struct native_type, name), type_name_atom(worker, type, false),
@@ -201,7 +193,7 @@ static void fill_type(struct worker *worker, struct atom *atom)
     if (described) {
         append_tables(worker, described, &made);
         if (described->has_instances ||
-            (is_nullable(type) && !instance_problem(worker->program, type)))
+            (type_is_nullable(type) && !instance_problem(worker->program, type)))
             measure(worker->program, type, &made, &references);
     }
     finish_descriptor(worker, &made, &references);

@@ -33,14 +33,9 @@ struct dispatch {
     VEC(struct family *) families;
 };
 
-static bool is_array(const struct type *type)
-{
-    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
-}
-
 static uint64_t family_key(const struct type *type)
 {
-    return is_array(type) ? UINT64_MAX : type_definition(type)->id;
+    return type_is_array(type) ? UINT64_MAX : type_definition(type)->id;
 }
 
 static struct family *family_of(struct dispatch *dispatch, const struct type *type)
@@ -90,7 +85,7 @@ static bool repeats_family(const type_vec *ancestry, const struct type *const *a
 /* type_is_assignable, from the ancestry that is at hand. */
 static bool converts_to(const struct described *described, const struct type *target)
 {
-    if (is_array(described->type))
+    if (type_is_array(described->type))
         return type_is_assignable(described->type, target);
     VEC_EACH (ancestor, &described->ancestry)
         if (*ancestor == target || type_is_variant_of(*ancestor, target))
@@ -114,7 +109,7 @@ static struct described *describe(struct program *program, const struct type *ty
     return described;
 }
 
-/* NULL if nothing implements it, which leaves the slot to fault as a null reference. */
+/* Only assemblies that do not fit together can leave a method without an implementation. */
 static struct atom *override_atom(struct program *program, const struct type *type,
                                   const struct method *selector)
 {
@@ -123,7 +118,7 @@ static struct atom *override_atom(struct program *program, const struct type *ty
         return multicast_atom(worker, type);
     const struct method *method = method_implementation(type, selector);
     if (!method || (method_row(method).flags & METHOD_ATTR_ABSTRACT))
-        return NULL;
+        return raise_atom(worker, NATIVE_NULL_REFERENCE);
     if (type_is_core(method->owner, "System", "ValueType") && strcmp(method->name, "ToString") != 0)
         return fieldwise_atom(worker, type, method);
     return type_is_value(method->owner) ? unboxing_atom(worker, method)
@@ -135,8 +130,6 @@ static void match(struct program *program, struct described *described, struct s
     if (!converts_to(described, selector->method->owner))
         return;
     struct atom *atom = override_atom(program, described->type, selector->method);
-    if (!atom)
-        return;
     vec_push(&selector->overrides, {described, atom});
     program_mark(program, atom, selector->position, "an override of");
 }

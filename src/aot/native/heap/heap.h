@@ -47,8 +47,6 @@ void find_references(struct program *program, const struct type *type, uint32_t 
                      u32_vec *found);
 /* From the address of an object. */
 uint32_t field_offset(struct program *program, const struct type *owner, const char *name);
-const struct type *core_type(const struct program *program, const char *namespace,
-                             const char *name);
 /* Makes the word at `offset` of the atom being filled an address. */
 void refer_at(struct worker *worker, size_t offset, struct atom *target, size_t addend);
 
@@ -96,6 +94,8 @@ const struct method *overload_like(const struct type *owner, const char *name,
                                    const struct type_list *like);
 /* Pushes `new type()`. */
 void push_new(struct worker *worker, const struct type *type);
+/* One of the namespace System. The block stays open, though nothing more of it runs. */
+void throw_new(struct worker *worker, const char *name);
 struct atom *fault_factory_atom(struct worker *worker, enum native_fault fault);
 /* What stands for ValueType's Equals or GetHashCode in a struct. */
 struct atom *fieldwise_atom(struct worker *worker, const struct type *type,

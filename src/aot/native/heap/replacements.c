@@ -6,15 +6,10 @@
 #include "metadata/resources.h"
 #include "types/casting.h"
 
-static uint32_t parameter_count(const struct method *method)
-{
-    return method->declared->parameters->count;
-}
-
 static void drop_arguments(struct worker *worker, const struct method *method)
 {
-    drop(worker->lowering,
-         parameter_count(method) + ((method->declared->header & SIGNATURE_HAS_THIS) != 0));
+    drop(worker->lowering, method->declared->parameters->count +
+                               ((method->declared->header & SIGNATURE_HAS_THIS) != 0));
 }
 
 /* The runtime's function takes what the method takes. */
@@ -40,6 +35,14 @@ EXPANDER(constant)
     if (type != IR_VOID)
         push(worker->lowering, integer(worker->lowering, ir_widened(type), hook->number));
     return true;
+}
+
+/* For what ordinary code reaches but seldom runs, as formatting a date reaches the local time zone.
+ */
+EXPANDER(unsupported)
+{
+    throw_new(worker, "PlatformNotSupportedException");
+    return constant(worker, hook, method);
 }
 
 /* ---- Objects and types */
@@ -114,6 +117,14 @@ EXPANDER(enum_names)
     return true;
 }
 
+/* The framework's own method, without the cache around it. */
+EXPANDER(type_code)
+{
+    call_directly(worker->lowering, method_find(core_type(worker->program, "System", "Type"),
+                                                "GetRuntimeTypeCode", NULL));
+    return true;
+}
+
 /* Only for a type that is known here. */
 EXPANDER(underlying_type)
 {
@@ -141,6 +152,18 @@ EXPANDER(equal_integers)
     ir_value b = narrowed(lowering, pop(lowering), type),
              a = narrowed(lowering, pop(lowering), type);
     push(lowering, ir_compare(&lowering->function, IR_EQ, a, b));
+    return true;
+}
+
+/* base.Equals and base.GetHashCode in a struct, whose box is on the stack. */
+EXPANDER(by_fields)
+{
+    const struct method *caller = worker->lowering->frame->method;
+    if (!caller || !type_is_value(caller->owner))
+        return false;
+    struct call_site site = site_of(worker->lowering, method);
+    site.symbol = atom_symbol(worker, fieldwise_atom(worker, caller->owner, method));
+    emit_call(worker->lowering, &site);
     return true;
 }
 
@@ -199,6 +222,18 @@ EXPANDER(rent)
     return true;
 }
 
+/* (RuntimeTypeHandle, long) */
+EXPANDER(box_enum)
+{
+    struct lowering *lowering = worker->lowering;
+    ir_value value = new_temporary(lowering, (struct ir_parameter){IR_I64});
+    ir_store(&lowering->function, IR_I64, ir_at(value, 0), pop_as(lowering, IR_I64), 0);
+    push(lowering, ir_load(&lowering->function, IR_REF, ir_at(pop(lowering).ir, 0), 0));
+    push(lowering,
+         CALL_RUNTIME(worker, "box", IR_REF, pop_descriptor(worker, runtime_type(worker)), value));
+    return true;
+}
+
 /* (array, field) */
 EXPANDER(initialize_array)
 {
@@ -243,7 +278,7 @@ EXPANDER(default_comparer)
         push_singleton(worker, "String", "EqualityComparer", type_list_of(type->system, NULL, 0));
     else if (relates_to_itself(worker, type, hook->c_name))
         push_singleton(worker, "Generic", name, arguments);
-    else if (type_is_core(type, "System", "Nullable`1"))
+    else if (type_is_nullable(type))
         push_singleton(worker, "Nullable", name, type_arguments(type));
     else
         push_singleton(worker, type_enum_underlying(type) ? "Enum" : "Object", name, arguments);
@@ -272,32 +307,48 @@ EXPANDER(resource)
     return true;
 }
 
-EXPANDER(invariant_culture)
+EXPANDER(environment_variable)
 {
-    call_directly(worker->lowering, method_find(method->owner, "get_InvariantCulture", NULL));
+    const struct type *marshal =
+        core_type(worker->program, "System.Runtime.InteropServices", "Marshal");
+    const struct type *address = type_primitive(marshal->system, ELEMENT_I);
+    push(worker->lowering,
+         CALL_RUNTIME(worker, "environment_variable", IR_I64, pop_as(worker->lowering, IR_REF)));
+    call_directly(worker->lowering, overload_like(marshal, "PtrToStringUTF8",
+                                                  type_list_of(marshal->system, &address, 1)));
     return true;
 }
 
-/* Each overload of Write has a twin that makes the text. The number says whether a line ends. */
+/* The method that makes the text for an overload of Write; it may push one more argument. */
+static const struct method *text_maker(struct worker *worker, const struct type_list *parameters)
+{
+    const struct type *string = type_primitive(worker->program->system, ELEMENT_STRING);
+    const struct method *constructor = overload_like(string, "Ctor", parameters);
+    if (constructor)
+        return constructor;
+    if (parameters->items[0]->primitive == ELEMENT_OBJECT) {
+        insert(worker->lowering, 1,
+               (struct value){frozen_reference(worker, text_atom(worker, "{0}")), IR_REF});
+        parameters =
+            type_list_of(string->system, (const struct type *[]){string, parameters->items[0]}, 2);
+    }
+    return parameters->count > 1 ? overload_like(string, "Format", parameters)
+                                 : overload_like(core_type(worker->program, "System", "Convert"),
+                                                 "ToString", parameters);
+}
+
+/* The number says whether a line ends. */
 EXPANDER(console_write)
 {
     struct lowering *lowering = worker->lowering;
-    const struct type *string = type_primitive(lowering->system, ELEMENT_STRING);
-    const struct type_list *parameters = NULL;
-    if (parameter_count(method))
-        parameters = method->declared->parameters;
-    else
+    const struct type_list *parameters = method->declared->parameters;
+    if (!parameters->count) {
         push(lowering, integer(lowering, IR_REF, 0));
-    if (parameters && (parameters->count > 1 || parameters->items[0] != string)) {
-        const struct method *twin = overload_like(string, "Ctor", parameters);
-        if (!twin)
-            twin = parameters->count > 1
-                       ? overload_like(string, "Format", parameters)
-                       : overload_like(core_type(worker->program, "System", "Convert"), "ToString",
-                                       parameters);
-        if (!twin)
+    } else if (parameters->count > 1 || parameters->items[0]->primitive != ELEMENT_STRING) {
+        const struct method *maker = text_maker(worker, parameters);
+        if (!maker)
             return false;
-        call_directly(lowering, twin);
+        call_directly(lowering, maker);
     }
     ir_value text = pop_as(lowering, IR_REF);
     settle_stack(lowering);
@@ -305,9 +356,12 @@ EXPANDER(console_write)
     return true;
 }
 
+enum { LONGEST_SPIN = 8 };
+
 #define SERVICES "System.Runtime.CompilerServices."
 #define HANDLE "System.Runtime.InteropServices.GCHandle"
 #define MONITOR "System.Threading.Monitor"
+#define THREAD "System.Threading.Thread"
 #define FIELD(name) .number = offsetof(struct native_type, name)
 
 /* The first row that fits counts, before any of hooks.c. */
@@ -318,7 +372,7 @@ const struct hook REPLACEMENTS[] = {
     {"System.GC", "Allocate*", new_elements},
     {"System.Array", "CreateInstanceFromArrayType", new_slice},
     {"System.RuntimeTypeHandle", "InternalAllocNoChecks", routine, "new_object"},
-    {"System.Buffer", "BulkMoveWithWriteBarrier", routine, "move_references"},
+    {"System.Buffer", "BulkMoveWithWriteBarrier", routine, "copy_references"},
     {"System.Threading.Interlocked", "ExchangeObject", routine, "exchange"},
     {"System.Threading.Interlocked", "CompareExchangeObject", routine, "compare_exchange"},
     {SERVICES "RuntimeHelpers", "GetHashCode", routine, "hash_code"},
@@ -327,6 +381,10 @@ const struct hook REPLACEMENTS[] = {
     {SERVICES "CastHelpers", "Box*", routine, "box"},
     {SERVICES "CastHelpers", "Unbox_Nullable", routine, "unbox_nullable"},
     {SERVICES "CastHelpers", "ChkCastAny", routine, "cast"},
+    {SERVICES "CastHelpers", "IsInstanceOfAny", routine, "is_instance"},
+    {"System.Enum", "InternalBoxEnum", box_enum},
+    {"System.ValueType", "Equals", by_fields},
+    {"System.ValueType", "GetHashCode", by_fields},
 
     /* Types, as far as a descriptor knows them */
     {"System.Object", "GetType", descriptor_field, FIELD(reflected)},
@@ -340,8 +398,10 @@ const struct hook REPLACEMENTS[] = {
     {"System.RuntimeType", "get_Name", descriptor_field, FIELD(short_name)},
     {"System.RuntimeType", "IsValueTypeImpl", has_category, .number = NATIVE_STRUCT},
     {"System.RuntimeType", "IsArrayImpl", has_category, .number = NATIVE_ARRAY},
+    {"System.RuntimeType", "IsPrimitiveImpl", has_category, .number = NATIVE_PRIMITIVE},
     {"System.RuntimeType", "get_IsEnum", has_category, .number = NATIVE_ENUM},
     {"System.RuntimeType", "get_IsActualEnum", has_category, .number = NATIVE_ENUM},
+    {"System.RuntimeType", "GetTypeCodeImpl", type_code},
     {"System.Type", "GetEnumUnderlyingType", underlying_type},
     {"System.Enum", "GetEnumInfo", enum_names},
     {GENERIC ".EqualityComparer`1", "get_Default", default_comparer, "IEquatable`1"},
@@ -391,14 +451,32 @@ const struct hook REPLACEMENTS[] = {
     {MONITOR, "Enter_Slowpath", constant},
     {MONITOR, "TryEnter_Slowpath", constant},
     {MONITOR, "Exit_Slowpath", constant},
+    {MONITOR, "<Wait>*", routine, "monitor_wait"},
+    {MONITOR, "Pulse", inner_routine, "monitor_pulse"},
+    {MONITOR, "PulseAll", inner_routine, "monitor_pulse_all"},
+    {"System.Threading.Lock", "TryEnter_Inlined", routine, "monitor_enter_in_time"},
+    {"System.Threading.Lock", "Exit", routine, "monitor_leave"},
+    {"System.Threading.Lock", "get_IsHeldByCurrentThread", routine, "monitor_is_entered"},
+    {"System.Threading.EventWaitHandle", "Set", unsupported},
+    {THREAD, "SleepInternal", routine, "sleep"},
+    {THREAD, "YieldInternal", routine, "yield"},
+    {THREAD, "SpinWait", routine, "spin"},
+    {THREAD, "get_OptimalMaxSpinWaitsPerSpinIteration", constant, .number = LONGEST_SPIN},
+    {"System.Environment", "GetProcessorCount", routine, "processor_count"},
     {"System.Environment", "get_CurrentManagedThreadId", routine, "thread_id"},
     {SERVICES "RuntimeHelpers", "TryEnsureSufficientExecutionStack", routine, "has_stack"},
 
-    /* The world outside: the invariant culture, no switches, and standard output */
+    /* The world outside: the invariant culture, no switches, clocks, and standard output */
     {"System.Globalization.GlobalizationMode", "get_*", constant, .number = true},
-    {"System.Globalization.CultureInfo", "get_Current*", invariant_culture},
+    {"System.TimeZoneInfo", "GetLocalTimeZoneFromTzFile", unsupported},
+    {"System.Environment", "GetEnvironmentVariableCore", environment_variable},
     {"System.LocalAppContextSwitches", "get_*", constant},
     {".Interop", "GetRandomBytes", routine, "random_bytes"},
+    {".Interop", "GetCryptographicallySecureRandomBytes", routine, "random_bytes"},
+    {".Interop", "GetTimestamp", routine, "nanoseconds"},
+    {".Interop", "GetLowResolutionTimestamp", routine, "milliseconds"},
+    {".Interop", "GetSystemTimeAsTicks", routine, "ticks_since_1970"},
+    {"System.Environment", "_Exit", routine, "exit"},
     {"System.Console", "Write", console_write},
     {"System.Console", "WriteLine", console_write, .number = true},
     {0},

@@ -29,12 +29,21 @@ void push_new(struct worker *worker, const struct type *type)
     struct lowering *lowering = worker->lowering;
     const struct method *constructor =
         overload_like(type, ".ctor", type_list_of(type->system, NULL, 0));
-    if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT))
-        decline(lowering, "it makes an object whose type has no constructor without parameters");
+    if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT)) {
+        throw_new(worker, "MissingMethodException");
+        push(lowering, integer(lowering, IR_REF, 0));
+        return;
+    }
     ir_value object = new_object(lowering, type);
     push(lowering, object);
     call_directly(lowering, constructor);
     push(lowering, object);
+}
+
+void throw_new(struct worker *worker, const char *name)
+{
+    push_new(worker, core_type(worker->program, "System", name));
+    CALL_RUNTIME(worker, "throw", IR_VOID, pop_as(worker->lowering, IR_REF));
 }
 
 static void lower_fault_factory(struct worker *worker)
@@ -144,11 +153,8 @@ static void lower_fieldwise(struct worker *worker)
         return_unless(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(other, 0), 0),
                       type_handle(lowering, type));
     }
-    if (known_layout(lowering, type)->repeats > 1) { /* .NET refuses for an inline array */
-        push_new(worker, core_type(worker->program, "System", "NotSupportedException"));
-        CALL_ROUTINE(lowering, ROUTINE_THROW, IR_VOID, pop_as(lowering, IR_REF));
-        return;
-    }
+    if (known_layout(lowering, type)->repeats > 1) /* as .NET does for an inline array */
+        throw_new(worker, "NotSupportedException");
     struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
     for (uint32_t token = fields.first; token < fields.end; token++) {
         const struct field *field = field_at(type, token);

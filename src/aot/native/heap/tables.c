@@ -71,12 +71,13 @@ static uint32_t append_states(const struct code *code, struct buffer *out)
     for (uint32_t next = 0; next != UINT32_MAX;) {
         state.offset = next;
         next = UINT32_MAX;
-        for (; change < code->registers.count && next == UINT32_MAX;) {
+        for (; change < code->registers.count; change++) {
             const struct code_registers *registers = &code->registers.items[change];
-            if (registers->offset > state.offset)
+            if (registers->offset > state.offset) {
                 next = registers->offset;
-            else
-                state.pointers = registers->refs | registers->byrefs, change++;
+                break;
+            }
+            state.pointers = registers->refs | registers->byrefs;
         }
         for (; edge < edges; edge++) {
             struct code_range range = code->interruptible.items[edge / 2];

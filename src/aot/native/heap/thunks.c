@@ -36,7 +36,7 @@ static void fill_new(struct worker *worker, struct atom *atom)
         refuse(worker, "%s", problem);
         return;
     }
-    bool is_array = type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
+    bool is_array = type_is_array(type);
     pass_type(worker, is_array || type->primitive == ELEMENT_STRING ? "new_vector" : "new_object",
               type);
     /* The methods of System.Array box elements. */
