@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from support import runtime, workloads
-from support.netpgo import BUILD, ROOT
-
-LIBRARY = BUILD / "libnetpgo-runtime.a"
+from support.netpgo import ROOT
+from support.runtime import LIBRARY
 
 
 def stress(name: str, collections: int) -> None:

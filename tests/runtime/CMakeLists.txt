@@ -18,6 +18,10 @@ foreach(name stress weak_reads)
   target_link_libraries(${name} PRIVATE mutator netpgo_runtime_objects)
 endforeach()
 
+# A test links this with compiled C#.
+add_library(runtime_host OBJECT host.c)
+target_link_libraries(runtime_host PRIVATE netpgo_headers)
+
 get_target_property(runtime_sources netpgo_runtime_objects SOURCES)
 function(runtime_variant name source option)
   add_executable(${name} EXCLUDE_FROM_ALL ${source} mutator.c ${runtime_sources})

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 typedef void task(uint32_t seed);
-task write_trees, read_watches, throw_and_catch, recurse, block_in_c;
+task write_trees, read_watches, throw_and_catch, recurse, block_in_c, copy_blocks, wait_and_pulse;
 int resurrections(void);
 void finish(void);
 int lost_updates(void);
@@ -22,7 +22,8 @@ void fail(void);
 void wait_for_the_end(int (*callback)(void));
 
 static task *const TASKS[] = {write_trees,     write_trees, read_watches, read_watches,
-                              throw_and_catch, recurse,     block_in_c};
+                              throw_and_catch, recurse,     block_in_c,   wait_and_pulse,
+                              wait_and_pulse,  copy_blocks};
 enum {
     THREADS = sizeof TASKS / sizeof *TASKS,
     ENOUGH_OF_EACH = 20,
@@ -53,7 +54,9 @@ static void stress(uint64_t collections)
     do {
         npgo_runtime_collect();
         npgo_runtime_counters(&counters);
-    } while (counters.pauses.count < collections || resurrections() < ENOUGH_OF_EACH);
+    } while (counters.pauses.count < collections || resurrections() < ENOUGH_OF_EACH ||
+             counters.weak_waits.count < ENOUGH_OF_EACH ||
+             counters.prompt_weak_reads < ENOUGH_OF_EACH);
     done = true;
     finish();
     for (size_t i = 0; i < THREADS; i++)
@@ -98,7 +101,7 @@ int main(int argc, char **argv)
     } else if (!strcmp(mode, "crash")) {
         (void)signal(SIGSEGV, on_crash);
         text_length(new_text(1));
-        return *(volatile char *)argv[argc];
+        return *(volatile char *)(argv[argc] + 1);
     }
     return 0;
 }

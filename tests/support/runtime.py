@@ -5,7 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from support import workloads
-from support.netpgo import BUILD, Word
+from support.netpgo import BUILD, SANITIZED, Word
+
+LIBRARY = BUILD / "libnetpgo-runtime.a"
+# What a program must be linked with to use it.
+LINKING: list[Word] = [LIBRARY, *(["-fsanitize=address,undefined"] if SANITIZED else [])]
 
 
 def program(name: str) -> Path:

@@ -50,7 +50,7 @@ sealed class Watch(Node root, bool tracksResurrection)
 static unsafe class Library
 {
     static readonly Watch?[] watches = new Watch?[128];
-    static readonly object gate = new();
+    static readonly object gate = new(), turns = new();
     static int lastId, guarded;
     static volatile bool done;
     [ThreadStatic] static string? own;
@@ -83,7 +83,7 @@ static unsafe class Library
         }
     }
 
-    // It allocates nothing, so only a signal can stop it.
+    // It allocates nothing, so it takes a signal to stop it.
     [UnmanagedCallersOnly(EntryPoint = "read_watches")]
     static void ReadWatches(uint random)
     {
@@ -113,6 +113,26 @@ static unsafe class Library
 
     [UnmanagedCallersOnly(EntryPoint = "recurse")]
     static void Recurse(uint id) => Require(Recurse(Node.Tree((int)id, 1)!, 100) == id, "recursion lost its object");
+
+    // Nearly all of its time goes to libc.
+    [UnmanagedCallersOnly(EntryPoint = "copy_blocks")]
+    static void CopyBlocks(uint id)
+    {
+        for (byte[] block = new byte[1 << 20]; !done;)
+            Array.Copy(block, 0, block, 1, block.Length - 1);
+    }
+
+    // Two threads take turns.
+    [UnmanagedCallersOnly(EntryPoint = "wait_and_pulse")]
+    static void WaitAndPulse(uint id)
+    {
+        lock (turns)
+        {
+            for (; !done; Monitor.Wait(turns))
+                Monitor.Pulse(turns);
+            Monitor.PulseAll(turns);
+        }
+    }
 
     [DllImport("host")] static extern void wait_for_the_end(delegate* unmanaged<int> callback);
     [UnmanagedCallersOnly] static int CallBack() => Node.Tree(5, 2)!.Id;

@@ -1,0 +1,78 @@
+// Parts of the framework that lean on the runtime's clocks, locks and knowledge of types.
+using System;
+using System.Collections;
+using System.Collections.Concurrent;
+using System.Collections.Immutable;
+using System.Diagnostics;
+using System.IO;
+using System.Numerics;
+using System.Text.RegularExpressions;
+using System.Threading;
+
+struct Inheriting(int number, string text)
+{
+    public override bool Equals(object? other) => base.Equals(other);
+    public override int GetHashCode() => base.GetHashCode();
+    public override string ToString() => text + number;
+}
+
+static class Program
+{
+    static void Say(params object?[] values) => Console.WriteLine(string.Join(" | ", values));
+
+    static void Types(object number)
+    {
+        Array numbers = new int[] { 5, 0 };
+        numbers.SetValue(3, 1);
+        Array.Sort(numbers);
+        Say(numbers.GetValue(0), Convert.ToDouble(number), Tuple.Create(1, "a"), (Half)1.5);
+        Say(Enum.Parse<DayOfWeek>("Monday"), Enum.GetValues<DayOfWeek>()[^1], Enum.ToObject(typeof(FileAccess), 3));
+        foreach (Type type in new[] { number.GetType(), typeof(int?), typeof(Span<int>), typeof(DayOfWeek), typeof(Lazy<>), typeof(int[,]) })
+            Say(type, type.Name, type.IsPrimitive, type.IsValueType, type.IsEnum, type.IsArray, type.IsGenericType,
+                type.IsGenericTypeDefinition, type.IsByRefLike, Type.GetTypeCode(type), type.IsInstanceOfType(number));
+        Inheriting a = new(1, "x" + number), b = new(1, "x" + number);
+        Say(a.Equals(b), a.GetHashCode() == b.GetHashCode(), a.Equals(new Inheriting(2, "x" + number)));
+    }
+
+    static void Threads()
+    {
+        Lock own = new();
+        object plain = new();
+        lock (own)
+        lock (plain)
+        lock (plain)
+            Say(own.IsHeldByCurrentThread, Monitor.Wait(plain, 1), Monitor.IsEntered(plain), Monitor.TryEnter("literal"));
+        Say(own.IsHeldByCurrentThread, Monitor.IsEntered(plain), new Lazy<string>(() => "late").Value);
+        ConcurrentDictionary<string, int> table = new() { ["a"] = 1 };
+        Say(table.GetOrAdd("a", 2), new ConcurrentQueue<int>([1, 2]).Count, new Hashtable { [1] = 2 }[1]);
+    }
+
+    static void Outside()
+    {
+        long start = Environment.TickCount64;
+        Stopwatch watch = Stopwatch.StartNew();
+        Thread.Sleep(30);
+        Say(watch.ElapsedMilliseconds >= 30, Environment.TickCount64 > start, DateTime.UtcNow.Year, Environment.ProcessorCount > 0);
+        Say(Environment.GetEnvironmentVariable("PATH"), Environment.GetEnvironmentVariable("NO SUCH NAME") == null);
+        Say(new Random(3).Next(100), Guid.NewGuid() != Guid.NewGuid());
+    }
+
+    static void Libraries()
+    {
+        MemoryStream bytes = new();
+        using (StreamWriter writer = new(bytes, leaveOpen: true))
+            writer.WriteLine("é{0}", 1);
+        bytes.Position = 0;
+        Say(new StreamReader(bytes).ReadLine(), Regex.Match("ab12", "[0-9]+").Value, BigInteger.Pow(3, 100));
+        Say(new DateTime(2020, 2, 3, 4, 5, 6).AddDays(40), TimeSpan.Parse("1:02:03"), ImmutableList.Create(1, 2).Add(3)[2]);
+    }
+
+    static void Main(string[] arguments)
+    {
+        Say([.. arguments]);
+        Types(7);
+        Threads();
+        Outside();
+        Libraries();
+    }
+}
