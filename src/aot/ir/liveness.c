@@ -45,6 +45,7 @@ static void scan_block(struct liveness *live, const struct ir_function *function
     IR_EACH (instruction, function, label) {
         IR_EACH_USE (use, instruction) {
             struct live_value *value = &live->values.items[*use];
+            value->uses++;
             if (value->assigned_in == label || !ir_is_register(function, *use))
                 continue;
             if (!value->global) {

@@ -10,6 +10,7 @@
 struct live_value {
     uint32_t global;      /* its bit + 1, or 0 */
     uint32_t assignments; /* receiving a parameter is not one */
+    uint32_t uses;
     ir_label assigned_in; /* working space */
     bool shared, at_entry;
 };

@@ -18,5 +18,5 @@ bool optimize(struct ir_function *function, struct flow *flow, struct liveness *
     flow_order(flow, function);
     if (!simplify_and_order(function, flow, live, facts))
         return false;
-    return !promote_slots(function, flow) || simplify_and_order(function, flow, live, facts);
+    return !promote_slots(function, flow, live) || simplify_and_order(function, flow, live, facts);
 }

@@ -28,7 +28,7 @@ struct copy {
 struct promoter {
     struct ir_function *function;
     struct fields *slots;
-    bool *is_read; /* by value */
+    const struct liveness *live;
     VEC(struct copy) copies;
 };
 
@@ -148,7 +148,7 @@ static void scan_instruction(struct promoter *p, struct ir_instruction *instruct
         p->slots[call->result_slot].is_passed = true;
     } else if (op == IR_RETURN) {
         scan_passed(p, p->function->signature.result, instruction->a);
-    } else if (op != IR_MOVE || p->is_read[instruction->result]) {
+    } else if (op != IR_MOVE || p->live->values.items[instruction->result].uses) {
         IR_EACH_USE (use, instruction)
             escape(p, *use);
     }
@@ -354,18 +354,14 @@ static void rewrite_blocks(struct promoter *p, const struct flow *flow)
     }
 }
 
-bool promote_slots(struct ir_function *function, const struct flow *flow)
+bool promote_slots(struct ir_function *function, const struct flow *flow,
+                   const struct liveness *live)
 {
     if (function->slots.count == 1)
         return false;
     struct promoter p = {function,
-                         ARENA_ARRAY(&function->arena, struct fields, function->slots.count),
-                         ARENA_ARRAY(&function->arena, bool, function->values.count)};
+                         ARENA_ARRAY(&function->arena, struct fields, function->slots.count), live};
     list_candidates(&p);
-    VEC_EACH (label, &flow->order)
-        IR_EACH (instruction, function, *label)
-            IR_EACH_USE (use, instruction)
-                p.is_read[*use] = true;
     VEC_EACH (label, &flow->order)
         IR_EACH (instruction, function, *label)
             scan_instruction(&p, instruction);

@@ -2,7 +2,8 @@
  * that is passed or returned whole keeps its memory, and the fields visit it for the occasion. */
 #pragma once
 
-#include "aot/ir/flow.h"
+#include "aot/ir/liveness.h"
 
 /* Gives whether it changed anything. */
-bool promote_slots(struct ir_function *function, const struct flow *flow);
+bool promote_slots(struct ir_function *function, const struct flow *flow,
+                   const struct liveness *live);

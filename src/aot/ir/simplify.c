@@ -12,7 +12,7 @@ static const uint32_t CHECKED_FOR_GOOD = UINT32_MAX;
 
 struct simplifier {
     struct ir_function *function;
-    const struct liveness *live;
+    struct liveness *live;
     struct fact *facts;
     uint32_t clock, run_start;
     bool on_every_path;                /* nothing has branched yet */
@@ -227,11 +227,39 @@ static void note_assignment(struct simplifier *s, struct ir_instruction *instruc
     *fact = (struct fact){instruction, s->clock, .alike = alike};
 }
 
+static void add_use(struct simplifier *s, ir_value value)
+{
+    if (ir_is_register(s->function, value))
+        s->live->values.items[value].uses++;
+}
+
+/* Drops a plain computation along with its last use. Counts may be too high, never too low. */
+static void remove_use(struct simplifier *s, ir_value value)
+{
+    if (!value || !ir_is_register(s->function, value) || --s->live->values.items[value].uses)
+        return;
+    struct ir_instruction *made = s->facts[value].definition;
+    if (!made || !is_stable(s, value) || made->op > IR_ADDRESS || ir_may_throw_by_itself(made))
+        return;
+    struct ir_instruction dropped = *made;
+    *made = (struct ir_instruction){IR_NOP};
+    IR_EACH_USE (use, &dropped)
+        remove_use(s, *use);
+}
+
 static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
 {
     s->clock++;
-    IR_EACH_USE (use, instruction)
-        *use = propagated(s, *use);
+    IR_EACH_USE (use, instruction) {
+        ir_value old = *use;
+        *use = propagated(s, old);
+        if (*use != old) {
+            add_use(s, *use);
+            remove_use(s, old);
+        }
+    }
+    ir_value before[COUNT_OF(instruction->operands)];
+    memcpy(before, instruction->operands, sizeof before);
     if (instruction->at.base)
         fold_addresses(s, instruction);
     else if (instruction->op == IR_BRANCH || instruction->op == IR_COMPARE)
@@ -239,6 +267,12 @@ static void simplify_instruction(struct simplifier *s, struct ir_instruction *in
     else if (instruction->op == IR_CONVERT)
         drop_narrowing(s, instruction);
     fold(s->function, instruction);
+    if (memcmp(before, instruction->operands, sizeof before) != 0) {
+        IR_EACH_USE (use, instruction)
+            add_use(s, *use);
+        for (size_t i = 0; i < COUNT_OF(before); i++)
+            remove_use(s, before[i]);
+    }
     check_once(s, instruction);
     if (instruction->result)
         note_assignment(s, instruction);
@@ -253,7 +287,7 @@ static bool continues_run(const struct ir_function *function, const struct flow 
             (end->op == IR_BRANCH && (end->targets[0] == label || end->targets[1] == label)));
 }
 
-bool simplify(struct ir_function *function, const struct flow *flow, const struct liveness *live,
+bool simplify(struct ir_function *function, const struct flow *flow, struct liveness *live,
               fact_vec *facts)
 {
     facts->count = 0;

@@ -1,6 +1,5 @@
 /* One forward pass that propagates copies and constants, folds addresses into accesses and
- * comparisons into branches, and drops null checks that something else makes. It leaves what it
- * has made useless for the register allocator to drop. */
+ * comparisons into branches, and drops null checks that something else makes. */
 #pragma once
 
 #include "aot/ir/liveness.h"
@@ -12,6 +11,7 @@ struct fact {
 };
 typedef VEC(struct fact) fact_vec;
 
-/* `facts` is working space. Gives whether it took an edge out of the flow. */
-bool simplify(struct ir_function *function, const struct flow *flow, const struct liveness *live,
+/* Keeps the counts of uses in `live` up to date; `facts` is working space. Gives whether it took an
+ * edge out of the flow. */
+bool simplify(struct ir_function *function, const struct flow *flow, struct liveness *live,
               fact_vec *facts);

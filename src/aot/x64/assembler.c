@@ -195,15 +195,12 @@ void asm_label_address(struct assembler *as, enum reg reg, uint32_t label)
 
 uint32_t asm_final_offset(const struct assembler *as, uint32_t offset)
 {
-    size_t low = 0, high = as->uses.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (as->uses.items[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? offset - as->uses.items[low - 1].saved : offset;
+    const struct label_use *last = as->uses.items; /* that ends by `offset` */
+    if (!as->uses.count || last->end > offset)
+        return offset;
+    for (size_t left = as->uses.count; left > 1; left -= left / 2)
+        last += last[left / 2].end <= offset ? left / 2 : 0;
+    return offset - last->saved;
 }
 
 static uint32_t long_jump_size(const struct label_use *use)

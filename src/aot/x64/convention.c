@@ -23,7 +23,10 @@ struct passing convention_next(struct convention *convention)
     const struct ir_signature *signature = convention->signature;
     if (convention->result_buffer != NO_REG && convention->next == signature->has_this)
         convention->integers++;
-    const struct ir_layout *layout = layout_of(signature->parameters[convention->next++]);
+    struct ir_parameter parameter = signature->parameters[convention->next++];
+    if (parameter.type < IR_F32 && convention->integers < COUNT_OF(INTEGER_ARGUMENTS))
+        return (struct passing){1, {INTEGER_ARGUMENTS[convention->integers++]}};
+    const struct ir_layout *layout = layout_of(parameter);
     uint32_t integers = (layout->parts[0] == IR_I64) + (layout->parts[1] == IR_I64);
     uint32_t floats = (layout->parts[0] == IR_F64) + (layout->parts[1] == IR_F64);
     struct passing passing = {.stack_offset = convention->stack_size};

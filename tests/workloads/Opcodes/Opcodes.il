@@ -152,6 +152,26 @@
     ldc.i4.s 42 ret
   }
 
+  // A loop made of tail calls, direct and through a pointer, that carries young objects.
+  .method static string Ping(string one, int32 left, string other, float64 sum)
+  {
+    ldarg left brfalse done
+    ldarg other ldarg sum ldc.r8 0.5 add ldarg one ldarg left ldc.i4.1 sub
+    tail. call string Program::Pong(string, float64, string, int32) ret
+  done:
+    ldarg sum call Real
+    ldarg one ldarg other tail. call string [System.Runtime]System.String::Concat(string, string) ret
+  }
+
+  .method static string Pong(string one, float64 sum, string other, int32 left)
+  {
+    ldarg left ldc.i4 0xFFF and brtrue same
+    ldarg one ldstr "." call string [System.Runtime]System.String::Concat(string, string) starg one
+  same:
+    ldarg one ldarg left ldarg other ldarg sum ldftn string Program::Ping(string, int32, string, float64)
+    tail. calli string(string, int32, string, float64) ret
+  }
+
   // This is left to the JIT, and must still work beside compiled code.
   .method static int32 Jumping(int32 number) { jmp int32 Program::Opaque(int32) }
 
@@ -169,6 +189,7 @@
     ldc.r8 (00 00 00 00 00 00 F0 FF) call void Program::Clauses(float64)
     ldc.i4.4 call void Program::Tangled(int32)
     ldc.i4.5 call void Program::Tangled(int32)
+    ldstr "a" ldc.i4 1000000 ldstr "b" ldc.r8 0.0 call string Program::Ping(string, int32, string, float64) call Object
     ldc.i4 5000000 call int32 Program::Deep(int32) call int32 Program::Jumping(int32) call Int
     ret
   }
