@@ -13,7 +13,7 @@ struct header {
     struct arena arena;
     struct interner taken; /* the names of functions and structs */
     struct map names;      /* of structs, by type id */
-    struct map defined;
+    struct map defined, packed;
     VEC(const struct type *) structs;
     struct buffer forward, definitions, functions;
 };
@@ -24,6 +24,7 @@ static void header_free(struct header *header)
     interner_free(&header->taken);
     map_free(&header->names);
     map_free(&header->defined);
+    map_free(&header->packed);
     vec_free(&header->structs);
     buffer_free(&header->forward);
     buffer_free(&header->definitions);
@@ -140,11 +141,29 @@ static void declare(struct header *header, const struct type *type, const char *
 }
 
 struct member {
-    const struct field *field;
+    const char *name;
+    const struct type *type;
     uint32_t offset, size, alignment, count;
 };
 
 typedef VEC(struct member) member_vec;
+
+/* A fixed buffer is a struct that declares only its first element. */
+static struct member member_of(struct layouts *layouts, const struct field *field)
+{
+    const struct type *type = field->type;
+    enum element storage = storage_of(type);
+    if (storage != ELEMENT_VALUETYPE)
+        return (struct member){field->name, type, 0, storage_size(storage), storage_size(storage), 1};
+    const struct layout *layout = layout_of(layouts, type);
+    const struct field *element = field_find(type, "FixedElementField", NULL);
+    if (!element || !element->type->primitive)
+        return (struct member){field->name, type, 0, layout->size, layout->alignment, 1};
+    struct member member = member_of(layouts, element);
+    member.name = field->name;
+    member.count = layout->size / member.size;
+    return member;
+}
 
 static void list_members(struct header *header, const struct type *type, member_vec *members)
 {
@@ -155,16 +174,12 @@ static void list_members(struct header *header, const struct type *type, member_
         const struct field *field = field_at(type, token);
         if (field->flags & FIELD_ATTR_STATIC)
             continue;
-        enum element storage = storage_of(field->type);
-        const struct layout *inner =
-            storage == ELEMENT_VALUETYPE ? layout_of(layouts, field->type) : NULL;
-        uint32_t size = inner ? inner->size : storage_size(storage);
-        vec_push(members,
-                 {field, layout_offset(layout, field), size, inner ? inner->alignment : size, 1});
+        struct member member = member_of(layouts, field);
+        member.offset = layout_offset(layout, field);
+        vec_push(members, member);
     }
-    /* Inline arrays and fixed buffers declare only their first element. */
-    if (members->count == 1 && !members->items[0].offset)
-        members->items[0].count = layout->size / members->items[0].size;
+    if (layout->repeats > 1 && members->count == 1)
+        members->items[0].count = layout->repeats;
 }
 
 static bool is_as_in_c(const member_vec *members, const struct layout *layout)
@@ -182,9 +197,9 @@ static bool is_as_in_c(const member_vec *members, const struct layout *layout)
 static void declare_member(struct header *header, const struct member *member,
                            struct interner *taken)
 {
-    const char *name = unique(taken, identifier(header, member->field->name));
+    const char *name = unique(taken, identifier(header, member->name));
     AUTO_FREE char *array = str_format("%s[%u]", name, member->count);
-    declare(header, member->field->type, member->count > 1 ? array : name, &header->definitions);
+    declare(header, member->type, member->count > 1 ? array : name, &header->definitions);
     buffer_u8(&header->definitions, ';');
 }
 
@@ -224,9 +239,12 @@ static void define_struct(struct header *header, const struct type *type)
     AUTO_VEC member_vec members = {0};
     AUTO(interner_free) struct interner taken = {0};
     list_members(header, type, &members);
-    VEC_EACH (member, &members)
-        if (storage_of(member->field->type) == ELEMENT_VALUETYPE)
-            define_struct(header, member->field->type);
+    VEC_EACH (member, &members) {
+        if (storage_of(member->type) == ELEMENT_VALUETYPE)
+            define_struct(header, member->type);
+        if (map_get(&header->packed, member->type->id))
+            member->alignment = 1;
+    }
 
     struct buffer *out = &header->definitions;
     const struct layout *layout = layout_of(header->program->layouts, type);
@@ -240,6 +258,7 @@ static void define_struct(struct header *header, const struct type *type)
         }
         buffer_text(out, "};\n");
     } else {
+        *map_slot(&header->packed, type->id) = true;
         buffer_format(out, "#pragma pack(push, 1)\nstruct %s {\n", name);
         declare_overlaid(header, &members, layout, &taken);
         buffer_text(out, "};\n#pragma pack(pop)\n");

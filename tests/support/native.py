@@ -1,0 +1,100 @@
+"""Compiles native objects, links them and runs them, for each target."""
+
+import os
+import random
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support import netpgo, peers, workloads
+from support.netpgo import Word
+
+MINGW = "x86_64-w64-mingw32-gcc"
+
+
+def compile_object(assembly: Path, output: Path, *flags: Word) -> Path:
+    netpgo.run("aot", "--native", assembly, "-o", output, *flags)
+    return output
+
+
+def link(program: Path, *inputs: Word, compiler: str = "gcc") -> Path:
+    """Any warning of the compiler or the linker is a failure."""
+    flags = ["-O2", "-Wall", "-Werror", "-Wl,--fatal-warnings", f"-I{program.parent}"]
+    workloads.run(compiler, *flags, *inputs, "-o", program, "-lm", "-pthread")
+    return program
+
+
+def link_for_windows(program: Path, *inputs: Word) -> Path:
+    peers.debian("gcc-mingw-w64-x86-64-win32")
+    return link(program, *inputs, "-static", compiler=MINGW)
+
+
+def link_for_macos(library: Path, object_file: Path) -> Path:
+    """There is no libSystem here, so its functions are left for the loader."""
+    peers.debian("lld")
+    linker = ["lld", "-flavor", "darwin", "-arch", "x86_64", "-dylib", "-fatal_warnings"]
+    linker += ["-platform_version", "macos", "11.0", "11.0", "-undefined", "dynamic_lookup"]
+    workloads.run(*linker, object_file, "-o", library)
+    return library
+
+
+def wine(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    """Runs a Windows program, and waits for Wine's server to end too."""
+    peers.debian("wine", "wine64")
+
+    def run(prefix: Path, *command: Word) -> subprocess.CompletedProcess[str]:
+        env = {**os.environ, "WINEPREFIX": str(prefix), "WINEDEBUG": "-all"}
+        env["WINEDLLOVERRIDES"] = "mscoree,mshtml,winedbg.exe="  # no downloads, no debugger
+        result = netpgo.run(*command, program=Path("wine"), status=None, env=env)
+        subprocess.run(["wineserver", "--wait"], env=env, timeout=120)
+        return result
+
+    return run(peers.cached("wine", lambda prefix: run(prefix, "wineboot")), program, *arguments)
+
+
+def tool(*command: Word) -> str:
+    """What one of LLVM's readers prints."""
+    peers.debian("llvm")
+    return workloads.run(*command)
+
+
+def symbols(file: Path) -> dict[str, int]:
+    """The address of each defined symbol."""
+    lines = tool("llvm-nm", "--defined-only", file).splitlines()
+    return {line[19:]: int(line[:16], 16) for line in lines}
+
+
+def from_source(name: str, source: str, *options: str, library: bool = True) -> Path:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, f"{name}.cs")
+        file.write_text(source)
+        return workloads.build(name, sources=[file], options=options, library=library)
+
+
+def hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
+    """A library of chains of derived classes, and what its export `total` returns.
+
+    Each class has ten methods. They call each other, those of the class's ancestors by inherited
+    names, and the next class, so that marking follows long chains as well as wide ones.
+    """
+    chance = random.Random(method_count)
+    lines, total = ["using System.Runtime.CompilerServices;"], 0
+    kept = "[MethodImpl(MethodImplOptions.NoInlining)] public static long"
+    chains = range(method_count // (10 * depth))
+    for chain in chains:
+        for level in range(depth):
+            parent = f" : C{chain}_{level - 1}" if level else ""
+            lines.append(f"class C{chain}_{level}{parent} {{ static long calls{level};")
+            for index in range(9):
+                number = chance.randrange(1000)
+                total += number
+                ancestor = f"M{chance.randrange(level + 1)}_{chance.randrange(9)}"
+                body = f"n < 0 ? {ancestor}(n + 1) + calls{level}++ : {number}"
+                lines.append(f"{kept} M{level}_{index}(long n) => {body};")
+            calls = [f"M{level}_{index}(n)" for index in range(9)]
+            calls += [f"C{chain}_{level + 1}.All{level + 1}(n)"] if level + 1 < depth else []
+            lines.append(f"{kept} All{level}(long n) => {' + '.join(calls)}; }}")
+    lines.append('static class Root { [System.Runtime.InteropServices.UnmanagedCallersOnly(')
+    lines.append('EntryPoint = "total")] static long Total(long n) { long sum = 0;')
+    lines += [f"sum += C{chain}_0.All0(n);" for chain in chains]
+    return from_source("hierarchies", "\n".join([*lines, "return sum; } }"])), total
