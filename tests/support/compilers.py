@@ -21,15 +21,24 @@ def crossgen2(app: Path, output: Path, *flags: Word) -> list[str]:
     return re.findall(r"(\S+)\s+\(MethodWithGCInfo\)", listing)
 
 
+def ilc_runtime() -> Path:
+    """The folder of the libraries that ILC's output links with."""
+    pack = peers.nuget("Microsoft.NETCore.App.Runtime.NativeAOT.linux-x64", VERSION)
+    return pack / "runtimes/linux-x64/native"
+
+
+def ilc_command(app: Path, output: Word) -> list[Word]:
+    tools = peers.nuget("runtime.linux-x64.Microsoft.DotNet.ILCompiler", VERSION) / "tools"
+    folders = [ilc_runtime(), ilc_runtime().parent / "lib/net10.0"]
+    command: list[Word] = [peers.executable(tools / "ilc"), app, "-O", f"-o:{output}"]
+    return [*command, "--initassembly:System.Private.CoreLib", *(f"-r:{f}/*.dll" for f in folders)]
+
+
 def ilc(app: Path, folder: Path, *flags: Word) -> dict[str, str]:
     """The hash of each method's code, by mangled name, in the order of the object file."""
-    tools = peers.nuget("runtime.linux-x64.Microsoft.DotNet.ILCompiler", VERSION) / "tools"
-    pack = peers.nuget("Microsoft.NETCore.App.Runtime.NativeAOT.linux-x64", VERSION)
-    folders = [pack / "runtimes/linux-x64/native", pack / "runtimes/linux-x64/lib/net10.0"]
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        command: list[Word] = [peers.executable(tools / "ilc"), app, "-O", "--noscan"]
-        command += [f"-o:{scratch}/app.o", f"--map:{scratch}/map.xml", "--reflectiondata:none"]
-        command += ["--initassembly:System.Private.CoreLib", *(f"-r:{f}/*.dll" for f in folders)]
+        command = ilc_command(app, f"{scratch}/app.o")
+        command += ["--noscan", f"--map:{scratch}/map.xml", "--reflectiondata:none"]
         workloads.run(*command, *flags)
         methods = ElementTree.parse(f"{scratch}/map.xml").iter("MethodCode")
         return {method.attrib["Name"]: method.attrib["Hash"] for method in methods}

@@ -1,5 +1,6 @@
 """Compiles native objects, links them and runs them, for each target."""
 
+import functools
 import os
 import random
 import subprocess
@@ -10,6 +11,26 @@ from support import netpgo, peers, workloads
 from support.netpgo import Word
 
 MINGW = "x86_64-w64-mingw32-gcc"
+HOST = workloads.SOURCES / "native_library/host.c"
+# What lies on the stack when the export `descend` reaches the host. A `finally` is a frame.
+FRAMES = [
+    *["Demo.Frames.Guarded<short>(long)"] * 2,
+    "Demo.Frames.Large(int)",
+    "Demo.Frames.Growing(int)",
+    "Demo.Frames.Saving(long, long, long)",
+    "descend",
+]
+
+
+def library() -> Path:
+    return workloads.build("native_library", library=True)
+
+
+@functools.cache
+def program() -> tuple[Path, str]:
+    """A program that needs no heap, and what it prints under the JIT."""
+    app = workloads.build("native_program")
+    return app, workloads.run(peers.dotnet(), app)
 
 
 def compile_object(assembly: Path, output: Path, *flags: Word) -> Path:
@@ -30,9 +51,12 @@ def link_for_windows(program: Path, *inputs: Word) -> Path:
 
 
 def link_for_macos(library: Path, object_file: Path) -> Path:
-    """There is no libSystem here, so its functions are left for the loader."""
-    peers.debian("lld")
-    linker = ["lld", "-flavor", "darwin", "-arch", "x86_64", "-dylib", "-fatal_warnings"]
+    """There is no libSystem here, so its functions are left for the loader.
+
+    Before version 15, lld copied __eh_frame without relocating it.
+    """
+    peers.debian("lld-16")
+    linker = ["ld64.lld-16", "-arch", "x86_64", "-dylib", "-fatal_warnings"]
     linker += ["-platform_version", "macos", "11.0", "11.0", "-undefined", "dynamic_lookup"]
     workloads.run(*linker, object_file, "-o", library)
     return library
@@ -62,6 +86,18 @@ def symbols(file: Path) -> dict[str, int]:
     """The address of each defined symbol."""
     lines = tool("llvm-nm", "--defined-only", file).splitlines()
     return {line[19:]: int(line[:16], 16) for line in lines}
+
+
+def walked(host: Path, output: str) -> list[str]:
+    """The compiled functions among the return addresses that `host walk` printed."""
+    known = symbols(host)
+    *distances, last = output.split()
+    assert last == "done"
+    names = [
+        max((at, name) for name, at in known.items() if at < known["descend"] + int(distance))[1]
+        for distance in distances
+    ]
+    return [name for name in names if name == "descend" or " " in name or "Demo." in name]
 
 
 def from_source(name: str, source: str, *options: str, library: bool = True) -> Path:
@@ -94,7 +130,7 @@ def hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
             calls = [f"M{level}_{index}(n)" for index in range(9)]
             calls += [f"C{chain}_{level + 1}.All{level + 1}(n)"] if level + 1 < depth else []
             lines.append(f"{kept} All{level}(long n) => {' + '.join(calls)}; }}")
-    lines.append('static class Root { [System.Runtime.InteropServices.UnmanagedCallersOnly(')
+    lines.append("static class Root { [System.Runtime.InteropServices.UnmanagedCallersOnly(")
     lines.append('EntryPoint = "total")] static long Total(long n) { long sum = 0;')
     lines += [f"sum += C{chain}_0.All0(n);" for chain in chains]
     return from_source("hierarchies", "\n".join([*lines, "return sum; } }"])), total

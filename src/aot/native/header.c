@@ -154,7 +154,8 @@ static struct member member_of(struct layouts *layouts, const struct field *fiel
     const struct type *type = field->type;
     enum element storage = storage_of(type);
     if (storage != ELEMENT_VALUETYPE)
-        return (struct member){field->name, type, 0, storage_size(storage), storage_size(storage), 1};
+        return (struct member){field->name,           type, 0, storage_size(storage),
+                               storage_size(storage), 1};
     const struct layout *layout = layout_of(layouts, type);
     const struct field *element = field_find(type, "FixedElementField", NULL);
     if (!element || !element->type->primitive)

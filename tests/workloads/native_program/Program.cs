@@ -245,6 +245,9 @@ static unsafe class Program
         Out.Line("buffers", Sum<int>(eight), fixedItems.Items[4]);
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Unused() => 1;
+
     static int Main()
     {
         Statics();
@@ -253,6 +256,6 @@ static unsafe class Program
         Spans();
         Generics();
         Pointers();
-        return 0;
+        return Tables.Loaded < 0 ? Unused() : 0;
     }
 }
