@@ -20,7 +20,7 @@ def compare_compilers(app: Path, profile: Path, folder: Path) -> None:
             app, folder / "timed", "--partial", "--mibc", profile
         ),
     }
-    measure.compare(f"{app.stem}: compiling", commands, rounds=3)
+    measure.compare(f"{app.stem}: compiling", commands)
 
 
 def compare_starts(app: Path, profile: Path, folder: Path) -> None:

@@ -48,6 +48,7 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
                 mark_need(&aot->marker, done, &job->needs[i]);
         }
     }
+    workers_retire(aot);
     plan_images(aot);
     charge(&aot->summary.mark_seconds, since);
 }

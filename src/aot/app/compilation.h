@@ -69,6 +69,8 @@ MUST_USE npgo_error *plan_roots(npgo_aot *aot);
 void plan_jobs(npgo_aot *aot);
 /* Compiles the jobs from `first` on. */
 void compile_jobs(npgo_aot *aot, size_t first);
+/* Frees the working memory, and keeps the results. */
+void workers_retire(npgo_aot *aot);
 void workers_free(npgo_aot *aot);
 /* Hands each unit its methods, and drops a side-car that is not worth loading. */
 void plan_images(npgo_aot *aot);

@@ -114,14 +114,22 @@ void compile_jobs(npgo_aot *aot, size_t first)
     npgo_error_free(pool_run(aot->worker_count, batches, compile_some, &(struct wave){aot, first}));
 }
 
-void workers_free(npgo_aot *aot)
+void workers_retire(npgo_aot *aot)
 {
     for (unsigned i = 0; i < aot->worker_count; i++) {
         struct worker *worker = &aot->workers[i];
         if (worker->lowering) {
-            lowering_free(worker->lowering);
-            x64_free(worker->x64);
+            lowering_free(TAKE(worker->lowering));
+            x64_free(TAKE(worker->x64));
         }
+    }
+}
+
+void workers_free(npgo_aot *aot)
+{
+    workers_retire(aot);
+    for (unsigned i = 0; i < aot->worker_count; i++) {
+        struct worker *worker = &aot->workers[i];
         arena_free(&worker->results);
         vec_free(&worker->imports);
         vec_free(&worker->kept_needs);

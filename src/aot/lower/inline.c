@@ -4,7 +4,7 @@
 
 /* In bytes of IL. */
 enum {
-    ALWAYS_INLINED = 24,
+    ALWAYS_INLINED = 12,
     INLINED_IN_LOOPS = 64,
     MOST_INLINED_IN_ALL = 3000,
     MOST_DEPTH = 5,
