@@ -19,7 +19,7 @@ from support.programs import NO_TIERING
 
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
-WORKLOADS = ["Constructs", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
+WORKLOADS = ["Constructs", "Lowering", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
 
 
 @dataclass

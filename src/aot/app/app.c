@@ -83,9 +83,8 @@ static void adopt(struct app *app, struct app_file *file)
     const struct metadata *shared = references_load(app->references, metadata->name);
     /* Of two, the host takes the later version. In a self-contained app the two are one file. */
     bool is_framework =
-        shared && (file_same(shared->path, path)
-                       ? frameworks_own_name(metadata->name) && !is_il_only(&metadata->pe)
-                       : version_of(shared) >= version_of(metadata));
+        shared && (file_same(shared->path, path) ? frameworks_include(metadata)
+                                                 : version_of(shared) >= version_of(metadata));
     if (is_framework || strcasecmp(expected, path_name(file->name)) != 0)
         return;
     file->assembly = assembly_bind(app->types, metadata);

@@ -27,6 +27,13 @@ bool frameworks_own_name(const char *name)
     return false;
 }
 
+bool frameworks_include(const struct metadata *file)
+{
+    enum { MAJOR_VERSION = 10 };
+    return frameworks_own_name(file->name) && pe_is_ready_to_run(&file->pe) &&
+           metadata_assembly(file, token_of(TABLE_ASSEMBLY, 1)).major == MAJOR_VERSION;
+}
+
 /* The newest in the first installation that has one. */
 static npgo_error *add_installed(const char *name, string_vec *folders)
 {
