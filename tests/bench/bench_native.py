@@ -35,6 +35,7 @@ static void run(long kernel(unsigned char *, int)) {
 ILC_FLAGS = [
     "--nativelib",
     "--export-unmanaged-entrypoints",
+    "--generateunmanagedentrypoints:System.Private.CoreLib",
     "--dehydrate",
     "--methodbodyfolding:generic",
     "--directpinvoke:libSystem.Native",
@@ -47,7 +48,7 @@ ILC_FLAGS = [
     "--feature:System.Diagnostics.Debugger.IsSupported=false",
 ]
 ILC_LIBRARIES = ["Runtime.WorkstationGC", "eventpipe-disabled", "Runtime.VxsortDisabled"]
-ILC_LIBRARIES += ["standalonegc-disabled", "aotminipal", "System.Native", "stdc++compat"]
+ILC_LIBRARIES += ["standalonegc-disabled", "System.Native", "aotminipal", "stdc++compat"]
 
 
 def beside_ilc(folder: Path) -> None:
