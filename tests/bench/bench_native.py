@@ -1,5 +1,6 @@
 """aot --native beside ILC on one library, and its growth with the size of the program."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -78,18 +79,24 @@ def beside_ilc(folder: Path) -> None:
         print(f"  {name:12}{times[0]:9.0f} us{times[1]:9.0f} us{times[0] / times[1]:7.2f}x")
 
 
+def processor_seconds(*words: Word) -> float:
+    before = os.times()
+    netpgo.run(*words)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
 def growth(folder: Path) -> None:
-    print("\nChains of 50 derived classes, on one thread (best of 3): microseconds a method")
-    print(f"  {'methods':>8}{'mark and compile':>18}{'write':>8}{'in all':>12}")
-    for count in (25_000, 50_000, 100_000, 200_000):
-        words = ["--native", native.hierarchies(count)[0], "-o", folder / "large.o", "--timings"]
-        runs = [netpgo.run("aot", *words, "-j", 1).stderr.split() for _ in range(3)]
-        build, write = (
-            min(float(said[said.index(stage) + 1]) for said in runs)
-            for stage in ("compile", "write")
-        )
-        each = 1000 / count
-        print(f"  {count:8}{build * each:18.2f}{write * each:8.2f}{build + write:9.0f} ms")
+    print("\nChains of 50 derived classes: processor time on one thread (best of 2)")
+    kinds = [
+        ("static methods", native.hierarchies, []),
+        ("virtual methods, --runtime", native.virtual_hierarchies, ["--runtime"]),
+    ]
+    for name, generate, flags in kinds:
+        for count in (25_000, 200_000):
+            words: list[Word] = ["--native", generate(count)[0], "-o", folder / "large.o", *flags]
+            best = min(processor_seconds("aot", *words, "-j", 1) for _ in range(2))
+            print(f"  {count:7} {name:28}{best:7.2f} s{best / count * 1e6:7.1f} us a method")
 
 
 def main() -> None:

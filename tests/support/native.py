@@ -107,6 +107,18 @@ def from_source(name: str, source: str, *options: str, library: bool = True) -> 
         return workloads.build(name, sources=[file], options=options, library=library)
 
 
+KEPT = "[MethodImpl(MethodImplOptions.NoInlining)] public static long"
+
+
+def with_total(name: str, classes: list[str], terms: list[str]) -> Path:
+    """A library of these classes, whose export `total` adds the terms up."""
+    lines = ["using System.Runtime.CompilerServices;", *classes]
+    lines.append("static class Root { [System.Runtime.InteropServices.UnmanagedCallersOnly(")
+    lines.append('EntryPoint = "total")] static long Total(long n) { long sum = 0;')
+    lines += [f"sum += {term};" for term in terms]
+    return from_source(name, "\n".join([*lines, "return sum; } }"]))
+
+
 def hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
     """A library of chains of derived classes, and what its export `total` returns.
 
@@ -114,8 +126,7 @@ def hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
     names, and the next class, so that marking follows long chains as well as wide ones.
     """
     chance = random.Random(method_count)
-    lines, total = ["using System.Runtime.CompilerServices;"], 0
-    kept = "[MethodImpl(MethodImplOptions.NoInlining)] public static long"
+    lines, total = [], 0
     chains = range(method_count // (10 * depth))
     for chain in chains:
         for level in range(depth):
@@ -126,11 +137,30 @@ def hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
                 total += number
                 ancestor = f"M{chance.randrange(level + 1)}_{chance.randrange(9)}"
                 body = f"n < 0 ? {ancestor}(n + 1) + calls{level}++ : {number}"
-                lines.append(f"{kept} M{level}_{index}(long n) => {body};")
+                lines.append(f"{KEPT} M{level}_{index}(long n) => {body};")
             calls = [f"M{level}_{index}(n)" for index in range(9)]
             calls += [f"C{chain}_{level + 1}.All{level + 1}(n)"] if level + 1 < depth else []
-            lines.append(f"{kept} All{level}(long n) => {' + '.join(calls)}; }}")
-    lines.append("static class Root { [System.Runtime.InteropServices.UnmanagedCallersOnly(")
-    lines.append('EntryPoint = "total")] static long Total(long n) { long sum = 0;')
-    lines += [f"sum += C{chain}_0.All0(n);" for chain in chains]
-    return from_source("hierarchies", "\n".join([*lines, "return sum; } }"])), total
+            lines.append(f"{KEPT} All{level}(long n) => {' + '.join(calls)}; }}")
+    return with_total("hierarchies", lines, [f"C{chain}_0.All0(n)" for chain in chains]), total
+
+
+def virtual_hierarchies(method_count: int, depth: int = 50) -> tuple[Path, int]:
+    """As `hierarchies`, for --runtime: each class is constructed, adds four virtual methods and
+    overrides four of its parent's."""
+    lines, total = [], 0
+    chains = range(method_count // (10 * depth))
+    for chain in chains:
+        for level in range(depth):
+            parent = f" : C{chain}_{level - 1}" if level else ""
+            lines.append(f"class C{chain}_{level}{parent} {{")
+            for index in range(4):
+                lines.append(f"public virtual long V{level}_{index}() => {level};")
+                if level:
+                    lines.append(f"public override long V{level - 1}_{index}() => -1;")
+            total += 4 * level
+            calls = [f"made.V{level}_{index}()" for index in range(4)]
+            if level + 1 < depth:
+                child = f"C{chain}_{level + 1}"
+                calls.append(f"{child}.All{level + 1}(new {child}())")
+            lines.append(f"{KEPT} All{level}(C{chain}_{level} made) => {' + '.join(calls)}; }}")
+    return with_total("virtuals", lines, [f"C{n}_0.All0(new C{n}_0())" for n in chains]), total

@@ -78,6 +78,26 @@ EXPANDER(sine_and_cosine)
     return true;
 }
 
+/* An estimate may be as good as it likes: 1 / x, 1 / sqrt(x), or x * y + z. */
+EXPANDER(estimate)
+{
+    struct lowering *lowering = worker->lowering;
+    struct ir_function *function = &lowering->function;
+    enum ir_type type = shape_of(lowering, method->declared->result).type;
+    ir_value last = pop_as(lowering, type);
+    if (method->declared->parameters->count == 3) {
+        ir_value right = pop_as(lowering, type), left = pop_as(lowering, type);
+        ir_value product = ir_binary(function, IR_MUL, type, left, right, 0);
+        push(lowering, ir_binary(function, IR_ADD, type, product, last, 0));
+        return true;
+    }
+    if (strstr(method->name, "Sqrt"))
+        last = ir_unary(function, IR_SQRT, last);
+    push(lowering,
+         ir_binary(function, IR_DIV, type, ir_float_constant(function, type, 1), last, 0));
+    return true;
+}
+
 static ir_value pop_size(struct lowering *lowering)
 {
     struct value size = pop(lowering);
@@ -180,6 +200,9 @@ static const struct hook HOOKS[] = {
     {"System.Single", "ConvertToIntegerNative", sibling, "ConvertToInteger"},
     {"System.Math*", "Sqrt", use_il},
     {"System.Math*", "Abs", use_il},
+    {"System.Math*", "Reciprocal*", estimate},
+    {"System.Double", "MultiplyAddEstimate", estimate},
+    {"System.Single", "MultiplyAddEstimate", estimate},
     {"System.Math*", "SinCos", sine_and_cosine},
     {"System.Math*", "Ceiling", math_function, "ceil"},
     {"System.Math*", "FusedMultiplyAdd", math_function, "fma"},

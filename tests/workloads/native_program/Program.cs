@@ -131,7 +131,8 @@ static unsafe class Program
             var (sine, cosine) = Math.SinCos(x);
             Out.Line("near", Out.Near(sine), Out.Near(cosine), Out.Near(Math.Exp(x / 4)), Out.Near(Math.Atan2(x, 2)),
                 Out.Near(Math.Pow(1.1, x)), Out.Near(Math.Log(x * x)), Out.Near(Math.Cbrt(x)),
-                Out.Near(MathF.Tanh(f) / 100), Out.Near(Math.FusedMultiplyAdd(x, x, 1)));
+                Out.Near(MathF.Tanh(f) / 100), Out.Near(Math.FusedMultiplyAdd(x, x, 1)),
+                Out.Near(double.Lerp(1, x, 0.25)), (long)(Math.ReciprocalSqrtEstimate(1e-4 / 110) / 100));
         }
     }
 
