@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import peers, workloads
+from support import native, peers, workloads
 from support.netpgo import BUILD, ROOT, corpus, run
 from support.sandbox import Sandbox, free_port
 
@@ -58,6 +58,10 @@ def add_peers(page: Path, sandbox: Sandbox) -> None:
         "PATH"
     ] = f"{BUILD}:{sandbox / 'tools'}:{peers.dotnet().parent}:{os.environ['PATH']}"
     sandbox.env.update(FRAMEWORK=str(peers.framework()), ANDROID_HOME=str(sandbox / "tools"))
+    if page.stem == "native":
+        listings = dict(re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S)[::-1])
+        shutil.copy(native.from_source("lib", listings["csharp"]), sandbox / "lib.dll")
+        (sandbox / "main.c").write_text(listings["c"])
     if page.stem == "babeltrace":
         peers.debian("babeltrace2")
         shutil.copy(corpus("traces/core31-lttng.trace.zip"), sandbox / "app.trace.zip")

@@ -209,6 +209,26 @@ def test_a_catch_is_left_out_with_a_warning(tmp_path: Path) -> None:
     assert "Cases_Catches will catch nothing" in said
 
 
+def test_a_dependency_is_found_and_its_module_initializer_runs(tmp_path: Path) -> None:
+    dependency = native.from_source(
+        "settings",
+        "public static class Settings { public static int Level { get; private set; }"
+        "[System.Runtime.CompilerServices.ModuleInitializer] internal static void Set() "
+        "=> Level = 7; }",
+    )
+    source = tmp_path / "user.cs"
+    source.write_text("return Settings.Level;")
+    built = workloads.build("user", sources=[source], references=[dependency])
+    alone = Path(shutil.copy(built, tmp_path))
+    said = netpgo.run("aot", "--native", alone, "-o", tmp_path / "user.o", status=1).stderr
+    assert "settings" in said and "--reference" in said
+    for compiled in (
+        native.compile_object(built, tmp_path / "beside.o"),
+        native.compile_object(alone, tmp_path / "named.o", "--reference", dependency),
+    ):
+        netpgo.run(program=native.link(tmp_path / "user", compiled), status=7)
+
+
 def test_wrong_calls_are_refused_and_inputs_spared(tmp_path: Path) -> None:
     def said(*words: Word, status: int) -> str:
         return netpgo.run("aot", *words, status=status).stderr

@@ -162,9 +162,9 @@ static bool expands_for_ever(const struct graph *graph, const struct method *met
     return deepenings > MOST_DEEPENINGS;
 }
 
-static void start_module(struct program *program, const struct atom *atom)
+static void start_module(struct program *program, const struct atom *atom, const struct type *owner)
 {
-    const struct assembly *assembly = type_assembly(atom->key.method->owner);
+    const struct assembly *assembly = type_assembly(owner);
     if ((*map_slot(&program->started_modules, assembly->id))++ ||
         program_is_framework(program, assembly))
         return;
@@ -181,13 +181,15 @@ void program_mark(struct program *program, struct atom *atom, uint32_t parent, c
     atom->position = parent;
     vec_push(&program->marked, atom);
     const struct method *method = atom->key.method;
+    if (atom->key.field) /* its assembly's code may all have been inlined */
+        start_module(program, atom, atom->key.field->owner);
     if (!method)
         return;
     graph_add(&program->graph, method, parent, cause ? cause : "is needed by");
     atom->position = graph_find(&program->graph, method);
     if (expands_for_ever(&program->graph, method, parent))
         atom->refusal = "it uses itself with ever deeper generic arguments";
-    start_module(program, atom);
+    start_module(program, atom, method->owner);
 }
 
 static npgo_error *build_one(void *context, size_t index, unsigned worker)
@@ -195,6 +197,19 @@ static npgo_error *build_one(void *context, size_t index, unsigned worker)
     struct program *program = context;
     atom_build(&program->workers[worker], program->marked.items[program->built + index]);
     return NULL;
+}
+
+/* The likely cause when a type or member is missing. */
+static void name_absent_assemblies(const struct method *method, struct buffer *text)
+{
+    const struct assembly *scope = type_assembly(method->owner);
+    struct token_range rows = metadata_all(assembly_metadata(scope), TABLE_ASSEMBLY_REF);
+    for (uint32_t token = rows.first; token < rows.end; token++) {
+        const struct assembly *wanted = resolve_assembly(scope, token);
+        if (wanted && !assembly_metadata(wanted))
+            buffer_format(text, "The assembly %s was not found; name it with --reference\n",
+                          assembly_name(wanted));
+    }
 }
 
 static npgo_error *explain_refusal(const struct program *program, const struct atom *atom)
@@ -207,6 +222,8 @@ static npgo_error *explain_refusal(const struct program *program, const struct a
                       atom->refusal);
     if (atom->position)
         graph_explain(&program->graph, atom->position - 1, &text);
+    if (atom->key.method && method_token(atom->key.method) && !strcmp(atom->refusal, MISSING))
+        name_absent_assemblies(atom->key.method, &text);
     return error_new("%.*s", (int)text.size - 1, buffer_string(&text));
 }
 
