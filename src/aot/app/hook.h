@@ -5,8 +5,7 @@
 
 #include "aot/app/folder.h"
 
-/* The runtime searches a name of eight letters or more with vector code, which it must first JIT. */
-#define HOOK_ASSEMBLY "netpgo"
+#define HOOK_ASSEMBLY "netpgo.sidecar"
 #define HOOK_TYPE "StartupHook"
 #define HOOK_METHOD "Initialize"
 
