@@ -18,8 +18,8 @@ foreach(name stress weak_reads)
   target_link_libraries(${name} PRIVATE mutator netpgo_runtime_objects)
 endforeach()
 
-# A test links this with compiled C#.
-add_library(runtime_host OBJECT host.c)
+# Tests link these with compiled C#.
+add_library(runtime_host OBJECT host.c collecting.c)
 target_link_libraries(runtime_host PRIVATE netpgo_headers)
 
 get_target_property(runtime_sources netpgo_runtime_objects SOURCES)

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 typedef void task(uint32_t seed);
-task write_trees, read_watches, throw_and_catch, recurse, block_in_c, copy_blocks, wait_and_pulse;
+task write_trees, read_watches, throw_and_catch, recurse, block_in_c, copy_blocks, wait_and_pulse,
+    stare;
 int resurrections(void);
 void finish(void);
 int lost_updates(void);
@@ -23,7 +24,7 @@ void wait_for_the_end(int (*callback)(void));
 
 static task *const TASKS[] = {write_trees,     write_trees, read_watches, read_watches,
                               throw_and_catch, recurse,     block_in_c,   wait_and_pulse,
-                              wait_and_pulse,  copy_blocks};
+                              wait_and_pulse,  copy_blocks, stare};
 enum {
     THREADS = sizeof TASKS / sizeof *TASKS,
     ENOUGH_OF_EACH = 20,

@@ -1,5 +1,6 @@
 // The exports that tests/runtime/host.c calls, from several threads at once.
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
@@ -113,6 +114,17 @@ static unsafe class Library
 
     [UnmanagedCallersOnly(EntryPoint = "recurse")]
     static void Recurse(uint id) => Require(Recurse(Node.Tree((int)id, 1)!, 100) == id, "recursion lost its object");
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static bool Stare(int[] numbers)
+    {
+        while (!done && Volatile.Read(ref numbers[0]) == 0) { }
+        return numbers[0] == 0;
+    }
+
+    // The only reference is in a register that calls do not preserve.
+    [UnmanagedCallersOnly(EntryPoint = "stare")]
+    static void Stare(uint id) => Require(Stare(new int[id]), "a register lost its object");
 
     // Nearly all of its time goes to libc.
     [UnmanagedCallersOnly(EntryPoint = "copy_blocks")]
