@@ -118,13 +118,17 @@ static unsafe class Library
     [MethodImpl(MethodImplOptions.NoInlining)]
     static bool Stare(int[] numbers)
     {
-        while (!done && Volatile.Read(ref numbers[0]) == 0) { }
+        for (int turn = 0; turn < 10_000_000 && Volatile.Read(ref numbers[0]) == 0; turn++) { }
         return numbers[0] == 0;
     }
 
     // The only reference is in a register that calls do not preserve.
     [UnmanagedCallersOnly(EntryPoint = "stare")]
-    static void Stare(uint id) => Require(Stare(new int[id]), "a register lost its object");
+    static void Stare(uint id)
+    {
+        while (!done)
+            Require(Stare(new int[id]), "a register lost its object");
+    }
 
     // Nearly all of its time goes to libc.
     [UnmanagedCallersOnly(EntryPoint = "copy_blocks")]
