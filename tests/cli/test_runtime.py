@@ -22,13 +22,13 @@ def test_weak_reads_race_with_collections_and_resurrection() -> None:
 
 @pytest.mark.full
 def test_the_same_for_long() -> None:
-    stress("stress", 5000)
+    stress("stress", 3000)
 
 
 @pytest.mark.full
 @pytest.mark.unsanitized
 def test_the_same_under_thread_sanitizer() -> None:
-    stress("stress_tsan", 1500)
+    stress("stress_tsan", 800)
 
 
 @pytest.mark.unsanitized

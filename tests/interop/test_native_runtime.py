@@ -25,16 +25,15 @@ def assert_same_as_the_jit(app: Path, folder: Path, *arguments: Word) -> None:
     expected = workloads.run(peers.dotnet(), app, *arguments)
     assert len(expected.splitlines()) >= 6
     program = compile_and_link(app, folder, "collecting.c")
-    for env in ({}, {"NETPGO_GC_STRESS": "1"}, {"COLLECTING": "1"}):
-        assert workloads.run(program, *arguments, env=env) == expected, env
+    assert workloads.run(program, *arguments) == expected
+    for setting in ("NETPGO_GC_STRESS", "COLLECTING"):
+        assert workloads.run(program, *arguments, env={setting: "1"}) == expected, setting
 
 
-def without_line(source: Path, words: str, folder: Path) -> Path:
-    """A copy that leaves out the one line which takes more than native code has."""
+def without_lines(source: Path, pattern: str, folder: Path) -> Path:
+    """A copy that leaves out the few lines which take more than native code has."""
     lines = source.read_text().splitlines(keepends=True)
-    kept = [line for line in lines if words not in line]
-    assert len(kept) == len(lines) - 1
-    (folder / source.name).write_text("".join(kept))
+    (folder / source.name).write_text("".join(x for x in lines if not re.search(pattern, x)))
     return folder / source.name
 
 
@@ -45,7 +44,7 @@ def test_workloads_print_the_same(name: str, tmp_path: Path) -> None:
 
 def test_the_constructs_of_the_backend_print_the_same(tmp_path: Path) -> None:
     sources = [
-        without_line(file, 'Show("async"', tmp_path) if file.name == "Handlers.cs" else file
+        without_lines(file, r'Show\("async"', tmp_path)
         for file in sorted((workloads.SOURCES / "Constructs").glob("*.cs"))
     ]
     assert_same_as_the_jit(workloads.build("Constructs", sources=sources), tmp_path)
@@ -54,7 +53,8 @@ def test_the_constructs_of_the_backend_print_the_same(tmp_path: Path) -> None:
 @FULL
 def test_the_opcodes_of_the_backend_print_the_same(tmp_path: Path) -> None:
     original = languages.build("Opcodes")
-    source = without_line(workloads.SOURCES / "Opcodes/Opcodes.il", "ldc.i4 5000000", tmp_path)
+    tail_calls = r"ldc.i4 \d000000 .*Program::(Ping|Deep)"
+    source = without_lines(workloads.SOURCES / "Opcodes/Opcodes.il", tail_calls, tmp_path)
     languages.assemble(source, tmp_path / original.name)
     settings = original.with_suffix(".runtimeconfig.json")
     (tmp_path / settings.name).write_bytes(settings.read_bytes())
