@@ -62,7 +62,12 @@ def test_the_library_exports_what_its_headers_declare(prefix: Path) -> None:
     library = next(prefix.rglob("libnetpgo.so"))
     symbols = workloads.run("nm", "--dynamic", "--defined-only", library)
     headers = sorted((prefix / "include/netpgo").glob("*.h"))
-    code = "".join(re.sub(r"/\*.*?\*/", "", each.read_text(), flags=re.DOTALL) for each in headers)
+    # runtime.h is the header of another library, libnetpgo-runtime.a.
+    code = "".join(
+        re.sub(r"/\*.*?\*/", "", each.read_text(), flags=re.DOTALL)
+        for each in headers
+        if each.stem != "runtime"
+    )
     assert set(re.findall(r" T (\w+)", symbols)) == set(re.findall(r"\b(npgo_\w+)\(", code))
     for header in headers:
         workloads.run(
