@@ -62,6 +62,7 @@ def add_peers(page: Path, sandbox: Sandbox) -> None:
         listings = dict(re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S)[::-1])
         shutil.copy(native.from_source("lib", listings["csharp"]), sandbox / "lib.dll")
         (sandbox / "main.c").write_text(listings["c"])
+        sandbox.env["LIBRARY_PATH"] = str(BUILD)
     if page.stem == "babeltrace":
         peers.debian("babeltrace2")
         shutil.copy(corpus("traces/core31-lttng.trace.zip"), sandbox / "app.trace.zip")
