@@ -61,9 +61,6 @@ def test_an_installation_works_after_being_moved(prefix: Path, tmp_path: Path) -
 def test_the_library_exports_what_its_headers_declare(prefix: Path) -> None:
     library = next(prefix.rglob("libnetpgo.so"))
     symbols = workloads.run("nm", "--dynamic", "--defined-only", library)
-    # The runtime's npgo_rt_ functions are for compiled code.
-    runtime = workloads.run("nm", "--defined-only", next(prefix.rglob("libnetpgo-runtime.a")))
-    symbols += re.sub(r" T npgo_rt_", "", runtime)
     headers = sorted((prefix / "include/netpgo").glob("*.h"))
     # runtime.h is the header of another library, libnetpgo-runtime.a.
     code = "".join(
