@@ -25,7 +25,8 @@ struct npgo_create_options {
     const char *process_name;
     const uint16_t *clr_instance;
 
-    /* Keep what happened in this span, ends included: milliseconds since the trace began. */
+    /* Keep what happened in this span, ends included: milliseconds since the trace began.
+     * A span needs a trace that was opened for NPGO_FOR_PROFILE_OF_SPAN or NPGO_FOR_ANYTHING. */
     const double *from_ms, *until_ms;
     /* These four are regular expressions over "Namespace.Type.Method(class System.String,int32)".
      * The first two narrow the span to where the JIT first began a method that matches. */

@@ -24,7 +24,8 @@ enum npgo_purpose {
     NPGO_FOR_SUMMARY,
     NPGO_FOR_PROFILE,
     NPGO_FOR_REPORT,
-    NPGO_FOR_TIMELINE
+    NPGO_FOR_TIMELINE,
+    NPGO_FOR_PROFILE_OF_SPAN /* also reads when each sample came */
 };
 
 /* Zeroed options, or a NULL pointer to them, are the defaults. */

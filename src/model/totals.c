@@ -15,6 +15,41 @@ uint64_t sample_counts_sum(const struct sample_counts *counts)
     return sum;
 }
 
+uint64_t *stacks_running(const struct activity *activity)
+{
+    uint64_t *running = NEW_ARRAY(uint64_t, activity->stacks.count + 1);
+    VEC_EACH (thread, &activity->threads)
+        VEC_EACH (row, &thread->samples)
+            running[row->stack] += row->state == SAMPLE_RUNNING ? row->count : 0;
+    return running;
+}
+
+/* Only a span's ends are kept, so its samples are taken to be evenly spaced. */
+static uint64_t samples_up_to(const struct sample_span *span, int64_t time)
+{
+    if (time < span->time || time >= span->last_time)
+        return time < span->time ? 0 : span->count;
+    unsigned __int128 scaled = (unsigned __int128)(span->count - 1) * (uint64_t)(time - span->time);
+    return 1 + (uint64_t)(scaled / (uint64_t)(span->last_time - span->time));
+}
+
+uint64_t *stacks_running_between(const struct model *model, const struct model_trace *trace,
+                                 const struct activity *activity, int64_t from, int64_t until)
+{
+    uint64_t *running = NEW_ARRAY(uint64_t, activity->stacks.count + 1);
+    int64_t before = MIN_OF(MAX_OF(from, 0) - 1, until);
+    VEC_EACH (thread, &activity->threads) {
+        AUTO(sample_reader_close)
+        struct sample_reader reader = model_read_samples(model, trace, thread);
+        for (struct sample_span span; sample_reader_next(&reader, &span) && span.time <= until;) {
+            const struct samples *row = &thread->samples.items[span.total];
+            if (row->state == SAMPLE_RUNNING)
+                running[row->stack] += samples_up_to(&span, until) - samples_up_to(&span, before);
+        }
+    }
+    return running;
+}
+
 uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self)
 {
     size_t count = stacks->count + 1;

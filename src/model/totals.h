@@ -13,6 +13,11 @@ struct sample_counts {
 void sample_counts_add(struct sample_counts *counts, const struct samples *row, uint64_t scale);
 uint64_t sample_counts_sum(const struct sample_counts *counts);
 
+/* The running samples that are charged to each stack. */
+uint64_t *stacks_running(const struct activity *activity);
+/* Those of them that came from `from` to `until`, ends included. Needs MODEL_TIMELINE. */
+uint64_t *stacks_running_between(const struct model *model, const struct model_trace *trace,
+                                 const struct activity *activity, int64_t from, int64_t until);
 /* Given the samples charged to each stack, those charged to it or to anything that it calls. */
 uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self);
 /* For each key, the samples that have a stack with that key among their frames. A sample counts

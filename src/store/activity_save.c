@@ -209,10 +209,7 @@ static void save_call_totals(const struct saver *saver, const uint64_t *subtotal
 
 static void save_totals(const struct saver *saver)
 {
-    AUTO_FREE uint64_t *running = NEW_ARRAY(uint64_t, saver->activity->stacks.count + 1);
-    VEC_EACH (thread, &saver->activity->threads)
-        VEC_EACH (samples, &thread->samples)
-            running[samples->stack] += samples->state == SAMPLE_RUNNING ? samples->count : 0;
+    AUTO_FREE uint64_t *running = stacks_running(saver->activity);
     AUTO_FREE uint64_t *subtotals = stacks_subtotals(&saver->activity->stacks, running);
     save_method_totals(saver, subtotals);
     save_call_totals(saver, subtotals);

@@ -80,7 +80,8 @@ npgo_error *app_run_traced(const struct npgo_collect_options *run, const char *s
     struct npgo_collect_status status;
     TRY(collect(options, &status));
     note_ending(run, &status, traced);
-    TRY(npgo_trace_open(path, &(struct npgo_read_options){NPGO_FOR_PROFILE}, &traced->trace));
+    TRY(npgo_trace_open(path, &(struct npgo_read_options){NPGO_FOR_PROFILE_OF_SPAN},
+                        &traced->trace));
     const struct model *model = &traced->trace->model;
     count_jitting(model, model->traces.items[0]->runs.items[0], status.stopping_event_seconds,
                   traced);

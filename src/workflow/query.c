@@ -81,7 +81,7 @@ static npgo_error *load_choice(npgo_database *database, struct choice *choice, n
     AUTO(intake_free) struct intake intake = {0};
     TRY(intake_begin(&intake, database->path, NULL));
     ingest_free(TAKE(intake.ingest));
-    TRY(store_load_chosen(database->store, &intake.trace->model, MODEL_FOR_PROFILE,
+    TRY(store_load_chosen(database->store, &intake.trace->model, MODEL_FOR_PROFILE_OF_SPAN,
                           &choice->methods));
     VEC_EACH (method, &choice->methods)
         map_slot(&intake.trace->model.chosen_methods, *method);

@@ -15,6 +15,8 @@ static unsigned parts_for(enum npgo_purpose purpose)
         return 0;
     if (purpose == NPGO_FOR_TIMELINE)
         return MODEL_FOR_TIMELINE;
+    if (purpose == NPGO_FOR_PROFILE_OF_SPAN)
+        return MODEL_FOR_PROFILE_OF_SPAN;
     if (purpose == NPGO_FOR_REPORT)
         return MODEL_FOR_REPORT;
     return purpose == NPGO_FOR_PROFILE ? MODEL_FOR_PROFILE : MODEL_EVERYTHING;

@@ -9,7 +9,7 @@ from support import clr
 from support.converting import ONLY_THE_APP, TRACE, convert
 from support.events import rows
 from support.netpgo import run
-from support.nettrace import Trace
+from support.nettrace import RUNTIME, Kind, Trace
 from support.profiles import (
     AREA,
     AREA_TOKEN,
@@ -31,15 +31,18 @@ from support.profiles import (
     counted_profile,
     entries,
 )
+from support.sampled import MANAGED, MS, SAMPLE
 
 INSTRUMENTED, OSR = clr.JITTED | 6 << 7, clr.JITTED | 5 << 7
 
 
-def profile_of(trace: Trace, folder: Path) -> Path:
+def profile_of(trace: Trace, folder: Path, *flags: str) -> Path:
     """Also asserts that the trace's store gives the same bytes."""
     saved, store = trace.save(folder / "a.nettrace"), folder / "a.db"
     run("import", saved, "-o", store)
-    direct, stored = (convert(each, folder, *ONLY_THE_APP).profile for each in (saved, store))
+    direct, stored = (
+        convert(each, folder, *ONLY_THE_APP, *flags).profile for each in (saved, store)
+    )
     assert direct.read_bytes() == stored.read_bytes()
     return direct
 
@@ -147,7 +150,42 @@ def test_replacement_in_mid_loop_is_recorded(tmp_path: Path) -> None:
     assert area(profile_of(trace, tmp_path))["ReplacedInLoop"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "weight"),
+    [
+        ([], 30),
+        (["--exclude-events-after", "14"], 5),
+        (["--exclude-events-after", "104.5"], 25),
+        (["--exclude-events-before", "20", "--exclude-events-after", "101"], 12),
+        (["--exclude-events-before", "50", "--query", "SELECT method_id FROM methods"], 10),
+        (["--exclude-events-after-jitting-method", "Area"], 0),
+    ],
+)
+def test_weights_count_the_samples_in_the_span(
+    tmp_path: Path, flags: list[str], weight: int
+) -> None:
+    trace = area_trace()
+    trace.add(*clr.method_code(HANDLE, MODULE, AREA_TOKEN, AREA, 0x5000))
+    for time in [*range(10, 30), *range(100, 110)]:
+        if time == 100:  # so that a later span has the method too
+            trace.add(*clr.method_code(HANDLE, MODULE, AREA_TOKEN, AREA, 0x6000), time=99 * MS)
+        trace.add(SAMPLE, bytes([MANAGED, 0, 0, 0]), time=time * MS, stack=[0x5008])
+    assert area(profile_of(trace, tmp_path, *flags)).get("ExclusiveWeight", 0) == weight
+
+
 def test_ranks_follow_first_use(tmp_path: Path) -> None:
     listed = entries(convert(TRACE, tmp_path, *ONLY_THE_APP).profile)
     ranks = [entry["FirstUseRank"] for entry in listed.values()]
     assert "Main" in next(iter(listed)) and ranks[0] == 1 and len(set(ranks)) == len(ranks) > 40
+
+
+def test_a_profile_and_a_timeline_pass_over_what_they_do_not_use(tmp_path: Path) -> None:
+    """Exceptions would take memory in step with the trace. Malformed events show what is read."""
+    thrown, counted = area_trace(), area_trace()
+    thrown.add(Kind(RUNTIME, 80, version=1), b"x")
+    counted.add(*clr.counts(HANDLE, MODULE, AREA_TOKEN, AREA, b"\x1e\xff\xff")[0])
+    profile = ["create-mibc", *ONLY_THE_APP, "-t"]
+    for trace, words in (thrown, profile), (counted, ["convert", "--format", "speedscope"]):
+        saved = trace.save(tmp_path / "a.nettrace")
+        assert "offset" in run("import", saved, "-o", tmp_path / "a.db").stderr
+        assert "offset" not in run(*words, saved, "-o", tmp_path / "a.out").stderr

@@ -86,11 +86,14 @@ static void print_summary(FILE *stream, const char *path, const struct npgo_crea
 }
 
 static npgo_error *open_input(const struct args *args, const char *input,
-                              const struct npgo_log *log, npgo_trace **trace)
+                              const struct npgo_create_options *options, npgo_trace **trace)
 {
+    bool has_span =
+        options->from_ms || options->until_ms || options->from_method || options->until_method;
     if (!args_text(args, "--query"))
-        return reading_open(args, input, NPGO_FOR_PROFILE, log, trace);
-    AUTO(reading_free) struct reading reading = reading_from(args, NPGO_FOR_ANYTHING, log);
+        return reading_open(args, input, has_span ? NPGO_FOR_PROFILE_OF_SPAN : NPGO_FOR_PROFILE,
+                            options->log, trace);
+    AUTO(reading_free) struct reading reading = reading_from(args, NPGO_FOR_ANYTHING, options->log);
     AUTO_PTR(npgo_database_close) npgo_database *database = NULL;
     TRY(npgo_database_open(input, &reading.options, &database));
     return npgo_database_select_methods(database, args_text(args, "--query"), trace);
@@ -111,7 +114,7 @@ static npgo_error *run(const struct args *args, int *status)
     AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
     struct npgo_create_summary summary;
-    TRY(open_input(args, input, &log, &trace));
+    TRY(open_input(args, input, &request.options, &trace));
     TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
     struct reading_totals totals = reading_totals(trace);
     npgo_trace_close(TAKE(trace)); /* so that writing can use its memory */

@@ -1,5 +1,6 @@
 #include "profile/convert/measures.h"
 
+#include "model/totals.h"
 #include "profile/merge.h"
 
 struct sampled_call {
@@ -106,12 +107,14 @@ static size_t position_of(const struct measurer *measurer, const struct method *
 }
 
 /* A sample weighs on the method that was running, and on the call that led straight to it. */
-static void add_weights(struct measurer *measurer, const struct activity *activity)
+static void add_weights(struct measurer *measurer, const struct selected_run *selected)
 {
-    AUTO_FREE uint64_t *running = NEW_ARRAY(uint64_t, activity->stacks.count + 1);
-    VEC_EACH (thread, &activity->threads)
-        VEC_EACH (row, &thread->samples)
-            running[row->stack] += row->state == SAMPLE_RUNNING ? row->count : 0;
+    const struct activity *activity = &selected->run->activity;
+    AUTO_FREE uint64_t *running =
+        selected_run_has_span(selected)
+            ? stacks_running_between(measurer->resolver->model, selected->trace, activity,
+                                     selected->from, selected->until)
+            : stacks_running(activity);
     for (uint32_t stack = 1; stack <= activity->stacks.count; stack++) {
         struct stack_frame frame = activity_frame(activity, stack);
         const struct method *callee = running[stack] ? measurer->written[frame.method] : NULL;
@@ -160,7 +163,7 @@ void measures_add(npgo_profile *profile, struct resolver *resolver,
     VEC_EACH (selected, &selection->runs) {
         add_ranks(&measurer, selected);
         add_counts(&measurer, &selected->run->counts);
-        add_weights(&measurer, &selected->run->activity);
+        add_weights(&measurer, selected);
     }
     add_calls(&measurer);
 }

@@ -127,6 +127,15 @@ static npgo_error *error_no_jitting(const struct selected_run *run, const char *
                      run->from == NO_TIME ? "" : " after the span began");
 }
 
+static npgo_error *check_sample_times(const struct selected_run *run)
+{
+    VEC_EACH (thread, &run->run->activity.threads)
+        if (thread->samples.count && !thread->log.chunks.count && !thread->log.tail.size)
+            return error_usage("a span needs the times of the samples. Open the trace for "
+                               "NPGO_FOR_PROFILE_OF_SPAN");
+    return NULL;
+}
+
 static npgo_error *set_span(struct selector *selector, struct selected_run *run)
 {
     const struct npgo_create_options *options = selector->options;
@@ -144,7 +153,7 @@ static npgo_error *set_span(struct selector *selector, struct selected_run *run)
             return error_no_jitting(run, options->until_method);
         run->until = MIN_OF(run->until, time);
     }
-    return NULL;
+    return selected_run_has_span(run) ? check_sample_times(run) : NULL;
 }
 
 /* Rundown lists every method of an NGen image, used or not, unlike those of a ReadyToRun one. */
@@ -162,9 +171,9 @@ static enum npgo_omission judge(const struct selector *selector, const struct se
     const struct map *chosen = &selector->model->chosen_methods;
     if (chosen->table && !map_find(chosen, compilation->method))
         return NPGO_OMITTED_BY_QUERY;
-    bool has_span = run->from != NO_TIME || run->until != INT64_MAX;
-    if (has_span && (compilation->time == NO_TIME || compilation->time < run->from ||
-                     compilation->time > run->until))
+    if (selected_run_has_span(run) &&
+        (compilation->time == NO_TIME || compilation->time < run->from ||
+         compilation->time > run->until))
         return NPGO_OMITTED_BY_TIME;
     return is_only_listed(selector->model, compilation, ngen_assemblies) ? NPGO_OMITTED_NOT_RUN
                                                                          : NOT_OMITTED;

@@ -15,6 +15,11 @@ struct selected_run {
     int64_t from, until; /* NO_TIME and INT64_MAX if open */
 };
 
+static inline bool selected_run_has_span(const struct selected_run *run)
+{
+    return run->from != NO_TIME || run->until != INT64_MAX;
+}
+
 struct selected_method {
     uint32_t method;
     enum npgo_omission omission;
