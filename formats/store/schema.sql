@@ -251,12 +251,14 @@ CREATE TABLE probes (
     PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
 
--- The filled slots of a histogram, which hold a sample of what its probe saw.
--- One with no type, method or value held something that the runtime could not name.
+-- The filled slots of a histogram, which hold a sample of what its probe saw. Slots that are alike
+-- share a row. One with no type, method or value held something that the runtime could not name.
 CREATE TABLE probe_slots (
     run_id INTEGER NOT NULL REFERENCES runs,
     position INTEGER NOT NULL,      -- of its probe
-    slot INTEGER NOT NULL,
+    slot INTEGER NOT NULL,          -- the first of them
+    slot_bits INTEGER NOT NULL,     -- bit N stands for the slot `slot` + N
+    slots INTEGER NOT NULL,         -- how many they are
     type_id INTEGER REFERENCES types,
     method_id INTEGER REFERENCES methods,
     value INTEGER,

@@ -141,21 +141,21 @@ SELECT time_ns, provider, name, payload, pid, tid, event_id, level, activity_id,
 FROM event_rows CROSS JOIN event_types USING (event_type_id);
 
 CREATE VIEW counters AS
-SELECT method, il_offset, kind, CASE WHEN kind LIKE 'Edge%' THEN other END AS to_offset,
-       sum(count) AS count, method_id
-FROM probes JOIN methods USING (method_id) WHERE count IS NOT NULL
-GROUP BY method_id, il_offset, kind, to_offset
-ORDER BY count DESC, method, il_offset;
+SELECT method, il_offset, kind, to_offset, count, method_id
+FROM (SELECT method_id, il_offset, kind, CASE WHEN kind GLOB 'Edge*' THEN other END AS to_offset,
+             sum(count) AS count
+      FROM probes WHERE count IS NOT NULL GROUP BY 1, 2, 3, 4)
+CROSS JOIN methods USING (method_id);
 
 -- A trace names a type only in the events of its methods, so one of those lends the name.
 CREATE VIEW histograms AS
 WITH type_names AS (SELECT type_id, max(type_name) AS type_name FROM methods GROUP BY type_id)
-SELECT site.method, il_offset, kind,
-       coalesce(value, target.method, type_names.type_name) AS seen, count(*) AS slots,
-       site.method_id, slot.type_id AS seen_type_id, slot.method_id AS seen_method_id
-FROM probes JOIN probe_slots AS slot USING (run_id, position)
-JOIN methods AS site ON site.method_id = probes.method_id
-LEFT JOIN methods AS target ON target.method_id = slot.method_id
-LEFT JOIN type_names ON type_names.type_id = slot.type_id
-GROUP BY site.method_id, il_offset, kind, slot.type_id, slot.method_id, value
+SELECT site.method, il_offset, kind, coalesce(value, target.method, type_names.type_name) AS seen,
+       slots, site.method_id, seen_type_id, seen_method_id
+FROM (SELECT probes.method_id, il_offset, kind, type_id AS seen_type_id,
+             slot.method_id AS seen_method_id, value, sum(slot.slots) AS slots
+      FROM probe_slots AS slot CROSS JOIN probes USING (run_id, position) GROUP BY 1, 2, 3, 4, 5, 6)
+CROSS JOIN methods AS site USING (method_id)
+LEFT JOIN methods AS target ON target.method_id = seen_method_id
+LEFT JOIN type_names ON type_names.type_id = seen_type_id
 ORDER BY site.method, il_offset, slots DESC;

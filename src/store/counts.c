@@ -5,26 +5,47 @@ static const char ADD_PROBE[] =
     "INSERT INTO probes (run_id, position, method_id, set_number, il_offset, kind, kind_number, "
     "other, slots, count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 static const char ADD_SLOT[] =
-    "INSERT INTO probe_slots (run_id, position, slot, type_id, method_id, value) "
-    "VALUES (?, ?, ?, ?, ?, ?)";
+    "INSERT INTO probe_slots (run_id, position, slot, slot_bits, slots, type_id, method_id, value) "
+    "VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+
+enum { SLOTS_PER_ROW = 32 };
 
 static bool is_lone_number(const struct model_probe *probe)
 {
     return model_probe_value_count(probe) == 1 && !probe_has_handles(probe->kind);
 }
 
+/* Empties the first slot and those within reach that are like it, and returns a bit for each. */
+static uint32_t take_alike(int64_t *slots, uint32_t count)
+{
+    int64_t value = slots[0];
+    uint32_t bits = 0;
+    for (uint32_t i = 0; i < MIN_OF(count, SLOTS_PER_ROW); i++)
+        if (slots[i] == value) {
+            bits |= 1U << i;
+            slots[i] = 0;
+        }
+    return bits;
+}
+
 static void save_slots(struct catalog_writer *writer, struct statement *row, int64_t run_id,
                        const struct counts *counts, const struct model_probe *probe)
 {
     enum probe_data data = probe_data(probe->kind);
-    for (uint32_t slot = 0; slot < model_probe_value_count(probe); slot++) {
-        int64_t value = counts->values.items[probe->first_value + slot];
+    uint32_t count = model_probe_value_count(probe);
+    int64_t left[MOST_PROBE_VALUES];
+    for (uint32_t slot = 0; slot < count; slot++)
+        left[slot] = counts->values.items[probe->first_value + slot];
+    for (uint32_t slot = 0; slot < count; slot++) {
+        int64_t value = left[slot];
         if (!value)
             continue;
-        uint32_t id = value > 0 ? (uint32_t)value : 0;
+        uint32_t id = value > 0 ? (uint32_t)value : 0, bits = take_alike(&left[slot], count - slot);
         bind_integer(row, run_id);
         bind_integer(row, probe - counts->probes.items + 1);
         bind_integer(row, slot);
+        bind_integer(row, bits);
+        bind_integer(row, __builtin_popcount(bits));
         bind_unless(row, data == PROBE_DATA_TYPE ? catalog_save_type(writer, id) : 0, 0);
         bind_unless(row, data == PROBE_DATA_METHOD ? catalog_save_method(writer, id) : 0, 0);
         bind_unless(row, probe_has_handles(probe->kind) ? 0 : value, 0);
@@ -62,21 +83,25 @@ static void load_slots(struct loader *loader, int64_t run_id, struct counts *cou
     AUTO(statement_free)
     struct statement row = loader_select(
         loader,
-        "SELECT position, slot, type_id, method_id, value FROM probe_slots WHERE run_id = ?",
+        "SELECT position, slot, slot_bits, type_id, method_id, value FROM probe_slots "
+        "WHERE run_id = ?",
         run_id);
     while (statement_next(&row)) {
         uint64_t number = map_get(positions, (uint64_t)column_integer(&row));
         uint64_t slot = (uint64_t)column_integer(&row);
+        uint32_t bits = (uint32_t)column_integer(&row);
         uint32_t type = column_reference(&row, &loader->catalog.types);
         uint32_t method = column_reference(&row, &loader->catalog.methods);
         int64_t value = column_integer(&row);
         const struct model_probe *probe = number ? &counts->probes.items[number - 1] : NULL;
-        if (!probe || slot >= model_probe_value_count(probe))
+        if (!probe)
             continue;
         uint32_t id = probe_data(probe->kind) == PROBE_DATA_TYPE ? type : method;
-        counts->values.items[probe->first_value + slot] = !probe_has_handles(probe->kind) ? value
-                                                          : id ? (int64_t)id
-                                                               : UNNAMED_SLOT;
+        if (probe_has_handles(probe->kind))
+            value = id ? (int64_t)id : UNNAMED_SLOT;
+        for (; bits && slot < model_probe_value_count(probe); bits >>= 1, slot++)
+            if (bits & 1)
+                counts->values.items[probe->first_value + slot] = value;
     }
 }
 

@@ -134,7 +134,13 @@ void store_begin_writing(struct store *store)
 {
     if (!store->database)
         connect_to_file(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    store_run(store, "PRAGMA page_size = 16384; PRAGMA cache_size = -16384; BEGIN IMMEDIATE", 0);
+    /* FULL adds a flush that puts a journal's pages before its header, and a new store's has none.
+     */
+    store_run(store,
+              ask(store, "PRAGMA page_count") ? "PRAGMA synchronous = FULL"
+                                              : "PRAGMA synchronous = NORMAL",
+              0);
+    store_run(store, "PRAGMA cache_size = -16384; BEGIN IMMEDIATE", 0);
     if (is_blank(store)) {
         store_run(store, SCHEMA, 0);
         store_run(store, VIEWS, 0);

@@ -10,7 +10,7 @@ from support import peers
 from support.netpgo import PROGRAM, Word, run
 
 VIEWS = """hot_methods call_edges startup_methods jit_by_assembly tier_changes precompiled_misses
-    gc_pauses weak_reference_waits samples events""".split()
+    gc_pauses weak_reference_waits samples events counters histograms""".split()
 
 
 def beside_dotnet_trace(title: str, *words: Word) -> None:

@@ -98,6 +98,16 @@ def test_histograms_name_types_methods_and_values(tmp_path: Path, pointer_size: 
     assert rows(tmp_path / "a.db", seen) == [(None, 2), ("Shapes.Geometry", 1)]
 
 
+@pytest.mark.parametrize("size", [2, 32, 33, 200])
+def test_a_store_keeps_each_slot_of_a_histogram_in_its_place(tmp_path: Path, size: int) -> None:
+    slots = random.Random(size).choices([0, 8, 16, -1], [1, 8, 2, 1], k=size)
+    trace = area_trace()
+    trace.add(*area_counts([(3, VALUE_COUNT, 0, [size]), (3, VALUES, 0, slots)])[0])
+    assert area_data(profile_of(trace, tmp_path))[1][-1] == [str(slot) for slot in slots]
+    seen = rows(tmp_path / "a.db", "SELECT seen, slots FROM histograms")
+    assert dict(seen) == {slot: slots.count(slot) for slot in slots if slot}
+
+
 def test_runs_in_a_store_add_up_and_a_second_import_does_not(tmp_path: Path) -> None:
     for second, count in enumerate([5, 7]):
         trace = area_trace(second)
