@@ -88,18 +88,32 @@ void text_printable(struct buffer *out, const char *text)
     }
 }
 
+size_t text_line_at(const char *text, const char *place)
+{
+    size_t line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
 npgo_error *text_read_file(const char *path, char **text)
 {
     AUTO(file_contents_free) struct file_contents file = {0};
     TRY(file_load(path, &file));
     struct bytes saved = file.bytes;
     struct buffer out = {0};
-    if (bytes_start_with(saved, "\xFF\xFE", 2)) /* what Windows PowerShell's ">" writes */
+    bool is_utf16 =
+        bytes_start_with(saved, "\xFF\xFE", 2); /* what Windows PowerShell's ">" writes */
+    const uint8_t *invalid = is_utf16 || !saved.size ? NULL : u8_check(saved.data, saved.size);
+    if (invalid)
+        return error_new("%s: line %zu is not UTF-8 text. Save it as UTF-8", path,
+                         text_line_at((const char *)saved.data, (const char *)invalid));
+    if (is_utf16)
         text_from_utf16(&out, (struct bytes){saved.data + 2, saved.size - 2});
     else if (bytes_start_with(saved, "\xEF\xBB\xBF", 3))
-        text_from_utf8(&out, (struct bytes){saved.data + 3, saved.size - 3});
+        buffer_append(&out, saved.data + 3, saved.size - 3);
     else
-        text_from_utf8(&out, saved);
+        buffer_append(&out, saved.data, saved.size);
     size_t size = out.size;
     AUTO_FREE char *decoded = buffer_take_string(&out);
     if (strlen(decoded) != size)

@@ -14,8 +14,11 @@ void text_from_utf8(struct buffer *out, struct bytes utf8);
 void text_printable(struct buffer *out, const char *text);
 
 /* A file that a person saved ("-" for standard input), in the encoding that its byte-order mark
- * names, else UTF-8. The caller frees the text. */
+ * names, else UTF-8; anything else is refused. The caller frees the text. */
 MUST_USE npgo_error *text_read_file(const char *path, char **text);
+
+/* Counts from 1. */
+size_t text_line_at(const char *text, const char *place);
 
 /* Cuts the white space off both ends, in place. */
 char *text_trim(char *text);

@@ -20,8 +20,11 @@ static void make_strict(char *text)
 {
     char *comma = NULL;
     for (char *at = text; *at; at++) {
-        if (at[0] == '/' && (at[1] == '/' || (at[1] == '*' && strstr(at + 2, "*/")))) {
-            char *end = at[1] == '/' ? at + strcspn(at, "\n") : strstr(at + 2, "*/") + 2;
+        if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
+            char *closing = at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+            if (at[1] == '*' && !closing)
+                return; /* and the parser names this line */
+            char *end = closing ? closing + 2 : at + strcspn(at, "\n");
             for (; at < end; at++)
                 *at = *at == '\n' ? '\n' : ' ';
             at--;
@@ -42,10 +45,7 @@ static npgo_error *parse_json(char *text, cJSON **document)
     make_strict(text);
     const char *end = text;
     *document = cJSON_ParseWithOpts(text, &end, true);
-    size_t line = 1;
-    for (const char *at = text; !*document && at < end; at++)
-        line += *at == '\n';
-    return *document ? NULL : error_new("line %zu: not valid JSON", line);
+    return *document ? NULL : error_new("line %zu: not valid JSON", text_line_at(text, end));
 }
 
 /* `keys` is closed by NULL. */
@@ -68,10 +68,9 @@ static npgo_error *check_keys(const cJSON *object, const char *const *keys)
 
 static npgo_error *get_text(const cJSON *object, const char *key, const char **text)
 {
-    *text = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
-    return *text && (*text)[strspn(*text, " \t")]
-               ? NULL
-               : error_new("\"%s\" must be a string that is not empty", key);
+    char *value = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    *text = value ? text_trim(value) : "";
+    return **text ? NULL : error_new("\"%s\" must be a string that is not empty", key);
 }
 
 static npgo_error *get_names(const cJSON *object, const char *key, const cJSON **array)
@@ -190,6 +189,19 @@ static npgo_error *read_entry(npgo_profile *profile, const cJSON *entry)
     return error;
 }
 
+/* Mono's compiler passes over any other spelling of its name. */
+static const char *usual_spelling(const char *runtime)
+{
+    return strcasecmp(runtime, RUNTIME_MONO) == 0      ? RUNTIME_MONO
+           : strcasecmp(runtime, RUNTIME_CORECLR) == 0 ? RUNTIME_CORECLR
+                                                       : runtime;
+}
+
+static bool is_stated(const char *setting)
+{
+    return strcasecmp(setting, NOT_STATED) != 0;
+}
+
 npgo_error *method_list_read(char *text, npgo_profile *profile)
 {
     AUTO_PTR(cJSON_Delete) cJSON *document = NULL;
@@ -199,13 +211,11 @@ npgo_error *method_list_read(char *text, npgo_profile *profile)
     TRY(get_text(document, "runtime", &runtime));
     TRY(get_text(document, "os", &os));
     TRY(get_text(document, "architecture", &architecture));
-    if (strcmp(runtime, NOT_STATED) != 0) {
+    if (is_stated(runtime)) {
         profile_set(profile, CONFIG_FORMAT_VERSION, FORMAT_VERSION);
-        profile_set(profile, CONFIG_OS, os);
-        profile_set(profile, CONFIG_ARCH, architecture);
-        /* Mono's compiler passes over any other spelling of its name. */
-        profile_set(profile, CONFIG_RUNTIME,
-                    strcasecmp(runtime, RUNTIME_MONO) == 0 ? RUNTIME_MONO : runtime);
+        profile_set(profile, CONFIG_OS, is_stated(os) ? os : "");
+        profile_set(profile, CONFIG_ARCH, is_stated(architecture) ? architecture : "");
+        profile_set(profile, CONFIG_RUNTIME, usual_spelling(runtime));
     }
     const cJSON *methods = cJSON_GetObjectItem(document, "methods");
     if (!cJSON_IsArray(methods) || !methods->child)

@@ -1,5 +1,6 @@
 /* One method a line, sorted, so that lists compare well under version control. */
 #include "base/json.h"
+#include "base/text.h"
 #include "profile/method_list.h"
 #include "profile/mono.h"
 #include "types/reflection.h"
@@ -36,7 +37,10 @@ static char *method_line(const struct method *method)
     if (method->arguments->count)
         add_types(object, "genericArguments", method->arguments);
     add_types(object, "parameterTypes", method_signature(method)->parameters);
-    return cJSON_PrintUnformatted(object);
+    AUTO_FREE char *line = cJSON_PrintUnformatted(object);
+    struct buffer valid = {0}; /* a damaged name may be any bytes */
+    text_from_utf8(&valid, (struct bytes){(const uint8_t *)line, strlen(line)});
+    return buffer_take_string(&valid);
 }
 
 static void print_setting(FILE *stream, const char *key, const char *value)

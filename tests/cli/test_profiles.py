@@ -40,6 +40,12 @@ def profile_of_the_fixture(tmp_path: Path) -> Path:
     return convert(TRACE, tmp_path, *ONLY_THE_APP).profile
 
 
+@pytest.mark.parametrize("flags", [[], ["--format", "method-list"]])
+def test_a_damaged_name_is_dumped_as_valid_text(app: Path, flags: list[str]) -> None:
+    app.write_bytes(app.read_bytes().replace(b"CallAll", b"Call\xff\x1bl"))
+    assert "Call\ufffd\\u001bl" in run("dump", app, *flags).stdout
+
+
 @pytest.mark.parametrize("name", CORPUS)
 def test_the_corpus_round_trips(tmp_path: Path, name: str) -> None:
     original, copy = corpus(f"profiles/{name}"), tmp_path / name

@@ -96,3 +96,17 @@ def test_a_wrong_entry_is_named(tmp_path: Path, method: Any, words: str) -> None
 def test_a_wrong_document_is_named(tmp_path: Path) -> None:
     assert "line 3" in create(tmp_path, b'{\n/* one\ntwo */ "os" "Linux"}', status=1)
     assert '"methods" must' in create(tmp_path, json.dumps(HEAD).encode(), status=1)
+    assert "line 2" in create(tmp_path, b"{\n" + b"/* " * 1_000_000, status=1)
+    assert "line 2 is not UTF-8" in create(tmp_path, '{\n"os": "é"}'.encode("cp1252"), status=1)
+
+
+@pytest.mark.parametrize("typed, runtime", [(" MONO ", "Mono"), ("coreclr", "CoreClr")])
+def test_settings_pass_with_stray_spaces_and_in_any_case(
+    tmp_path: Path, typed: str, runtime: str
+) -> None:
+    head = {"runtime": typed, "os": "Linux ", "architecture": "Unknown"}
+    create(
+        tmp_path, json.dumps({**head, "methods": [{"type": INT, "name": " GetHashCode"}]}).encode()
+    )
+    config = json.loads(run("dump", tmp_path / "a.mibc").stdout)["Config"]
+    assert config == {"FormatVersion": "1.0", "Os": "Linux", "Runtime": runtime}
