@@ -1,5 +1,6 @@
 #include "cli/results.h"
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -28,12 +29,22 @@ static const char *spell_cell(struct result_printer *printer, const struct npgo_
     return buffer_string(&printer->cell);
 }
 
-static size_t width_of(const char *text)
+/* The same, for a terminal. */
+static const char *show_cell(struct result_printer *printer, const struct npgo_cell *cell)
 {
-    size_t ascii = 0;
-    while (text[ascii] > 0 && (unsigned char)text[ascii] <= INT8_MAX)
-        ascii++;
-    return ascii + (size_t)u8_strwidth((const uint8_t *)text + ascii, "UTF-8");
+    if (cell->kind == NPGO_CELL_BLOB)
+        return spell_cell(printer, cell);
+    printer->cell.size = 0;
+    text_printable(&printer->cell, cell->data);
+    return buffer_string(&printer->cell);
+}
+
+static size_t width_of(const char *text, size_t size)
+{
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < size; i++)
+        all_bits |= (uint8_t)text[i];
+    return all_bits <= INT8_MAX ? size : (size_t)u8_width((const uint8_t *)text, size, "UTF-8");
 }
 
 static void add_spaces(struct buffer *out, size_t count)
@@ -41,18 +52,24 @@ static void add_spaces(struct buffer *out, size_t count)
     memset(buffer_extend(out, count), ' ', count);
 }
 
+static void add_table_cell(struct result_printer *printer, const struct result_column *column,
+                           const char *text)
+{
+    size_t size = strlen(text);
+    size_t padding = column->width - MIN_OF(column->width, width_of(text, size));
+    add_spaces(&printer->out, column->has_text ? 0 : padding);
+    buffer_append(&printer->out, text, size);
+    if (column == vec_last(&printer->columns))
+        buffer_u8(&printer->out, '\n');
+    else
+        add_spaces(&printer->out, COLUMN_GAP + (column->has_text ? padding : 0));
+}
+
 static void print_held(struct result_printer *printer)
 {
-    for (size_t i = 0; i < printer->held.count; i++) {
-        const struct result_column *column = &printer->columns.items[i % printer->columns.count];
-        size_t padding = column->width - MIN_OF(column->width, width_of(printer->held.items[i]));
-        add_spaces(&printer->out, column->has_text ? 0 : padding);
-        buffer_text(&printer->out, printer->held.items[i]);
-        if (column == vec_last(&printer->columns))
-            buffer_u8(&printer->out, '\n');
-        else
-            add_spaces(&printer->out, COLUMN_GAP + (column->has_text ? padding : 0));
-    }
+    for (size_t i = 0; i < printer->held.count; i++)
+        add_table_cell(printer, &printer->columns.items[i % printer->columns.count],
+                       printer->held.items[i]);
     string_vec_free(&printer->held);
 }
 
@@ -60,26 +77,23 @@ static void add_table_row(struct result_printer *printer, const struct npgo_cell
 {
     VEC_EACH (column, &printer->columns) {
         const struct npgo_cell *cell = cells++;
-        struct buffer text = {0};
-        text_printable(&text, spell_cell(printer, cell));
-        const char *held = vec_push(&printer->held, buffer_take_string(&text));
-        if (printer->rows > MOST_ROWS_HELD)
+        const char *text = show_cell(printer, cell);
+        if (printer->rows > MOST_ROWS_HELD) {
+            add_table_cell(printer, column, text);
             continue;
-        column->width = MIN_OF(MAX_OF(column->width, width_of(held)), WIDEST_COLUMN);
+        }
+        vec_push(&printer->held, str_copy(text));
+        size_t width = width_of(text, printer->cell.size);
+        column->width = MIN_OF(MAX_OF(column->width, width), WIDEST_COLUMN);
         column->has_text |= printer->rows && !is_number(cell) && cell->kind != NPGO_CELL_NULL;
     }
-    if (printer->rows >= MOST_ROWS_HELD)
+    if (printer->rows == MOST_ROWS_HELD)
         print_held(printer);
 }
 
 static void add_csv_cell(struct result_printer *printer, const struct npgo_cell *cell)
 {
-    const char *text = spell_cell(printer, cell);
-    AUTO(buffer_free) struct buffer printable = {0};
-    if (printer->is_terminal) {
-        text_printable(&printable, text);
-        text = buffer_string(&printable);
-    }
+    const char *text = (printer->is_terminal ? show_cell : spell_cell)(printer, cell);
     /* Where the decimal mark is a comma, spreadsheets split cells at a semicolon. */
     bool is_quoted = strpbrk(text, ",;\"\t\r\n");
     const char *start = text + strspn(text, " ");
@@ -130,15 +144,28 @@ static void end_result(struct result_printer *printer)
     printer->columns.count = printer->rows = 0;
 }
 
+/* A JSON reader keeps one value of a key, so namesakes are numbered, as SQLite does in a view. */
+static char *unique_key(struct interner *taken, const char *name)
+{
+    AUTO_FREE char *unique = str_copy(name);
+    for (unsigned number = 1; interner_find(taken, unique, strlen(unique)); number++) {
+        free(unique);
+        unique = str_format("%s:%u", name, number);
+    }
+    interner_add_string(taken, unique);
+    struct buffer key = {0};
+    json_append_string(&key, unique);
+    return buffer_take_string(&key);
+}
+
 static bool on_columns(void *context, const struct npgo_cell *names, size_t count)
 {
     struct result_printer *printer = context;
     end_result(printer);
-    for (size_t i = 0; i < count; i++) {
-        struct buffer key = {0};
-        json_append_string(&key, spell_cell(printer, &names[i]));
-        vec_push(&printer->columns, (struct result_column){buffer_take_string(&key)});
-    }
+    AUTO(interner_free) struct interner taken = {0};
+    for (size_t i = 0; i < count; i++)
+        vec_push(&printer->columns,
+                 (struct result_column){unique_key(&taken, spell_cell(printer, &names[i]))});
     buffer_append(&printer->out, "\n", printer->results++ && printer->format != RESULTS_AS_JSON);
     if (printer->format == RESULTS_AS_JSON)
         buffer_u8(&printer->out, '[');

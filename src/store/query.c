@@ -1,5 +1,6 @@
 #include "store/query.h"
 
+#include "base/buffer.h"
 #include "store/database.h"
 
 #include <strings.h>
@@ -53,7 +54,8 @@ static npgo_error *explain_query(struct store *store, int code)
     return error_new("in the query: %s%s", message, hint);
 }
 
-static struct npgo_cell read_cell(sqlite3_stmt *statement, int column)
+/* `digits` holds an integer's text, for which SQLite would allocate. */
+static struct npgo_cell read_cell(sqlite3_stmt *statement, int column, struct buffer *digits)
 {
     static const enum npgo_cell_kind KINDS[] = {[SQLITE_INTEGER] = NPGO_CELL_INTEGER,
                                                 [SQLITE_FLOAT] = NPGO_CELL_REAL,
@@ -61,8 +63,15 @@ static struct npgo_cell read_cell(sqlite3_stmt *statement, int column)
                                                 [SQLITE_BLOB] = NPGO_CELL_BLOB,
                                                 [SQLITE_NULL] = NPGO_CELL_NULL};
     struct npgo_cell cell = {KINDS[sqlite3_column_type(statement, column)]};
-    if (cell.kind == NPGO_CELL_INTEGER)
+    if (cell.kind == NPGO_CELL_INTEGER) {
         cell.integer = sqlite3_column_int64(statement, column);
+        size_t start = digits->size;
+        buffer_decimal(digits, cell.integer, 0);
+        cell.data = (const char *)digits->data + start;
+        cell.size = digits->size - start;
+        buffer_u8(digits, 0);
+        return cell;
+    }
     const char *data = (const char *)sqlite3_column_text(statement, column);
     cell.data = data ? data : "";
     cell.size = (size_t)sqlite3_column_bytes(statement, column);
@@ -82,9 +91,12 @@ static int read_result(sqlite3_stmt *statement, const struct npgo_result_reader 
     }
     if (!reader->on_columns(reader->context, cells, (size_t)count))
         return SQLITE_ROW;
+    AUTO(buffer_free) struct buffer digits = {0};
+    buffer_grow(&digits, (size_t)count * sizeof "-9223372036854775808"); /* so it never moves */
     for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
+        digits.size = 0;
         for (int column = 0; column < count; column++)
-            cells[column] = read_cell(statement, column);
+            cells[column] = read_cell(statement, column, &digits);
         if (!reader->on_row(reader->context, cells, (size_t)count))
             break;
     }

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 import re
 import signal
 import struct
@@ -154,6 +155,24 @@ def test_text_is_no_formula_and_no_terminal_command(store: Path) -> None:
     header, row = csv.reader(io.StringIO(run("sql", store, sql, "--format=csv").stdout))
     assert [header[0], *row[:4]] == ["'@a", "'=1+1", "' -x", "'+y", "a;=b"]
     assert run("sql", store, sql).stdout.endswith("\\x1B[2J\\x0A\n")
+
+
+def test_json_keeps_columns_that_share_a_name(store: Path) -> None:
+    result = run("sql", store, "SELECT 1 AS a, -9223372036854775808 AS a, 3 AS [a:1]", "--json")
+    assert json.loads(result.stdout) == [{"a": 1, "a:1": -(2**63), "a:1:1": 3}]
+
+
+def test_a_long_table_keeps_its_rows_and_columns(store: Path) -> None:
+    numbers = "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500)"
+    table = run("sql", store, f"{numbers} SELECT i, iif(i % 2, '測る', 'é') AS t, 0 AS z FROM n")
+    expected = [f"{i:4}  {'測る' if i % 2 else 'é   '}  0" for i in range(1, 1501)]
+    assert table.stdout.splitlines()[1:] == expected
+
+
+def test_a_query_in_a_legacy_encoding_is_refused_not_misread(store: Path) -> None:
+    file = store.with_name("legacy.sql")
+    file.write_bytes("SELECT * FROM methods\nWHERE name = 'Größe'".encode("cp1252"))
+    assert "line 2 is not UTF-8" in run("sql", store, "-f", file, status=1).stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
