@@ -39,24 +39,28 @@ static void add_run(struct builder *builder, const struct activity *activity, ui
         }
 }
 
-static int64_t shortest_interval(const struct model *model)
+/* The greatest common divisor, so that every trace's samples weigh a whole number of it. */
+static int64_t common_interval(const struct model *model)
 {
-    int64_t shortest = model->traces.count ? INT64_MAX : sampling_interval_from(0);
+    int64_t common = 0;
     VEC_EACH (trace, &model->traces)
-        shortest = MIN_OF(shortest, sampling_interval_from((*trace)->sampling_interval));
-    return shortest;
+        for (int64_t other = sampling_interval_from((*trace)->sampling_interval); other;) {
+            int64_t rest = common % other;
+            common = other;
+            other = rest;
+        }
+    return sampling_interval_from(common);
 }
 
 struct call_tree call_tree_build(const struct model *model, bool all_states)
 {
-    struct call_tree tree = {frame_table_open(model), .interval = shortest_interval(model)};
+    struct call_tree tree = {frame_table_open(model), .interval = common_interval(model)};
     vec_resize(&tree.self, 1);
     struct builder builder = {&tree, all_states};
     VEC_EACH (trace, &model->traces) {
         int64_t interval = sampling_interval_from((*trace)->sampling_interval);
         VEC_EACH (run, &(*trace)->runs)
-            add_run(&builder, &(*run)->activity,
-                    (uint64_t)((interval + tree.interval / 2) / tree.interval));
+            add_run(&builder, &(*run)->activity, (uint64_t)(interval / tree.interval));
     }
     map_free(&builder.index);
     vec_free(&builder.merged);

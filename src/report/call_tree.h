@@ -8,7 +8,8 @@ struct call_tree {
     struct frame_table frames;
     stack_vec stacks;
     VEC(struct sample_counts) self; /* by stack; 0 holds the sum of all */
-    /* What a sample stands for. Those of a recording with a longer interval count as several. */
+    /* What a sample stands for. It divides every recording's interval, so theirs may count as
+     * several. */
     int64_t interval;
 };
 

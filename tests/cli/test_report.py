@@ -46,6 +46,14 @@ def test_a_sample_after_a_long_gap_weighs_one_interval(tmp_path: Path) -> None:
     assert ("App.Rare()", 1) in chromium_slices(trace)
 
 
+def test_intervals_that_are_no_multiples_of_each_other_weigh_exactly(tmp_path: Path) -> None:
+    for second, (method, interval) in enumerate([(WORK, 2 * MS), (RARE, 3 * MS)]):
+        app = Sampled(Trace(start_second=second, sampling_interval=interval))
+        app.sample(method, count=5, step=interval)
+        run("import", app.save(tmp_path), "-o", tmp_path / "a.db")
+    assert sorted(top(tmp_path / "a.db").values()) == [(10, 10), (15, 15)]
+
+
 def test_recordings_with_other_intervals_weigh_by_them(tmp_path: Path) -> None:
     for second, (method, interval) in enumerate([(WORK, MS), (RARE, 10 * MS)]):
         app = Sampled(Trace(start_second=second, sampling_interval=interval))
