@@ -114,7 +114,8 @@ static struct atom *override_atom(struct program *program, const struct type *ty
                                   const struct method *selector)
 {
     struct worker *worker = program->workers;
-    if (selector == multicast_selector(program))
+    if (type_is_core(selector->owner, "System", "Delegate") &&
+        selector == multicast_selector(program))
         return multicast_atom(worker, type);
     const struct method *method = method_implementation(type, selector);
     if (!method || (method_row(method).flags & METHOD_ATTR_ABSTRACT))
