@@ -1,6 +1,7 @@
 #include "aot/app/app.h"
 
 #include "aot/app/frameworks.h"
+#include "aot/r2r/container.h"
 #include "aot/r2r/reader.h"
 #include "base/text.h"
 
@@ -68,7 +69,8 @@ static bool is_il_only(const struct pe *pe)
     enum { PE_MACHINE_X64 = 0x8664, CLI_PREFERS_32_BIT = 0x20000 };
     bool needs_32_bits = (pe->cli.flags & (CLI_32_BIT | CLI_PREFERS_32_BIT)) == CLI_32_BIT;
     return (pe->cli.flags & CLI_IL_ONLY) && !pe_is_ready_to_run(pe) && !needs_32_bits &&
-           (pe->machine == PE_MACHINE_I386 || pe->machine == PE_MACHINE_X64);
+           (pe->machine == PE_MACHINE_I386 || pe->machine == PE_MACHINE_X64) &&
+           container_first_free_rva(pe);
 }
 
 static void adopt(struct app *app, struct app_file *file)

@@ -53,24 +53,25 @@ static bool is_kept(const struct pe *input, struct pe_section section)
     return section.virtual_size && section.rva != input->directories[PE_DIRECTORY_RELOCATION].rva;
 }
 
+uint32_t container_first_free_rva(const struct pe *input)
+{
+    uint64_t end = CONTAINER_PAGE;
+    for (unsigned i = 0; i < input->section_count; i++) {
+        struct pe_section section = pe_section(input, i);
+        if (!is_kept(input, section))
+            continue;
+        if (section.rva < end || section.rva % CONTAINER_PAGE)
+            return 0;
+        end = align_up((uint64_t)section.rva + section.virtual_size, CONTAINER_PAGE);
+    }
+    return input->section_count <= MOST_SECTIONS && end <= LARGEST_INPUT ? end : 0;
+}
+
 npgo_error *container_open(struct container *container, struct bytes assembly)
 {
     TRY(pe_parse(assembly, &container->input));
-    if (container->input.section_count > MOST_SECTIONS)
-        return error_new("it has more than %d sections", MOST_SECTIONS);
-    uint64_t end = CONTAINER_PAGE;
-    for (unsigned i = 0; i < container->input.section_count; i++) {
-        struct pe_section section = pe_section(&container->input, i);
-        if (!is_kept(&container->input, section))
-            continue;
-        if (section.rva < end || section.rva % CONTAINER_PAGE)
-            return error_new("its sections overlap or do not start on pages");
-        end = align_up((uint64_t)section.rva + section.virtual_size, CONTAINER_PAGE);
-        if (end > LARGEST_INPUT)
-            return error_new("it takes more than 1 GiB of addresses");
-    }
-    container->cells.rva = end;
-    return NULL;
+    container->cells.rva = container_first_free_rva(&container->input);
+    return container->cells.rva ? NULL : error_new("its sections cannot be mapped from an image");
 }
 
 void container_free(struct container *container)

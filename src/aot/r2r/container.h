@@ -25,6 +25,9 @@ struct container {
     struct pe_range native_header, functions, relocations;
 };
 
+/* Where new sections can start. 0 if the assembly's own do not start on pages, overlap, or are
+ * too many or too large: such an assembly cannot become an image. */
+uint32_t container_first_free_rva(const struct pe *input);
 /* Reads the assembly, and gives `cells` its address. */
 MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly);
 void container_write(const struct container *container, struct buffer *out);
