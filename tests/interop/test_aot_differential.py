@@ -5,6 +5,7 @@ Tiering is off throughout, so that our code is never replaced.
 
 import functools
 import re
+import shutil
 import subprocess
 import os
 from collections.abc import Callable
@@ -16,6 +17,7 @@ import pytest
 from support import generator, languages, netpgo, peers, programs, reference, workloads
 from support.netpgo import Word
 from support.programs import NO_TIERING
+from support.stripping import strip_native_code
 
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
@@ -92,7 +94,7 @@ def test_the_runtime_runs_our_code(compiled: Compile, tmp_path: Path) -> None:
     from_image, from_jit = origins(compiled(languages.build("Constructs")), tmp_path)
     assert len([name for name in from_image if own.match(name)]) > 150
     # Only a profile names the instantiations that are reached through virtual calls.
-    plain = [name for name in from_jit if own.match(name) and not re.search("Describe|Cell", name)]
+    plain = [name for name in from_jit if own.match(name) and not re.search("Describe|Cell|Jitted", name)]
     assert plain == []
 
 
@@ -111,12 +113,12 @@ def test_generated_programs_print_the_same(
     compiled: Compile, tmp_path: Path, seed: int, functions: int
 ) -> None:
     program = compiled(generated(seed, functions, tmp_path))
-    assert program.summary["declined"] == 0
     expected = program.expected()
     assert len(expected.splitlines()) == functions
     output, jitted = programs.run_listing_jit(peers.dotnet(), program.app, env=NO_TIERING)
     assert output == expected
     assert [method for method in jitted if method.startswith("Program:F")] == []
+    assert [method for method in jitted if method.startswith("Program:J")] != []
     assert program.run_beside_collector() == expected
 
 
@@ -172,6 +174,24 @@ def test_the_sdk_compiler_and_its_side_car_survive_a_thread_that_collects(tmp_pa
     summary = netpgo.run_json("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
     assert summary["sidecar_methods"] > 1000
     Compiled(csc, tmp_path / "fast/csc.dll", summary).run_beside_collector(*command[2:])
+    assert output.read_bytes() == expected
+
+
+@FULL
+def test_all_of_the_f_sharp_compiler_builds_the_same_bytes(
+    compiled: Compile, tmp_path: Path
+) -> None:
+    original, output = peers.sdk() / "FSharp/fsc.dll", tmp_path / "Functional.dll"
+    arguments = languages.f_sharp_arguments(workloads.SOURCES / "Functional/Program.fs", output)
+    workloads.run(peers.dotnet(), original, *arguments)
+    expected = output.read_bytes()
+    output.unlink()
+    folder = Path(shutil.copytree(original.parent, tmp_path / "fsc"))
+    for file in folder.glob("*.dll"):
+        strip_native_code(file)
+    program = compiled(folder / original.name)
+    assert program.summary["compiled"] > 100_000
+    program.run(*arguments, DOTNET_GCgen0size="40000")
     assert output.read_bytes() == expected
 
 

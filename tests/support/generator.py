@@ -2,6 +2,7 @@
 
 A program is a list of functions, each of which calls only earlier ones and folds all that it
 computes into a hash. tests/workloads/Generated/Frame.cs has the types that they use, and Main.
+Those named J ask for the JIT, so that calls cross between its code and ours in both directions.
 """
 
 import random
@@ -121,9 +122,32 @@ class Writer:
         if roll < 0.43:
             through = pick.choice(["Same", "Kept", "Boxed", "Passer.Any.Pass"])
             return f"{through}<{kind}>({self.expression(kind, depth - 1)})"
+        if roll < 0.52:
+            return self.with_effects(kind, depth - 1)
         if kind in NUMBERS:
             return self.number(kind, depth - 1)
         return self.condition(depth - 1) if kind == "bool" else self.made(kind, depth - 1)
+
+    def with_effects(self, kind: str, depth: int) -> str:
+        """Reads and writes a place in one expression, mostly through methods that are inlined."""
+        place, value = self.place(kind, 1), self.expression(kind, depth)
+        forms = [
+            f"Exchanged<{kind}>(ref {place}, {value})",
+            f"First<{kind}>({place}, {place} = {value})",
+        ]
+        forms += [
+            f"Seen<{kind}>(in {place}, {place} = {value})",
+            f"new Cell<{kind}>({value}).Swap(ref {place})",
+        ]
+        forms += [
+            f"(Either(ref {place}, ref {self.place(kind, 0)}) = {value})",
+            f"Swapped(new Cell<{kind}>({value}), ref {place})",
+        ]
+        if kind in NUMBERS:
+            forms += [f"unchecked({place}++)", f"unchecked(--{place})"] * 2
+        if kind not in ("string", "Node"):
+            forms.append(f"(Same<{kind}?>(Rarely() ? null : {place}) ?? {value})")
+        return self.chance.choice(forms)
 
     def expression(self, kind: str, depth: int) -> str:
         if kind in NUMBERS and self.chance.random() < 0.25:
@@ -206,6 +230,11 @@ class Writer:
             return f"{{ var made = {self.expression(kind, 3)}; {self.place(kind, 2)} = made; }}"
         return f"{self.place(kind, 2)} {operator} {self.expression(kind, 3)};"
 
+    def swap(self) -> str:
+        kind = self.chance.choice([t for t, _ in self.variables if t in TYPES] or TYPES)
+        one, other = self.place(kind, 1), self.place(kind, 1)
+        return f"({one}, {other}) = ({other}, {one});"
+
     def observation(self) -> str:
         return f"Mix({self.expression(self.chance.choice(TYPES), 3)});"
 
@@ -217,6 +246,14 @@ class Writer:
         self.in_loop = outer
         self.counters.pop()
         return f"for (int {name} = 0; {name} < {self.chance.randint(1, 5)}; {name}++) {body}"
+
+    def enumeration(self, depth: int) -> str:
+        name, kind = self.fresh(), self.chance.choice(ARRAYS)
+        items = f"Filled({self.expression(kind, 1)}).AsSpan({self.chance.randint(4, 8)})"
+        self.variables.append((kind, name))
+        body = self.block(depth)
+        self.variables.pop()
+        return f"foreach (ref {kind} {name} in {items}) {body}"
 
     def switch(self, depth: int) -> str:
         count = self.chance.randint(2, 6)
@@ -248,7 +285,7 @@ class Writer:
         return f"if ({self.varying('bool', 1)} && Rarely()) {self.chance.choice(ways)}"
 
     def statement(self, depth: int) -> str:
-        simple = [self.declaration, *[self.assignment] * 4, self.observation]
+        simple = [self.declaration, *[self.assignment] * 4, self.swap, self.observation]
         if depth <= 0 or self.chance.random() < 0.65:
             return self.one_of(*simple)
         return self.one_of(
@@ -256,6 +293,7 @@ class Writer:
             lambda: f"if ({self.condition(1)}) {self.block(depth - 1)} else {self.block(0)}",
             lambda: self.loop(depth - 1),
             lambda: self.loop(depth - 1),
+            lambda: self.enumeration(depth - 1),
             lambda: self.switch(depth - 1),
             lambda: self.guarded(depth - 1),
             self.leaving,
@@ -295,13 +333,18 @@ def program(seed: int, function_count: int) -> str:
     for number in range(function_count):
         kinds = chance.choices(TYPES, k=chance.choice([0, 1, 2, 3, 4, 6, 9, 14]))
         parameters = [("ref " if chance.random() < 0.12 else "", kind) for kind in kinds]
-        function = Function(f"F{number}", chance.choice(TYPES), parameters)
-        texts.append(Writer(chance, functions[-40:], function).text())
+        is_jitted = chance.random() < 0.15
+        function = Function(
+            f"{'J' if is_jitted else 'F'}{number}", chance.choice(TYPES), parameters
+        )
+        attribute = "[MethodImpl(MethodImplOptions.AggressiveOptimization)]\n" if is_jitted else ""
+        texts.append(attribute + Writer(chance, functions[-40:], function).text())
         functions.append(function)
         cases.append(f"() => Mix({Writer(chance, [], function).call(function, 2)})")
     return (
         "#nullable disable\n#pragma warning disable\n"
-        + "using System;\nstatic partial class Program {\n"
+        + "using System;\nusing System.Runtime.CompilerServices;\n"
+        + "static partial class Program {\n"
         + "\n".join(texts)
         + "static readonly Action[] Cases = {\n"
         + ",\n".join(cases)

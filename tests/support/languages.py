@@ -21,12 +21,16 @@ def assemble(source: Path, app: Path) -> None:
     workloads.run(ilasm, "-quiet", "-exe", f"-output={app}", source)
 
 
+def f_sharp_arguments(source: Path, app: Path) -> list[str | Path]:
+    options = ["--nologo", "--noframework", "--targetprofile:netcore", "-O", "--nowin32manifest"]
+    core = peers.sdk() / "FSharp/FSharp.Core.dll"
+    return [*options, "--deterministic", f"-o:{app}", f"-r:{core}", *references(), source]
+
+
 def compile_f_sharp(source: Path, app: Path) -> None:
     tools = peers.sdk() / "FSharp"
-    core = shutil.copy(tools / "FSharp.Core.dll", app.parent)
-    options = ["--nologo", "--noframework", "--targetprofile:netcore", "-O", "--nowin32manifest"]
-    command = [*options, f"-o:{app}", f"-r:{core}", *references()]
-    workloads.run(peers.dotnet(), tools / "fsc.dll", *command, source)
+    shutil.copy(tools / "FSharp.Core.dll", app.parent)
+    workloads.run(peers.dotnet(), tools / "fsc.dll", *f_sharp_arguments(source, app))
 
 
 def compile_basic(source: Path, app: Path) -> None:

@@ -30,6 +30,18 @@ static unsafe class Memory
     static string Rotated(string a, string b, string c, double x, double y, int left) =>
         left == 0 ? a + b + c + x + y : Rotated(b, c, a, y, x, left - 1);
 
+    // The JIT compiles this one, so both ways of a call meet another compiler's idea of the convention.
+    [MethodImpl(MethodImplOptions.AggressiveOptimization | MethodImplOptions.NoInlining)]
+    static Int128 Jitted(long a, long b, long c, long d, long e, Int128 f, Empty g, byte h, Int128 i, decimal j, Half k, Packed l, int? m, (float, int) n) =>
+        Compiled(e, d, c, b, a, i, g, h, f, j, k, l, m, n).Item1 + f;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static (Int128, Half) Compiled(long a, long b, long c, long d, long e, Int128 f, Empty g, byte h, Int128 i, decimal j, Half k, Packed l, int? m, (float, int) n)
+    {
+        Show("convention", $"{a} {b} {c} {d} {e} {f} {g} {h} {i} {j} {k} {l} {m} {n}");
+        return (f * 3, k);
+    }
+
     static int LargeFrame(int index)
     {
         Page one = default, other;
@@ -77,6 +89,7 @@ static unsafe class Memory
         holder.Wide = Many(last + "a", new(1.5, last + "b"), new(), new(1, 2, 3), 200, new(last + "f", -1, last + "F", 9),
             new(-2.5, last + "g"), new(1, long.MinValue), last + "i", 0.25, (last + "k", last + "K"), 4, 5, 6, 7, -8, ref last);
         Show("arguments", (holder.Wide, Rotated(last, "b", "c", 1, 2, 5)));
+        Show("jitted", Jitted(1, 2, 3, 4, 5, Int128.MaxValue / 5, default, 6, Int128.MinValue / 7, 8.5m, (Half)9, new(10, 11), 12, (13, 14)));
         Texts texts = default;
         for (int i = 0; i < 40; i++)
             texts[i] = i.ToString();

@@ -29,6 +29,15 @@ class Node
     public Node() => Next = T.N = L.N = L.T.N = this;
 }
 
+interface ISwapping<T> { T Swap(ref T other); }
+
+struct Cell<T> : ISwapping<T>
+{
+    T value;
+    public Cell(T first) => value = first;
+    public T Swap(ref T other) { (value, other) = (other, value); return value; }
+}
+
 class Failure : Exception { }
 
 class Passer
@@ -77,6 +86,11 @@ static partial class Program
     static T Same<T>(T value) => value;
     [MethodImpl(MethodImplOptions.NoInlining)]
     static T Kept<T>(T value) { GC.KeepAlive(new object()); return value; }
+    static T Exchanged<T>(ref T place, T value) { T old = place; place = value; return old; }
+    static T First<T>(T first, T second) => first;
+    static T Seen<T>(in T place, T ignored) => place;
+    static ref T Either<T>(ref T one, ref T other) => ref Rarely() ? ref one : ref other;
+    static T Swapped<TCell, T>(TCell cell, ref T other) where TCell : ISwapping<T> => cell.Swap(ref other);
     static T Boxed<T>(T value) => (T)Kept<object>(value);
     static T[] Filled<T>(T value) => new[] { value, value, value, value, value, value, value, value };
 
