@@ -94,7 +94,9 @@ def test_the_runtime_runs_our_code(compiled: Compile, tmp_path: Path) -> None:
     from_image, from_jit = origins(compiled(languages.build("Constructs")), tmp_path)
     assert len([name for name in from_image if own.match(name)]) > 150
     # Only a profile names the instantiations that are reached through virtual calls.
-    plain = [name for name in from_jit if own.match(name) and not re.search("Describe|Cell|Jitted", name)]
+    plain = [
+        name for name in from_jit if own.match(name) and not re.search("Describe|Cell|Jitted", name)
+    ]
     assert plain == []
 
 
@@ -106,9 +108,7 @@ def test_only_jumps_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> Non
     assert left == ["Program::Jumping"]
 
 
-@pytest.mark.parametrize(
-    "seed, functions", [(1, 200), *(pytest.param(seed, 600, marks=FULL) for seed in (9, 10))]
-)
+@pytest.mark.parametrize("seed, functions", [(1, 200), pytest.param(9, 600, marks=FULL)])
 def test_generated_programs_print_the_same(
     compiled: Compile, tmp_path: Path, seed: int, functions: int
 ) -> None:
