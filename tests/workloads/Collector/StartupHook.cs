@@ -21,7 +21,7 @@ static class StartupHook
             for (int block = 0; block < 16; block++)
                 (garbage = new byte[4000]).AsSpan().Fill(0xDB);
             Thread.SpinWait(round * 37 % 500);
-            if (round % 16 == 0)
+            if (round % 64 == 0)
                 Thread.Sleep(1); // or a busy machine might never run the program
         }
     }
