@@ -48,11 +48,11 @@ typedef struct npgo_native npgo_native;
  * written then. `result` may be NULL. */
 npgo_error *npgo_native_compile(const char *assembly, const char *output,
                                 const struct npgo_native_options *options, npgo_native **result);
-void npgo_native_free(npgo_native *result);
+void npgo_native_free(npgo_native *native);
 
-const struct npgo_native_summary *npgo_native_summary(const npgo_native *result);
+const struct npgo_native_summary *npgo_native_summary(const npgo_native *native);
 /* For each method whose name holds `text`, the chain that pulled it in; "" if there is none. */
-const char *npgo_native_why(npgo_native *result, const char *text);
+const char *npgo_native_why(npgo_native *native, const char *text);
 
 #ifdef __cplusplus
 }

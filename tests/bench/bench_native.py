@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from bench import measure
@@ -88,7 +89,7 @@ def processor_seconds(*words: Word) -> float:
 
 def growth(folder: Path) -> None:
     print("\nChains of 50 derived classes: processor time on one thread (best of 2)")
-    kinds = [
+    kinds: list[tuple[str, Callable[[int], tuple[Path, int]], list[Word]]] = [
         ("static methods", native.hierarchies, []),
         ("virtual methods, --runtime", native.virtual_hierarchies, ["--runtime"]),
     ]

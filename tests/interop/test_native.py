@@ -37,7 +37,7 @@ static class Cases {
     [DllImport("libc")] static extern int puts(string text);
     static int Marshals() => puts("text");
     static long Ticks() => System.Diagnostics.Stopwatch.GetTimestamp();
-    static int Catches(int n) { try { return 1 / n; } catch (Exception e) { return e.Message.Length; } }
+    static int Catches(int n) { try { return 1 / n; } catch (Exception e) { return e.HResult; } }
 }
 """
 
