@@ -280,9 +280,9 @@ def test_a_profile_puts_its_methods_first_and_the_rest_apart(tmp_path: Path) -> 
     assert workloads.run(native.link(tmp_path / "program", compiled)) == expected
 
 
-def check_hierarchies(method_count: int, folder: Path) -> None:
+def check_hierarchies(method_count: int, folder: Path, *other_targets: str) -> None:
     assembly, total = native.hierarchies(method_count)
-    for target in ("win-x64", "osx-x64", "linux-x64"):
+    for target in (*other_targets, "linux-x64"):
         one, many = (
             native.compile_object(assembly, folder / f"{jobs}.o", "-j", jobs, "--target", target)
             for jobs in (1, 7)
@@ -296,7 +296,7 @@ def check_hierarchies(method_count: int, folder: Path) -> None:
 
 
 def test_the_bytes_do_not_depend_on_the_threads(tmp_path: Path) -> None:
-    check_hierarchies(3000, tmp_path)
+    check_hierarchies(3000, tmp_path, "win-x64", "osx-x64")
 
 
 @pytest.mark.full

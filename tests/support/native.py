@@ -84,8 +84,8 @@ def tool(*command: Word) -> str:
 
 def symbols(file: Path) -> dict[str, int]:
     """The address of each defined symbol."""
-    lines = tool("llvm-nm", "--defined-only", file).splitlines()
-    return {line[19:]: int(line[:16], 16) for line in lines}
+    rows = (line.split(" ", 2) for line in tool("llvm-nm", "--defined-only", file).splitlines())
+    return {name: int(address, 16) for address, _, name in rows}
 
 
 def walked(host: Path, output: str) -> list[str]:

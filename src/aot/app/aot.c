@@ -5,8 +5,6 @@
 
 #include <uv.h>
 
-enum { MOST_DEFAULT_JOBS = 24 };
-
 DEFINE_AUTO_PTR(npgo_aot_free, npgo_aot)
 
 /* Adds the time since `*since` to a stage, and starts the next. */

@@ -4,6 +4,9 @@
 
 #include "aot/lower/needs.h"
 
+/* Unless told otherwise, a compiler takes a thread for each core, up to this many. */
+enum { MOST_DEFAULT_JOBS = 24 };
+
 /* The working memory of one thread, kept from one method to the next. */
 struct lowering;
 

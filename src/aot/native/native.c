@@ -9,7 +9,7 @@
 
 #include <netpgo/native.h>
 
-enum { MOST_DEFAULT_JOBS = 24, FRAMEWORK_VERSION = 10 };
+enum { FRAMEWORK_VERSION = 10 };
 
 struct npgo_native {
     struct references *references;
