@@ -34,6 +34,7 @@ struct worker {
     struct lowering *lowering;
     struct x64 *x64;
     struct arena results;
+    struct r2r_methods encoded;
     VEC(struct r2r_import) imports;
     VEC(struct need) kept_needs;
 };

@@ -57,7 +57,7 @@ static const struct r2r_method *encode(struct worker *worker, const struct metho
     } else {
         source.row = token_row(method_token(method));
     }
-    return r2r_method_new(&worker->results, &source);
+    return r2r_method_new(&worker->encoded, &source);
 }
 
 static void keep_needs(struct worker *worker, struct job *job, const struct lowered *lowered)
@@ -131,6 +131,7 @@ void workers_free(npgo_aot *aot)
     for (unsigned i = 0; i < aot->worker_count; i++) {
         struct worker *worker = &aot->workers[i];
         arena_free(&worker->results);
+        r2r_methods_free(&worker->encoded);
         vec_free(&worker->imports);
         vec_free(&worker->kept_needs);
     }

@@ -38,42 +38,38 @@ void cells_free(struct cells *cells)
     buffer_free(&cells->signatures);
 }
 
-static struct cell_name head_of(struct bytes name)
+static const struct cell_name *name_of(const struct cells *cells, uint32_t id)
 {
-    struct cell_name head;
-    memcpy(&head, name.data, sizeof head);
-    return head;
+    return (const void *)cells->names.entries.items[id - 1].data;
 }
 
-uint32_t cells_add(struct cells *cells, const struct r2r_image *image, struct bytes name)
+uint32_t cells_add(struct cells *cells, const struct r2r_image *image, const struct cell_name *name)
 {
-    uint32_t id = interner_add(&cells->names, name.data, name.size);
+    uint32_t id = interner_add(&cells->names, name, sizeof *name + name->key_size + name->map_size);
     if (id <= cells->by_id.count)
         return id;
-    struct cell_name head = head_of(name);
     struct buffer *signatures = &cells->signatures;
     vec_push(&cells->by_id,
-             (struct cell){cells->of_kind[head.kind].count, signatures->size, head.kind});
-    vec_push(&cells->of_kind[head.kind], id);
-    if (!head.routine) {
-        image->encode(image->context, (struct bytes){name.data + sizeof head, head.key_size},
-                      signatures);
+             (struct cell){cells->of_kind[name->kind].count, signatures->size, name->kind});
+    vec_push(&cells->of_kind[name->kind], id);
+    if (!name->routine) {
+        image->encode(image->context, (struct bytes){name->bytes, name->key_size}, signatures);
         return id;
     }
     buffer_u8(signatures, FIXUP_ROUTINE);
-    if (head.routine > INT8_MAX) /* ECMA-335's two-byte form */
-        buffer_u8(signatures, 0x80 | head.routine >> 8);
-    buffer_u8(signatures, head.routine);
+    if (name->routine > INT8_MAX) /* ECMA-335's two-byte form */
+        buffer_u8(signatures, 0x80);
+    buffer_u8(signatures, name->routine);
     return id;
 }
 
 void cells_begin(struct cells *cells)
 {
-    static const uint16_t ROUTINES[] = {0x01, 0x08, 0x10, 0x11, 0x12, 0xF0, 0xF1};
+    static const uint8_t ROUTINES[] = {0x01, 0x08, 0x10, 0x11, 0x12, 0xF0, 0xF1};
     _Static_assert(COUNT_OF(ROUTINES) == FILTER_PERSONALITY, "a routine for each own cell");
     for (size_t i = 0; i < COUNT_OF(ROUTINES); i++) {
         struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[i]};
-        cells_add(cells, NULL, (struct bytes){(const uint8_t *)&name, sizeof name});
+        cells_add(cells, NULL, &name);
     }
 }
 
@@ -106,14 +102,14 @@ static uint32_t put_thunk(const struct cells *cells, struct new_section *text,
 
 static uint64_t first_contents(const struct cells *cells, uint32_t id)
 {
-    struct cell_name head = head_of(cells->names.entries.items[id - 1]);
-    switch (head.kind) {
+    const struct cell_name *name = name_of(cells, id);
+    switch (name->kind) {
     case R2R_IMPORT_CALL:
         return CONTAINER_IMAGE_BASE + cells->call_thunk;
     case R2R_IMPORT_DISPATCH:
         return CONTAINER_IMAGE_BASE + cells->dispatch_thunk;
     case R2R_IMPORT_HELPER:
-        return CONTAINER_IMAGE_BASE + cells->helper_thunks[head.objects];
+        return CONTAINER_IMAGE_BASE + cells->helper_thunks[name->objects];
     default:
         return 0;
     }
@@ -151,9 +147,8 @@ static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
         if (i % CELLS_PER_REF_MAP_OFFSET == 0)
             buffer_patch_u32(out, start + i / CELLS_PER_REF_MAP_OFFSET * sizeof(uint32_t),
                              out->size - start);
-        struct bytes name = cells->names.entries.items[ids->items[i] - 1];
-        size_t map = sizeof(struct cell_name) + head_of(name).key_size;
-        buffer_append(out, name.data + map, name.size - map);
+        const struct cell_name *name = name_of(cells, ids->items[i]);
+        buffer_append(out, name->bytes + name->key_size, name->map_size);
     }
     return text->rva + start;
 }

@@ -4,7 +4,6 @@
 
 #include "aot/r2r/container.h"
 #include "aot/r2r/encoded.h"
-#include "base/hash.h"
 
 enum { HELPER_THUNKS = 3 };
 
@@ -27,7 +26,8 @@ struct cells {
 
 /* Adds the cells that thunks use. */
 void cells_begin(struct cells *cells);
-uint32_t cells_add(struct cells *cells, const struct r2r_image *image, struct bytes name);
+uint32_t cells_add(struct cells *cells, const struct r2r_image *image,
+                   const struct cell_name *name);
 /* Once all are added: fills the section of cells, and starts the text with the thunks. */
 void cells_place(struct cells *cells, struct container *container);
 /* Appends the tables that describe the cells to the text, and gives the list of their sections. */

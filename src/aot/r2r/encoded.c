@@ -11,12 +11,16 @@ enum {
     IL_PROLOG = -2,
 };
 
+static struct bytes copy_of(struct arena *arena, struct bytes bytes)
+{
+    return (struct bytes){bytes.size ? arena_copy(arena, bytes.data, bytes.size) : NULL,
+                          bytes.size};
+}
+
 /* Moves the contents of `scratch` into the arena. */
 static struct bytes keep(struct arena *arena, struct buffer *scratch)
 {
-    struct bytes kept = {NULL, scratch->size};
-    if (scratch->size)
-        kept.data = arena_copy(arena, scratch->data, scratch->size);
+    struct bytes kept = copy_of(arena, buffer_bytes(scratch));
     scratch->size = 0;
     return kept;
 }
@@ -96,11 +100,11 @@ static void put_lines(const struct code *code, struct buffer *out)
 static void put_cell_name(const struct r2r_method_source *source, ir_symbol symbol,
                           const struct code_relocation *use, struct buffer *out)
 {
-    static const uint16_t ROUTINES[IR_FIRST_SYMBOL] = {[IR_THROW_OVERFLOW] = 0x22,
-                                                       [IR_THROW_RANGE] = 0x23,
-                                                       [IR_THROW_DIVIDE_BY_ZERO] = 0x26,
-                                                       [IR_STORE_HEAP_REF] = 0x30,
-                                                       [IR_STORE_ANY_REF] = 0x31};
+    static const uint8_t ROUTINES[IR_FIRST_SYMBOL] = {[IR_THROW_OVERFLOW] = 0x22,
+                                                      [IR_THROW_RANGE] = 0x23,
+                                                      [IR_THROW_DIVIDE_BY_ZERO] = 0x26,
+                                                      [IR_STORE_HEAP_REF] = 0x30,
+                                                      [IR_STORE_ANY_REF] = 0x31};
     if (symbol < IR_FIRST_SYMBOL) {
         struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[symbol]};
         buffer_append(out, &name, sizeof name);
@@ -118,55 +122,72 @@ static void put_cell_name(const struct r2r_method_source *source, ir_symbol symb
     buffer_append(out, import.signature.data, import.signature.size);
     if (import.kind == R2R_IMPORT_CALL || import.kind == R2R_IMPORT_DISPATCH)
         gc_ref_map_write(arguments, count, out);
+    buffer_patch_u32(out, offsetof(struct cell_name, map_size),
+                     out->size - sizeof name - name.key_size);
 }
 
-static void list_cells(struct r2r_method *method, struct arena *arena,
-                       const struct r2r_method_source *source, struct buffer *scratch)
+/* Gives the cell's index among the method's. */
+static uint32_t add_cell(struct r2r_methods *methods, struct r2r_method *method,
+                         const struct r2r_method_source *source, ir_symbol symbol,
+                         const struct code_relocation *use)
+{
+    uint32_t *known = &methods->cell_of_symbol.items[symbol]; /* the index + 1 */
+    if (!*known) {
+        struct buffer *name = &methods->scratch;
+        put_cell_name(source, symbol, use, name);
+        uint32_t id = interner_add(&methods->cell_names, name->data, name->size);
+        name->size = 0;
+        method->cells[method->cell_count] =
+            (const void *)interner_bytes(&methods->cell_names, id).data;
+        *known = ++method->cell_count;
+    }
+    return *known - 1;
+}
+
+static void list_cells(struct r2r_methods *methods, struct r2r_method *method,
+                       const struct r2r_method_source *source)
 {
     const struct code *code = source->code;
-    size_t symbol_count = IR_FIRST_SYMBOL + source->import_count;
-    AUTO_FREE uint32_t *cell_of = NEW_ARRAY(uint32_t, symbol_count); /* + 1 */
-    method->cells =
-        ARENA_ARRAY(arena, struct bytes,
-                    source->import_count + MIN_OF(code->relocations.count, IR_FIRST_SYMBOL));
-    method->uses = ARENA_ARRAY(arena, struct cell_use, code->relocations.count);
-    for (ir_symbol symbol = IR_FIRST_SYMBOL; symbol < symbol_count; symbol++) {
-        if (source->imports[symbol - IR_FIRST_SYMBOL].kind < R2R_IMPORT_GUARD)
-            continue;
-        put_cell_name(source, symbol, NULL, scratch);
-        method->cells[method->cell_count] = keep(arena, scratch);
-        cell_of[symbol] = ++method->cell_count;
-    }
-    VEC_EACH (use, &code->relocations) {
-        if (!cell_of[use->symbol]) {
-            put_cell_name(source, use->symbol, use, scratch);
-            method->cells[method->cell_count] = keep(arena, scratch);
-            cell_of[use->symbol] = ++method->cell_count;
-        }
+    size_t most = source->import_count + MIN_OF(code->relocations.count, IR_FIRST_SYMBOL);
+    methods->cell_of_symbol.count = 0;
+    vec_resize(&methods->cell_of_symbol, IR_FIRST_SYMBOL + source->import_count);
+    method->cells = ARENA_ARRAY(&methods->arena, const struct cell_name *, most);
+    method->uses = ARENA_ARRAY(&methods->arena, struct cell_use, code->relocations.count);
+    for (size_t i = 0; i < source->import_count; i++)
+        if (source->imports[i].kind >= R2R_IMPORT_GUARD)
+            add_cell(methods, method, source, IR_FIRST_SYMBOL + i, NULL);
+    VEC_EACH (use, &code->relocations)
         method->uses[method->use_count++] =
-            (struct cell_use){use->offset, cell_of[use->symbol] - 1};
-    }
+            (struct cell_use){use->offset, add_cell(methods, method, source, use->symbol, use)};
 }
 
-const struct r2r_method *r2r_method_new(struct arena *arena, const struct r2r_method_source *source)
+const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
+                                        const struct r2r_method_source *source)
 {
     const struct code *code = source->code;
+    struct arena *arena = &methods->arena;
+    struct buffer *scratch = &methods->scratch;
     struct r2r_method *method = ARENA_NEW(arena, struct r2r_method);
-    AUTO(buffer_free) struct buffer scratch = {0};
     method->row = source->row;
     method->hash = source->hash;
-    buffer_append(&scratch, source->signature.data, source->signature.size);
-    method->signature = keep(arena, &scratch);
-    method->code =
-        (struct bytes){arena_copy(arena, code->bytes.data, code->bytes.size), code->bytes.size};
+    method->signature = copy_of(arena, source->signature);
+    method->code = copy_of(arena, buffer_bytes(&code->bytes));
     method->part_count = code->parts.count;
     method->parts = ARENA_ARRAY(arena, struct encoded_part, code->parts.count);
-    put_unwind(code, method->parts, &scratch);
-    method->unwind = keep(arena, &scratch);
-    put_clauses(code, &scratch);
-    method->clauses = keep(arena, &scratch);
-    put_lines(code, &scratch);
-    method->lines = keep(arena, &scratch);
-    list_cells(method, arena, source, &scratch);
+    put_unwind(code, method->parts, scratch);
+    method->unwind = keep(arena, scratch);
+    put_clauses(code, scratch);
+    method->clauses = keep(arena, scratch);
+    put_lines(code, scratch);
+    method->lines = keep(arena, scratch);
+    list_cells(methods, method, source);
     return method;
+}
+
+void r2r_methods_free(struct r2r_methods *methods)
+{
+    arena_free(&methods->arena);
+    interner_free(&methods->cell_names);
+    buffer_free(&methods->scratch);
+    vec_free(&methods->cell_of_symbol);
 }

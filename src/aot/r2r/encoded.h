@@ -5,12 +5,14 @@
 
 enum { R2R_IMPORT_KINDS = R2R_IMPORT_STRING + 1 };
 
-/* What makes a cell distinct, as one string of bytes: this, the key, then a call's ref map. */
+/* What makes a cell distinct. */
 struct cell_name {
-    uint8_t kind;     /* enum r2r_import_kind */
-    uint8_t objects;  /* how many of a helper's first arguments are */
-    uint16_t routine; /* the runtime's number for it, in place of a key */
-    uint32_t key_size;
+    uint8_t kind;    /* enum r2r_import_kind */
+    uint8_t objects; /* how many of a helper's first arguments are */
+    uint8_t routine; /* the runtime's number for it, in place of a key */
+    uint8_t key_size;
+    uint32_t map_size;
+    uint8_t bytes[]; /* the key, then a call's ref map */
 };
 
 struct cell_use {
@@ -29,7 +31,7 @@ struct r2r_method {
     struct bytes code;
     struct bytes unwind; /* of each part; the GC information follows the body's */
     struct bytes clauses, lines;
-    struct bytes *cells; /* names */
+    const struct cell_name **cells;
     struct cell_use *uses;
     struct encoded_part *parts;
     uint32_t cell_count, use_count, part_count;

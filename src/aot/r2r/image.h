@@ -7,6 +7,7 @@
 
 #include "aot/ir/code.h"
 #include "base/error.h"
+#include "base/hash.h"
 
 /* How a cell is filled, and so how code may use it. */
 enum r2r_import_kind {
@@ -26,7 +27,7 @@ enum r2r_import_kind {
  * equal keys share a cell. */
 struct r2r_import {
     enum r2r_import_kind kind;
-    struct bytes signature; /* its key */
+    struct bytes signature; /* its key, of at most 255 bytes */
 };
 
 struct r2r_method_source {
@@ -40,9 +41,18 @@ struct r2r_method_source {
     uint32_t hash;
 };
 
-/* It keeps nothing of `source`, and lives in `arena`. */
+/* Owns the methods of one thread, which share what they can. A zeroed one is ready. */
+struct r2r_methods {
+    struct arena arena;
+    struct interner cell_names;
+    struct buffer scratch;
+    u32_vec cell_of_symbol;
+};
+void r2r_methods_free(struct r2r_methods *methods);
+
+/* It keeps nothing of `source`. */
 struct r2r_method;
-const struct r2r_method *r2r_method_new(struct arena *arena,
+const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
                                         const struct r2r_method_source *source);
 
 enum r2r_image_flag {
