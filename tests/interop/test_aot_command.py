@@ -24,6 +24,7 @@ def test_copies_all_else_as_it_is(app: Path, tmp_path: Path) -> None:
     (app / "data/empty").mkdir(parents=True)
     (app / "data/run.sh").write_text("#!/bin/sh\n")
     (app / "data/run.sh").chmod(0o755)
+    (app / "empty.dll").touch()
     (app / "native.dll").write_bytes(b"MZ, and nothing managed")
     (app / "link.txt").symlink_to("data/run.sh")
     shutil.copy(peers.framework() / "System.Linq.dll", app)

@@ -42,8 +42,13 @@ def profile(output: Path, *command: Word) -> Path:
 
 
 def jit_listing_settings(listing: Path) -> dict[str, str]:
+    """The runtime closes the listing at exit, and crashes if tiering is still writing to it."""
     listing.touch()
-    return {"DOTNET_JitStdOutFile": str(listing), "DOTNET_JitDisasmSummary": "1"}
+    return {
+        "DOTNET_JitStdOutFile": str(listing),
+        "DOTNET_JitDisasmSummary": "1",
+        "DOTNET_TC_CallCountingDelayMs": "FFFFFF",
+    }
 
 
 def read_jit_listing(listing: Path) -> list[str]:

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { PERMISSIONS = 0777 };
 
@@ -107,15 +106,14 @@ npgo_error *folder_open(struct folder *folder, const char *path, const struct ap
                         (struct bytes){(const uint8_t *)NOTE, strlen(NOTE)});
 }
 
+/* Not by uv_fs_copyfile: it truncates the new file, after which ext4 writes it out at once. */
 npgo_error *folder_copy(const struct folder *folder, const struct app *app,
                         const struct app_file *file)
 {
     AUTO_FREE char *from = str_format("%s/%s", app->folder, file->name);
-    AUTO_FREE char *to = str_format("%s/new/%s", folder->temporary, file->name);
-    uv_fs_t request;
-    int status = uv_fs_copyfile(NULL, &request, from, to, UV_FS_COPYFILE_FICLONE, NULL);
-    uv_fs_req_cleanup(&request);
-    return status ? error_system(-status, "cannot copy %s to %s", from, folder->path) : NULL;
+    AUTO(file_contents_free) struct file_contents contents = {0};
+    TRY(file_load(from, &contents));
+    return folder_write(folder, file->name, file->mode, contents.bytes);
 }
 
 npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
@@ -125,7 +123,7 @@ npgo_error *folder_write(const struct folder *folder, const char *name, mode_t m
     unlink(path);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & PERMISSIONS);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    bool is_written = stream && fwrite(contents.data, 1, contents.size, stream) == contents.size;
+    bool is_written = stream && (!contents.size || fwrite(contents.data, contents.size, 1, stream));
     if ((stream && fclose(stream)) || !is_written)
         return error_system(errno, "cannot write %s/%s", folder->path, name);
     return NULL;
