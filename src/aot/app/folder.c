@@ -116,17 +116,31 @@ npgo_error *folder_copy(const struct folder *folder, const struct app *app,
     return folder_write(folder, file->name, file->mode, contents.bytes);
 }
 
-npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
-                         struct bytes contents)
+npgo_error *folder_write_with(const struct folder *folder, const char *name, mode_t mode,
+                              folder_filler *fill, void *context)
 {
     AUTO_FREE char *path = str_format("%s/new/%s", folder->temporary, name);
     unlink(path);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & PERMISSIONS);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    bool is_written = stream && (!contents.size || fwrite(contents.data, contents.size, 1, stream));
-    if ((stream && fclose(stream)) || !is_written)
+    npgo_error *error = stream ? fill(context, stream) : NULL;
+    bool is_written = stream && !ferror(stream);
+    if (((stream && fclose(stream)) || !is_written) && !error)
         return error_system(errno, "cannot write %s/%s", folder->path, name);
+    return error_within(error, "%s", name);
+}
+
+static npgo_error *fill_with_bytes(void *context, FILE *stream)
+{
+    const struct bytes *contents = context;
+    fwrite(contents->data, 1, contents->size, stream);
     return NULL;
+}
+
+npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
+                         struct bytes contents)
+{
+    return folder_write_with(folder, name, mode, fill_with_bytes, &contents);
 }
 
 npgo_error *folder_commit(struct folder *folder)

@@ -3,6 +3,8 @@
 
 #include "aot/app/app.h"
 
+#include <stdio.h>
+
 struct folder {
     char *path, *temporary;
 };
@@ -14,7 +16,11 @@ MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const 
 /* Any thread may call these two. */
 MUST_USE npgo_error *folder_copy(const struct folder *folder, const struct app *app,
                                  const struct app_file *file);
-/* Replaces a file that is there. */
+/* Need not check its writes: the stream's errors are found afterwards. */
+typedef npgo_error *folder_filler(void *context, FILE *stream);
+/* These two replace a file that is there. */
+MUST_USE npgo_error *folder_write_with(const struct folder *folder, const char *name, mode_t mode,
+                                       folder_filler *fill, void *context);
 MUST_USE npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
                                   struct bytes contents);
 MUST_USE npgo_error *folder_commit(struct folder *folder);

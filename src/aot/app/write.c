@@ -38,8 +38,16 @@ static struct bytes finish_manifest(void *context)
     return buffer_bytes(&encoder->manifest);
 }
 
-static npgo_error *build_image(const npgo_aot *aot, const struct unit *unit, struct buffer *out)
+struct image_job {
+    const npgo_aot *aot;
+    struct unit *unit;
+};
+
+static npgo_error *build_image(void *context, FILE *out)
 {
+    const struct image_job *job = context;
+    const npgo_aot *aot = job->aot;
+    struct unit *unit = job->unit;
     const struct pe *pe = &assembly_metadata(unit->assembly)->pe;
     AUTO_VEC VEC(const struct r2r_method *) methods = {0};
     VEC_EACH (node, &unit->nodes)
@@ -57,6 +65,7 @@ static npgo_error *build_image(const npgo_aot *aot, const struct unit *unit, str
         .context = &encoder,
     };
     npgo_error *error = r2r_image_write(&image, out);
+    unit->file_size = ftell(out);
     names_close(&encoder.names);
     buffer_free(&encoder.manifest);
     if (!encoder.error)
@@ -73,11 +82,8 @@ struct writing {
 static npgo_error *write_image(const struct writing *writing, struct unit *unit)
 {
     const char *name = unit->file ? unit->file->name : HOOK_ASSEMBLY ".dll";
-    AUTO(buffer_free) struct buffer image = {0};
-    TRY(error_within(build_image(writing->aot, unit, &image), "%s", name));
-    unit->file_size = image.size;
-    return folder_write(&writing->folder, name, unit->file ? unit->file->mode : DEFFILEMODE,
-                        buffer_bytes(&image));
+    return folder_write_with(&writing->folder, name, unit->file ? unit->file->mode : DEFFILEMODE,
+                             build_image, &(struct image_job){writing->aot, unit});
 }
 
 /* The images come first, since they take longest. */

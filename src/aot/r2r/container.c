@@ -45,6 +45,7 @@ struct debug_entry {
 struct sections {
     struct pe_section headers[MOST_SECTIONS + 2];
     unsigned count;
+    uint32_t file_size;
 };
 
 /* The input's relocations serve only its native entry stub, which is not carried over. */
@@ -80,15 +81,22 @@ void container_free(struct container *container)
     buffer_free(&container->text.bytes);
 }
 
+/* What is never written reads as zeros. */
+static void write_at(FILE *out, size_t offset, const void *data, size_t size)
+{
+    if (size && !fseek(out, (long)offset, SEEK_SET))
+        fwrite(data, 1, size, out);
+}
+
 /* A section that starts on a page of the file is mapped rather than copied. */
 static void add_section(struct sections *sections, struct pe_section header, struct bytes contents,
-                        struct buffer *out)
+                        FILE *out)
 {
-    buffer_align(out, CONTAINER_PAGE);
-    header.file_offset = out->size;
-    buffer_append(out, contents.data, MIN_OF(contents.size, header.virtual_size));
+    header.file_offset = align_up(sections->file_size, CONTAINER_PAGE);
     header.file_size = align_up(header.virtual_size, FILE_ALIGNMENT);
-    buffer_zeros(out, header.file_offset + header.file_size - out->size);
+    sections->file_size = header.file_offset + header.file_size;
+    write_at(out, sections->file_size - 1, "", 1);
+    write_at(out, header.file_offset, contents.data, MIN_OF(contents.size, header.virtual_size));
     sections->headers[sections->count++] = header;
 }
 
@@ -104,7 +112,7 @@ static size_t file_offset(const struct sections *sections, uint32_t rva, size_t 
 }
 
 static void update_cli_header(const struct container *container, const struct sections *sections,
-                              struct buffer *out)
+                              FILE *out)
 {
     struct cli_header cli = container->input.cli;
     cli.flags &= ~(CLI_IL_ONLY | CLI_32_BIT | CLI_32_BIT_PREFERRED | CLI_SIGNED);
@@ -114,20 +122,21 @@ static void update_cli_header(const struct container *container, const struct se
     size_t offset =
         file_offset(sections, container->input.directories[PE_DIRECTORY_CLI].rva, sizeof cli);
     if (offset)
-        memcpy(out->data + offset, &cli, sizeof cli);
+        write_at(out, offset, &cli, sizeof cli);
 }
 
 /* Its entries give both the address and the file offset of their data. */
-static void update_debug_directory(struct pe_range directory, const struct sections *sections,
-                                   struct buffer *out)
+static void update_debug_directory(const struct pe *input, const struct sections *sections,
+                                   FILE *out)
 {
+    struct pe_range range = input->directories[PE_DIRECTORY_DEBUG];
+    struct bytes directory = pe_bytes(input, range);
     struct debug_entry entry;
-    size_t start = file_offset(sections, directory.rva, directory.size);
-    for (size_t at = start; start && at + sizeof entry <= start + directory.size;
-         at += sizeof entry) {
-        memcpy(&entry, out->data + at, sizeof entry);
+    size_t start = file_offset(sections, range.rva, range.size);
+    for (size_t at = 0; start && at + sizeof entry <= directory.size; at += sizeof entry) {
+        memcpy(&entry, directory.data + at, sizeof entry);
         entry.file_offset = file_offset(sections, entry.rva, entry.size);
-        memcpy(out->data + at, &entry, sizeof entry);
+        write_at(out, start + at, &entry, sizeof entry);
     }
 }
 
@@ -166,13 +175,11 @@ static struct headers make_headers(const struct container *container, unsigned s
     };
 }
 
-void container_write(const struct container *container, struct buffer *out)
+void container_write(const struct container *container, FILE *out)
 {
     const struct pe *input = &container->input;
     const struct new_section *cells = &container->cells, *text = &container->text;
-    struct sections sections = {0};
-    out->size = 0;
-    buffer_zeros(out, CONTAINER_PAGE);
+    struct sections sections = {.file_size = CONTAINER_PAGE};
     for (unsigned i = 0; i < input->section_count; i++) {
         struct pe_section section = pe_section(input, i);
         section.characteristics =
@@ -181,7 +188,7 @@ void container_write(const struct container *container, struct buffer *out)
             add_section(&sections, section, pe_bytes_from(input, section.rva), out);
     }
     update_cli_header(container, &sections, out);
-    update_debug_directory(input->directories[PE_DIRECTORY_DEBUG], &sections, out);
+    update_debug_directory(input, &sections, out);
     add_section(&sections,
                 (struct pe_section){".cells", cells->bytes.size, cells->rva,
                                     .characteristics = SECTION_DATA | SECTION_READ | SECTION_WRITE},
@@ -192,7 +199,7 @@ void container_write(const struct container *container, struct buffer *out)
                             .characteristics = SECTION_CODE | SECTION_READ | SECTION_EXECUTE},
         buffer_bytes(&text->bytes), out);
     struct headers headers = make_headers(container, sections.count);
-    memcpy(out->data, &headers, sizeof headers);
-    memcpy(out->data + sizeof headers, sections.headers,
-           sections.count * sizeof(struct pe_section));
+    write_at(out, 0, &headers, sizeof headers);
+    write_at(out, sizeof headers, sections.headers, sections.count * sizeof(struct pe_section));
+    fseek(out, 0, SEEK_END);
 }

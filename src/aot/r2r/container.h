@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "metadata/pe.h"
 
+#include <stdio.h>
+
 enum { CONTAINER_PAGE = 0x1000 };
 static const uint64_t CONTAINER_IMAGE_BASE = 0x180000000;
 
@@ -30,5 +32,5 @@ struct container {
 uint32_t container_first_free_rva(const struct pe *input);
 /* Reads the assembly, and gives `cells` its address. */
 MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly);
-void container_write(const struct container *container, struct buffer *out);
+void container_write(const struct container *container, FILE *out);
 void container_free(struct container *container);

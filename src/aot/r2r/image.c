@@ -264,7 +264,7 @@ static void put_header(struct writer *writer)
     writer->container.native_header = (struct pe_range){start, section_end(writer->text) - start};
 }
 
-npgo_error *r2r_image_write(const struct r2r_image *image, struct buffer *out)
+npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
 {
     AUTO(writer_free) struct writer writer = {image};
     AUTO(buffer_free) struct buffer scratch = {0};

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+#include <stdio.h>
+
 /* How a cell is filled, and so how code may use it. */
 enum r2r_import_kind {
     R2R_IMPORT_EAGER,    /* when the image loads: the runtime's routines */
@@ -74,4 +76,5 @@ struct r2r_image {
     void *context;
 };
 
-MUST_USE npgo_error *r2r_image_write(const struct r2r_image *image, struct buffer *out);
+/* `out` is an empty file, and is left at its end. The caller looks for errors in the stream. */
+MUST_USE npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out);
