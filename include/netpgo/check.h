@@ -44,6 +44,9 @@ struct npgo_check {
 
     /* crossgen2 compiles an instantiation over another assembly's types only in a shared bubble. */
     uint64_t crossgen2_alone, crossgen2_in_bubble, crossgen2_never;
+    /* Those that resolve but follow a stale entry in their group, which makes crossgen2 drop them.
+     */
+    uint64_t crossgen2_at_risk;
     /* ILC compiles what it would anyway; a profile only steers its code and layout. */
     uint64_t ilc_counts, ilc_weights;
     uint64_t mono, mono_never;

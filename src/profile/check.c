@@ -101,6 +101,7 @@ struct checker {
     VEC(struct npgo_assembly_check) assemblies;
     struct map positions; /* from assembly id to its index plus one */
     assembly_vec group;
+    bool last_was_stale;
 };
 
 static void checker_free(struct checker *checker)
@@ -157,6 +158,8 @@ static void check_entry(struct checker *checker, const struct profile_entry *ent
     struct npgo_check *check = checker->check;
     struct npgo_assembly_check *tally = tally_of(checker, type_assembly(entry->method->owner));
     struct verdict verdict = judge(entry->method);
+    bool is_at_risk = entry->shares_group && checker->last_was_stale;
+    checker->last_was_stale = verdict.reason != FRESH;
     tally->methods++;
     if (verdict.reason != FRESH) {
         add_stale(checker, entry->method, verdict);
@@ -164,6 +167,7 @@ static void check_entry(struct checker *checker, const struct profile_entry *ent
     }
     tally->resolved++;
     check->resolved++;
+    check->crossgen2_at_risk += is_at_risk;
     check->outdated_counts += has_outdated_counts(entry);
     if (!check->is_aotprofile)
         count_managed_compilers(checker, entry, tally);

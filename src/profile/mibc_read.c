@@ -225,8 +225,10 @@ static void read_record(struct reader *reader, struct stream *stream, struct pro
 static npgo_error *read_group(struct reader *reader, uint32_t token)
 {
     struct stream stream = open_method(reader, token);
+    size_t before = reader->profile->entries.count;
     while (stream.next.kind != END) {
-        struct profile_entry entry = {take_method(reader, &stream)};
+        struct profile_entry entry = {take_method(reader, &stream),
+                                      .shares_group = reader->profile->entries.count > before};
         while (stream.next.kind == STRING)
             read_record(reader, &stream, &entry);
         take(&stream, POP);

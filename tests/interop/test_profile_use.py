@@ -224,6 +224,17 @@ def test_an_old_profile_compiles_more_once_rewritten(tmp_path: Path) -> None:
     assert before < after
 
 
+def test_check_counts_the_entries_that_a_stale_one_takes_with_it(tmp_path: Path) -> None:
+    original, rewritten = corpus("profiles/counts-b.mibc"), tmp_path / "rewritten.mibc"
+    run("merge", original, "-o", rewritten)
+    before, after = (
+        run_json("check", each, "-r", peers.framework()) for each in (original, rewritten)
+    )
+    assert 0 < before["crossgen2"]["at_risk"] <= len(before["stale"])
+    assert after["stale"] and after["crossgen2"]["at_risk"] == 0
+    assert "follow a stale entry" in run("check", original, "-r", peers.framework()).stdout
+
+
 def test_check_says_what_each_compiler_will_use(tmp_path: Path, app: Path, profile: Path) -> None:
     said = run("check", profile, "-r", app.parent).stdout
     assert "resolve (100.0%)" in said and "labelled for another runtime" in said

@@ -22,6 +22,7 @@ static void add_compilers(cJSON *object, const struct npgo_check *check)
     json_add_u64(crossgen2, "alone", check->crossgen2_alone);
     json_add_u64(crossgen2, "in_bubble", check->crossgen2_in_bubble);
     json_add_u64(crossgen2, "never", check->crossgen2_never);
+    json_add_u64(crossgen2, "at_risk", check->crossgen2_at_risk);
     cJSON *ilc = cJSON_AddObjectToObject(object, "ilc");
     json_add_u64(ilc, "counts", check->ilc_counts);
     json_add_u64(ilc, "weights", check->ilc_weights);
@@ -97,6 +98,11 @@ static void print_managed_compilers(FILE *stream, const struct npgo_check *check
         "           %" PRIu64 " more span assemblies, and need --inputbubble or --composite\n"
         "           %" PRIu64 " it never takes: no IL, open generics, AggressiveOptimization\n",
         check->crossgen2_alone, check->crossgen2_in_bubble, check->crossgen2_never);
+    if (check->crossgen2_at_risk)
+        console_print(stream,
+                      "           but drops up to %" PRIu64
+                      " that follow a stale entry. --prune keeps them\n",
+                      check->crossgen2_at_risk);
     if (check->ilc_counts || check->ilc_weights)
         console_print(stream,
                       "ILC        uses the counts of %" PRIu64 " and the weights of %" PRIu64
