@@ -43,7 +43,7 @@ struct npgo_result_reader {
 npgo_error *npgo_database_query(npgo_database *database, const char *sql,
                                 const struct npgo_result_reader *reader);
 /* The database's traces, of which npgo_profile_create takes only the methods that the query
- * selects: the values of its column `method_id`, or of its only column. */
+ * selects: the values of its column `method_id`. */
 npgo_error *npgo_database_select_methods(npgo_database *database, const char *sql,
                                          npgo_trace **trace);
 /* Makes the running query fail, and all later ones. For signal handlers and other threads. */

@@ -12,6 +12,9 @@
 #include <math.h>
 #include <strings.h>
 
+/* The flag that an operand is rewritten as, so that getopt takes it whatever it begins with. */
+#define OPERAND "operand"
+
 enum { GETOPT_OPERAND = 1, GETOPT_FIRST_FLAG = 256 };
 
 static size_t flag_count(const struct command *command)
@@ -112,6 +115,13 @@ static npgo_error *normalise_flag(struct args *args, char ***word, const struct 
     return NULL;
 }
 
+/* A query that begins with an SQL comment looks like a flag, but has a line break. */
+static bool is_flag(const struct args *args, const char *word)
+{
+    return word[0] == '-' && word[1] &&
+           (!strchr(word, '\n') || find_flag(args->command, word, strcspn(word, "=:")));
+}
+
 static npgo_error *normalise(struct args *args, char **word)
 {
     vec_push(&args->words, str_copy(args->command->name));
@@ -119,13 +129,13 @@ static npgo_error *normalise(struct args *args, char **word)
     size_t operands = 0;
     for (bool literal = false; *word; word++) {
         literal |= strcmp(*word, "--") == 0;
-        if (!literal && (*word)[0] == '-' && (*word)[1])
+        if (!literal && is_flag(args, *word))
             TRY(normalise_flag(args, &word, &last));
         else if (!literal && operands++ >= args->command->most_operands && last &&
                  last->traits & FLAG_REPEATS)
             add_flag(args, last, *word); /* what a shell makes of "-r *.dll" */
         else
-            vec_push(&args->words, str_copy(*word));
+            vec_push(&args->words, str_format("%s%s", literal ? "" : "--" OPERAND "=", *word));
     }
     return NULL;
 }
@@ -134,7 +144,8 @@ static void sort_words(struct args *args)
 {
     size_t count = flag_count(args->command);
     AUTO(string_vec_free) string_vec names = {0};
-    AUTO_FREE struct option *options = NEW_ARRAY(struct option, count + 1);
+    AUTO_FREE struct option *options = NEW_ARRAY(struct option, count + 2);
+    options[count] = (struct option){OPERAND, required_argument, NULL, GETOPT_OPERAND};
     for (size_t i = 0; i < count; i++) {
         const struct flag *flag = &args->command->flags[i];
         int dashes = (int)strspn(flag->names, "-");

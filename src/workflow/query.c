@@ -53,8 +53,7 @@ static bool find_id_column(void *context, const struct npgo_cell *names, size_t 
 {
     struct choice *choice = context;
     choice->column = 0;
-    while (count > 1 && choice->column < count &&
-           strcasecmp(names[choice->column].data, "method_id") != 0)
+    while (choice->column < count && strcasecmp(names[choice->column].data, "method_id") != 0)
         choice->column++;
     choice->is_unusable = choice->column == count;
     return !choice->is_unusable;
@@ -75,7 +74,8 @@ static bool take_id(void *context, const struct npgo_cell *cells, size_t count)
 static npgo_error *load_choice(npgo_database *database, struct choice *choice, npgo_trace **trace)
 {
     if (choice->is_unusable)
-        return error_usage("the query must select method ids: SELECT method_id FROM ...");
+        return error_usage("the query must select method ids, in a column named method_id: SELECT "
+                           "method_id FROM ..., or callee_id AS method_id");
     if (!choice->methods.count)
         return error_new("the query selects no method. Try it with 'netpgo sql'");
     AUTO(intake_free) struct intake intake = {0};

@@ -157,6 +157,10 @@ def test_text_is_no_formula_and_no_terminal_command(store: Path) -> None:
     assert run("sql", store, sql).stdout.endswith("\\x1B[2J\\x0A\n")
 
 
+def test_a_typed_query_may_begin_with_a_comment(store: Path) -> None:
+    assert run("sql", store, "-- note: x=1\nSELECT 1 AS a", "--format", "csv").stdout == "a\n1\n"
+
+
 def test_json_keeps_columns_that_share_a_name(store: Path) -> None:
     result = run("sql", store, "SELECT 1 AS a, -9223372036854775808 AS a, 3 AS [a:1]", "--json")
     assert json.loads(result.stdout) == [{"a": 1, "a:1": -(2**63), "a:1:1": 3}]
@@ -248,7 +252,8 @@ def test_a_profile_is_what_its_query_selects(tmp_path: Path) -> None:
         ("SELECT method FROM methods", 2, "must select method ids"),
         ("SELECT token, size FROM methods, compilations", 2, "must select method ids"),
         ("SELECT method_id FROM methods WHERE 0", 1, "selects no method"),
-        ("SELECT 123456", 1, "no method has the id 123456"),
+        ("SELECT count(*) FROM methods", 2, "must select method ids"),
+        ("SELECT 123456 AS method_id", 1, "no method has the id 123456"),
     ],
 )
 def test_a_query_that_selects_no_methods_is_refused(
