@@ -8,7 +8,7 @@ import pytest
 from support import clr
 from support.converting import ONLY_THE_APP, TRACE, convert
 from support.events import rows
-from support.netpgo import run
+from support.netpgo import Word, run
 from support.nettrace import RUNTIME, Kind, Trace
 from support.profiles import (
     AREA,
@@ -194,8 +194,9 @@ def test_a_profile_and_a_timeline_pass_over_what_they_do_not_use(tmp_path: Path)
     thrown, counted = area_trace(), area_trace()
     thrown.add(Kind(RUNTIME, 80, version=1), b"x")
     counted.add(*clr.counts(HANDLE, MODULE, AREA_TOKEN, AREA, b"\x1e\xff\xff")[0])
-    profile = ["create-mibc", *ONLY_THE_APP, "-t"]
-    for trace, words in (thrown, profile), (counted, ["convert", "--format", "speedscope"]):
+    profile: list[Word] = ["create-mibc", *ONLY_THE_APP, "-t"]
+    timeline: list[Word] = ["convert", "--format", "speedscope"]
+    for trace, words in (thrown, profile), (counted, timeline):
         saved = trace.save(tmp_path / "a.nettrace")
         assert "offset" in run("import", saved, "-o", tmp_path / "a.db").stderr
         assert "offset" not in run(*words, saved, "-o", tmp_path / "a.out").stderr
