@@ -203,6 +203,11 @@ struct atom *abort_atom(struct worker *worker, const char *name);
 
 ir_value thread_static_address(struct worker *worker, const struct field *field);
 
+/* ---- idioms.c */
+
+/* Takes the instruction over if it is part of Enum.HasFlag or of a default comparer's use. */
+bool lower_idiom(struct worker *worker);
+
 /* ---- lines.c */
 
 void describe_lines(struct worker *worker, const struct code *code,

@@ -198,7 +198,9 @@ static bool lower_without_il(struct lowering *lowering)
 static bool lower_instruction(struct lowering *lowering)
 {
     struct worker *worker = worker_of(lowering);
-    if (worker->program->has_runtime ? managed_lower_instruction(worker) : cut_throw(worker))
+    bool has_runtime = worker->program->has_runtime;
+    if ((!has_runtime && cut_throw(worker)) || lower_idiom(worker) ||
+        (has_runtime && managed_lower_instruction(worker)))
         return true;
     return lowering->frame->instruction.opcode == IL_CALLI && call_unmanaged_pointer(worker);
 }

@@ -1,6 +1,7 @@
 // Code that needs no heap. It prints through libc, so the JIT and a native object can both run it.
 using System;
 using System.Buffers.Binary;
+using System.Collections.Generic;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -56,6 +57,7 @@ struct Wide { public long A, B, C; public byte D; }
 [InlineArray(8)] struct Eight { int first; }
 unsafe struct Fixed { public fixed short Items[5]; }
 enum Colour : byte { Red, Green = 200, Blue }
+[Flags] enum Access : long { Read = 1, Write = 2, High = 1L << 40 }
 
 ref struct Words(ReadOnlySpan<char> text)
 {
@@ -188,6 +190,16 @@ static unsafe class Program
             Vector128.Sum(Vector128.Create(1, 2, 3, 4) * 3));
     }
 
+    static void Idioms(Access access, Colour colour, Pair<double, Pair<Colour, long>> pair)
+    {
+        Out.Line("flags", Out.Flag(access.HasFlag(Access.Write)), Out.Flag(access.HasFlag(Access.High)),
+            Out.Flag(access.HasFlag(Access.Read | Access.Write)), Out.Flag(Colour.Blue.HasFlag(colour)));
+        Out.Line("records", Out.Flag(pair == pair with { First = double.NaN }),
+            Out.Flag(pair == pair with { Second = new(colour, 4) }), Out.Flag(pair.Second == new Pair<Colour, long>(colour, 3)),
+            pair.GetHashCode(), Out.Flag((1, colour).Equals((1, Colour.Green))), (1, 2.5).CompareTo((1, 3.0)),
+            Comparer<Colour>.Default.Compare(colour, Colour.Red));
+    }
+
     static void Statics()
     {
         Out.Line("before", Tables.Loaded);
@@ -256,6 +268,7 @@ static unsafe class Program
         Floats();
         Spans();
         Generics();
+        Idioms(Access.Write | Access.High, Colour.Green, new(double.NaN, new(Colour.Green, 3)));
         Pointers();
         return Tables.Loaded < 0 ? Unused() : 0;
     }
