@@ -75,6 +75,7 @@ def messages() -> list[bytes]:
 TARGETS: dict[str, Callable[[Path], list[bytes]]] = {
     "nettrace": lambda _: traces(),
     "assembly": lambda _: assemblies(),
+    "il": lambda _: assemblies(),
     "mibc": lambda folder: profiles(folder, ".mibc"),
     "aotprofile": lambda folder: profiles(folder, ".aotprofile"),
     "method_list": method_lists,

@@ -2,7 +2,9 @@
 
 import json
 import random
+import resource
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -57,6 +59,24 @@ def test_replaces_only_its_own_output(app: Path, tmp_path: Path) -> None:
     refusal = netpgo.run("aot", app, "--all", "-o", tmp_path / "theirs", status=1)
     assert "did not write" in refusal.stderr
     assert contents(tmp_path / "theirs") == {Path("thesis.txt"): b"years of work"}
+
+
+@pytest.mark.parametrize("kills", [False, True], ids=["full disk", "killed"])
+def test_a_fault_leaves_the_earlier_output(app: Path, tmp_path: Path, kills: bool) -> None:
+    def limit_files() -> None:
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if kills else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
+
+    command = "aot", app, "--all", "-o", tmp_path / "out"
+    netpgo.run(*command)
+    before = contents(tmp_path / "out")
+    result = netpgo.run(*command, status=-signal.SIGXFSZ if kills else 1, preexec_fn=limit_files)
+    assert contents(tmp_path / "out") == before
+    if not kills:
+        assert "File too large" in result.stderr
+        assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "out"]
+    netpgo.run(*command)
 
 
 @pytest.mark.parametrize("output", ["app", "app/inside", ".", "alias/inside"])

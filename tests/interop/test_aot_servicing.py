@@ -1,8 +1,10 @@
 """Images and side-cars, after what they were compiled against has changed."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -102,10 +104,15 @@ def test_another_patch_of_the_framework(tmp_path: Path) -> None:
     netpgo.run("aot", app.parent, "--profile", profile, *frameworks, "-o", output.parent)
     checked = netpgo.run_json("check", output.parent)
     assert 80 <= checked["percent"] and checked["methods"] > 500
-    expected, before = programs.run_listing_jit(peers.dotnet(), app)
-    printed, after = programs.run_listing_jit(peers.dotnet(), output)
-    assert printed == expected
-    assert len(programs.first_compilations(after)) < 0.2 * len(programs.first_compilations(before))
+    assert workloads.run(peers.dotnet(), output) == workloads.run(peers.dotnet(), app)
+    counts = []
+    for index, each in enumerate((app, output)):
+        # The runtime can crash at exit while another thread adds to the listing, whatever the code.
+        listing = tmp_path / f"{index}.txt"
+        env = {**os.environ, **programs.jit_listing_settings(listing)}
+        subprocess.run([peers.dotnet(), each], env=env, capture_output=True, timeout=300)
+        counts.append(len(programs.first_compilations(programs.read_jit_listing(listing))))
+    assert counts[1] < 0.2 * counts[0]
 
 
 def large_project(folder: Path) -> list[Path]:

@@ -6,6 +6,7 @@
 enum {
     ALWAYS_INLINED = 12,
     INLINED_IN_LOOPS = 64,
+    INLINED_OF_STRUCTS_IN_LOOPS = 128, /* an enumerator, whose fields can then stay in registers */
     MOST_INLINED_IN_ALL = 3000,
     MOST_DEPTH = 5,
 };
@@ -14,7 +15,8 @@ static bool is_worthwhile(struct lowering *lowering, const struct method *method
 {
     const struct callee *facts = callee_of(lowering, method);
     bool is_final = lowering->target->whole_program; /* no JIT will do better later */
-    if (!facts->inline_size || lowering->is_cold || !lowering->may_inline ||
+    bool is_empty = facts->inline_size == 1;
+    if (!facts->inline_size || (lowering->is_cold && !is_empty) || !lowering->may_inline ||
         lowering->frame->depth >= (is_final ? MOST_INLINING_DEPTH : MOST_DEPTH) ||
         lowering->inlined_size > MOST_INLINED_IN_ALL)
         return false;
@@ -26,7 +28,8 @@ static bool is_worthwhile(struct lowering *lowering, const struct method *method
             return false;
     }
     if (lowering->in_loop || is_final)
-        return facts->inline_size <= INLINED_IN_LOOPS ||
+        return facts->inline_size <= (type_is_value(method->owner) ? INLINED_OF_STRUCTS_IN_LOOPS
+                                                                   : INLINED_IN_LOOPS) ||
                (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING);
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
     bool is_generic = method->owner->kind == TYPE_INSTANCE || method->arguments->count;
