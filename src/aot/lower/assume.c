@@ -2,6 +2,20 @@
  * assumption becomes a need, and the method runs only while all of them hold. */
 #include "aot/lower/state.h"
 
+static bool is_public_type(const struct type *type)
+{
+    type = type_definition(type);
+    uint32_t visibility = type_flags(type) & TYPE_ATTR_VISIBILITY_MASK;
+    return type->enclosing
+               ? visibility == TYPE_ATTR_NESTED_PUBLIC && is_public_type(type->enclosing)
+               : visibility == TYPE_ATTR_PUBLIC;
+}
+
+bool is_public_member(const struct type *owner, uint32_t flags)
+{
+    return (flags & ACCESS_MASK) == ACCESS_PUBLIC && is_public_type(owner);
+}
+
 /* The runtime treats these layouts as part of its contract with compiled code. */
 bool is_fixed_type(struct lowering *lowering, const struct type *type)
 {
@@ -13,8 +27,7 @@ bool is_fixed_type(struct lowering *lowering, const struct type *type)
     if (origin != ORIGIN_FRAMEWORK)
         return false;
     if (type->kind != TYPE_INSTANCE)
-        return (type_flags(type) & TYPE_ATTR_VISIBILITY_MASK) == TYPE_ATTR_PUBLIC &&
-               type_enum_underlying(type);
+        return is_public_type(type) && type_enum_underlying(type);
     return type_is_core(type, "System", "Span`1") ||
            type_is_core(type, "System", "ReadOnlySpan`1") ||
            (type_is_core(type, "System", "Nullable`1") &&
@@ -72,29 +85,37 @@ static bool mentions(const struct assembly *scope, struct bytes code, const stru
     return false;
 }
 
-/* Checking the offset of a field that is gone would throw, so a private field is first vouched for
- * by the body of a method that names it. */
-static void assume_field_exists(struct lowering *lowering, const struct field *field)
+/* The shortest method of `type` that names the field, or NULL. */
+static const struct method *witness_in(const struct type *type, const struct field *field)
 {
-    if ((field->flags & ACCESS_MASK) == ACCESS_PUBLIC)
-        return;
-    const struct type *owner = type_definition(field->owner);
-    const struct metadata *file = type_metadata(owner);
-    struct token_range methods = metadata_methods_of(file, type_token(owner));
+    const struct metadata *file = type_metadata(type);
+    struct token_range methods = metadata_methods_of(file, type_token(type));
     uint32_t witness = 0;
     size_t least = SIZE_MAX;
     for (uint32_t token = methods.first; token < methods.end; token++) {
         struct il_body body;
         if (metadata_body(file, token, &body) && body.code.size < least &&
-            mentions(type_assembly(owner), body.code, field)) {
+            mentions(type_assembly(type), body.code, field)) {
             witness = token;
             least = body.code.size;
         }
     }
-    const struct method *method = witness ? method_at(owner, witness, NULL) : NULL;
-    if (!method)
+    return witness ? method_at(type, witness, NULL) : NULL;
+}
+
+/* Checking the offset of a field that is gone would throw, so one that a compatible build may drop
+ * is first vouched for by the body of a method that names it. */
+static void assume_field_exists(struct lowering *lowering, const struct field *field)
+{
+    if (is_public_member(field->owner, field->flags))
+        return;
+    const struct method *witness = NULL;
+    for (const struct type *type = type_definition(field->owner); type && !witness;
+         type = type->enclosing)
+        witness = witness_in(type, field);
+    if (!witness)
         decline(lowering, "it passes a dependency's struct whose fields cannot be checked");
-    assume_body(lowering, method);
+    assume_body(lowering, witness);
 }
 
 /* The layout check does not tell an int from a float, though they travel in different registers. */

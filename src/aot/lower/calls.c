@@ -177,7 +177,9 @@ static bool has_one_target(struct lowering *lowering, const struct method *metho
     uint32_t flags = callee_of(lowering, method)->flags;
     if (type_is_value(method->owner) || type_is_interface(method->owner))
         return type_is_value(method->owner) || !(flags & METHOD_ATTR_VIRTUAL);
-    if (origin_of(lowering, method->owner) == ORIGIN_OTHER)
+    enum origin origin = origin_of(lowering, method->owner);
+    if (origin == ORIGIN_OTHER ||
+        (origin == ORIGIN_FRAMEWORK && !is_public_member(method->owner, flags)))
         return false;
     return !(flags & METHOD_ATTR_VIRTUAL) || (flags & METHOD_ATTR_FINAL) ||
            (type_flags(method->owner) & TYPE_ATTR_SEALED);

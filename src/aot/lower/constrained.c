@@ -106,8 +106,7 @@ static bool is_own_duty(const struct type *type, uint32_t method_flags)
 
 static void call_implementation(struct lowering *lowering, const struct method *method)
 {
-    if ((callee_of(lowering, method)->flags & ACCESS_MASK) != ACCESS_PUBLIC ||
-        (type_flags(method->owner) & TYPE_ATTR_VISIBILITY_MASK) != TYPE_ATTR_PUBLIC)
+    if (!is_public_member(method->owner, callee_of(lowering, method)->flags))
         assume_body(lowering, method);
     call_directly(lowering, method);
 }

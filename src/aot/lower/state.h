@@ -265,6 +265,8 @@ void initialize_type(struct lowering *lowering, const struct type *type);
 void initialize_on_entry(struct lowering *lowering);
 
 /* ---- assume.c */
+/* Whether other assemblies can rely on it, so that a compatible build keeps it. */
+bool is_public_member(const struct type *owner, uint32_t flags);
 void assume_body(struct lowering *lowering, const struct method *method);
 void assume_layout(struct lowering *lowering, const struct type *type);
 void assume_registers(struct lowering *lowering, const struct type *type);

@@ -100,6 +100,23 @@ public class Box<T>(T value)
     public int Use() => ++Uses;
 }
 
+// Its fields are public, but nobody outside can have relied on their names.
+struct Hidden(int number)
+{
+#if NEWER
+    public float Renamed = number;
+    public override readonly string ToString() => $"{Renamed}";
+#else
+    public int Number = number;
+    public override readonly string ToString() => $"{Number}";
+#endif
+}
+
+public static class Inside
+{
+    public static string Use() => new Queue<Hidden>([new(4), new(5)]).Dequeue().ToString();
+}
+
 public static class Late<T>
 {
 #if NEWER

@@ -64,7 +64,7 @@ static class Program
         Func<string>[] all =
         [
             () => Inherits(new Mine()), Copies, Passes, Widens, Dispatches, DispatchesGeneric, Calls,
-            Initializes, ReadsStatics, Collects, StandsAlone, Overrides, Instantiates, Shares,
+            Initializes, ReadsStatics, Collects, StandsAlone, Overrides, Instantiates, Shares, Inside.Use,
         ];
         foreach (Func<string> each in all)
             Console.WriteLine(each());
