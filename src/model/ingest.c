@@ -108,6 +108,7 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
         process->sampling.latest_epoch = &ingest->latest_epoch;
         process->sampling.epoch = ++ingest->latest_epoch;
         process->sampling.keeps_timeline = ingest->parts & MODEL_TIMELINE;
+        process->sampling.keeps_whole_stacks = ingest->parts & MODEL_WHOLE_STACKS;
         *known = ingest->processes.count;
     }
     return ingest->latest = ingest->processes.items[*known - 1];

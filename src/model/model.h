@@ -139,12 +139,13 @@ enum model_part {
     MODEL_METHODS = 1,
     MODEL_SAMPLES = 2, /* their totals, stacks and threads; needs MODEL_METHODS */
     MODEL_PAUSES = 4,
-    MODEL_TIMELINE = 8,    /* when samples came */
-    MODEL_EXCEPTIONS = 16, /* needs MODEL_SAMPLES */
-    MODEL_COUNTS = 32,     /* instrumentation data; needs MODEL_METHODS */
+    MODEL_TIMELINE = 8,      /* when samples came */
+    MODEL_EXCEPTIONS = 16,   /* needs MODEL_SAMPLES */
+    MODEL_COUNTS = 32,       /* instrumentation data; needs MODEL_METHODS */
+    MODEL_WHOLE_STACKS = 64, /* without it, a stack may be only its topmost frames */
     MODEL_FOR_PROFILE = MODEL_METHODS | MODEL_SAMPLES | MODEL_COUNTS,
     MODEL_FOR_PROFILE_OF_SPAN = MODEL_FOR_PROFILE | MODEL_TIMELINE,
-    MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_PAUSES,
+    MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_WHOLE_STACKS | MODEL_PAUSES,
     MODEL_FOR_TIMELINE = MODEL_FOR_REPORT | MODEL_TIMELINE,
     MODEL_EVERYTHING = MODEL_FOR_TIMELINE | MODEL_EXCEPTIONS | MODEL_COUNTS,
 };

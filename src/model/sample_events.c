@@ -4,6 +4,8 @@
 #include "model/process.h"
 
 enum { GRANULE_SHIFT = 9, MOST_METHOD_SIZE = 1 << 20 };
+/* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
+enum { TOPMOST_FRAMES = 6 };
 enum { SAMPLE_IS_MANAGED = 2 };
 enum { THREAD_IS_FOR_GC = 1, THREAD_IS_FINALIZER = 2, THREAD_IS_POOL_WORKER = 4 };
 
@@ -70,9 +72,8 @@ static uint32_t add_frame(struct process *process, uint32_t caller, uint32_t sit
                          (struct stack_frame){caller, site});
 }
 
-static uint32_t intern_stack(struct process *process, const struct event *event)
+static uint32_t intern_stack(struct process *process, const struct event *event, size_t depth)
 {
-    size_t depth = event->stack->depth;
     uint32_t stack = depth == MOST_SAMPLED_FRAMES ? add_frame(process, 0, SITE_CUT) : 0;
     while (depth--)
         stack = add_frame(process, stack,
@@ -89,10 +90,12 @@ uint32_t process_stack(struct process *process, const struct event *event)
     if (!given)
         return add_frame(process, 0, SITE_NO_STACK);
     if (given->memo >> 32 != sampling->epoch) {
-        uint64_t hash = hash_bytes(given->addresses, given->depth * sizeof *given->addresses);
+        size_t depth =
+            sampling->keeps_whole_stacks ? given->depth : MIN_OF(given->depth, TOPMOST_FRAMES);
+        uint64_t hash = hash_bytes(given->addresses, depth * sizeof *given->addresses);
         uint64_t *known = map_slot(&sampling->known_stacks, hash);
         if (*known >> 32 != sampling->epoch)
-            *known = (uint64_t)sampling->epoch << 32 | intern_stack(process, event);
+            *known = (uint64_t)sampling->epoch << 32 | intern_stack(process, event, depth);
         given->memo = *known;
     }
     return (uint32_t)given->memo;

@@ -36,7 +36,7 @@ struct native_range {
 };
 
 struct sampling {
-    bool keeps_timeline;
+    bool keeps_timeline, keeps_whole_stacks;
     bool is_exact; /* the kernel samples at any instruction */
     VEC(struct site) sites;
     struct map site_at, granules, stack_index;
