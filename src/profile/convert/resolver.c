@@ -1,9 +1,10 @@
 #include "profile/convert/resolver.h"
 
+#include "base/pool.h"
 #include "profile/convert/traced_names.h"
 #include "types/resolve.h"
 
-enum { CONSTRAINED_TO_CLASSES = 0x4, MOST_GUESSED_ARITY = 16 };
+enum { CONSTRAINED_TO_CLASSES = 0x4, MOST_GUESSED_ARITY = 16, METHODS_PER_JOB = 2048 };
 
 static struct resolved_method failed(enum npgo_omission omission, uint32_t culprit)
 {
@@ -20,6 +21,42 @@ static bool has_modifiers(const struct signature *signature)
     return (signature->result->traits | signature->parameters->traits) & HAS_MODIFIERS;
 }
 
+static bool has_traced_name(const struct model *model, const struct model_method *traced,
+                            const struct metadata *file, uint32_t token)
+{
+    return strcmp(metadata_name_of(file, token), model_text(model, traced->name)) == 0;
+}
+
+/* Decoding and comparing signatures is most of the work, and needs no other evidence. */
+static npgo_error *check_own_tokens(void *context, size_t job, unsigned worker)
+{
+    (void)worker;
+    const struct resolver *resolver = context;
+    const struct model *model = resolver->model;
+    AUTO(buffer_free) struct buffer scratch = {0};
+    size_t end = MIN_OF((job + 1) * METHODS_PER_JOB, model->methods.count);
+    for (uint32_t id = (uint32_t)job * METHODS_PER_JOB + 1; id <= end; id++) {
+        const struct model_method *traced = model_method(model, id);
+        const struct assembly *assembly = resolver->assemblies[traced->assembly];
+        if (!assembly ||
+            !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
+            continue;
+        const struct method *method = resolve_method(assembly, traced->token, NULL);
+        if (method && traced_signature_matches(model_text(model, traced->signature),
+                                               method->declared, &scratch))
+            resolver->at_own_token[id] = method;
+    }
+    return NULL;
+}
+
+static bool fits_arity(const struct model *model, const struct model_method *traced,
+                       const struct method *method)
+{
+    return method &&
+           (!traced->owner ||
+            method->declared->arity == type_table_list(&model->types, traced->arguments).count);
+}
+
 /* The method at `token`, if it is the owner's and is what the trace describes. */
 static const struct method *described_at(struct resolver *resolver,
                                          const struct model_method *traced,
@@ -27,12 +64,11 @@ static const struct method *described_at(struct resolver *resolver,
 {
     const struct model *model = resolver->model;
     const struct metadata *file = type_metadata(owner);
-    if (strcmp(metadata_name_of(file, token), model_text(model, traced->name)) != 0 ||
+    if (!has_traced_name(model, traced, file, token) ||
         metadata_owner_of(file, token) != type_token(owner))
         return NULL;
     const struct method *method = method_at(owner, token, NULL);
-    if (!method || (traced->owner && method->declared->arity !=
-                                         type_table_list(&model->types, traced->arguments).count))
+    if (!fits_arity(model, traced, method))
         return NULL;
     if (traced_signature_matches(model_text(model, traced->signature), method->declared,
                                  &resolver->scratch))
@@ -58,14 +94,17 @@ search_owner(struct resolver *resolver, const struct model_method *traced, const
 }
 
 static struct resolved_method resolve_by_name(struct resolver *resolver,
-                                              const struct model_method *traced)
+                                              const struct model_method *traced,
+                                              const struct method *at_own_token)
 {
     struct resolved_type owner = resolver_named_owner(resolver, traced);
     if (!owner.type || !type_token(owner.type))
         return (struct resolved_method){NULL, owner.type ? (struct outcome){NPGO_OMITTED_DYNAMIC}
                                                          : owner.outcome};
     if (traced->assembly && resolver->builds[traced->assembly].match != BUILD_OTHER) {
-        const struct method *method = described_at(resolver, traced, owner.type, traced->token);
+        const struct method *method = method_instance(at_own_token, owner.type, NULL);
+        if (!fits_arity(resolver->model, traced, method))
+            method = described_at(resolver, traced, owner.type, traced->token);
         if (method)
             return found(method);
         resolver->is_contradicted[traced->assembly] = true;
@@ -87,8 +126,7 @@ static struct resolved_method resolve_by_token(struct resolver *resolver,
         return (struct resolved_method){NULL, owner.outcome};
     if (!owner.type || token_table(traced->token) != TABLE_METHOD_DEF ||
         type_metadata(owner.type) != file || type_token(owner.type) != owner_token ||
-        (traced->name && strcmp(metadata_name_of(file, traced->token),
-                                model_text(resolver->model, traced->name)) != 0))
+        (traced->name && !has_traced_name(resolver->model, traced, file, traced->token)))
         return failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
     if (type_arity(owner.type) != type_arguments(owner.type)->count)
         return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
@@ -143,8 +181,9 @@ struct resolved_method resolver_method(struct resolver *resolver, uint32_t id)
     return definition.method ? instantiate(resolver, traced, definition.method) : definition;
 }
 
-static struct resolved_method weigh(struct resolver *resolver, const struct model_method *traced)
+static struct resolved_method weigh(struct resolver *resolver, uint32_t id)
 {
+    const struct model_method *traced = model_method(resolver->model, id);
     if (traced->identity == IDENTITY_DYNAMIC ||
         strcmp(model_text(resolver->model, traced->type_name), "dynamicClass") == 0)
         return failed(NPGO_OMITTED_DYNAMIC, 0);
@@ -152,7 +191,7 @@ static struct resolved_method weigh(struct resolver *resolver, const struct mode
         return resolver_weigh_mono(resolver, traced);
     if (!traced->name)
         return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
-    struct resolved_method named = resolve_by_name(resolver, traced);
+    struct resolved_method named = resolve_by_name(resolver, traced, resolver->at_own_token[id]);
     if (named.method &&
         type_assembly(named.method->owner) == resolver->assemblies[traced->assembly])
         resolver_witness(resolver, traced->assembly, traced->token, method_token(named.method));
@@ -191,11 +230,14 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
         .is_contradicted = NEW_ARRAY(bool, assemblies),
         .is_mixed = NEW_ARRAY(bool, assemblies),
         .methods = NEW_ARRAY(struct resolved_method, model->methods.count + 1),
+        .at_own_token = NEW_ARRAY(const struct method *, model->methods.count + 1),
         .by_token = NEW_ARRAY(struct resolved_type, model->types.types.entries.count + 1),
     };
     TRY(bind_assemblies(resolver, selection, locator));
+    TRY(pool_run(pool_core_count(), model->methods.count / METHODS_PER_JOB + 1, check_own_tokens,
+                 resolver));
     for (uint32_t id = 1; id <= model->methods.count; id++)
-        resolver->methods[id] = weigh(resolver, model_method(model, id));
+        resolver->methods[id] = weigh(resolver, id);
     return NULL;
 }
 
@@ -206,6 +248,7 @@ void resolver_close(struct resolver *resolver)
     free(resolver->is_contradicted);
     free(resolver->is_mixed);
     free(resolver->methods);
+    free((void *)resolver->at_own_token);
     free(resolver->by_token);
     map_free(&resolver->confirmed);
     map_free(&resolver->traced_tokens);
