@@ -291,10 +291,14 @@ void initialize_on_entry(struct lowering *lowering)
 {
     const struct method *method = lowering->open_method;
     const struct callee *facts = callee_of(lowering, method);
-    /* A later build of a dependency can gain a class constructor and keep this method's IL. */
-    bool could_gain_one = facts->initializes_owner &&
-                          origin_of(lowering, method->owner) == ORIGIN_OTHER &&
-                          !method_find(method->owner, ".cctor", NULL);
-    if (facts->has_precise_initializer || could_gain_one)
+    /* A later build of a dependency can keep this method's IL, and gain a class constructor or turn
+     * its field initializers into one that must run just now. */
+    bool can_change =
+        facts->initializes_owner && origin_of(lowering, method->owner) == ORIGIN_OTHER;
+    const struct method *initializer =
+        can_change ? method_find(method->owner, ".cctor", NULL) : NULL;
+    if (initializer && !facts->has_precise_initializer)
+        assume_body(lowering, initializer);
+    if (facts->has_precise_initializer || (can_change && !initializer))
         initialize_type(lowering, method->owner);
 }

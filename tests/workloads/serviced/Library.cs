@@ -124,3 +124,12 @@ public static class Late<T>
 #endif
     public static T Echo(T value) => value;
 }
+
+public static class Relaxed<T>
+{
+    public static string Unread = typeof(T).Name;
+#if NEWER
+    static Relaxed() => Console.WriteLine("no longer relaxed");
+#endif
+    public static T Echo(T value) => value;
+}

@@ -34,6 +34,7 @@ static class Program
     static string DispatchesGeneric() => Base.Make().Show(1.5);
     static string Calls() => $"{Settings.Answer()}";
     static string Initializes() => $"{Late<Point>.Echo(new Point(1, 2))}";
+    static string InitializesSooner() => $"{Relaxed<Point>.Echo(new Point(1, 2))}";
     static string ReadsStatics() => Box<Point>.Shared + Box<string>.Shared;
     static string Collects() => string.Join(",", new List<Grows> { new(1), new(2) }.Select(each => each.Seed + each.Text));
     static string StandsAlone() => string.Join(",", new List<Point> { new(3, 4), new(1, 2) }.OrderBy(point => point.X));
@@ -64,7 +65,8 @@ static class Program
         Func<string>[] all =
         [
             () => Inherits(new Mine()), Copies, Passes, Widens, Dispatches, DispatchesGeneric, Calls,
-            Initializes, ReadsStatics, Collects, StandsAlone, Overrides, Instantiates, Shares, Inside.Use,
+            Initializes, InitializesSooner, ReadsStatics, Collects, StandsAlone, Overrides, Instantiates,
+            Shares, Inside.Use,
         ];
         foreach (Func<string> each in all)
             Console.WriteLine(each());
