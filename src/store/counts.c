@@ -1,12 +1,12 @@
 /* A lone number is kept with its probe. Of a histogram, only the slots that are filled are kept. */
 #include "store/counts.h"
 
-static const char ADD_PROBE[] =
-    "INSERT INTO probes (run_id, position, method_id, set_number, il_offset, kind, kind_number, "
-    "other, slots, count) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-static const char ADD_SLOT[] =
-    "INSERT INTO probe_slots (run_id, position, slot, slot_bits, slots, type_id, method_id, value) "
-    "VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+#include "store/batch.h"
+
+static const char PROBES[] = "probes (run_id, position, method_id, set_number, il_offset, "
+                             "kind_number, other, slots, count, kind)";
+static const char SLOTS[] =
+    "probe_slots (run_id, position, slot, slot_bits, slots, type_id, method_id, value)";
 
 enum { SLOTS_PER_ROW = 32 };
 
@@ -28,7 +28,7 @@ static uint32_t take_alike(int64_t *slots, uint32_t count)
     return bits;
 }
 
-static void save_slots(struct catalog_writer *writer, struct statement *row, int64_t run_id,
+static void save_slots(struct catalog_writer *writer, struct batch *rows, int64_t run_id,
                        const struct counts *counts, const struct model_probe *probe)
 {
     enum probe_data data = probe_data(probe->kind);
@@ -41,39 +41,26 @@ static void save_slots(struct catalog_writer *writer, struct statement *row, int
         if (!value)
             continue;
         uint32_t id = value > 0 ? (uint32_t)value : 0, bits = take_alike(&left[slot], count - slot);
-        bind_integer(row, run_id);
-        bind_integer(row, probe - counts->probes.items + 1);
-        bind_integer(row, slot);
-        bind_integer(row, bits);
-        bind_integer(row, __builtin_popcount(bits));
-        bind_unless(row, data == PROBE_DATA_TYPE ? catalog_save_type(writer, id) : 0, 0);
-        bind_unless(row, data == PROBE_DATA_METHOD ? catalog_save_method(writer, id) : 0, 0);
-        bind_unless(row, probe_has_handles(probe->kind) ? 0 : value, 0);
-        statement_run(row);
+        int64_t type = data == PROBE_DATA_TYPE ? catalog_save_type(writer, id) : 0;
+        int64_t method = data == PROBE_DATA_METHOD ? catalog_save_method(writer, id) : 0;
+        BATCH_ADD(rows, run_id, probe - counts->probes.items + 1, slot, bits,
+                  __builtin_popcount(bits), batch_unless(type, 0), batch_unless(method, 0),
+                  probe_has_handles(probe->kind) ? BATCH_NULL : value);
     }
 }
 
 void counts_save(struct catalog_writer *writer, int64_t run_id, const struct counts *counts)
 {
-    AUTO(statement_free) struct statement row = statement_prepare(writer->store, ADD_PROBE);
-    AUTO(statement_free) struct statement slot_row = statement_prepare(writer->store, ADD_SLOT);
+    AUTO(batch_close) struct batch rows = batch_open(writer->store, PROBES);
+    AUTO(batch_close) struct batch slot_rows = batch_open(writer->store, SLOTS);
     VEC_EACH (probe, &counts->probes) {
-        bind_integer(&row, run_id);
-        bind_integer(&row, probe - counts->probes.items + 1);
-        bind_integer(&row, catalog_save_method(writer, probe->method));
-        bind_integer(&row, probe->set);
-        bind_integer(&row, probe->il_offset);
-        bind_text(&row, probe_kind_name(probe->kind));
-        bind_integer(&row, probe->kind);
-        bind_integer(&row, probe->other);
-        bind_integer(&row, probe->count);
-        if (is_lone_number(probe))
-            bind_integer(&row, counts->values.items[probe->first_value]);
-        else
-            bind_text(&row, NULL);
-        statement_run(&row);
+        BATCH_ADD_WORDED(
+            &rows, probe_kind_name(probe->kind), run_id, probe - counts->probes.items + 1,
+            catalog_save_method(writer, probe->method), probe->set, probe->il_offset, probe->kind,
+            probe->other, probe->count,
+            is_lone_number(probe) ? counts->values.items[probe->first_value] : BATCH_NULL);
         if (!is_lone_number(probe))
-            save_slots(writer, &slot_row, run_id, counts, probe);
+            save_slots(writer, &slot_rows, run_id, counts, probe);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "model/absorb.h"
 #include "model/totals.h"
 #include "store/activity.h"
+#include "store/batch.h"
 #include "store/counts.h"
 #include "store/spool.h"
 #include "store/words.h"
@@ -41,34 +42,23 @@ static void save_modules(struct catalog_writer *writer, int64_t run_id, const st
 static void save_compilations(struct catalog_writer *writer, int64_t run_id,
                               const struct model_run *run)
 {
-    AUTO(statement_free)
-    struct statement row = statement_prepare(
+    AUTO(batch_close)
+    struct batch rows = batch_open(
         writer->store,
-        "INSERT INTO compilations (run_id, position, method_id, is_precompiled, "
-        "missed_precompiled, tier, time_ns, duration_ns, unload_ns, tid, address, size, il_size, "
-        "handle, clr_instance, is_first_call, previous) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?)");
+        "compilations (run_id, position, method_id, is_precompiled, missed_precompiled, time_ns, "
+        "duration_ns, unload_ns, tid, address, size, il_size, handle, clr_instance, is_first_call, "
+        "previous, tier)");
     AUTO_FREE struct succession *successions = model_successions(run);
     VEC_EACH (code, &run->compilations) {
         struct succession succession = successions[code - run->compilations.items];
-        bind_integer(&row, run_id);
-        bind_integer(&row, code - run->compilations.items + 1);
-        bind_integer(&row, catalog_save_method(writer, code->method));
-        bind_integer(&row, code->is_precompiled);
-        bind_integer(&row, code->missed_precompiled);
-        bind_text(&row, TIER_WORDS.items[code->tier]);
-        bind_unless(&row, code->time, NO_TIME);
-        bind_unless(&row, code->duration, NO_TIME);
-        bind_unless(&row, code->unload_time, NO_TIME);
-        bind_unless(&row, (int64_t)code->thread, 0);
-        bind_unless(&row, (int64_t)code->address, 0);
-        bind_unless(&row, code->size, 0);
-        bind_unless(&row, code->il_size, 0);
-        bind_integer(&row, (int64_t)code->handle);
-        bind_integer(&row, code->clr_instance);
-        bind_integer(&row, succession.is_first_call);
-        bind_unless(&row, succession.previous, 0);
-        statement_run(&row);
+        BATCH_ADD_WORDED(
+            &rows, TIER_WORDS.items[code->tier], run_id, code - run->compilations.items + 1,
+            catalog_save_method(writer, code->method), code->is_precompiled,
+            code->missed_precompiled, batch_unless(code->time, NO_TIME),
+            batch_unless(code->duration, NO_TIME), batch_unless(code->unload_time, NO_TIME),
+            batch_unless((int64_t)code->thread, 0), batch_unless((int64_t)code->address, 0),
+            batch_unless(code->size, 0), batch_unless(code->il_size, 0), (int64_t)code->handle,
+            code->clr_instance, succession.is_first_call, batch_unless(succession.previous, 0));
     }
 }
 
