@@ -42,6 +42,15 @@ static const struct flag *find_flag(const struct command *command, const char *n
     return NULL;
 }
 
+/* A number may follow a one-letter flag at once, as in "-j4": no flag's name goes on with a digit.
+ */
+static size_t name_size(const char *word)
+{
+    bool has_number =
+        word[0] == '-' && isalpha((unsigned char)word[1]) && isdigit((unsigned char)word[2]);
+    return has_number ? 2 : strcspn(word, "=:");
+}
+
 /* A response file: words apart by white space, "quoted" to hold some; # starts a comment line. */
 static void split_response_line(const char *line, string_vec *words)
 {
@@ -96,15 +105,15 @@ static void add_flag(struct args *args, const struct flag *flag, const char *val
 static npgo_error *normalise_flag(struct args *args, char ***word, const struct flag **found)
 {
     const char *typed = **word, *next = (*word)[1];
-    int size = (int)strcspn(typed, "=:");
+    int size = (int)name_size(typed);
     const struct flag *flag = *found = find_flag(args->command, typed, (size_t)size);
     if (!flag)
         return error_usage("unknown flag %.*s", size, typed);
     if (flag->traits & FLAG_REFUSED)
         return error_usage("%.*s is not supported: %s", size, typed, flag->help);
-    const char *value = typed[size] ? typed + size + 1 : NULL;
+    const char *value = typed[size] ? typed + size + !isdigit((unsigned char)typed[size]) : NULL;
     bool next_is_flag = next && (strcmp(next, "--") == 0 ||
-                                 find_flag(args->command, next, strcspn(next, "=:")) != NULL);
+                                 find_flag(args->command, next, name_size(next)) != NULL);
     if (!value && (flag->value ? next && !next_is_flag : is_boolean(next)))
         value = *++*word;
     if (flag->value && !value)
@@ -119,7 +128,7 @@ static npgo_error *normalise_flag(struct args *args, char ***word, const struct 
 static bool is_flag(const struct args *args, const char *word)
 {
     return word[0] == '-' && word[1] &&
-           (!strchr(word, '\n') || find_flag(args->command, word, strcspn(word, "=:")));
+           (!strchr(word, '\n') || find_flag(args->command, word, name_size(word)));
 }
 
 static npgo_error *normalise(struct args *args, char **word)
