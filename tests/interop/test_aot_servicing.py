@@ -81,6 +81,24 @@ def test_a_hook_for_a_precompiled_app(precompiled_app: tuple[Path, Path], tmp_pa
     assert len(programs.first_compilations(after)) < len(programs.first_compilations(before)) / 3
 
 
+def test_a_hook_changes_no_setting(precompiled_app: tuple[Path, Path], tmp_path: Path) -> None:
+    app, profile = precompiled_app
+    folder = Path(shutil.copytree(app.parent, tmp_path / "app"))
+    name = f"{app.stem}.runtimeconfig.json"
+    config = json.loads((folder / name).read_text())
+    settings = {
+        "Folder": "C:\\logs\\",
+        "Words": 'two "quoted" words /* 1 */',
+        "Address": "http://localhost:80",
+        "Numbers": [2**64 - 1, -(2**53) - 1, 1.0],
+    }
+    config["runtimeOptions"]["configProperties"] = settings
+    (folder / name).write_text('\ufeff// 5" disk\r\n{ /* 2 */' + json.dumps(config)[1:])
+    netpgo.run("aot", folder, "--profile", profile, "-o", tmp_path / "out")
+    written = json.loads((tmp_path / "out" / name).read_text())["runtimeOptions"]
+    assert repr(written["configProperties"]) == repr(settings | {"STARTUP_HOOKS": "netpgo.sidecar"})
+
+
 def test_no_hook_where_it_would_not_pay(tmp_path: Path) -> None:
     app = programs.precompile(workloads.build("hello"), tmp_path / "app")
     profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app)

@@ -1,20 +1,12 @@
 #include "aot/app/frameworks.h"
 
 #include "aot/app/app.h"
+#include "aot/app/host_json.h"
 #include "base/text.h"
 #include "profile/convert/installed.h"
 
 #define BASE_FRAMEWORK "Microsoft.NETCore.App"
 #define VERSION_PREFIX "10."
-
-npgo_error *host_json_read(const char *path, cJSON **json)
-{
-    AUTO_FREE char *text = NULL;
-    TRY(text_read_file(path, &text));
-    cJSON_Minify(text);
-    *json = cJSON_Parse(text);
-    return cJSON_IsObject(*json) ? NULL : error_new("%s is not a JSON object", path);
-}
 
 bool frameworks_own_name(const char *name)
 {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/json.h"
 #include "base/vec.h"
 #include "metadata/metadata.h"
 
@@ -14,6 +13,3 @@ MUST_USE npgo_error *frameworks_find(const char *app_folder, const string_vec *p
 bool frameworks_own_name(const char *name);
 /* Whether an assembly of a self-contained app is part of the framework. */
 bool frameworks_include(const struct metadata *file);
-
-/* A runtimeconfig.json or deps.json, which may have comments. The caller deletes it. */
-MUST_USE npgo_error *host_json_read(const char *path, cJSON **json);

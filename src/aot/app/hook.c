@@ -1,6 +1,6 @@
 #include "aot/app/hook.h"
 
-#include "aot/app/frameworks.h"
+#include "aot/app/host_json.h"
 #include "aot/lower/il.h"
 #include "metadata/builder.h"
 

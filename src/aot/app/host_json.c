@@ -1,0 +1,62 @@
+#include "aot/app/host_json.h"
+
+#include "base/text.h"
+#include "base/vec.h"
+
+static size_t string_size(const char *text)
+{
+    size_t size = 1;
+    while (text[size] && text[size] != '"')
+        size += text[size] == '\\' && text[size + 1] ? 2 : 1;
+    return size + (text[size] != '\0');
+}
+
+/* Zero where no comment starts, or where it never ends. */
+static size_t comment_size(const char *text)
+{
+    if (!strncmp(text, "//", 2))
+        return strcspn(text, "\n");
+    const char *end = strncmp(text, "/*", 2) ? NULL : strstr(text + 2, "*/");
+    return end ? end + 2 - text : 0;
+}
+
+/* Blanks the comments and lists the numbers. Not by cJSON_Minify, which misses the end of a string
+ * that ends in a backslash, and then strips the spaces from the strings after it. */
+static void scan(char *text, string_vec *numbers)
+{
+    for (size_t size; *text; text += size ? size : 1) {
+        if (*text == '"') {
+            size = string_size(text);
+        } else if (strchr("-0123456789", *text)) {
+            size = strspn(text, "+-.0123456789eE");
+            vec_push(numbers, str_format("%.*s", (int)size, text));
+        } else {
+            size = comment_size(text);
+            memset(text, ' ', size);
+        }
+    }
+}
+
+static void restore_numbers(cJSON *parent, const string_vec *numbers, size_t *used)
+{
+    for (cJSON *item = parent->child; item; item = item->next) {
+        restore_numbers(item, numbers, used);
+        if (cJSON_IsNumber(item) && *used < numbers->count) {
+            item->type = cJSON_Raw;
+            item->valuestring = str_copy(numbers->items[(*used)++]);
+        }
+    }
+}
+
+npgo_error *host_json_read(const char *path, cJSON **json)
+{
+    AUTO_FREE char *text = NULL;
+    TRY(text_read_file(path, &text));
+    AUTO(string_vec_free) string_vec numbers = {0};
+    scan(text, &numbers);
+    *json = cJSON_Parse(text);
+    if (!cJSON_IsObject(*json))
+        return error_new("%s is not a JSON object", path);
+    restore_numbers(*json, &numbers, &(size_t){0});
+    return NULL;
+}
