@@ -71,18 +71,17 @@ static void mark_loop(struct frame *frame, struct block *last, int64_t target)
 /* Counts the edges that fall through, and finds loops and blocks that throw. */
 static void link_blocks(struct frame *frame, const struct il_instruction *endings, size_t count)
 {
-    struct block *block = frame->blocks;
-    for (const struct il_instruction *last = endings; block < frame->blocks + frame->block_count;
-         block++) {
+    size_t next = 0;
+    for (struct block *block = frame->blocks; block < frame->blocks + frame->block_count; block++) {
         bool falls_through = true;
-        if (last < endings + count && last->next == block->end) {
+        if (next < count && endings[next].next == block->end) {
+            const struct il_instruction *last = &endings[next++];
             falls_through = !il_ends_flow(last->opcode);
             block->throws = last->opcode == IL_THROW || last->opcode == IL_RETHROW;
             if (il_is_branch(last->opcode))
                 mark_loop(frame, block, last->operand);
             for (uint32_t i = 0; last->opcode == IL_SWITCH && i < last->operand; i++)
                 mark_loop(frame, block, il_switch_target(frame->body.code, last, i));
-            last++;
         }
         if (falls_through && block->end < frame->body.code.size)
             block[1].predecessors++;
