@@ -118,6 +118,8 @@ npgo_error *text_read_file(const char *path, char **text)
     AUTO_FREE char *decoded = buffer_take_string(&out);
     if (strlen(decoded) != size)
         return error_new("%s: not text: it holds NUL bytes. Save it as UTF-8", path);
+    for (char *at = decoded; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? '\r' : '\n'; /* or a line's comment would swallow the next lines */
     *text = TAKE(decoded);
     return NULL;
 }

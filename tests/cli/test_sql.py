@@ -180,9 +180,10 @@ def test_a_query_in_a_legacy_encoding_is_refused_not_misread(store: Path) -> Non
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_query_comes_from_a_file_as_people_save_it(store: Path, encoding: str) -> None:
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_query_comes_from_a_file_as_people_save_it(store: Path, encoding: str, end: str) -> None:
     file = store.with_name("query.sql")
-    file.write_bytes("-- é\r\nselect 1 as a;\r\nselect 2 as b;\r\n-- end".encode(encoding))
+    file.write_bytes(f"-- é{end}select 1 as a;{end}select 2 as b;{end}-- end".encode(encoding))
     assert run("sql", store, "-f", file).stdout == "a\n1\n\nb\n2\n"
     with open(file, "rb") as piped:
         assert run("sql", store, stdin=piped).stdout == "a\n1\n\nb\n2\n"
