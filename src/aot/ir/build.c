@@ -276,13 +276,13 @@ void ir_range_check(struct ir_function *function, ir_value index, ir_value lengt
     check->b = length;
 }
 
-ir_value ir_atomic(struct ir_function *function, enum ir_op op, ir_value address, ir_value value,
-                   ir_value expected)
+ir_value ir_atomic(struct ir_function *function, enum ir_op op, enum ir_type type, ir_value address,
+                   ir_value value, ir_value expected)
 {
     struct ir_instruction *atomic = append_access(function, op, ir_at(address, 0), 0);
     atomic->a = value;
     atomic->b = expected;
-    return give_result(function, atomic, ir_type_of(function, value));
+    return give_result(function, atomic, type);
 }
 
 void ir_fence(struct ir_function *function)

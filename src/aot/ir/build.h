@@ -85,9 +85,9 @@ void ir_copy(struct ir_function *function, const struct ir_layout *layout, struc
 void ir_zero(struct ir_function *function, const struct ir_layout *layout, struct ir_address at);
 void ir_null_check(struct ir_function *function, ir_value pointer);
 void ir_range_check(struct ir_function *function, ir_value index, ir_value length);
-/* IR_EXCHANGE, IR_EXCHANGE_ADD or IR_COMPARE_EXCHANGE, on an IR_I32 or IR_I64. */
-ir_value ir_atomic(struct ir_function *function, enum ir_op op, ir_value address, ir_value value,
-                   ir_value expected);
+/* IR_EXCHANGE, IR_EXCHANGE_ADD or IR_COMPARE_EXCHANGE, on an integer of any size. */
+ir_value ir_atomic(struct ir_function *function, enum ir_op op, enum ir_type type, ir_value address,
+                   ir_value value, ir_value expected);
 void ir_fence(struct ir_function *function);
 /* localloc; `size` is an IR_I64. Not inside a handler. */
 ir_value ir_allocate(struct ir_function *function, ir_value size);

@@ -305,12 +305,12 @@ static bool exchange(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
     enum ir_type type = result_shape(call).type;
-    if (call->method->arguments->count || (type != IR_I32 && type != IR_I64))
+    if (call->method->arguments->count || (ir_widened(type) != IR_I32 && type != IR_I64))
         return false;
     ir_value expected = call->variant == IR_COMPARE_EXCHANGE ? pop_as(lowering, type) : 0;
     ir_value value = pop_as(lowering, type), address = pop_pointer(lowering);
     settle_stack(lowering);
-    push(lowering, ir_atomic(call->function, call->variant, address, value, expected));
+    push(lowering, ir_atomic(call->function, call->variant, type, address, value, expected));
     return true;
 }
 

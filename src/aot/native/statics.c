@@ -105,8 +105,9 @@ static void take_lock(struct worker *worker, ir_value lock, ir_value self)
     ir_label again = ir_new_label(function);
     ir_jump(function, again);
     begin_block(lowering, again);
-    ir_label taken = begin_if(lowering, IR_NE,
-                              ir_atomic(function, IR_COMPARE_EXCHANGE, lock, self, nobody), nobody);
+    ir_label taken =
+        begin_if(lowering, IR_NE,
+                 ir_atomic(function, IR_COMPARE_EXCHANGE, IR_I64, lock, self, nobody), nobody);
     call_c(worker, &YIELD, NULL);
     ir_jump(function, again);
     end_if(lowering, taken);

@@ -48,8 +48,9 @@ static ir_value key_in(struct worker *worker, ir_value cell)
     ir_label known =
         begin_if(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(cell, 0), IR_VOLATILE), none);
     ir_value key = new_key(worker), stored = ir_binary(function, IR_ADD, IR_I64, key, one, 0);
-    ir_label won = begin_if(lowering, IR_NE,
-                            ir_atomic(function, IR_COMPARE_EXCHANGE, cell, stored, none), none);
+    ir_label won =
+        begin_if(lowering, IR_NE,
+                 ir_atomic(function, IR_COMPARE_EXCHANGE, IR_I64, cell, stored, none), none);
     call_c(worker, &DELETE, &key);
     end_if(lowering, won);
     end_if(lowering, known);

@@ -103,17 +103,26 @@ static void zero(struct x64 *x, const struct ir_instruction *instruction)
     x64_zero_bytes(x, plus(to, done), layout->size - done);
 }
 
+/* The form for bytes differs in the opcode's lowest bit. */
+static unsigned sized(unsigned opcode, enum ir_type type)
+{
+    uint32_t size = ir_size_of(type);
+    return size == 1 ? (opcode & ~1U) | BYTE_OPERAND : opcode | (size == 2 ? HALF : width_of(type));
+}
+
 static void atomic(struct x64 *x, const struct ir_instruction *instruction)
 {
-    unsigned width = width_of(instruction->type);
+    enum ir_type type = instruction->type;
     struct operand place = clear_of_r10(x, instruction->at.base, instruction->at.offset, R11);
     if (instruction->op == IR_COMPARE_EXCHANGE) {
         x64_load_value(x, RAX, instruction->b);
-        asm_op(&x->as, OP_CMPXCHG | width, x64_in_register(x, instruction->a, R10), place);
+        asm_op(&x->as, sized(OP_CMPXCHG, type), x64_in_register(x, instruction->a, R10), place);
     } else {
         x64_load_value(x, RAX, instruction->a);
-        asm_op(&x->as, (instruction->op == IR_EXCHANGE ? OP_XCHG : OP_XADD) | width, RAX, place);
+        asm_op(&x->as, sized(instruction->op == IR_EXCHANGE ? OP_XCHG : OP_XADD, type), RAX, place);
     }
+    if (ir_is_small(type))
+        x64_load(x, type, RAX, in_register(RAX));
     x64_set_result(x, instruction->result, RAX);
 }
 

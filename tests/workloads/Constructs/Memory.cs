@@ -107,6 +107,11 @@ static unsafe class Memory
         holder.Flag = 3;
         Show("atomics", (Interlocked.Add(ref holder.Count, 5), Interlocked.CompareExchange(ref holder.Count, 9, 5),
             Interlocked.Exchange(ref cells[0], holder.Flag), Interlocked.CompareExchange(ref holder.Text, last, null), holder.Text, holder.Count));
+        (byte[] octets, short[] halves, bool[] flags) = ([1, 200, 3], [1, -2, 3], [false, true]);
+        Show("small atomics", (Interlocked.Exchange(ref octets[1], 250), Interlocked.CompareExchange(ref octets[1], 7, 250),
+            Interlocked.CompareExchange(ref octets[0], 8, 9), Interlocked.Exchange(ref halves[1], -4),
+            Interlocked.CompareExchange(ref halves[1], -5, -4), Interlocked.CompareExchange(ref halves[2], 6, -3),
+            Interlocked.Exchange(ref flags[0], true), string.Join(',', octets), string.Join(',', halves), string.Join(',', flags)));
         Show("faults", Faults(null, null));
     }
 }
