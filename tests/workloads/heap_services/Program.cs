@@ -65,6 +65,13 @@ static class Program
         bytes.Position = 0;
         Say(new StreamReader(bytes).ReadLine(), Regex.Match("ab12", "[0-9]+").Value, BigInteger.Pow(3, 100));
         Say(new DateTime(2020, 2, 3, 4, 5, 6).AddDays(40), TimeSpan.Parse("1:02:03"), ImmutableList.Create(1, 2).Add(3)[2]);
+        foreach (RegexOptions options in new[] { RegexOptions.IgnoreCase, RegexOptions.Compiled })
+            Say(Regex.Replace("aB1", "[a-z]", match => match.Value + match.Index, options));
+        Say(System.Text.Json.JsonDocument.Parse("""{"a": [1, 2]}""").RootElement.GetProperty("a")[1].GetInt32());
+        Say(((DayOfWeek[])Enum.GetValues(typeof(DayOfWeek)))[2], new ThreadLocal<int>(() => 3).Value);
+        GC.AddMemoryPressure(1);
+        GC.RemoveMemoryPressure(1);
+        Say(GC.GetGeneration(bytes) <= GC.MaxGeneration, Debugger.IsAttached);
     }
 
     static void Main(string[] arguments)

@@ -27,6 +27,12 @@ EXPANDER(inner_routine)
     return !method_row(method).rva && routine(worker, hook, method);
 }
 
+/* The same, for the overload that is static. */
+EXPANDER(static_routine)
+{
+    return !(method->declared->header & SIGNATURE_HAS_THIS) && routine(worker, hook, method);
+}
+
 /* Does nothing, and gives the number, or null, if there is a result. */
 EXPANDER(constant)
 {
@@ -135,6 +141,23 @@ EXPANDER(underlying_type)
     return true;
 }
 
+/* Enum.GetValues(typeof(T)) is Enum.GetValues<T>(). */
+EXPANDER(enum_values)
+{
+    if (method->declared->arity)
+        return false;
+    const struct value type = *peek(worker->lowering, 0);
+    if (type.form != FORM_TYPE_OBJECT || !type_enum_underlying(type.named_type))
+        return false;
+    struct type_system *system = worker->program->system;
+    const struct method *generic =
+        overload_like(method->owner, method->name, type_list_of(system, NULL, 0));
+    drop(worker->lowering, 1);
+    call_directly(worker->lowering, method_instance(generic, method->owner,
+                                                    type_list_of(system, &type.named_type, 1)));
+    return true;
+}
+
 /* On a TypeHandle, a struct that holds a descriptor's address, with another. */
 EXPANDER(can_cast)
 {
@@ -172,6 +195,16 @@ EXPANDER(multicast_code)
     ir_value slot = atom_address(worker, slot_atom(worker, multicast_selector(worker->program)));
     push(worker->lowering, CALL_RUNTIME(worker, "virtual_target", IR_I64,
                                         pop_as(worker->lowering, IR_REF), slot, slot));
+    return true;
+}
+
+/* Regex would go on in a new thread when the stack runs low; here it throws. */
+EXPANDER(require_stack)
+{
+    const struct type *helpers =
+        core_type(worker->program, "System.Runtime.CompilerServices", "RuntimeHelpers");
+    call_directly(worker->lowering, method_find(helpers, "EnsureSufficientExecutionStack", NULL));
+    push_int(worker->lowering, true);
     return true;
 }
 
@@ -404,6 +437,7 @@ const struct hook REPLACEMENTS[] = {
     {"System.RuntimeType", "GetTypeCodeImpl", type_code},
     {"System.Type", "GetEnumUnderlyingType", underlying_type},
     {"System.Enum", "GetEnumInfo", enum_names},
+    {"System.Enum", "GetValues", enum_values},
     {GENERIC ".EqualityComparer`1", "get_Default", default_comparer, "IEquatable`1"},
     {GENERIC ".Comparer`1", "get_Default", default_comparer, "IComparable`1"},
     {GENERIC ".ArraySortHelper`*", "get_Default", default_sorter},
@@ -430,6 +464,9 @@ const struct hook REPLACEMENTS[] = {
     {"System.GC", "_CollectionCount", routine, "collection_count"},
     {"System.GC", "GetTotalMemory", inner_routine, "total_memory"},
     {"System.GC", "get_MaxGeneration", constant},
+    {"System.GC", "GetGenerationInternal", constant},
+    {"System.GC", "_AddMemoryPressure", constant},
+    {"System.GC", "_RemoveMemoryPressure", constant},
     {"System.GC", "SuppressFinalizeInternal", routine, "suppress_finalizer"},
     {"System.GC", "ReRegisterForFinalize", inner_routine, "restore_finalizer"},
     {HANDLE, "InternalAlloc", routine, "handle_new"},
@@ -465,12 +502,18 @@ const struct hook REPLACEMENTS[] = {
     {"System.Environment", "GetProcessorCount", routine, "processor_count"},
     {"System.Environment", "get_CurrentManagedThreadId", routine, "thread_id"},
     {SERVICES "RuntimeHelpers", "TryEnsureSufficientExecutionStack", routine, "has_stack"},
+    {"System.Threading.StackHelper", "TryEnsureSufficientExecutionStack", require_stack},
 
     /* The world outside: the invariant culture, no switches, clocks, and standard output */
     {"System.Globalization.GlobalizationMode", "get_*", constant, .number = true},
     {"System.TimeZoneInfo", "GetLocalTimeZoneFromTzFile", unsupported},
     {"System.Environment", "GetEnvironmentVariableCore", environment_variable},
     {"System.LocalAppContextSwitches", "get_*", constant},
+    {SERVICES "RuntimeFeature", "get_IsDynamicCode*", constant},
+    {"System.Diagnostics.Debugger", "get_IsAttached", constant},
+    {"System.Diagnostics.Debugger", "NotifyOfCrossThreadDependency", constant},
+    {"System.Security.Cryptography.RandomNumberGeneratorImplementation", "GetBytes", static_routine,
+     "random_bytes"},
     {".Interop", "GetRandomBytes", routine, "random_bytes"},
     {".Interop", "GetCryptographicallySecureRandomBytes", routine, "random_bytes"},
     {".Interop", "GetTimestamp", routine, "nanoseconds"},
