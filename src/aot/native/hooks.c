@@ -151,7 +151,7 @@ EXPANDER(new_value)
     if (!type_is_value(type) && !worker->program->has_runtime)
         return false;
     if (!type_is_value(type)) {
-        push_new(worker, type);
+        push_activated(worker, type);
         return true;
     }
     struct ir_parameter shape = shape_of(lowering, type);
@@ -160,7 +160,10 @@ EXPANDER(new_value)
     for (const struct method *each = NULL; (each = method_next_named(type, ".ctor", each));) {
         if (!each->declared->parameters->count) {
             push(lowering, at.base);
-            call_directly(lowering, method_instance(each, type, NULL));
+            if (worker->program->has_runtime)
+                activate(worker, method_instance(each, type, NULL));
+            else
+                call_directly(lowering, method_instance(each, type, NULL));
         }
     }
     push_value(lowering, load_value(lowering, shape, at));

@@ -2,6 +2,7 @@
 #include "aot/native/foreign.h"
 #include "aot/native/heap/heap.h"
 #include "aot/native/managed.h"
+#include "base/text.h"
 
 enum { MOST_ALIGNMENT = 64 };
 
@@ -171,8 +172,13 @@ static void lower_initialize(struct worker *worker)
         atom_address(worker, method_atom(worker, method_find(type, ".cctor", NULL))),
     };
     bool can_fail = worker->program->has_runtime;
-    if (can_fail)
-        arguments[2] = frozen_reference(worker, type_name_atom(worker, type, false));
+    if (can_fail) {
+        /* CoreCLR names it without its enclosing types or its arguments. */
+        const struct type *named = type_definition(type);
+        AUTO_FREE char *name =
+            str_format("%s%s%s", named->namespace, *named->namespace ? "." : "", named->name);
+        arguments[2] = frozen_reference(worker, text_atom(worker, name));
+    }
     call_atom(worker,
               can_fail ? run_initializer_atom(worker)
                        : atom_of(worker, (struct atom_key){&RUN_ONCE}),

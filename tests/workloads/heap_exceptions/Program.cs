@@ -5,6 +5,10 @@ using System.Runtime.ExceptionServices;
 
 class Failure<T>(T detail) : Exception("failure " + detail) { }
 class Holder { public int Number; public virtual int Get() => Number; }
+class Unmade { public Unmade() => throw new Failure<int>(5); }
+struct UnmadeValue { public UnmadeValue() => throw new Failure<int>(6); }
+class Private { Private() { } }
+class Outer { public static class Inner<T> { public static int Value = int.Parse("y"); static Inner() { } } }
 static class Broken { public static int Value = int.Parse("x"); static Broken() { } }
 
 static class Program
@@ -139,6 +143,11 @@ static class Program
         Show(() => System.Threading.Monitor.Exit(strings));
         Show(() => Same(Broken.Value));
         Show(() => Same(Broken.Value));
+        Show(() => Same(Outer.Inner<int>.Value));
+        Show(() => Activator.CreateInstance<Unmade>());
+        Show(() => Activator.CreateInstance<UnmadeValue>());
+        try { Activator.CreateInstance<Private>(); }
+        catch (MissingMethodException) { Say("no public constructor"); }
         Show(() => ExceptionDispatchInfo.Capture(new Failure<int>(3)).Throw());
         Say(new InvalidOperationException("outer", new Failure<int>(4)).ToString());
     }

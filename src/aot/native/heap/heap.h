@@ -92,8 +92,11 @@ void begin_like(struct worker *worker, const struct method *method);
 /* The overload whose parameters are those of `like`; NULL if there is none. */
 const struct method *overload_like(const struct type *owner, const char *name,
                                    const struct type_list *like);
-/* Pushes `new type()`. */
-void push_new(struct worker *worker, const struct type *type);
+/* Pushes `new T()`, for a class. */
+void push_activated(struct worker *worker, const struct type *type);
+/* Pops an object or a struct's address, and runs the constructor as `new T()` does: an exception
+ * comes out inside a TargetInvocationException. */
+void activate(struct worker *worker, const struct method *constructor);
 /* One of the namespace System. The block stays open, though nothing more of it runs. */
 void throw_new(struct worker *worker, const char *name);
 struct atom *fault_factory_atom(struct worker *worker, enum native_fault fault);

@@ -24,19 +24,33 @@ const struct method *overload_like(const struct type *owner, const char *name,
     return NULL;
 }
 
-void push_new(struct worker *worker, const struct type *type)
+static const struct method *plain_constructor(const struct type *type)
+{
+    return overload_like(type, ".ctor", type_list_of(type->system, NULL, 0));
+}
+
+static void push_new(struct worker *worker, const struct type *type)
 {
     struct lowering *lowering = worker->lowering;
-    const struct method *constructor =
-        overload_like(type, ".ctor", type_list_of(type->system, NULL, 0));
-    if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT)) {
+    ir_value object = new_object(lowering, type);
+    push(lowering, object);
+    call_directly(lowering, plain_constructor(type));
+    push(lowering, object);
+}
+
+void push_activated(struct worker *worker, const struct type *type)
+{
+    struct lowering *lowering = worker->lowering;
+    const struct method *constructor = plain_constructor(type);
+    if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT) ||
+        (method_row(constructor).flags & ACCESS_MASK) != ACCESS_PUBLIC) {
         throw_new(worker, "MissingMethodException");
         push(lowering, integer(lowering, IR_REF, 0));
         return;
     }
     ir_value object = new_object(lowering, type);
     push(lowering, object);
-    call_directly(lowering, constructor);
+    activate(worker, constructor);
     push(lowering, object);
 }
 
@@ -200,23 +214,83 @@ struct atom *array_set_atom(struct worker *worker, const struct method *set)
     return atom_of(worker, (struct atom_key){&ARRAY_SET, set});
 }
 
-/* ---- Class constructors */
+/* ---- Constructors whose exceptions .NET wraps in another */
 
-static void fail_initializer(struct worker *worker)
+struct guard {
+    ir_region handler;
+    ir_label failed;
+};
+
+/* What follows, up to end_guard, is protected by a catch of everything. */
+static struct guard begin_guard(struct lowering *lowering)
+{
+    struct ir_function *function = &lowering->function;
+    ir_label inside = ir_new_label(function), failed = ir_new_label(function);
+    struct ir_clause clause = {IR_CATCH_CLAUSE, ir_new_region(function, IR_TRY, 0, 0),
+                               ir_new_region(function, IR_HANDLER, 0, failed)};
+    ir_add_clause(function, clause);
+    ir_jump(function, inside);
+    lowering->region = clause.protected;
+    begin_block(lowering, inside);
+    return (struct guard){clause.handler, failed};
+}
+
+static void end_guard(struct lowering *lowering)
+{
+    ir_label after = ir_new_label(&lowering->function);
+    lowering->region = 0;
+    end_if(lowering, after);
+}
+
+/* Begins the catch, and gives a new `wrapper` around the exception. Its constructor takes `name`
+ * first, unless that is 0. */
+static ir_value wrap_caught(struct worker *worker, struct guard guard, const struct type *wrapper,
+                            ir_value name)
+{
+    struct lowering *lowering = worker->lowering;
+    const struct type *parameters[] = {type_primitive(lowering->system, ELEMENT_STRING),
+                                       core_type(worker->program, "System", "Exception")};
+    size_t skipped = !name;
+    lowering->region = guard.handler;
+    begin_block(lowering, guard.failed);
+    ir_value cause = ir_caught(&lowering->function), exception = new_object(lowering, wrapper);
+    push(lowering, exception);
+    if (name)
+        push(lowering, name);
+    push(lowering, cause);
+    call_directly(lowering, overload_like(wrapper, ".ctor",
+                                          type_list_of(lowering->system, parameters + skipped,
+                                                       COUNT_OF(parameters) - skipped)));
+    return exception;
+}
+
+static void lower_activation(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
     struct ir_function *function = &lowering->function;
-    const struct type *type = core_type(worker->program, "System", "TypeInitializationException");
-    const struct type *parameters[] = {type_primitive(lowering->system, ELEMENT_STRING),
-                                       core_type(worker->program, "System", "Exception")};
-    ir_value cause = ir_caught(function), exception = new_object(lowering, type);
-    push(lowering, exception);
-    push(lowering, function->incoming[2].value);
-    push(lowering, cause);
-    call_directly(lowering,
-                  overload_like(type, ".ctor", type_list_of(lowering->system, parameters, 2)));
-    CALL_RUNTIME(worker, "fail_initializer", IR_VOID, function->incoming[0].value, exception);
+    const struct method *constructor = worker->atom->key.method;
+    struct ir_parameter *made = ARENA_NEW(&lowering->arena, struct ir_parameter);
+    made->type = type_is_value(constructor->owner) ? IR_BYREF : IR_REF;
+    ir_begin(function, &(struct ir_signature){{IR_VOID}, made, 1});
+    struct guard guard = begin_guard(lowering);
+    push_parameters(worker);
+    call_directly(lowering, constructor);
+    end_guard(lowering);
+    ir_return(function, 0);
+
+    const struct type *wrapper =
+        core_type(worker->program, "System.Reflection", "TargetInvocationException");
+    CALL_RUNTIME(worker, "throw", IR_VOID, wrap_caught(worker, guard, wrapper, 0));
     ir_unreachable(function);
+}
+
+void activate(struct worker *worker, const struct method *constructor)
+{
+    static const struct atom_kind ACTIVATION = {lower_activation, .label = "activate "};
+    ir_value made = pop_as(worker->lowering, type_is_value(constructor->owner) ? IR_BYREF : IR_REF);
+    settle_stack(worker->lowering);
+    call_atom(worker, atom_of(worker, (struct atom_key){&ACTIVATION, constructor}), IR_VOID,
+              (ir_value[4]){made});
 }
 
 static void lower_run_initializer(struct worker *worker)
@@ -226,26 +300,21 @@ static void lower_run_initializer(struct worker *worker)
     struct ir_function *function = &lowering->function;
     ir_begin(function, &(struct ir_signature){{IR_VOID}, PARAMETERS, COUNT_OF(PARAMETERS)});
     ir_value progress = function->incoming[0].value;
-    ir_label run = ir_new_label(function), ran = ir_new_label(function);
-    ir_label done = ir_new_label(function), failed = ir_new_label(function);
-    struct ir_clause clause = {IR_CATCH_CLAUSE, ir_new_region(function, IR_TRY, 0, 0),
-                               ir_new_region(function, IR_HANDLER, 0, failed)};
-    ir_add_clause(function, clause);
-    ir_branch(function, IR_NE, CALL_RUNTIME(worker, "begin_initializer", IR_U8, progress),
-              integer(lowering, IR_I32, false), run, done);
-
-    ir_begin_block(function, run, clause.protected, ++lowering->order);
+    ir_label done =
+        begin_if(lowering, IR_NE, CALL_RUNTIME(worker, "begin_initializer", IR_U8, progress),
+                 integer(lowering, IR_I32, false));
+    struct guard guard = begin_guard(lowering);
     ir_call(function, &(struct ir_call){.target = function->incoming[1].value}, 0);
-    ir_jump(function, ran);
-    ir_begin_block(function, ran, 0, ++lowering->order);
+    end_guard(lowering);
     CALL_RUNTIME(worker, "end_initializer", IR_VOID, progress);
-    ir_jump(function, done);
-    ir_begin_block(function, done, 0, ++lowering->order);
+    end_if(lowering, done);
     ir_return(function, 0);
 
-    lowering->region = clause.handler;
-    ir_begin_block(function, failed, clause.handler, ++lowering->order);
-    fail_initializer(worker);
+    const struct type *wrapper =
+        core_type(worker->program, "System", "TypeInitializationException");
+    CALL_RUNTIME(worker, "fail_initializer", IR_VOID, progress,
+                 wrap_caught(worker, guard, wrapper, function->incoming[2].value));
+    ir_unreachable(function);
 }
 
 struct atom *run_initializer_atom(struct worker *worker)
