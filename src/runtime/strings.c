@@ -25,22 +25,37 @@ static char *put_code_point(char *out, uint32_t point)
     return out;
 }
 
-char *string_to_utf8(const struct native_string *string, size_t *size)
+/* A first half of a pair is kept in `waiting` until the unit after it is known. */
+static char *put_unit(char *out, uint16_t unit, uint16_t *waiting)
 {
-    const uint16_t *characters = string->characters;
-    size_t length = string->length;
-    char *text = runtime_memory(length * MOST_BYTES_PER_UNIT + 1), *out = text;
-    for (size_t i = 0; i < length; i++) {
-        uint32_t point = characters[i];
-        bool high = is_surrogate(point, HIGH_SURROGATE);
-        if (high && i + 1 < length && is_surrogate(characters[i + 1], LOW_SURROGATE))
-            point = FIRST_ASTRAL + ((point - HIGH_SURROGATE) << SURROGATE_BITS) +
-                    (characters[++i] - LOW_SURROGATE);
-        else if (high || is_surrogate(point, LOW_SURROGATE))
-            point = REPLACEMENT;
-        out = put_code_point(out, point);
+    uint32_t high = *waiting;
+    bool is_low = is_surrogate(unit, LOW_SURROGATE);
+    *waiting = is_surrogate(unit, HIGH_SURROGATE) ? unit : 0;
+    if (high && is_low)
+        return put_code_point(out, FIRST_ASTRAL + ((high - HIGH_SURROGATE) << SURROGATE_BITS) +
+                                       (unit - LOW_SURROGATE));
+    if (high)
+        out = put_code_point(out, REPLACEMENT);
+    return *waiting ? out : put_code_point(out, is_low ? REPLACEMENT : unit);
+}
+
+char *piece_to_utf8(const struct native_string *string, bool may_go_on, uint16_t *waiting,
+                    size_t *size)
+{
+    size_t length = string ? string->length : 0;
+    char *text = runtime_memory((length + 1) * MOST_BYTES_PER_UNIT + 1), *out = text;
+    for (size_t i = 0; i < length; i++)
+        out = put_unit(out, string->characters[i], waiting);
+    if (*waiting && !may_go_on) {
+        out = put_code_point(out, REPLACEMENT);
+        *waiting = 0;
     }
     if (size)
         *size = (size_t)(out - text);
     return text;
+}
+
+char *string_to_utf8(const struct native_string *string, size_t *size)
+{
+    return piece_to_utf8(string, false, &(uint16_t){0}, size);
 }

@@ -33,12 +33,12 @@ static bool has_stack(void)
 /* Through stdio, so that it keeps its place among the host's own output. */
 static void console_write(const struct native_string *string, bool ends_line)
 {
-    size_t size = 0;
-    char *text = string ? string_to_utf8(string, &size) : NULL;
+    static _Thread_local uint16_t waiting;
+    size_t size;
+    char *text = piece_to_utf8(string, !ends_line, &waiting, &size);
     thread_leave();
     flockfile(stdout);
-    if (size)
-        fwrite(text, 1, size, stdout);
+    fwrite(text, 1, size, stdout);
     if (ends_line)
         putc('\n', stdout);
     funlockfile(stdout);

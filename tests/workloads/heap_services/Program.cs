@@ -54,6 +54,9 @@ static class Program
         Thread.Sleep(30);
         Say(watch.ElapsedMilliseconds >= 30, Environment.TickCount64 > start, DateTime.UtcNow.Year, Environment.ProcessorCount > 0);
         Say(Environment.GetEnvironmentVariable("PATH"), Environment.GetEnvironmentVariable("NO SUCH NAME") == null);
+        foreach (char unit in "a\U0001F600\uD800b\uDC00\uD800\uD800")
+            Console.Write(unit);
+        Console.WriteLine();
         Say(new Random(3).Next(100), Guid.NewGuid() != Guid.NewGuid());
     }
 
