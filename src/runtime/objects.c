@@ -16,7 +16,7 @@ static struct native_object *new_object(const struct native_type *type)
 /* Also a string. */
 static struct native_object *new_vector(const struct native_type *type, int64_t length)
 {
-    if (length < 0)
+    if (length < 0 || length > INT32_MAX)
         exception_raise(is_array(type) ? NATIVE_OVERFLOW : NATIVE_OUT_OF_MEMORY);
     if (length > (is_array(type) ? MOST_ELEMENTS : MOST_CHARACTERS))
         exception_raise(NATIVE_OUT_OF_MEMORY);

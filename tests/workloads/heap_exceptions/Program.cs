@@ -143,6 +143,7 @@ static class Program
         Show(() => System.Threading.Monitor.Exit(strings));
         Show(() => Same(Broken.Value));
         Show(() => Same(Broken.Value));
+        Show(() => Same(new byte[Same(1L << 40)]));
         Show(() => Same(Outer.Inner<int>.Value));
         Show(() => Activator.CreateInstance<Unmade>());
         Show(() => Activator.CreateInstance<UnmadeValue>());
