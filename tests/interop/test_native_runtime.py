@@ -30,31 +30,20 @@ def assert_same_as_the_jit(app: Path, folder: Path, *arguments: Word) -> None:
         assert workloads.run(program, *arguments, env={setting: "1"}) == expected, setting
 
 
-def without_lines(source: Path, pattern: str, folder: Path) -> Path:
-    """A copy that leaves out the few lines which take more than native code has."""
-    lines = source.read_text().splitlines(keepends=True)
-    (folder / source.name).write_text("".join(x for x in lines if not re.search(pattern, x)))
-    return folder / source.name
-
-
 @pytest.mark.parametrize("name", ["objects", "exceptions", "library", "collector", "services"])
 def test_workloads_print_the_same(name: str, tmp_path: Path) -> None:
     assert_same_as_the_jit(workloads.build(f"heap_{name}"), tmp_path, "één", "", "third")
 
 
 def test_the_constructs_of_the_backend_print_the_same(tmp_path: Path) -> None:
-    sources = [
-        without_lines(file, r'Show\("async"', tmp_path)
-        for file in sorted((workloads.SOURCES / "Constructs").glob("*.cs"))
-    ]
-    assert_same_as_the_jit(workloads.build("Constructs", sources=sources), tmp_path)
+    assert_same_as_the_jit(workloads.build("Constructs", options=["-define:NATIVE"]), tmp_path)
 
 
 @FULL
 def test_the_opcodes_of_the_backend_print_the_same(tmp_path: Path) -> None:
     original = languages.build("Opcodes")
-    tail_calls = r"ldc.i4 \d000000 .*Program::(Ping|Deep)"
-    source = without_lines(workloads.SOURCES / "Opcodes/Opcodes.il", tail_calls, tmp_path)
+    source = tmp_path / "Native.il"
+    source.write_text(f'#define NATIVE\n#include "{workloads.SOURCES}/Opcodes/Opcodes.il"\n')
     languages.assemble(source, tmp_path / original.name)
     settings = original.with_suffix(".runtimeconfig.json")
     (tmp_path / settings.name).write_bytes(settings.read_bytes())

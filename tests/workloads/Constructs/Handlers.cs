@@ -120,6 +120,8 @@ static class Handlers
             foreach (string item in Iterator())
                 if (Note(item)) break;
         Show("iterator", log);
+#if !NATIVE
         Show("async", (Awaiting(0).Result, Awaiting(4).Result));
+#endif
     }
 }

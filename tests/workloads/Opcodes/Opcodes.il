@@ -189,8 +189,10 @@
     ldc.r8 (00 00 00 00 00 00 F0 FF) call void Program::Clauses(float64)
     ldc.i4.4 call void Program::Tangled(int32)
     ldc.i4.5 call void Program::Tangled(int32)
+#ifndef NATIVE
     ldstr "a" ldc.i4 1000000 ldstr "b" ldc.r8 0.0 call string Program::Ping(string, int32, string, float64) call Object
     ldc.i4 5000000 call int32 Program::Deep(int32) call int32 Program::Jumping(int32) call Int
+#endif
     ret
   }
 }
