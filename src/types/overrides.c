@@ -68,27 +68,37 @@ static const struct method *with_arguments_of(const struct method *found, const 
     return found ? method_instance(found, found->owner, call->arguments) : NULL;
 }
 
-/* The body of the type's own MethodImpl for `wanted`, an interface's method or a class's slot. */
-static const struct method *own_explicit(const struct type *type, const struct method *wanted)
+bool explicit_override_next(const struct type *type, const char *name,
+                            struct explicit_override *each)
 {
-    const struct metadata *file = type_metadata(type);
     if (!type_token(type))
-        return NULL;
+        return false;
+    const struct metadata *file = type_metadata(type);
     const struct assembly *scope = type_assembly(type);
     struct generic_context context = {type_arguments(type)};
     struct token_range rows =
         metadata_find(file, TABLE_METHOD_IMPL, COLUMN(method_impl, type), type_token(type));
-    for (uint32_t token = rows.first; token < rows.end; token++) {
-        struct method_impl_row row = metadata_method_impl(file, token);
-        if (strcmp(metadata_name_of(file, row.declaration), wanted->name) != 0)
+    for (each->token = MAX_OF(rows.first, each->token + 1); each->token < rows.end; each->token++) {
+        struct method_impl_row row = metadata_method_impl(file, each->token);
+        if (strcmp(metadata_name_of(file, row.declaration), name) != 0)
             continue;
-        const struct method *declared = resolve_method(scope, row.declaration, &context);
-        if (!declared ||
-            (type_is_interface(declared->owner) ? declared : bare_slot(declared)) != wanted)
+        each->declared = resolve_method(scope, row.declaration, &context);
+        each->body = resolve_method(scope, row.body, &context);
+        if (each->declared)
+            return true;
+    }
+    return false;
+}
+
+/* The body of the type's own MethodImpl for `wanted`, an interface's method or a class's slot. */
+static const struct method *own_explicit(const struct type *type, const struct method *wanted)
+{
+    for (struct explicit_override each = {0}; explicit_override_next(type, wanted->name, &each);) {
+        if ((type_is_interface(each.declared->owner) ? each.declared : bare_slot(each.declared)) !=
+            wanted)
             continue;
-        const struct method *body = resolve_method(scope, row.body, &context);
-        bool is_own = body && type_definition(body->owner) == type_definition(type);
-        return is_own ? method_instance(body, type, NULL) : body;
+        bool is_own = each.body && type_definition(each.body->owner) == type_definition(type);
+        return is_own ? method_instance(each.body, type, NULL) : each.body;
     }
     return NULL;
 }

@@ -11,3 +11,14 @@
 const struct method *method_implementation(const struct type *type, const struct method *method);
 /* With the owner's arguments filled in and the method's own variables left as they are. */
 const struct signature *method_signature_on_owner(const struct method *method);
+
+/* A MethodImpl row, in the terms of the type that has it. */
+struct explicit_override {
+    uint32_t token;
+    const struct method *declared;
+    const struct method *body; /* NULL if it cannot be resolved */
+};
+
+/* Steps `each`, which starts as zeros, through the type's own rows for methods of this name. */
+bool explicit_override_next(const struct type *type, const char *name,
+                            struct explicit_override *each);

@@ -22,22 +22,12 @@ struct search {
 static void search_explicit(const struct type *type, const struct method *wanted,
                             struct search *search)
 {
-    const struct metadata *file = type_metadata(type);
-    const struct assembly *scope = type_assembly(type);
-    struct generic_context context = {type_arguments(type)};
-    struct token_range rows =
-        metadata_find(file, TABLE_METHOD_IMPL, COLUMN(method_impl, type), type_token(type));
-    for (uint32_t token = rows.first; token < rows.end; token++) {
-        struct method_impl_row row = metadata_method_impl(file, token);
-        if (strcmp(metadata_name_of(file, row.declaration), wanted->name) != 0)
-            continue;
-        const struct method *declared = resolve_method(scope, row.declaration, &context);
-        if (!declared || declared->definition != wanted->definition)
+    for (struct explicit_override each = {0}; explicit_override_next(type, wanted->name, &each);) {
+        if (each.declared->definition != wanted->definition)
             continue;
         search->namesakes++;
-        if (declared->owner == wanted->owner)
-            search->found =
-                method_instance(resolve_method(scope, row.body, &context), type, wanted->arguments);
+        if (each.declared->owner == wanted->owner)
+            search->found = method_instance(each.body, type, wanted->arguments);
     }
 }
 
