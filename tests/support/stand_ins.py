@@ -148,7 +148,8 @@ class Runtime:
     refusal: int = 0
     exits: bool = False  # sends the rest unasked
     rundown_seconds: float | None = 0  # None: never
-    commands: list[int] = field(default_factory=list)
+    commands: list[int] = field(default_factory=list)  # noted before the reply, so in order
+    answered: list[int] = field(default_factory=list)
     sessions: list[dict[str, Any]] = field(default_factory=list)
     sockets: list[socket.socket] = field(default_factory=list)
     stream: socket.socket | None = None
@@ -182,13 +183,14 @@ class Runtime:
             hang_up(self.sockets.pop())
 
     def wait_for(self, command: int) -> None:
-        wait_until(lambda: command in self.commands, lambda: f"{command:x} in {self.commands}")
+        wait_until(lambda: command in self.answered, lambda: f"{command:x} in {self.commands}")
 
     def obey(self, link: socket.socket) -> None:
         self.sockets.append(link)
         header = receive(link, 20)
         payload = receive(link, int.from_bytes(header[14:16], "little") - 20)
         command = int.from_bytes(header[16:18], "big")
+        self.commands.append(command)
         version = command - COLLECT_1 + 1
         if 1 <= version <= self.newest and not self.refusal:
             self.sessions.append(decode_session(version, payload))
@@ -202,7 +204,7 @@ class Runtime:
             link.sendall(message(OK, payload))
         else:
             link.sendall(message(ERROR, struct.pack("<I", self.refusal or UNKNOWN_COMMAND)))
-        self.commands.append(command)
+        self.answered.append(command)
         if link is not self.stream:
             hang_up(link)
         if self.stream and (command == STOP or (command == RESUME and self.exits)):
