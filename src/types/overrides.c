@@ -138,6 +138,14 @@ static const struct method *class_implementation(const struct type *type,
     return NULL;
 }
 
+bool method_is_inherited(const struct type *type, const struct method *method,
+                         const struct method *inherited)
+{
+    const struct method *slot = bare_slot(bare(method));
+    return bare_slot(bare(inherited)) == slot && !own_explicit(type, slot) &&
+           !own_override(type, slot);
+}
+
 static const struct method *own_by_name(const struct type *type, const struct method *wanted)
 {
     return method_row(wanted).flags & METHOD_ATTR_STATIC

@@ -9,6 +9,10 @@
  * it is a method of SZArrayHelper, whose `this` is the array. NULL if there is no one such method.
  */
 const struct method *method_implementation(const struct type *type, const struct method *method);
+/* Whether the type leaves a class's virtual `method` as its base type has it, where `inherited`
+ * runs. This looks at the one type, where method_implementation walks up through all. */
+bool method_is_inherited(const struct type *type, const struct method *method,
+                         const struct method *inherited);
 /* With the owner's arguments filled in and the method's own variables left as they are. */
 const struct signature *method_signature_on_owner(const struct method *method);
 

@@ -11,6 +11,10 @@ struct selector {
     const struct method *method;
     uint32_t position, order, slot;
     VEC(struct override) overrides;
+    struct {
+        const struct type *type;
+        const struct method *method;
+    } latest; /* implementation */
 };
 
 typedef VEC(struct described *) described_vec;
@@ -109,15 +113,27 @@ static struct described *describe(struct program *program, const struct type *ty
     return described;
 }
 
+/* A type is often met right after its base type, and then need not be searched up to the root. */
+static const struct method *implementation_in(const struct type *type, struct selector *selector)
+{
+    const struct method *method = selector->latest.method;
+    if (!method || type_is_interface(selector->method->owner) ||
+        type_base(type) != selector->latest.type ||
+        !method_is_inherited(type, selector->method, method))
+        method = method_implementation(type, selector->method);
+    selector->latest.type = type;
+    return selector->latest.method = method;
+}
+
 /* Only assemblies that do not fit together can leave a method without an implementation. */
 static struct atom *override_atom(struct program *program, const struct type *type,
-                                  const struct method *selector)
+                                  struct selector *selector)
 {
     struct worker *worker = program->workers;
-    if (type_is_core(selector->owner, "System", "Delegate") &&
-        selector == multicast_selector(program))
+    if (type_is_core(selector->method->owner, "System", "Delegate") &&
+        selector->method == multicast_selector(program))
         return multicast_atom(worker, type);
-    const struct method *method = method_implementation(type, selector);
+    const struct method *method = implementation_in(type, selector);
     if (!method || (method_row(method).flags & METHOD_ATTR_ABSTRACT))
         return raise_atom(worker, NATIVE_NULL_REFERENCE);
     if (type_is_core(method->owner, "System", "ValueType") && strcmp(method->name, "ToString") != 0)
@@ -130,7 +146,7 @@ static void match(struct program *program, struct described *described, struct s
 {
     if (!converts_to(described, selector->method->owner))
         return;
-    struct atom *atom = override_atom(program, described->type, selector->method);
+    struct atom *atom = override_atom(program, described->type, selector);
     vec_push(&selector->overrides, {described, atom});
     program_mark(program, atom, selector->position, "an override of");
 }
