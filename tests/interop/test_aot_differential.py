@@ -198,7 +198,7 @@ def test_all_of_the_f_sharp_compiler_builds_the_same_bytes(
 def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
     source = (workloads.SOURCES / "Lines/Program.cs").read_text().splitlines()
     printed = compiled(workloads.build("Lines")).run().splitlines()
-    assert len(printed) == 6
+    assert len(printed) == 10
     for case, *lines in map(str.split, printed):
         marked = [
             n

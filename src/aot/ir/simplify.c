@@ -203,8 +203,9 @@ static void check_once(struct simplifier *s, struct ir_instruction *instruction)
     } else if (is_near && !(instruction->flags & IR_NO_FAULT)) {
         note_checked(s, at.base);
     }
-    /* An explicit check waits in case the next access makes it. */
-    if (s->last_check && is_near && op != IR_NULL_CHECK && s->last_check->at.base == at.base) {
+    /* An explicit check waits in case the next access of its statement makes it. */
+    if (s->last_check && is_near && op != IR_NULL_CHECK && s->last_check->at.base == at.base &&
+        s->last_check->il_offset == instruction->il_offset) {
         *s->last_check = (struct ir_instruction){IR_NOP};
         instruction->flags &= ~IR_NO_FAULT;
     }

@@ -140,8 +140,26 @@ static void load(struct x64 *x, const struct ir_instruction *instruction)
     x64_set_result(x, instruction->result, work);
 }
 
+static bool may_fault(const struct x64 *x, const struct ir_instruction *instruction)
+{
+    enum ir_op op = instruction->op;
+    if (op < IR_LOAD || op > IR_COMPARE_EXCHANGE || (instruction->flags & IR_NO_FAULT))
+        return false;
+    return (instruction->at.base && !ir_slot_of(x->function, instruction->at.base)) ||
+           (op == IR_COPY && !ir_slot_of(x->function, instruction->a));
+}
+
+/* The runtime finds a fault's line from the byte before it, as it does for a return address. */
+static void keep_fault_in_its_line(struct x64 *x, const struct ir_instruction *instruction)
+{
+    if (x->code.lines.count && vec_last(&x->code.lines)->offset == asm_offset(&x->as) &&
+        may_fault(x, instruction))
+        asm_plain(&x->as, OP_NOP, 0);
+}
+
 void x64_memory(struct x64 *x, const struct ir_instruction *instruction)
 {
+    keep_fault_in_its_line(x, instruction);
     switch (instruction->op) {
     case IR_ADDRESS:
         compute(x, instruction->result, OP_LEA, x64_address(x, instruction->at));

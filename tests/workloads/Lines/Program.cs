@@ -24,10 +24,31 @@ static class Program
         numbers[1] = 1 / (size - 4); // zero
     }
 
+    sealed class Node
+    {
+        public int Number;
+        public Guid Key;
+    }
+
+    // In each of these statements, the very first instruction is the one that faults.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Touch(Node? read, Node? written, Node? cleared, Node? addressed, int sum)
+    {
+        sum *= 3;
+        sum += read!.Number; // read
+        written!.Number = sum; // written
+        cleared!.Key = default; // cleared
+        ref int number = ref addressed!.Number; // addressed
+        addressed.Number = sum;
+        return number;
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Through(string how)
     {
         numbers = new int[2];
+        Node? Unless(string which) => how == which ? null : new Node();
+        Touch(Unless("read"), Unless("written"), Unless("cleared"), Unless("addressed"), 1); // read written cleared addressed
         try
         {
             if (how != "handler")
@@ -42,10 +63,10 @@ static class Program
 
     static void Main()
     {
-        foreach (string how in new[] { "thrown", "null", "range", "overflow", "zero", "handler" })
+        foreach (string how in "thrown null range overflow zero handler read written cleared addressed".Split(' '))
             try
             {
-                Through(how); // thrown null range overflow zero handler
+                Through(how); // thrown null range overflow zero handler read written cleared addressed
             }
             catch (Exception failure)
             {
