@@ -49,7 +49,11 @@ static npgo_error *find_app(struct job *job, size_t *word)
                            "'dotnet FOLDER/app.dll' or the path of its launcher",
                            *command);
     job->app = is_host ? str_copy(command[*word]) : str_format("%s.dll", launcher);
-    return NULL;
+    if (file_is_regular(job->app))
+        return NULL;
+    return error_new(
+        "there is no file %s%s", job->app,
+        is_host ? "" : "; name a .NET app's launcher, and publish it without PublishSingleFile");
 }
 
 static void plan_copy(struct job *job, size_t app_word)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import netpgo, peers, programs, workloads
+from support.stripping import strip_native_code
 
 
 @pytest.fixture
@@ -96,6 +97,22 @@ def test_refuses_other_targets(app: Path, tmp_path: Path) -> None:
     assert not (tmp_path / "out").exists()
     netpgo.run(*command, "--framework", peers.framework())
     assert "--profile" in netpgo.run("aot", app, "-o", tmp_path / "out", status=2).stderr
+
+
+def test_refuses_a_trimmed_app(app: Path, tmp_path: Path) -> None:
+    core = Path(shutil.copy(peers.framework() / "System.Private.CoreLib.dll", app))
+    strip_native_code(core)
+    refusal = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=1)
+    assert "without PublishTrimmed" in refusal.stderr
+
+
+def test_refuses_a_single_file_app(tmp_path: Path) -> None:
+    (tmp_path / "app").mkdir()
+    launcher, output = shutil.copy(peers.dotnet(), tmp_path / "app/hello"), tmp_path / "out"
+    compiling = netpgo.run("aot", tmp_path / "app", "--all", "-o", output, status=1)
+    optimizing = netpgo.run("optimize", "-o", output, "--", launcher, status=1)
+    assert all("without PublishSingleFile" in each.stderr for each in (compiling, optimizing))
+    assert not output.exists()
 
 
 def test_explains_itself(tmp_path: Path) -> None:

@@ -57,6 +57,15 @@ static void find_programs(struct app *app, const char *named)
     }
 }
 
+static bool has_assemblies(const struct app *app)
+{
+    VEC_EACH (file, &app->files) {
+        if (!fnmatch("*.dll", file->name, FNM_PATHNAME))
+            return true;
+    }
+    return false;
+}
+
 static uint64_t version_of(const struct metadata *file)
 {
     struct assembly_row row = metadata_assembly(file, token_of(TABLE_ASSEMBLY, 1));
@@ -117,6 +126,10 @@ static npgo_error *check_runtime(const struct app *app)
     if (!core)
         return error_new("no framework folder holds " CORE_LIBRARY
                          ".dll; name one with --framework");
+    if (!pe_is_ready_to_run(&core->pe))
+        return error_new("%s is IL-only, as trimming leaves it, so its target is unknown; publish "
+                         "the app without PublishTrimmed",
+                         core->path);
     if (reader_header(&core->pe).major != NET_10_FORMAT || core->pe.machine != LINUX_X64_MACHINE)
         return error_new("%s is not of .NET 10 for linux-x64, the only target of the compiler; "
                          "give the profile to crossgen2 instead",
@@ -136,6 +149,10 @@ npgo_error *app_open(struct app *app, const char *path, const char *const *frame
         return error_new("%s is not a program's .dll with a " CONFIG_SUFFIX
                          " beside it; name the app's folder",
                          path);
+    if (!has_assemblies(app))
+        return error_new("%s holds no .dll; name the folder that `dotnet publish` wrote, without "
+                         "PublishSingleFile",
+                         app->folder);
     for (size_t i = 0; i < framework_count; i++)
         vec_push(&app->frameworks, str_copy(frameworks[i]));
     if (!framework_count)
