@@ -22,6 +22,7 @@ THROWN = {
     8: "Unhandled exception: System.ArgumentOutOfRangeException\n",
     9: "Unhandled exception: System.InvalidOperationException\n",
     10: "Unhandled exception: System.NotSupportedException\n",
+    11: "Unhandled exception: System.Diagnostics.DebugProvider+DebugAssertException\n",
 }
 REFUSED = """
 using System; using System.Runtime.CompilerServices; using System.Runtime.InteropServices;

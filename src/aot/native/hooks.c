@@ -170,6 +170,14 @@ EXPANDER(new_value)
     return true;
 }
 
+EXPANDER(fail_assertion)
+{
+    do_nothing(worker, hook, method);
+    settle_stack(worker->lowering);
+    call_atom(worker, failed_assertion_atom(worker), IR_VOID, (ir_value[4]){0});
+    return true;
+}
+
 /* Messages are not in the object, so each is its own key. */
 EXPANDER(resource_key)
 {
@@ -232,6 +240,8 @@ static const struct hook HOOKS[] = {
     {COMPILER_SERVICES "RuntimeHelpers", "IsBitwiseEquatable", struct_is_not_bitwise},
     {"System.Activator", "CreateInstance", new_value},
     {"System.SR", "get_*", resource_key},
+    {"System.Diagnostics.Debug", "Fail", fail_assertion},
+    {"System.Diagnostics.Debug", "Write*", do_nothing},
 };
 
 static bool matches(const char *pattern, const char *text)

@@ -198,6 +198,8 @@ bool cut_throw(struct worker *worker);
 const struct type *type_always_thrown(const struct method *method);
 /* Prints the name of this type of the namespace System, and aborts. */
 struct atom *abort_atom(struct worker *worker, const char *name);
+/* The same for the exception that .NET reports when Debug.Assert fails. */
+struct atom *failed_assertion_atom(struct worker *worker);
 
 /* ---- thread_statics.c: in memory that no collector sees */
 

@@ -53,6 +53,14 @@ struct atom *abort_atom(struct worker *worker, const char *name)
         worker, (struct atom_key){&ABORT_ATOM, .type = core_type(worker->program, "System", name)});
 }
 
+struct atom *failed_assertion_atom(struct worker *worker)
+{
+    const struct type *provider = core_type(worker->program, "System.Diagnostics", "DebugProvider");
+    return atom_of(
+        worker,
+        (struct atom_key){&ABORT_ATOM, .type = type_nested(provider, "", "DebugAssertException")});
+}
+
 static const struct type *type_made_by(const struct method *method, enum il_opcode opcode,
                                        unsigned depth);
 

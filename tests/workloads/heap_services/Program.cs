@@ -1,4 +1,5 @@
 // Parts of the framework that lean on the runtime's clocks, locks and knowledge of types.
+#define DEBUG
 using System;
 using System.Collections;
 using System.Collections.Concurrent;
@@ -72,6 +73,8 @@ static class Program
             Say(Regex.Replace("aB1", "[a-z]", match => match.Value + match.Index, options));
         Say(System.Text.Json.JsonDocument.Parse("""{"a": [1, 2]}""").RootElement.GetProperty("a")[1].GetInt32());
         Say(((DayOfWeek[])Enum.GetValues(typeof(DayOfWeek)))[2], new ThreadLocal<int>(() => 3).Value);
+        Debug.Assert(bytes.Length > 0, $"{bytes.Length} bytes");
+        Debug.WriteLine("for a debugger only");
         GC.AddMemoryPressure(1);
         GC.RemoveMemoryPressure(1);
         Say(GC.GetGeneration(bytes) <= GC.MaxGeneration, Debugger.IsAttached);

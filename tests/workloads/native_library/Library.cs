@@ -1,4 +1,5 @@
 // Exports for host.c: every way of passing a value, deep frames of each shape, and throws.
+#define DEBUG
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -181,6 +182,10 @@ public static class Failing
             case 8: ArgumentOutOfRangeException.ThrowIfGreaterThan(large, 5); break;
             case 9: return (large < 0 ? large : (int?)null)!.Value;
             case 10: return large < 0 ? 1 : throw new NotSupportedException(how > 0 ? "positive" : "negative");
+            case 11:
+                System.Diagnostics.Debug.WriteLine("for a debugger only");
+                System.Diagnostics.Debug.Assert(large < 0);
+                break;
         }
         return 0;
     }

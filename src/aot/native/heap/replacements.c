@@ -455,6 +455,7 @@ const struct hook REPLACEMENTS[] = {
     {"System.Exception", "IsImmutableAgileException", constant},
     {"System.Exception", "PrepareForForeignExceptionRaise", constant},
     {"System.Environment", "FailFast", routine, "fail_fast"},
+    {"System.Diagnostics.Debug", "Fail", routine, "fail_fast"},
     {"System.SR", "get_*", resource},
     {"System.SR", "UsingResourceKeys", constant},
 
