@@ -165,6 +165,15 @@ static int32_t enter_in_time(struct native_object *object, int32_t milliseconds)
     return enter_within(object, milliseconds);
 }
 
+/* The framework comes here after enter_in_time has failed, or in its place for a bad timeout. */
+static bool give_up(struct native_object *object, int32_t milliseconds)
+{
+    (void)object;
+    if (milliseconds < -1)
+        exception_raise(NATIVE_BAD_ARGUMENT);
+    return false;
+}
+
 /* All class constructors run under this object's lock, so that threads which enter a cycle of them
  * at different places cannot deadlock. */
 static struct {
@@ -205,6 +214,7 @@ GATE(fail_initializer, fail_initializer, 0);
 LEAF(end_initializer, end_initializer);
 GATE(monitor_enter, enter, FIRST_ARGUMENT);
 GATE(monitor_enter_in_time, enter_in_time, FIRST_ARGUMENT);
+GATE(monitor_give_up, give_up, 0);
 GATE(monitor_wait, wait_for_pulse, 0);
 GATE(monitor_pulse, pulse, 0);
 GATE(monitor_pulse_all, pulse_all, 0);

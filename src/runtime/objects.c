@@ -102,6 +102,14 @@ static struct native_object *clone_object(struct native_object *object)
     return copy;
 }
 
+/* The shared array pool keeps nothing, but a caller that asks to have a secret wiped is obeyed. */
+static void return_to_pool(const void *pool, struct native_object *array, bool wipes)
+{
+    (void)pool;
+    if (array && wipes)
+        memset(object_data(array), 0, object_length(array) * component_size(array->type));
+}
+
 static struct native_object *box(const struct native_type *type, const uint8_t *value)
 {
     if ((type->flags & NATIVE_CATEGORY) == NATIVE_NULLABLE)
@@ -187,6 +195,7 @@ GATE(thread_statics, thread_statics, 0);
 GATE(copy_references, copy_references, 0);
 BLOCK_GATE(copy_bytes, copy_bytes, memmove);
 BLOCK_GATE(fill_bytes, fill_bytes, memset);
+LEAF(return_to_pool, return_to_pool);
 LEAF(type_object, type_object);
 LEAF(initialize_array, initialize_array);
 LEAF(virtual_target, virtual_target);

@@ -44,6 +44,15 @@ static class Program
         lock (plain)
             Say(own.IsHeldByCurrentThread, Monitor.Wait(plain, 1), Monitor.IsEntered(plain), Monitor.TryEnter("literal"));
         Say(own.IsHeldByCurrentThread, Monitor.IsEntered(plain), new Lazy<string>(() => "late").Value);
+        try { Say(Monitor.TryEnter(plain, -5)); }
+        catch (ArgumentOutOfRangeException) { Say("a bad timeout", Monitor.IsEntered(plain)); }
+        foreach (bool wipes in new[] { false, true })
+        {
+            int[] rented = System.Buffers.ArrayPool<int>.Shared.Rent(16);
+            rented[15] = 7;
+            System.Buffers.ArrayPool<int>.Shared.Return(rented, wipes);
+            Say(rented[15]);
+        }
         ConcurrentDictionary<string, int> table = new() { ["a"] = 1 };
         Say(table.GetOrAdd("a", 2), new ConcurrentQueue<int>([1, 2]).Count, new Hashtable { [1] = 2 }[1]);
     }

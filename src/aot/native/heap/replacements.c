@@ -43,6 +43,12 @@ EXPANDER(constant)
     return true;
 }
 
+/* The runtime's function for the overload that takes a timeout, and the number for the other. */
+EXPANDER(routine_with_timeout)
+{
+    return (method->declared->parameters->count == 2 ? routine : constant)(worker, hook, method);
+}
+
 /* For what ordinary code reaches but seldom runs, as formatting a date reaches the local time zone.
  */
 EXPANDER(unsupported)
@@ -478,7 +484,7 @@ const struct hook REPLACEMENTS[] = {
     {"System.WeakReference`1", "Finalize", routine, "finalize_weak_reference"},
     {"System.ComAwareWeakReference", "*", constant},
     {"System.Buffers.SharedArrayPool`1", "Rent", rent},
-    {"System.Buffers.SharedArrayPool`1", "Return", constant},
+    {"System.Buffers.SharedArrayPool`1", "Return", routine, "return_to_pool"},
     {"System.Buffers.SharedArrayPool`1", ".ctor", constant},
 
     /* Threads */
@@ -487,7 +493,7 @@ const struct hook REPLACEMENTS[] = {
     {MONITOR, "Exit_FastPath", routine, "monitor_leave"},
     {MONITOR, "IsEnteredNative", routine, "monitor_is_entered"},
     {MONITOR, "Enter_Slowpath", constant},
-    {MONITOR, "TryEnter_Slowpath", constant},
+    {MONITOR, "TryEnter_Slowpath", routine_with_timeout, "monitor_give_up"},
     {MONITOR, "Exit_Slowpath", constant},
     {MONITOR, "<Wait>*", routine, "monitor_wait"},
     {MONITOR, "Pulse", inner_routine, "monitor_pulse"},

@@ -80,6 +80,7 @@ struct atom *fault_factory_atom(struct worker *worker, enum native_fault fault)
         [NATIVE_ARRAY_MISMATCH] = "ArrayTypeMismatchException",
         [NATIVE_OUT_OF_MEMORY] = "OutOfMemoryException",
         [NATIVE_LOCK_NOT_HELD] = "SynchronizationLockException",
+        [NATIVE_BAD_ARGUMENT] = "ArgumentOutOfRangeException",
     };
     const char *namespace = fault == NATIVE_LOCK_NOT_HELD ? "System.Threading" : "System";
     return atom_of(worker, (struct atom_key){&FACTORY, .type = core_type(worker->program, namespace,
