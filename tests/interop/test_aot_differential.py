@@ -208,6 +208,11 @@ def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
         assert sorted(int(line) for line in lines) == marked, case
 
 
+@pytest.mark.parametrize("outer", ["finally", "catch"])
+def test_an_abort_passes_through_every_handler(compiled: Compile, outer: str) -> None:
+    assert compiled(workloads.build("Aborts")).run(outer) == "inner outer\n"
+
+
 def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path) -> None:
     app = generated(1, 200, tmp_path)
     listing = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", "--disasm", "Program.").stdout

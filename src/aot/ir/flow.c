@@ -63,11 +63,13 @@ static void find_reached(struct flow *flow, struct ir_function *function)
         ir_region region = function->blocks.items[label].region;
         reach_handlers(flow, function, region);
         struct ir_labels next = ir_successors(function, label);
-        bool is_plain = ir_last(function, label)->op <= IR_SWITCH;
+        enum ir_op op = ir_last(function, label)->op;
+        bool is_plain = op <= IR_SWITCH;
         for (uint32_t n = 0; n < next.count; n++) {
             if (is_plain)
                 next.items[n] = past_jumps(function, region, next.items[n]);
             reach(flow, next.items[n]);
+            flow->blocks.items[next.items[n]].follows_catch |= op == IR_END_CATCH;
         }
     }
 }

@@ -9,6 +9,7 @@ struct flow_block {
     uint32_t predecessors;
     uint32_t loop_depth;
     bool reached;
+    bool follows_catch;
     uint32_t next; /* working space */
 };
 

@@ -183,6 +183,11 @@ static void emit_block(struct x64 *x, uint32_t position)
     asm_place(&x->as, label);
     x64_allow_stops(x, asm_offset(&x->as));
     x->gap = &x->gaps.items[x->function->blocks.items[label].first - x->first_instruction];
+    /* The runtime throws an abort again where a catch resumes, which must lie inside the try. */
+    if (x->flow.blocks.items[label].follows_catch && x->region) {
+        x64_hold_only(x, x->gap->refs, x->gap->byrefs);
+        asm_plain(&x->as, OP_NOP, 0);
+    }
     IR_EACH (instruction, x->function, label) {
         if (instruction->op != IR_NOP) {
             x64_hold_only(x, x->gap->refs, x->gap->byrefs);
