@@ -1,6 +1,6 @@
 /* What natively compiled code and libnetpgo-runtime.a agree on, for Linux x64: how objects look,
  * and the tables that describe types, frames and handlers. The compiler writes these structures
- * into an object file and the runtime reads them; the two share nothing else.
+ * into an object file and the runtime reads them; beside it they share only x64_registers.h.
  *
  * The framework's IL reads objects and types directly, so both follow CoreCLR wherever it looks. */
 #pragma once

@@ -2,23 +2,10 @@
  * to step from a frame to its caller's, and where a frame keeps its pointers. */
 #pragma once
 
+#include "formats/x64_registers.h"
 #include "runtime/marker.h"
 
-enum x64_register {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R12 = 12,
-    R13,
-    R14,
-    R15,
-    REGISTER_COUNT
-};
+enum { REGISTER_COUNT = R15 + 1 };
 
 /* A frame in the middle of an instruction, usually a call. `pc` is beyond that instruction's first
  * byte and at most at its end, as a return address is. */

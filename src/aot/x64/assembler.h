@@ -3,30 +3,7 @@
 #pragma once
 
 #include "aot/ir/code.h"
-
-enum reg {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15,
-    XMM0,
-    XMM1,
-    XMM14 = XMM0 + 14,
-    XMM15,
-    NO_REG,
-};
+#include "formats/x64_registers.h"
 
 #define REG_BIT(reg) (1U << (reg))
 
