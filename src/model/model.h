@@ -205,11 +205,6 @@ static inline struct sample_reader model_read_samples(const struct model *model,
                               sampling_interval_from(trace->sampling_interval));
 }
 
-static inline bool model_method_is_label(const struct model_method *method)
-{
-    return method->name && !method->type_name && !method->signature && !method->token;
-}
-
 /* 0 if the type has too many parts. */
 uint32_t type_table_add(struct type_table *table, struct model_type type);
 /* An empty list is 0. */

@@ -22,7 +22,7 @@ static void save_stacks(const struct saver *saver)
         batch_open(saver->writer->store, "stacks (run_id, stack_id, caller_id, method_id)");
     VEC_EACH (frame, &saver->activity->stacks)
         BATCH_ADD(&rows, saver->run_id, frame - saver->activity->stacks.items + 1,
-                  frame->caller ? frame->caller : BATCH_NULL,
+                  batch_unless(frame->caller, 0),
                   catalog_save_method(saver->writer, frame->method));
 }
 
