@@ -38,7 +38,7 @@ static npgo_error *check_own_tokens(void *context, size_t job, unsigned worker)
     for (uint32_t id = (uint32_t)job * METHODS_PER_JOB + 1; id <= end; id++) {
         const struct model_method *traced = model_method(model, id);
         const struct assembly *assembly = resolver->assemblies[traced->assembly];
-        if (!assembly ||
+        if (!assembly || token_table(traced->token) != TABLE_METHOD_DEF ||
             !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
             continue;
         const struct method *method = resolve_method(assembly, traced->token, NULL);
