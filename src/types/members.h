@@ -63,6 +63,12 @@ static inline unsigned method_traits(const struct method *method)
     return method->owner->traits | method->arguments->traits;
 }
 
+/* It or its owner has type arguments. */
+static inline bool method_is_instantiation(const struct method *method)
+{
+    return method->owner->kind == TYPE_INSTANCE || method->arguments->count;
+}
+
 /* From a Field token that the owner's definition declares. */
 const struct field *field_at(const struct type *owner, uint32_t token);
 /* A field of `owner` itself. A NULL type takes the first of that name. */

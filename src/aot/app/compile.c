@@ -51,7 +51,7 @@ static const struct r2r_method *encode(struct worker *worker, const struct metho
             (struct r2r_import){fixup_import_kind(need), {(const uint8_t *)need, sizeof *need}};
     }
     struct r2r_method_source source = {code, worker->imports.items, lowered->need_count};
-    if (method->owner->kind == TYPE_INSTANCE || method->arguments->count) {
+    if (method_is_instantiation(method)) {
         source.signature = (struct bytes){(const uint8_t *)&method, sizeof(const struct method *)};
         source.hash = instance_hash(method);
     } else {

@@ -8,11 +8,6 @@
 /* Running a startup hook costs about as much as the JIT takes for this many methods. */
 enum { LEAST_METHODS_FOR_HOOK = 60 };
 
-static bool is_instance(const struct method *method)
-{
-    return method->owner->kind == TYPE_INSTANCE || method->arguments->count;
-}
-
 static enum origin origin_of(const void *context, const struct assembly *assembly)
 {
     const struct unit *unit = context;
@@ -167,13 +162,14 @@ static bool is_wanted(void *context, const struct method *method)
 {
     const npgo_aot *aot = context;
     const struct assembly *assembly = type_assembly(method->owner);
-    if (!own_unit(aot, assembly) && !(is_instance(method) && aot->sidecar))
+    if (!own_unit(aot, assembly) && !(method_is_instantiation(method) && aot->sidecar))
         return false;
     if (!method_row(method).rva || !is_complete(method))
         return false;
-    return !is_instance(method) || !(image_has_instance(assembly, method) ||
-                                     is_supplied_through(type_arguments(method->owner), method) ||
-                                     is_supplied_through(method->arguments, method));
+    return !method_is_instantiation(method) ||
+           !(image_has_instance(assembly, method) ||
+             is_supplied_through(type_arguments(method->owner), method) ||
+             is_supplied_through(method->arguments, method));
 }
 
 npgo_error *plan_roots(npgo_aot *aot)

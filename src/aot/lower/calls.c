@@ -84,8 +84,7 @@ struct call_site site_of(struct lowering *lowering, const struct method *method)
 
 const struct method *shared_method(struct lowering *lowering, const struct method *method)
 {
-    if ((method->owner->kind != TYPE_INSTANCE && !method->arguments->count) ||
-        lowering->target->whole_program)
+    if (!method_is_instantiation(method) || lowering->target->whole_program)
         return method;
     if (method_traits(method) & HAS_VARIABLES)
         method = method_substitute(method, &lowering->shared);

@@ -32,7 +32,7 @@ static bool is_worthwhile(struct lowering *lowering, const struct method *method
                                                                    : INLINED_IN_LOOPS) ||
                (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING);
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
-    bool is_generic = method->owner->kind == TYPE_INSTANCE || method->arguments->count;
+    bool is_generic = method_is_instantiation(method);
     return facts->inline_size <= ALWAYS_INLINED &&
            (origin == ORIGIN_HOME || is_generic || facts->is_non_versionable);
 }

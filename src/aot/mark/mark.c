@@ -70,7 +70,7 @@ bool need_can_mark(const struct need *need)
 {
     const struct method *method = need_method(need);
     if (need->kind == NEED_CALL || need->kind == NEED_ENTRY_POINT || need->kind == NEED_DISPATCH)
-        return !need->type && (method->owner->kind == TYPE_INSTANCE || method->arguments->count);
+        return !need->type && method_is_instantiation(method);
     return (need->kind == NEED_NEW || need->kind == NEED_STATICS ||
             need->kind == NEED_TYPE_HANDLE) &&
            need->type->kind == TYPE_INSTANCE;

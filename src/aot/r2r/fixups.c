@@ -131,7 +131,7 @@ static void write_override_check(struct names *names, const struct need *need, s
 static void write_method_need(struct names *names, const struct need *need, struct buffer *out)
 {
     const struct method *method = need->method;
-    bool is_generic = method->owner->kind == TYPE_INSTANCE || method->arguments->count;
+    bool is_generic = method_is_instantiation(method);
     bool is_exact = need->kind == NEED_CALL
                         ? need->is_exact
                         : need->kind != NEED_DISPATCH && !(method_traits(method) & HAS_CANON);
