@@ -26,7 +26,7 @@ static void add_chunk(struct arena *arena, size_t needed)
     use_chunk(arena, chunk);
 }
 
-static uint8_t *take(struct arena *arena, size_t size)
+void *arena_take(struct arena *arena, size_t size)
 {
     size = align_up(size, ALIGNMENT);
     if (!arena->chunks || size > (size_t)(arena->end - arena->at))
@@ -40,12 +40,12 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX)
         abort();
-    return memset(take(arena, total), 0, total);
+    return memset(arena_take(arena, total), 0, total);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
-    uint8_t *copy = take(arena, size + 1);
+    uint8_t *copy = arena_take(arena, size + 1);
     if (size)
         memcpy(copy, data, size);
     copy[size] = 0;

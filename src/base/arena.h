@@ -9,7 +9,9 @@ struct arena {
     uint8_t *at, *end;
 };
 
-/* Zeroed, and aligned for pointers and 64-bit numbers. */
+/* Not zeroed. Everything is aligned for pointers and 64-bit numbers. */
+void *arena_take(struct arena *arena, size_t size);
+/* Zeroed. */
 void *arena_new(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type) ((type *)arena_new(arena, 1, sizeof(type)))
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_new(arena, count, sizeof(type)))

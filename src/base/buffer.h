@@ -20,6 +20,9 @@ static inline uint8_t *buffer_extend(struct buffer *buffer, size_t size)
     return buffer->data + buffer->size - size;
 }
 
+/* Not zeroed, and aligned only if the buffer's size is. */
+#define BUFFER_NEW(buffer, type) ((type *)buffer_extend(buffer, sizeof(type)))
+
 static inline void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {
     if (size)

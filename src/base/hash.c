@@ -1,35 +1,25 @@
 #include "base/hash.h"
 
-#include "base/khash.h"
+/* On our allocator, khash's calls cannot fail. */
+#define kcalloc(count, size) mem_new(count, size)
+#define kmalloc(size) mem_resize(NULL, 1, size)
+#define krealloc(memory, size) mem_resize(memory, 1, size)
+#include <htslib/khash.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Both tables are khash sets of whole entries. A khash map would keep keys and values in two
- * arrays, and so miss the cache twice. */
+/* A set of whole entries. A khash map would keep keys and values in two arrays, and so miss the
+ * cache twice. */
 struct pair {
     uint64_t key, value;
 };
 
-/* The hash rides along, so that growing the table and most mismatches never touch the bytes. */
-struct interned {
-    const uint8_t *data;
-    size_t size;
-    uint32_t hash, id;
-};
-
 #define PAIR_HASH(pair) hash_u64((pair).key)
 #define PAIR_EQUAL(a, b) ((a).key == (b).key)
-#define INTERNED_HASH(entry) ((entry).hash)
-
-static inline bool interned_equal(struct interned a, struct interned b)
-{
-    return a.hash == b.hash && a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
 
 /* NOLINTBEGIN: the library's own code */
 KHASH_INIT(numbers, struct pair, char, 0, PAIR_HASH, PAIR_EQUAL)
-KHASH_INIT(interned, struct interned, char, 0, INTERNED_HASH, interned_equal)
 /* NOLINTEND */
 
 uint64_t hash_bytes(const void *data, size_t size)
@@ -81,25 +71,48 @@ void map_free(struct map *map)
     kh_destroy(numbers, TAKE(map->table));
 }
 
-static struct interned interned_key(const void *data, size_t size)
+void dense_map_set(struct dense_map *map, uint64_t key, uint64_t value)
 {
-    return (struct interned){data ? data : "", size, (uint32_t)hash_bytes(data, size)};
+    enum { WIDEST_GAP = 64 };
+    if (key >= map->low.count + WIDEST_GAP) {
+        *map_slot(&map->others, key) = value;
+        return;
+    }
+    map_remove(&map->others, key);
+    vec_resize(&map->low, MAX_OF(map->low.count, key + 1));
+    map->low.items[key] = value;
+}
+
+void dense_map_clear(struct dense_map *map)
+{
+    map->low.count = 0;
+    map_clear(&map->others);
+}
+
+void dense_map_free(struct dense_map *map)
+{
+    vec_free(&map->low);
+    map_free(&map->others);
+}
+
+static bool holds(const struct interner *interner, uint64_t id, const void *data, size_t size)
+{
+    struct bytes known = interner->entries.items[id - 1];
+    return known.size == size && (!size || memcmp(known.data, data, size) == 0);
 }
 
 uint32_t interner_add(struct interner *interner, const void *data, size_t size)
 {
-    if (!interner->table)
-        interner->table = kh_init(interned);
-    kh_interned_t *table = interner->table;
-    int absent;
-    khint_t slot = kh_put(interned, table, interned_key(data, size), &absent);
-    if (absent) {
-        const uint8_t *copy = arena_copy(&interner->storage, data, size);
-        vec_push(&interner->entries, (struct bytes){copy, size});
-        kh_key(table, slot).data = copy;
-        kh_key(table, slot).id = (uint32_t)interner->entries.count;
+    for (uint64_t hash = hash_bytes(data, size);; hash++) {
+        uint64_t *id = map_slot(&interner->ids, hash);
+        if (!*id) {
+            vec_push(&interner->entries,
+                     (struct bytes){arena_copy(&interner->storage, data, size), size});
+            return (uint32_t)(*id = interner->entries.count);
+        }
+        if (holds(interner, *id, data, size))
+            return (uint32_t)*id;
     }
-    return kh_key(table, slot).id;
 }
 
 uint32_t interner_add_string(struct interner *interner, const char *text)
@@ -109,16 +122,16 @@ uint32_t interner_add_string(struct interner *interner, const char *text)
 
 uint32_t interner_find(const struct interner *interner, const void *data, size_t size)
 {
-    kh_interned_t *table = interner->table;
-    if (!table)
-        return 0;
-    khint_t slot = kh_get(interned, table, interned_key(data, size));
-    return slot == kh_end(table) ? 0 : kh_key(table, slot).id;
+    for (uint64_t hash = hash_bytes(data, size);; hash++) {
+        uint64_t id = map_get(&interner->ids, hash);
+        if (!id || holds(interner, id, data, size))
+            return (uint32_t)id;
+    }
 }
 
 void interner_free(struct interner *interner)
 {
-    kh_destroy(interned, TAKE(interner->table));
+    map_free(&interner->ids);
     arena_free(&interner->storage);
     vec_free(&interner->entries);
 }

@@ -1,6 +1,6 @@
-/* Hashing, and the two tables that serve nearly everything: numbers to numbers, and byte strings to
- * dense ids. Zeroed ones are empty. Neither offers its contents in hash order, which would leak
- * into outputs. For another shape, include base/khash.h. */
+/* Hashing, and the tables that serve nearly everything: numbers to numbers, and byte strings to
+ * dense ids. Zeroed ones are empty. None offers its contents in hash order, which would leak into
+ * outputs. */
 #pragma once
 
 #include "base/arena.h"
@@ -28,10 +28,28 @@ void map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map);
 void map_free(struct map *map);
 
+/* A map for keys that mostly count up from near zero, and those cost no hashing. */
+struct dense_map {
+    u64_vec low;
+    struct map others;
+};
+
+/* The key's value, or 0. */
+static inline uint64_t dense_map_get(const struct dense_map *map, uint64_t key)
+{
+    if (key < map->low.count && (map->low.items[key] || !map->others.table))
+        return map->low.items[key];
+    return map_get(&map->others, key);
+}
+
+void dense_map_set(struct dense_map *map, uint64_t key, uint64_t value);
+void dense_map_clear(struct dense_map *map);
+void dense_map_free(struct dense_map *map);
+
 /* Gives equal byte strings one id. Ids count from 1 in order of first sight, so 0 can mean "none"
  * and a vector can hold more about each. */
 struct interner {
-    void *table;
+    struct map ids; /* by hash; of two that collide, the later takes the next free one */
     struct arena storage;
     VEC(struct bytes) entries; /* entry i has id i + 1 */
 };

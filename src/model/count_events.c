@@ -79,8 +79,10 @@ static bool read_elements(struct process *process, struct cursor *in, uint32_t m
     }
 }
 
-bool process_add_counts(struct process *process, uint32_t method, uint32_t chunk, struct bytes data)
+bool process_add_counts(struct process *process, const struct counts_note *note)
 {
+    uint32_t method = process_method(process, &note->method), chunk = note->chunk;
+    struct bytes data = note_tail(&note->method.head, note->data);
     struct joined_counts *joined = &process->joined_counts;
     uint32_t index = chunk & ~(1U << LAST_CHUNK);
     if (!index) {

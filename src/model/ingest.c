@@ -10,62 +10,90 @@ struct thread_name {
     text_id name;
 };
 
+/* A writer with a note of its own shape has one handler, which on_note knows. */
+struct handling {
+    note_writer *write;
+    unsigned part; /* 0: always */
+    event_handler *on_event;
+    method_handler *on_method;
+};
+
+#define PLAIN(handler, part)                                                                       \
+    {                                                                                              \
+        note_event, part, .on_event = (handler)                                                    \
+    }
+#define WITH_STACK(handler, part)                                                                  \
+    {                                                                                              \
+        note_event_with_stack, part, .on_event = (handler)                                         \
+    }
+#define METHOD(writer, handler)                                                                    \
+    {                                                                                              \
+        writer, MODEL_METHODS, .on_method = (handler)                                              \
+    }
+
+struct handled_type {
+    struct handling handling;
+    const char *name;
+};
+
 struct ingest {
     struct model *model;
     struct event_stream *stream;
     unsigned parts;
+    VEC(struct handled_type) types; /* by the stream's index */
+
+    /* Two threads may be at work, each in one of the next two parts. */
+    char before_taker[CACHE_LINE_SIZE];
+    struct note_taker taker;
+    char after_taker[CACHE_LINE_SIZE];
+
     struct model_trace *trace;
     VEC(struct process *) processes;
     struct map process_ids;
     struct process *latest;
     VEC(struct thread_name) thread_names;
-    uint32_t latest_epoch;
-};
-
-struct handling {
-    event_handler *handler;
-    unsigned part; /* 0: always */
+    known_stack_vec known_stacks;
 };
 
 static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
-    [EVENT_RuntimeInformationStart] = {on_runtime_information},
-    [EVENT_RuntimeInformationDCStart] = {on_runtime_information},
-    [EVENT_ProcessInfo] = {on_process_info},
+    [EVENT_RuntimeInformationStart] = PLAIN(on_runtime_information, 0),
+    [EVENT_RuntimeInformationDCStart] = PLAIN(on_runtime_information, 0),
+    [EVENT_ProcessInfo] = PLAIN(on_process_info, 0),
 
-    [EVENT_AssemblyLoad] = {on_assembly, MODEL_METHODS},
-    [EVENT_AssemblyUnload] = {on_assembly, MODEL_METHODS},
-    [EVENT_AssemblyDCStart] = {on_assembly, MODEL_METHODS},
-    [EVENT_AssemblyDCEnd] = {on_assembly, MODEL_METHODS},
-    [EVENT_ModuleLoad] = {on_module, MODEL_METHODS},
-    [EVENT_ModuleUnload] = {on_module, MODEL_METHODS},
-    [EVENT_ModuleDCStart] = {on_module, MODEL_METHODS},
-    [EVENT_ModuleDCEnd] = {on_module, MODEL_METHODS},
+    [EVENT_AssemblyLoad] = PLAIN(on_assembly, MODEL_METHODS),
+    [EVENT_AssemblyUnload] = PLAIN(on_assembly, MODEL_METHODS),
+    [EVENT_AssemblyDCStart] = PLAIN(on_assembly, MODEL_METHODS),
+    [EVENT_AssemblyDCEnd] = PLAIN(on_assembly, MODEL_METHODS),
+    [EVENT_ModuleLoad] = PLAIN(on_module, MODEL_METHODS),
+    [EVENT_ModuleUnload] = PLAIN(on_module, MODEL_METHODS),
+    [EVENT_ModuleDCStart] = PLAIN(on_module, MODEL_METHODS),
+    [EVENT_ModuleDCEnd] = PLAIN(on_module, MODEL_METHODS),
 
-    [EVENT_BulkType] = {on_bulk_type, MODEL_METHODS},
-    [EVENT_MethodDetails] = {on_method_details, MODEL_METHODS},
-    [EVENT_MethodJittingStarted] = {on_jitting_started, MODEL_METHODS},
-    [EVENT_R2RGetEntryPoint] = {on_entry_point, MODEL_METHODS},
-    [EVENT_MethodLoad] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodUnload] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodLoadVerbose] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodUnloadVerbose] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodDCStart] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodDCEnd] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodDCStartVerbose] = {on_method_code, MODEL_METHODS},
-    [EVENT_MethodDCEndVerbose] = {on_method_code, MODEL_METHODS},
+    [EVENT_BulkType] = {note_bulk_type, MODEL_METHODS},
+    [EVENT_MethodDetails] = {note_method_details, MODEL_METHODS},
+    [EVENT_MethodJittingStarted] = METHOD(note_jitting_started, on_jitting_started),
+    [EVENT_R2RGetEntryPoint] = METHOD(note_entry_point, on_entry_point),
+    [EVENT_MethodLoad] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodUnload] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodLoadVerbose] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodUnloadVerbose] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodDCStart] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodDCEnd] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodDCStartVerbose] = METHOD(note_method_code, on_method_code),
+    [EVENT_MethodDCEndVerbose] = METHOD(note_method_code, on_method_code),
 
-    [EVENT_JitInstrumentationData] = {on_counts, MODEL_COUNTS},
-    [EVENT_JitInstrumentationDataVerbose] = {on_counts, MODEL_COUNTS},
+    [EVENT_JitInstrumentationData] = {note_counts, MODEL_COUNTS},
+    [EVENT_JitInstrumentationDataVerbose] = {note_counts, MODEL_COUNTS},
 
-    [EVENT_ThreadSample] = {on_thread_sample, MODEL_SAMPLES},
-    [EVENT_ThreadCreated] = {on_thread, MODEL_SAMPLES},
-    [EVENT_ThreadDC] = {on_thread, MODEL_SAMPLES},
-    [EVENT_GCSuspendEEBegin] = {on_suspend, MODEL_PAUSES},
-    [EVENT_GCStart] = {on_gc_start, MODEL_PAUSES},
-    [EVENT_GCRestartEEEnd] = {on_restart, MODEL_PAUSES},
-    [EVENT_GCBridgeStart] = {on_bridge, MODEL_PAUSES},
-    [EVENT_GCBridgeStop] = {on_bridge, MODEL_PAUSES},
-    [EVENT_ExceptionThrown] = {on_exception, MODEL_EXCEPTIONS},
+    [EVENT_ThreadSample] = WITH_STACK(on_thread_sample, MODEL_SAMPLES),
+    [EVENT_ThreadCreated] = PLAIN(on_thread, MODEL_SAMPLES),
+    [EVENT_ThreadDC] = PLAIN(on_thread, MODEL_SAMPLES),
+    [EVENT_GCSuspendEEBegin] = PLAIN(on_suspend, MODEL_PAUSES),
+    [EVENT_GCStart] = PLAIN(on_gc_start, MODEL_PAUSES),
+    [EVENT_GCRestartEEEnd] = PLAIN(on_restart, MODEL_PAUSES),
+    [EVENT_GCBridgeStart] = PLAIN(on_bridge, MODEL_PAUSES),
+    [EVENT_GCBridgeStop] = PLAIN(on_bridge, MODEL_PAUSES),
+    [EVENT_ExceptionThrown] = WITH_STACK(on_exception, MODEL_EXCEPTIONS),
 };
 
 /* The universal providers keep their names from trace to trace, but not their ids. */
@@ -73,11 +101,11 @@ static const struct {
     const char *provider, *name;
     struct handling handling;
 } HANDLING_BY_NAME[] = {
-    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessCreate", {on_universal_process}},
-    {UNIVERSAL_SYSTEM_PROVIDER, "ExistingProcess", {on_universal_process}},
-    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessMapping", {on_universal_mapping, MODEL_SAMPLES}},
-    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessSymbol", {on_universal_symbol, MODEL_SAMPLES}},
-    {UNIVERSAL_EVENTS_PROVIDER, "cpu", {on_universal_sample, MODEL_SAMPLES}},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessCreate", PLAIN(on_universal_process, 0)},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ExistingProcess", PLAIN(on_universal_process, 0)},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessMapping", PLAIN(on_universal_mapping, MODEL_SAMPLES)},
+    {UNIVERSAL_SYSTEM_PROVIDER, "ProcessSymbol", PLAIN(on_universal_symbol, MODEL_SAMPLES)},
+    {UNIVERSAL_EVENTS_PROVIDER, "cpu", WITH_STACK(on_universal_sample, MODEL_SAMPLES)},
 };
 
 static struct handling handling_of(const struct event_type *type)
@@ -105,10 +133,10 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
         struct process *process = vec_push(&ingest->processes, NEW(struct process));
         process->model = ingest->model;
         process->run = model_add_run(ingest->trace, id);
-        process->sampling.latest_epoch = &ingest->latest_epoch;
-        process->sampling.epoch = ++ingest->latest_epoch;
+        process->type_epoch = 1;
+        process->sampling.known_stacks = &ingest->known_stacks;
         process->sampling.keeps_timeline = ingest->parts & MODEL_TIMELINE;
-        process->sampling.keeps_whole_stacks = ingest->parts & MODEL_WHOLE_STACKS;
+        process->sampling.deepest_frame = ingest->taker.deepest_frame;
         *known = ingest->processes.count;
     }
     return ingest->latest = ingest->processes.items[*known - 1];
@@ -116,18 +144,55 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
 
 static bool wants(void *context, const struct event_type *type)
 {
-    const struct ingest *ingest = context;
+    struct ingest *ingest = context;
     struct handling handling = handling_of(type);
-    return handling.handler && (!handling.part || handling.part & ingest->parts);
+    vec_resize(&ingest->types, type->index + 1);
+    ingest->types.items[type->index] = (struct handled_type){handling, type->name};
+    return handling.write && (!handling.part || handling.part & ingest->parts);
 }
 
-static npgo_error *on_event(void *context, const struct event *event)
+static void condense(void *context, const struct event *event, struct buffer *out)
 {
     struct ingest *ingest = context;
     struct cursor payload = event_payload(event);
-    handling_of(event->type).handler(process_of(ingest, event->process), event, &payload);
+    ingest->types.items[event->type->index].handling.write(&ingest->taker, event, &payload, out);
     if (!cursor_ok(&payload))
-        event_stream_note_bad_event(ingest->stream, cursor_error(&payload, event->type->name));
+        event_stream_note_damage(ingest->stream, cursor_error(&payload, event->type->name));
+}
+
+static npgo_error *take_event(struct process *process, const struct handled_type *type,
+                              const struct event_note *note)
+{
+    struct cursor payload = cursor_over(note_tail(&note->head, note->payload), note->offset);
+    type->handling.on_event(process, note, &payload);
+    return cursor_ok(&payload) ? NULL : cursor_error(&payload, type->name);
+}
+
+static npgo_error *take_counts(struct process *process, const struct handled_type *type,
+                               const struct counts_note *note)
+{
+    struct cursor place = cursor_over((struct bytes){0}, note->offset);
+    return process_add_counts(process, note) ? NULL : cursor_error(&place, type->name);
+}
+
+static npgo_error *on_note(void *context, const struct note *note)
+{
+    struct ingest *ingest = context;
+    const struct handled_type *type = &ingest->types.items[note->type_index];
+    struct process *process = process_of(ingest, note->process);
+    npgo_error *damage = NULL;
+    if (type->handling.on_event)
+        damage = take_event(process, type, (const struct event_note *)note);
+    else if (type->handling.on_method)
+        type->handling.on_method(process, (const struct method_note *)note);
+    else if (note->known == EVENT_BulkType)
+        on_bulk_type(process, (const struct types_note *)note);
+    else if (note->known == EVENT_MethodDetails)
+        on_method_details(process, (const struct details_note *)note);
+    else
+        damage = take_counts(process, type, (const struct counts_note *)note);
+    if (damage)
+        event_stream_note_bad_event(ingest->stream, damage);
     return NULL;
 }
 
@@ -151,10 +216,13 @@ static void name_threads(struct ingest *ingest)
 struct ingest *ingest_new(struct model *model, struct event_stream *stream, unsigned parts)
 {
     struct ingest *ingest = NEW(struct ingest);
-    *ingest = (struct ingest){model, stream, parts, NEW(struct model_trace)};
-    event_stream_add_sink(stream, (struct event_sink){ingest, wants, on_event,
-                                                      .on_thread_name = on_thread_name,
-                                                      .wants_stacks = parts & MODEL_SAMPLES});
+    *ingest = (struct ingest){model, stream, parts, .trace = NEW(struct model_trace)};
+    ingest->taker =
+        (struct note_taker){model, parts & MODEL_WHOLE_STACKS ? SIZE_MAX : TOPMOST_FRAMES};
+    size_t frames = parts & MODEL_SAMPLES ? ingest->taker.deepest_frame : 0;
+    event_stream_add_sink(stream,
+                          (struct event_sink){ingest, wants, .on_thread_name = on_thread_name,
+                                              frames, condense, on_note});
     return ingest;
 }
 
@@ -199,6 +267,7 @@ static void describe_trace(struct model *model, const struct event_stream *strea
 
 struct model_trace *ingest_finish(struct ingest *ingest, const char *name)
 {
+    note_taker_free(&ingest->taker); /* so that linking can use its memory */
     if (!ingest->processes.count)
         process_of(ingest, ingest->stream->header.process);
     name_threads(ingest);
@@ -237,6 +306,9 @@ void ingest_free(struct ingest *ingest)
         process_free(*process);
     vec_free(&ingest->processes);
     vec_free(&ingest->thread_names);
+    vec_free(&ingest->types);
+    vec_free(&ingest->known_stacks);
+    note_taker_free(&ingest->taker);
     map_free(&ingest->process_ids);
     if (ingest->trace)
         model_trace_free(ingest->trace);

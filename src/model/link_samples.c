@@ -68,10 +68,10 @@ static void linker_free(struct linker *linker)
 
 static enum frame_role find_role(const struct model *model, const struct model_method *method)
 {
-    const char *type = model_text(model, method->type_name);
+    const char *type = model_name(model, method->type_name);
     for (size_t i = 0; i < COUNT_OF(ROLES); i++)
         if (strncmp(type, ROLES[i].type, strlen(ROLES[i].type)) == 0 &&
-            strstr(model_text(model, method->name), ROLES[i].method))
+            strstr(model_name(model, method->name), ROLES[i].method))
             return ROLES[i].role;
     return ROLE_PLAIN;
 }

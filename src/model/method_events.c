@@ -17,7 +17,7 @@ static struct compilation *compilation_at(const struct process *process, uint64_
     return &process->run->compilations.items[number - 1];
 }
 
-uint32_t process_method(struct process *process, uint64_t handle)
+static uint32_t record_of(struct process *process, uint64_t handle)
 {
     uint64_t *number = map_slot(&process->method_handles, handle);
     if (!*number) {
@@ -30,7 +30,7 @@ uint32_t process_method(struct process *process, uint64_t handle)
 static uint32_t reuse_handle(struct process *process, uint64_t handle)
 {
     map_remove(&process->method_handles, handle);
-    return process_method(process, handle);
+    return record_of(process, handle);
 }
 
 static bool differ(uint64_t known, uint64_t given)
@@ -38,128 +38,84 @@ static bool differ(uint64_t known, uint64_t given)
     return known && given && known != given;
 }
 
-/* Most events repeat a method's names. Knowing them by their hash spares finding where each ends.
- */
-static bool skip_known_names(const struct method_record *record, struct cursor *payload)
+static bool names_differ(const struct model_method *known, struct method_names given)
 {
-    if (!record->names_size || record->names_size > cursor_left(payload) ||
-        hash_bytes(payload->at, record->names_size) != record->names_hash)
-        return false;
-    cursor_skip(payload, record->names_size);
-    return true;
+    return known->name && given.name &&
+           (known->name != given.name || known->type_name != given.type_name ||
+            known->signature != given.signature);
 }
 
-static void read_names(struct process *process, struct cursor *payload,
-                       struct method_record *record)
+uint32_t process_method(struct process *process, const struct method_note *note)
 {
-    const uint8_t *start = payload->at;
-    struct bytes type = cursor_utf16(payload);
-    struct bytes name = cursor_utf16(payload);
-    struct bytes signature = cursor_utf16(payload);
-    if (!cursor_ok(payload) || !name.size)
-        return;
-    record->names_size = (uint32_t)(payload->at - start);
-    record->names_hash = hash_bytes(start, record->names_size);
-    record->method.type_name = process_text(process, type);
-    record->method.name = process_text(process, name);
-    record->method.signature = process_text(process, signature);
-}
-
-/* `names` stands at the event's three names, and is moved past them; NULL if it has none. */
-static uint32_t identify(struct process *process, uint64_t handle, uint64_t module_handle,
-                         uint32_t token, struct cursor *names)
-{
-    uint32_t module = process_module(process, module_handle);
-    uint32_t number = process_method(process, handle);
-    struct method_record *record = record_at(process, number);
-    bool is_another =
-        differ(record->method.assembly, module) || differ(record->method.token, token);
-    bool has_new_names = names && (is_another || !skip_known_names(record, names));
-    if (is_another || (has_new_names && record->names_size))
-        record = record_at(process, number = reuse_handle(process, handle));
+    uint32_t module = process_module(process, note->module);
+    uint32_t number = record_of(process, note->handle);
+    struct model_method *method = &record_at(process, number)->method;
+    if (differ(method->assembly, module) || differ(method->token, note->token) ||
+        names_differ(method, note->names))
+        method = &record_at(process, number = reuse_handle(process, note->handle))->method;
     if (module) {
-        record->method.assembly = module;
-        record->method.token = token;
+        method->assembly = module;
+        method->token = note->token;
     }
-    if (has_new_names)
-        read_names(process, names, record);
+    if (note->names.name) {
+        method->type_name = note->names.type_name;
+        method->name = note->names.name;
+        method->signature = note->names.signature;
+    }
     return number;
 }
 
 /* Ties a handle to its token and type arguments. */
-void on_method_details(struct process *process, const struct event *event, struct cursor *payload)
+void on_method_details(struct process *process, const struct details_note *note)
 {
-    uint64_t handle = cursor_u64(payload);
-    uint64_t owner = cursor_u64(payload);
-    struct model_method given = {.token = cursor_u32(payload)};
-    uint32_t arity = cursor_u32(payload);
-    cursor_skip(payload, sizeof(uint64_t)); /* the loader module is not the token's module */
-    struct bytes arguments = cursor_bytes(payload, arity * sizeof(uint64_t));
-    if (!cursor_ok(payload))
-        return;
     /* The event comes again with each tier. It says nothing new unless a type handle was reused. */
-    struct method_record *record = record_at(process, process_method(process, handle));
-    uint64_t details_hash =
-        hash_bytes(event->payload.data, event->payload.size) + process->type_epoch;
-    if (record->details_hash == details_hash)
+    struct bytes types = note_tail(&note->head, note->type_handles);
+    struct method_record *record = record_at(process, record_of(process, note->handle));
+    uint64_t details_hash = hash_bytes(types.data, types.size) + process->type_epoch;
+    if (record->details_hash == details_hash && record->method.token == note->token)
         return;
-    process->scratch.size = 0;
-    buffer_u64(&process->scratch, owner);
-    buffer_append(&process->scratch, arguments.data, arguments.size);
-    uint32_t handles =
-        interner_add(&process->handle_lists, process->scratch.data, process->scratch.size);
+    struct model_method given = {.token = note->token};
+    uint32_t handles = interner_add(&process->handle_lists, types.data, types.size);
     bool is_described = process_method_types(process, handles, &given);
     if (differ(record->method.token, given.token) || differ(record->detail_handles, handles) ||
         (is_described && record->method.owner &&
          (record->method.owner != given.owner || record->method.arguments != given.arguments)))
-        record = record_at(process, reuse_handle(process, handle));
+        record = record_at(process, reuse_handle(process, note->handle));
     record->detail_handles = handles;
     record->method.token = given.token;
     if (is_described) {
-        record->details_hash = details_hash;
         record->method.owner = given.owner;
         record->method.arguments = given.arguments;
+        record->details_hash = details_hash;
     }
 }
 
-static uint32_t add_compilation(struct process *process, uint64_t handle, uint32_t record,
-                                uint16_t clr_instance)
+static uint32_t add_compilation(struct process *process, const struct method_note *note,
+                                uint32_t record)
 {
     vec_push(&process->run->compilations,
-             (struct compilation){NO_TIME, NO_TIME, NO_TIME, handle, .method = record,
-                                  .clr_instance = clr_instance});
+             (struct compilation){NO_TIME, NO_TIME, NO_TIME, note->handle, .method = record,
+                                  .clr_instance = note->clr_instance});
     vec_push(&process->earlier_compilation, record_at(process, record)->latest_compilation);
     return record_at(process, record)->latest_compilation =
                (uint32_t)process->run->compilations.count;
 }
 
-static void stamp(struct compilation *compilation, const struct event *event)
+static void stamp(struct compilation *compilation, const struct method_note *note)
 {
-    compilation->time = event->time;
-    compilation->thread = event->thread;
+    compilation->time = note->head.time;
+    compilation->thread = note->thread;
 }
 
-static uint16_t read_clr_instance(struct cursor *payload)
+void on_jitting_started(struct process *process, const struct method_note *note)
 {
-    return cursor_left(payload) ? cursor_u16(payload) : 0;
-}
-
-void on_jitting_started(struct process *process, const struct event *event, struct cursor *payload)
-{
-    uint64_t handle = cursor_u64(payload);
-    uint64_t module = cursor_u64(payload);
-    uint32_t token = cursor_u32(payload);
-    uint32_t il_size = cursor_u32(payload);
-    if (!cursor_ok(payload))
-        return;
-    uint32_t record = identify(process, handle, module, token, payload);
-    uint16_t clr_instance = read_clr_instance(payload);
+    uint32_t record = process_method(process, note);
     uint32_t number = record_at(process, record)->missed;
     record_at(process, record)->missed = 0;
     if (!number)
-        number = add_compilation(process, handle, record, clr_instance);
-    stamp(compilation_at(process, number), event);
-    compilation_at(process, number)->il_size = il_size;
+        number = add_compilation(process, note, record);
+    stamp(compilation_at(process, number), note);
+    compilation_at(process, number)->il_size = note->size;
     compilation_at(process, number)->duration = 0; /* so far */
 }
 
@@ -180,22 +136,17 @@ static uint32_t find_compilation(const struct process *process, uint32_t record,
 }
 
 /* A look-up of precompiled code. Threads that race for a method each report theirs. */
-void on_entry_point(struct process *process, const struct event *event, struct cursor *payload)
+void on_entry_point(struct process *process, const struct method_note *note)
 {
-    uint64_t handle = cursor_u64(payload);
-    uint32_t record = identify(process, handle, 0, 0, payload);
-    uint64_t address = cursor_u64(payload);
-    uint16_t clr_instance = read_clr_instance(payload);
-    if (!cursor_ok(payload))
+    uint32_t record = process_method(process, note);
+    if (note->address ? find_compilation(process, record, note->address, 0)
+                      : record_at(process, record)->has_missed)
         return;
-    if (address ? find_compilation(process, record, address, 0)
-                : record_at(process, record)->has_missed)
-        return;
-    uint32_t number = add_compilation(process, handle, record, clr_instance);
-    stamp(compilation_at(process, number), event);
-    if (address) {
+    uint32_t number = add_compilation(process, note, record);
+    stamp(compilation_at(process, number), note);
+    if (note->address) {
         compilation_at(process, number)->is_precompiled = true;
-        compilation_at(process, number)->address = address;
+        compilation_at(process, number)->address = note->address;
     } else {
         compilation_at(process, number)->missed_precompiled = true;
         record_at(process, record)->missed = number;
@@ -204,84 +155,52 @@ void on_entry_point(struct process *process, const struct event *event, struct c
 }
 
 /* The compilation that a load event completes, or 0. */
-static uint32_t end_jitting(struct process *process, const struct event *event, uint32_t record)
+static uint32_t end_jitting(struct process *process, const struct method_note *note,
+                            uint32_t record)
 {
-    uint32_t number = find_compilation(process, record, 0, event->thread);
+    uint32_t number = find_compilation(process, record, 0, note->thread);
     if (number)
         compilation_at(process, number)->duration =
-            (int64_t)((uint64_t)event->time - (uint64_t)compilation_at(process, number)->time);
+            (int64_t)((uint64_t)note->head.time - (uint64_t)compilation_at(process, number)->time);
     return number;
 }
 
-static uint32_t compilation_for_code(struct process *process, const struct event *event,
-                                     const struct compilation *code, bool is_load)
+static uint32_t compilation_for_code(struct process *process, const struct method_note *note,
+                                     uint32_t record, bool is_load)
 {
-    uint32_t number = is_load ? end_jitting(process, event, code->method) : 0;
-    if (!number && code->address)
-        number = find_compilation(process, code->method, code->address, 0);
+    uint32_t number = is_load ? end_jitting(process, note, record) : 0;
+    if (!number && note->address)
+        number = find_compilation(process, record, note->address, 0);
     if (number && is_load && compilation_at(process, number)->unload_time != NO_TIME)
         number = 0;
-    struct method_record *record = record_at(process, code->method);
-    if (!number && !code->is_precompiled) { /* the JIT's own events were not collected */
-        number = record->missed;
-        record->missed = 0;
+    if (!number && note->flags & CODE_IS_JITTED) { /* the JIT's own events were not collected */
+        number = record_at(process, record)->missed;
+        record_at(process, record)->missed = 0;
     }
     if (!number)
-        number = add_compilation(process, code->handle, code->method, code->clr_instance);
+        number = add_compilation(process, note, record);
     if (is_load && compilation_at(process, number)->time == NO_TIME)
-        stamp(compilation_at(process, number), event);
+        stamp(compilation_at(process, number), note);
     return number;
 }
 
-/* A load, an unload, or a line of rundown; with names if it is the verbose form. */
-void on_method_code(struct process *process, const struct event *event, struct cursor *payload)
+/* A load, an unload, or a line of rundown. */
+void on_method_code(struct process *process, const struct method_note *note)
 {
-    enum known_event kind = event->type->known;
-    bool has_names = kind == EVENT_MethodLoadVerbose || kind == EVENT_MethodUnloadVerbose ||
-                     kind == EVENT_MethodDCStartVerbose || kind == EVENT_MethodDCEndVerbose;
-    struct compilation code = {.handle = cursor_u64(payload)};
-    uint64_t module = cursor_u64(payload);
-    code.address = cursor_u64(payload);
-    uint32_t size = cursor_u32(payload);
-    uint32_t token = cursor_u32(payload);
-    uint32_t flags = cursor_u32(payload);
-    if (!cursor_ok(payload) || flags & CODE_IS_HELPER)
-        return;
-    code.method = identify(process, code.handle, module, token, has_names ? payload : NULL);
-    code.clr_instance = read_clr_instance(payload);
-    code.is_precompiled = !(flags & CODE_IS_JITTED);
-    record_at(process, code.method)->flags |= flags;
-
+    enum known_event kind = note->head.known;
     bool is_load = kind == EVENT_MethodLoad || kind == EVENT_MethodLoadVerbose;
-    uint32_t number = compilation_for_code(process, event, &code, is_load);
-    if (is_load && !code.is_precompiled)
-        process_replace_code(process, code.address, size);
-    struct compilation *compilation = compilation_at(process, number);
-    compilation->address = code.address;
-    compilation->size = size;
-    compilation->is_precompiled = code.is_precompiled;
+    bool is_unload = kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose;
+    uint32_t record = process_method(process, note);
+    record_at(process, record)->flags |= note->flags;
+    struct compilation *compilation =
+        compilation_at(process, compilation_for_code(process, note, record, is_load));
+    compilation->address = note->address;
+    compilation->size = note->size;
+    compilation->is_precompiled = !(note->flags & CODE_IS_JITTED);
     if (!compilation->tier)
-        compilation->tier = flags >> TIER_SHIFT & TIER_MASK;
-    if (kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose) {
-        compilation->unload_time = event->time;
-        process_replace_code(process, code.address, size);
-    }
-}
-
-/* A chunk of instrumentation data; with the method's token and names if it is the verbose form. */
-void on_counts(struct process *process, const struct event *event, struct cursor *payload)
-{
-    bool has_names = event->type->known == EVENT_JitInstrumentationDataVerbose;
-    cursor_skip(payload, sizeof(uint16_t)); /* the instance */
-    uint32_t chunk = cursor_u32(payload);
-    uint32_t size = cursor_u32(payload);
-    uint64_t handle = cursor_u64(payload);
-    uint64_t module = has_names ? cursor_u64(payload) : 0;
-    uint32_t token = has_names ? cursor_u32(payload) : 0;
-    if (!cursor_ok(payload))
-        return;
-    uint32_t record = identify(process, handle, module, token, has_names ? payload : NULL);
-    struct bytes data = cursor_bytes(payload, size);
-    if (cursor_ok(payload) && !process_add_counts(process, record, chunk, data))
-        cursor_fail(payload);
+        compilation->tier = note->flags >> TIER_SHIFT & TIER_MASK;
+    if (is_unload)
+        compilation->unload_time = note->head.time;
+    if (is_unload || (is_load && !compilation->is_precompiled))
+        process_replace_code(process, note->address, note->size);
 }

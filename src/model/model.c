@@ -5,6 +5,11 @@ text_id model_add_text(struct model *model, const char *text)
     return text && *text ? interner_add_string(&model->texts, text) : 0;
 }
 
+name_id model_add_name(struct model *model, const char *name)
+{
+    return name && *name ? interner_add_string(&model->names, name) : 0;
+}
+
 uint32_t model_add_assembly(struct model *model, struct model_assembly assembly)
 {
     return interner_add(&model->assemblies, &assembly, sizeof assembly);
@@ -63,13 +68,13 @@ uint32_t model_add_method(struct model *model, struct model_method method)
 uint32_t model_add_label(struct model *model, const char *label)
 {
     return model_add_method(
-        model, (struct model_method){IDENTITY_NAME, .name = model_add_text(model, label)});
+        model, (struct model_method){IDENTITY_NAME, .name = model_add_name(model, label)});
 }
 
 bool model_names_look_generic(const struct model *model, const struct model_method *method)
 {
-    return strpbrk(model_text(model, method->type_name), "[`") ||
-           strstr(model_text(model, method->signature), "generic ");
+    return strpbrk(model_name(model, method->type_name), "[`") ||
+           strstr(model_name(model, method->signature), "generic ");
 }
 
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
@@ -141,5 +146,6 @@ void model_free(struct model *model)
     type_table_free(&model->types);
     interner_free(&model->method_keys);
     interner_free(&model->assemblies);
+    interner_free(&model->names);
     interner_free(&model->texts);
 }

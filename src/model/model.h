@@ -12,6 +12,8 @@
 #include "trace/event.h"
 
 typedef uint32_t text_id;
+/* The texts that name methods are apart from the rest, so that another thread can add them. */
+typedef uint32_t name_id;
 
 /* For what was only seen in rundown. Times are nanoseconds since their trace began. */
 #define NO_TIME INT64_MIN
@@ -65,7 +67,7 @@ struct model_method {
     uint32_t assembly, token;
     uint32_t owner;                     /* a type; may be 0 for a method that is not generic */
     uint32_t arguments;                 /* a list: the method's own type arguments */
-    text_id type_name, name, signature; /* as the runtime spelled them */
+    name_id type_name, name, signature; /* as the runtime spelled them */
 };
 
 /* The runtime's own numbers. */
@@ -152,7 +154,7 @@ enum model_part {
 
 /* A zeroed model is empty. */
 struct model {
-    struct interner texts, assemblies, method_keys;
+    struct interner texts, names, assemblies, method_keys;
     struct type_table types;
     VEC(struct model_method) methods; /* method i has id i + 1 */
     VEC(struct model_trace *) traces;
@@ -165,6 +167,7 @@ void model_free(struct model *model);
 
 /* "" and NULL give 0. */
 text_id model_add_text(struct model *model, const char *text);
+name_id model_add_name(struct model *model, const char *name);
 uint32_t model_add_assembly(struct model *model, struct model_assembly assembly);
 /* If the method is known, this fills in what was not known about it. */
 uint32_t model_add_method(struct model *model, struct model_method method);
@@ -185,6 +188,11 @@ bool model_assembly_has_pdb(const struct model_assembly *assembly);
 static inline const char *model_text(const struct model *model, text_id id)
 {
     return interner_string(&model->texts, id);
+}
+
+static inline const char *model_name(const struct model *model, name_id id)
+{
+    return interner_string(&model->names, id);
 }
 
 static inline const struct model_assembly *model_assembly(const struct model *model, uint32_t id)

@@ -14,7 +14,7 @@ static uint32_t find_assembly(struct process *process, uint64_t handle, bool is_
     return (uint32_t)*record;
 }
 
-void on_assembly(struct process *process, const struct event *event, struct cursor *payload)
+void on_assembly(struct process *process, const struct event_note *event, struct cursor *payload)
 {
     uint64_t handle = cursor_u64(payload);
     cursor_skip(payload, 2 * sizeof(uint64_t)); /* the domain and the binding */
@@ -22,7 +22,7 @@ void on_assembly(struct process *process, const struct event *event, struct curs
     text_id full_name = process_text(process, cursor_utf16(payload));
     if (!cursor_ok(payload) || !handle)
         return;
-    uint32_t number = find_assembly(process, handle, event->type->known == EVENT_AssemblyLoad);
+    uint32_t number = find_assembly(process, handle, event->head.known == EVENT_AssemblyLoad);
     text_id known_name = process->assemblies.items[number - 1].full_name;
     if (known_name && known_name != full_name) {
         map_remove(&process->assembly_handles, handle);
@@ -31,7 +31,7 @@ void on_assembly(struct process *process, const struct event *event, struct curs
     struct assembly_record *record = &process->assemblies.items[number - 1];
     record->full_name = full_name;
     record->is_dynamic = flags & ASSEMBLY_IS_DYNAMIC;
-    record->is_unloaded |= event->type->known == EVENT_AssemblyUnload;
+    record->is_unloaded |= event->head.known == EVENT_AssemblyUnload;
 }
 
 uint32_t process_module(struct process *process, uint64_t handle)
@@ -59,6 +59,7 @@ static struct module_record *record_to_describe(struct process *process, uint64_
     if (is_load && (is_another || known->module.unload_time != NO_TIME)) {
         map_remove(&process->module_handles, handle);
         process->latest_module = 0;
+        process->type_epoch++;
         number = process_module(process, handle);
     }
     return &process->modules.items[number - 1];
@@ -77,7 +78,7 @@ static void read_pdb(struct process *process, struct cursor *payload, struct mod
         record->pdb_path = path;
 }
 
-void on_module(struct process *process, const struct event *event, struct cursor *payload)
+void on_module(struct process *process, const struct event_note *event, struct cursor *payload)
 {
     uint64_t handle = cursor_u64(payload);
     uint64_t assembly = cursor_u64(payload);
@@ -87,7 +88,7 @@ void on_module(struct process *process, const struct event *event, struct cursor
     cursor_utf16(payload); /* the path of a native image */
     if (!cursor_ok(payload) || !handle)
         return;
-    bool is_load = event->type->known == EVENT_ModuleLoad;
+    bool is_load = event->head.known == EVENT_ModuleLoad;
     struct module_record *record = record_to_describe(process, handle, path, is_load);
     record->is_described = true;
     record->module.flags |= flags;
@@ -96,9 +97,9 @@ void on_module(struct process *process, const struct event *event, struct cursor
     if (assembly && !record->assembly) /* Mono gives 0 at load, and the real one in rundown */
         record->assembly = find_assembly(process, assembly, is_load);
     if (is_load && record->module.load_time == NO_TIME)
-        record->module.load_time = event->time;
-    if (event->type->known == EVENT_ModuleUnload) {
-        record->module.unload_time = event->time;
+        record->module.load_time = event->head.time;
+    if (event->head.known == EVENT_ModuleUnload) {
+        record->module.unload_time = event->head.time;
         process_forget_sites(process); /* the event does not say where its code lay */
     }
     if (cursor_left(payload) > sizeof(uint16_t))

@@ -7,8 +7,7 @@
  * link.c turn them into the model's ids. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/cursor.h"
+#include "model/notes.h"
 #include "model/sampling.h"
 
 struct assembly_record {
@@ -36,14 +35,12 @@ enum code_flag {
     CODE_IS_GENERIC = 0x2,
     CODE_IS_SHARED = 0x4,
     CODE_IS_JITTED = 0x8,
-    CODE_IS_HELPER = 0x10, /* a stub of the runtime's own, and no method */
 };
 
 struct method_record {
     /* `assembly` is a module record; `owner` and `arguments` are in `snapshots`. */
     struct model_method method;
-    uint64_t names_hash, details_hash; /* of the bytes as events give them */
-    uint32_t names_size;
+    uint64_t details_hash;
     uint32_t detail_handles; /* the owner's and the arguments', in `handle_lists` */
     uint32_t flags;          /* enum code_flag */
     uint32_t latest_compilation;
@@ -71,8 +68,8 @@ struct process {
     VEC(struct method_record) methods;
     struct interner handle_lists;
     struct type_table snapshots; /* types as they were at some moment, over module records */
-    uint64_t type_epoch;         /* advances when a type handle changes its meaning */
-    u32_vec linked_types;        /* for each snapshot, its id in the model */
+    uint64_t type_epoch;  /* from 1; advances when a type or module handle changes its meaning */
+    u32_vec linked_types; /* for each snapshot, its id in the model */
 
     /* Compilations are numbered from 1 too, and until linking their `method` is a record.
      * For each, this holds the same method's one before it. */
@@ -83,14 +80,15 @@ struct process {
 };
 
 /* A handler reads its payload, and acts only if the cursor is still good. */
-typedef void event_handler(struct process *process, const struct event *event,
+typedef void event_handler(struct process *process, const struct event_note *event,
                            struct cursor *payload);
+typedef void method_handler(struct process *process, const struct method_note *note);
 
+void on_bulk_type(struct process *process, const struct types_note *note);
+void on_method_details(struct process *process, const struct details_note *note);
+method_handler on_jitting_started, on_entry_point, on_method_code;
 event_handler on_runtime_information, on_process_info, on_universal_process;
 event_handler on_assembly, on_module;
-event_handler on_bulk_type;
-event_handler on_method_details, on_jitting_started, on_entry_point, on_method_code;
-event_handler on_counts;
 event_handler on_thread, on_thread_sample;
 event_handler on_universal_sample, on_universal_mapping, on_universal_symbol;
 event_handler on_suspend, on_gc_start, on_restart, on_bridge, on_exception;
@@ -99,15 +97,15 @@ void process_name_thread(struct process *process, uint64_t id, const char *name)
 text_id process_text(struct process *process, struct bytes utf16);
 /* The record that a handle means now; 0 for the handle 0. */
 uint32_t process_module(struct process *process, uint64_t handle);
-uint32_t process_method(struct process *process, uint64_t handle);
+/* The record that a note is about, which it fills in. */
+uint32_t process_method(struct process *process, const struct method_note *note);
 /* The type that a handle means now, in `snapshots`; 0 if any part of it is not described. */
 uint32_t process_type(struct process *process, uint64_t handle);
 /* Turns the handles of a MethodDetails event into `owner` and `arguments`, if all are described. */
 bool process_method_types(struct process *process, uint32_t handles, struct model_method *method);
 
-/* Takes one chunk for a method record. False if the whole turns out to be malformed. */
-bool process_add_counts(struct process *process, uint32_t method, uint32_t chunk,
-                        struct bytes data);
+/* False if the chunk completes a whole that is malformed. */
+bool process_add_counts(struct process *process, const struct counts_note *note);
 void process_link_counts(struct process *process);
 
 /* Makes the run's modules, and gives every record its id in the model. */

@@ -44,7 +44,7 @@ static text_id runtime_version(struct process *process, unsigned major, unsigned
     return major >= 5 ? model_add_text(process->model, short_version) : 0;
 }
 
-void on_runtime_information(struct process *process, const struct event *event,
+void on_runtime_information(struct process *process, const struct event_note *event,
                             struct cursor *payload)
 {
     (void)event;
@@ -66,7 +66,8 @@ void on_runtime_information(struct process *process, const struct event *event,
         set_command_line(process, command_line);
 }
 
-void on_process_info(struct process *process, const struct event *event, struct cursor *payload)
+void on_process_info(struct process *process, const struct event_note *event,
+                     struct cursor *payload)
 {
     (void)event;
     set_command_line(process, cursor_utf16(payload));
@@ -76,7 +77,7 @@ void on_process_info(struct process *process, const struct event *event, struct 
     process->run->architecture = process_text(process, cursor_utf16(payload));
 }
 
-void on_universal_process(struct process *process, const struct event *event,
+void on_universal_process(struct process *process, const struct event_note *event,
                           struct cursor *payload)
 {
     (void)event;

@@ -4,8 +4,6 @@
 #include "model/process.h"
 
 enum { GRANULE_SHIFT = 9, MOST_METHOD_SIZE = 1 << 20 };
-/* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
-enum { TOPMOST_FRAMES = 6 };
 enum { SAMPLE_IS_MANAGED = 2 };
 enum { THREAD_IS_FOR_GC = 1, THREAD_IS_FINALIZER = 2, THREAD_IS_POOL_WORKER = 4 };
 
@@ -39,7 +37,7 @@ static void retire_sites(struct sampling *sampling, uint64_t *latest, uint64_t s
         struct site *site = &sampling->sites.items[*link - 1];
         if (site->address - start < size) {
             map_remove(&sampling->site_at, site->address);
-            sampling->epoch = ++*sampling->latest_epoch;
+            sampling->epoch++;
             *link = site->neighbour;
         } else {
             link = &site->neighbour;
@@ -63,7 +61,7 @@ void process_forget_sites(struct process *process)
 {
     map_free(&process->sampling.site_at);
     map_free(&process->sampling.granules);
-    process->sampling.epoch = ++*process->sampling.latest_epoch;
+    process->sampling.epoch++;
 }
 
 static uint32_t add_frame(struct process *process, uint32_t caller, uint32_t site)
@@ -72,37 +70,34 @@ static uint32_t add_frame(struct process *process, uint32_t caller, uint32_t sit
                          (struct stack_frame){caller, site});
 }
 
-static uint32_t intern_stack(struct process *process, const struct event *event, size_t depth)
+static uint32_t intern_stack(struct process *process, const struct event_note *event)
 {
+    size_t depth = MIN_OF(event->stack->depth, process->sampling.deepest_frame);
     uint32_t stack = depth == MOST_SAMPLED_FRAMES ? add_frame(process, 0, SITE_CUT) : 0;
     while (depth--)
-        stack = add_frame(process, stack,
-                          site_of(&process->sampling, event->stack->addresses[depth], event->time));
+        stack = add_frame(
+            process, stack,
+            site_of(&process->sampling, event->stack->addresses[depth], event->head.time));
     return stack;
 }
 
-uint32_t process_stack(struct process *process, const struct event *event)
+uint32_t process_stack(struct process *process, const struct event_note *event)
 {
     struct sampling *sampling = &process->sampling;
-    struct event_stack *given = event->stack;
     if (!sampling->sites.count)
         vec_resize(&sampling->sites, SITE_CUT);
-    if (!given)
+    if (!event->stack)
         return add_frame(process, 0, SITE_NO_STACK);
-    if (given->memo >> 32 != sampling->epoch) {
-        size_t depth =
-            sampling->keeps_whole_stacks ? given->depth : MIN_OF(given->depth, TOPMOST_FRAMES);
-        uint64_t hash = hash_bytes(given->addresses, depth * sizeof *given->addresses);
-        uint64_t *known = map_slot(&sampling->known_stacks, hash);
-        if (*known >> 32 != sampling->epoch)
-            *known = (uint64_t)sampling->epoch << 32 | intern_stack(process, event, depth);
-        given->memo = *known;
-    }
-    return (uint32_t)given->memo;
+    if (sampling->known_stacks->count < event->stack_number)
+        vec_resize(sampling->known_stacks, event->stack_number);
+    struct known_stack *known = &sampling->known_stacks->items[event->stack_number - 1];
+    if (!known->stack || known->epoch != sampling->epoch)
+        *known = (struct known_stack){sampling->epoch, intern_stack(process, event)};
+    return known->stack;
 }
 
-static void add_sample(struct process *process, const struct event *event, enum sample_state state,
-                       uint64_t weight)
+static void add_sample(struct process *process, const struct event_note *event,
+                       enum sample_state state, uint64_t weight)
 {
     uint32_t stack = process_stack(process, event);
     size_t index = process_thread(process, event->thread);
@@ -115,12 +110,13 @@ static void add_sample(struct process *process, const struct event *event, enum 
     }
     thread->samples.items[*number - 1].count += weight;
     if (process->sampling.keeps_timeline)
-        sample_log_add(
-            &thread->log, &process->model->spill,
-            (struct sample_span){event->time, event->time, weight, (uint32_t)*number - 1});
+        sample_log_add(&thread->log, &process->model->spill,
+                       (struct sample_span){event->head.time, event->head.time, weight,
+                                            (uint32_t)*number - 1});
 }
 
-void on_thread_sample(struct process *process, const struct event *event, struct cursor *payload)
+void on_thread_sample(struct process *process, const struct event_note *event,
+                      struct cursor *payload)
 {
     uint32_t type = cursor_u32(payload);
     if (cursor_ok(payload))
@@ -128,7 +124,8 @@ void on_thread_sample(struct process *process, const struct event *event, struct
 }
 
 /* The kernel samples only threads that are on a processor. */
-void on_universal_sample(struct process *process, const struct event *event, struct cursor *payload)
+void on_universal_sample(struct process *process, const struct event_note *event,
+                         struct cursor *payload)
 {
     uint64_t weight = cursor_varint(payload);
     process->sampling.is_exact = true;
@@ -142,7 +139,7 @@ void process_name_thread(struct process *process, uint64_t id, const char *name)
     process->run->activity.threads.items[index].name = model_add_text(process->model, name);
 }
 
-void on_thread(struct process *process, const struct event *event, struct cursor *payload)
+void on_thread(struct process *process, const struct event_note *event, struct cursor *payload)
 {
     (void)event;
     cursor_skip(payload, 2 * sizeof(uint64_t)); /* the thread's object and its domain */
@@ -175,7 +172,7 @@ static void add_range(struct process *process, struct cursor *payload, struct na
         vec_push(&process->sampling.native_ranges, range);
 }
 
-void on_universal_mapping(struct process *process, const struct event *event,
+void on_universal_mapping(struct process *process, const struct event_note *event,
                           struct cursor *payload)
 {
     (void)event;
@@ -188,7 +185,8 @@ void on_universal_mapping(struct process *process, const struct event *event,
     add_range(process, payload, range, label);
 }
 
-void on_universal_symbol(struct process *process, const struct event *event, struct cursor *payload)
+void on_universal_symbol(struct process *process, const struct event_note *event,
+                         struct cursor *payload)
 {
     (void)event;
     cursor_varint(payload); /* its id */
@@ -202,7 +200,6 @@ void sampling_free(struct sampling *sampling)
 {
     VEC_EACH (thread, &sampling->threads)
         map_free(&thread->totals);
-    map_free(&sampling->known_stacks);
     vec_free(&sampling->threads);
     vec_free(&sampling->sites);
     vec_free(&sampling->native_ranges);

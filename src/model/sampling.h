@@ -5,10 +5,19 @@
  * count from 1. */
 #pragma once
 
-#include "model/model.h"
+#include "model/notes.h"
 
 /* The runtime walks no further. */
 enum { MOST_SAMPLED_FRAMES = 100 };
+/* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
+enum { TOPMOST_FRAMES = 6 };
+
+/* What a note's stack number stands for, while its process's epoch lasts. */
+struct known_stack {
+    uint32_t epoch, stack;
+};
+
+typedef VEC(struct known_stack) known_stack_vec;
 
 struct site {
     uint64_t address;
@@ -36,14 +45,13 @@ struct native_range {
 };
 
 struct sampling {
-    bool keeps_timeline, keeps_whole_stacks;
+    bool keeps_timeline;
+    size_t deepest_frame;
     bool is_exact; /* the kernel samples at any instruction */
     VEC(struct site) sites;
     struct map site_at, granules, stack_index;
-    /* Whole stacks by the hash of their addresses, each with the epoch for which it holds. A new
-     * epoch begins when a site retires; no two processes share one, since they may share stacks. */
-    struct map known_stacks;
-    uint32_t epoch, *latest_epoch;
+    known_stack_vec *known_stacks; /* shared by all processes, as the numbers are */
+    uint32_t epoch;                /* advances when a site retires */
     struct map thread_numbers;
     VEC(struct thread_record) threads; /* beside those of the run's activity */
     VEC(struct native_range) native_ranges;
@@ -55,7 +63,7 @@ struct process;
 
 /* The thread's place in both lists of threads. */
 size_t process_thread(struct process *process, uint64_t id);
-uint32_t process_stack(struct process *process, const struct event *event);
+uint32_t process_stack(struct process *process, const struct event_note *event);
 /* Whatever was seen at these addresses so far was other code than what is seen there from now on.
  */
 void process_replace_code(struct process *process, uint64_t address, uint32_t size);

@@ -225,9 +225,9 @@ static void spell_type(struct speller *speller, struct span type, bool is_qualif
     speller->depth--;
 }
 
-static struct span text_span(const struct model *model, text_id text)
+static struct span name_span(const struct model *model, name_id name)
 {
-    struct bytes bytes = interner_bytes(&model->texts, text);
+    struct bytes bytes = interner_bytes(&model->names, name);
     return (struct span){(const char *)bytes.data, (const char *)bytes.data + bytes.size};
 }
 
@@ -248,7 +248,7 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
 {
     const struct model_method *method = model_method(model, id);
     size_t start = out->size;
-    struct span owner = text_span(model, method->type_name);
+    struct span owner = name_span(model, method->type_name);
     struct speller speller = {out, {owner.at, owner.at}};
     if (!method->name) {
         buffer_format(out, "[method 0x%08X in %s]", method->token,
@@ -260,9 +260,9 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
         buffer_u8(out, '.');
         split_type(&owner, &speller.owner_arguments);
     }
-    copy(&speller, text_span(model, method->name));
+    copy(&speller, name_span(model, method->name));
     size_t name_size = out->size - start;
-    spell_parameters(&speller, text_span(model, method->signature));
+    spell_parameters(&speller, name_span(model, method->signature));
     return name_size;
 }
 

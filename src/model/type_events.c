@@ -48,33 +48,35 @@ static void describe_type(struct process *process, uint64_t handle, struct model
     }
 }
 
-static void read_type(struct process *process, struct cursor *payload)
+static void take_type(struct process *process, const struct type_description *given)
 {
-    uint64_t handle = cursor_u64(payload);
-    uint64_t module = cursor_u64(payload);
-    uint32_t token = cursor_u32(payload);
-    uint32_t flags = cursor_u32(payload);
-    struct model_type shape = shape_of(token, flags, cursor_u8(payload));
-    cursor_utf16(payload); /* a name, which is empty unless a GC keyword asks for it */
-    struct bytes arguments = cursor_bytes(payload, cursor_u32(payload) * sizeof(uint64_t));
-    if (!cursor_ok(payload))
-        return;
+    struct model_type shape = shape_of(given->token, given->flags, given->element);
     if (shape.kind == MODEL_TYPE_DEFINITION)
-        shape.assembly = process_module(process, module);
-    else if (arguments.size != sizeof(uint64_t)) /* Mono gives a pointer no element */
+        shape.assembly = process_module(process, given->module);
+    else if (given->arity != 1) /* Mono gives a pointer no element */
         shape = (struct model_type){MODEL_TYPE_OPAQUE};
-    if (arguments.size && shape.kind != MODEL_TYPE_OPAQUE)
-        shape.arguments = interner_add(&process->handle_lists, arguments.data, arguments.size);
-    describe_type(process, handle, shape);
+    if (given->arity && shape.kind != MODEL_TYPE_OPAQUE)
+        shape.arguments = interner_add(&process->handle_lists, given->arguments,
+                                       given->arity * sizeof *given->arguments);
+    describe_type(process, given->handle, shape);
 }
 
-void on_bulk_type(struct process *process, const struct event *event, struct cursor *payload)
+/* What was taken in this epoch still holds. */
+static bool is_news(const struct process *process, uint64_t *epoch)
 {
-    (void)event;
-    uint32_t count = cursor_u32(payload);
-    cursor_skip(payload, sizeof(uint16_t)); /* the instance */
-    for (; count && cursor_ok(payload); count--)
-        read_type(process, payload);
+    bool is_due = *epoch != process->type_epoch;
+    if (is_due)
+        *epoch = process->type_epoch;
+    return is_due;
+}
+
+void on_bulk_type(struct process *process, const struct types_note *note)
+{
+    if (!is_news(process, &note->types->epoch))
+        return;
+    for (size_t i = 0; i < note->types->count; i++)
+        if (is_news(process, &note->types->items[i]->epoch))
+            take_type(process, note->types->items[i]);
 }
 
 static uint32_t snapshot_type(struct process *process, uint64_t handle, unsigned depth);

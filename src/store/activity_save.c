@@ -150,7 +150,7 @@ static uint32_t *key_stacks(const struct activity *activity, bool by_call, u32_v
 static bool is_cut_mark(const struct saver *saver, uint32_t method)
 {
     const struct model *model = saver->writer->model;
-    return strcmp(model_text(model, model_method(model, method)->name), LABEL_CUT) == 0;
+    return strcmp(model_name(model, model_method(model, method)->name), LABEL_CUT) == 0;
 }
 
 static void save_method_totals(const struct saver *saver, const uint64_t *subtotals)

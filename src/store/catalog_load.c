@@ -86,9 +86,9 @@ static void load_methods(struct catalog *catalog, struct store *store, struct mo
         method.token = (uint32_t)column_integer(&row);
         method.owner = column_reference(&row, &catalog->types);
         method.arguments = column_list(&row, catalog, model);
-        method.type_name = column_model_text(&row, model);
-        method.name = column_model_text(&row, model);
-        method.signature = column_model_text(&row, model);
+        method.type_name = model_add_name(model, column_text(&row));
+        method.name = model_add_name(model, column_text(&row));
+        method.signature = model_add_name(model, column_text(&row));
         *id = model_add_method(model, method);
     }
 }

@@ -81,9 +81,9 @@ static int64_t finish_insert(struct catalog_writer *writer, struct catalog_table
     return table->entries[id].id = sqlite3_last_insert_rowid(writer->store->database);
 }
 
-static void add_text(struct catalog_writer *writer, text_id text)
+static void add_text(struct catalog_writer *writer, const struct interner *texts, uint32_t id)
 {
-    struct bytes bytes = interner_bytes(&writer->model->texts, text);
+    struct bytes bytes = interner_bytes(texts, id);
     buffer_append(&writer->scratch, bytes.data, bytes.size + 1);
 }
 
@@ -93,7 +93,7 @@ int64_t catalog_save_assembly(struct catalog_writer *writer, uint32_t id)
     if (!id || table->entries[id].id)
         return table->entries[id].id;
     const struct model_assembly *assembly = model_assembly(writer->model, id);
-    add_text(writer, assembly->name);
+    add_text(writer, &writer->model->texts, assembly->name);
     buffer_append(&writer->scratch, assembly->pdb_id, sizeof assembly->pdb_id);
     buffer_u32(&writer->scratch, assembly->is_dynamic);
     if (find_or_begin(writer, table, id))
@@ -159,9 +159,9 @@ static void add_method_key(struct catalog_writer *writer, struct model_method ke
     buffer_u32(&writer->scratch, key.token);
     buffer_u64(&writer->scratch, writer->types.entries[key.owner].fingerprint);
     add_list(writer, type_table_list(&writer->model->types, key.arguments));
-    add_text(writer, key.type_name);
-    add_text(writer, key.name);
-    add_text(writer, key.signature);
+    add_text(writer, &writer->model->names, key.type_name);
+    add_text(writer, &writer->model->names, key.name);
+    add_text(writer, &writer->model->names, key.signature);
 }
 
 int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id)
@@ -186,9 +186,9 @@ int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id)
     bind_unless(&table->insert, method->token, 0);
     bind_unless(&table->insert, owner, 0);
     bind_list(writer, &table->insert, arguments);
-    bind_text(&table->insert, model_text(model, method->type_name));
-    bind_text(&table->insert, model_text(model, method->name));
-    bind_text(&table->insert, model_text(model, method->signature));
+    bind_text(&table->insert, model_name(model, method->type_name));
+    bind_text(&table->insert, model_name(model, method->name));
+    bind_text(&table->insert, model_name(model, method->signature));
     bind_integer(&table->insert, model_method_is_generic(model, id));
     writer->spelling.size = 0;
     model_spell_method(model, id, &writer->spelling);

@@ -40,7 +40,7 @@ void blocks_define_type(struct block_reader *reader, struct cursor *description)
         }
         *type = event_stream_define(stream, &described);
     }
-    *map_slot(&reader->types, id) = (uintptr_t)*type;
+    dense_map_set(&reader->types, id, (uintptr_t)*type);
 }
 
 static void read_metadata_table(struct block_reader *reader, struct cursor *body)
@@ -55,17 +55,19 @@ static void read_metadata_table(struct block_reader *reader, struct cursor *body
 
 struct event_stack *blocks_copy_stack(struct block_reader *reader, struct bytes addresses)
 {
-    size_t width = reader->stream->header.pointer_size, depth = addresses.size / width;
+    size_t width = reader->stream->header.pointer_size;
+    size_t depth = MIN_OF(addresses.size / width, reader->stream->frames_wanted);
     if (!depth)
         return NULL;
     struct event_stack *stack =
-        arena_new(&reader->region, 1, sizeof *stack + depth * sizeof *stack->addresses);
-    stack->depth = depth;
+        arena_take(&reader->region, sizeof *stack + depth * sizeof *stack->addresses);
+    *stack = (struct event_stack){.depth = depth};
+    struct cursor narrow = cursor_over(addresses, 0);
     if (width == sizeof(uint64_t))
         memcpy(stack->addresses, addresses.data, depth * width);
     else
         for (size_t i = 0; i < depth; i++)
-            memcpy(&stack->addresses[i], addresses.data + i * width, sizeof(uint32_t));
+            stack->addresses[i] = cursor_u32(&narrow);
     return stack;
 }
 
@@ -74,7 +76,7 @@ static void read_stacks(struct block_reader *reader, struct cursor *body)
     uint32_t id = cursor_u32(body);
     for (uint32_t count = cursor_u32(body); count && cursor_ok(body); count--) {
         struct bytes addresses = cursor_bytes(body, cursor_u32(body));
-        *map_slot(&reader->stacks, id++) = (uintptr_t)blocks_copy_stack(reader, addresses);
+        dense_map_set(&reader->stacks, id++, (uintptr_t)blocks_copy_stack(reader, addresses));
     }
 }
 
@@ -100,19 +102,19 @@ static uint64_t read_thread_position(struct block_reader *reader, struct cursor 
 static npgo_error *read_sequence_point(struct block_reader *reader, struct cursor *body)
 {
     TRY(event_stream_end_region(reader->stream, &reader->region));
-    map_clear(&reader->stacks);
-    map_clear(&reader->activities);
+    dense_map_clear(&reader->stacks);
+    dense_map_clear(&reader->activities);
     cursor_skip(body, sizeof(uint64_t)); /* its time */
     uint32_t flags = has_tables(reader) ? cursor_u32(body) : 0;
     for (uint32_t count = cursor_u32(body); count && cursor_ok(body); count--)
         read_thread_position(reader, body);
     if (flags & FORGET_THREADS) {
-        map_clear(&reader->thread_ids);
-        map_clear(&reader->thread_processes);
+        dense_map_clear(&reader->thread_ids);
+        dense_map_clear(&reader->thread_processes);
         map_clear(&reader->sequence_numbers);
     }
     if (flags & FORGET_METADATA)
-        map_clear(&reader->types);
+        dense_map_clear(&reader->types);
     return NULL;
 }
 
@@ -135,8 +137,8 @@ static void read_thread(struct block_reader *reader, struct cursor *row)
             understood = false;
         }
     }
-    *map_slot(&reader->thread_ids, index) = id;
-    *map_slot(&reader->thread_processes, index) = process;
+    dense_map_set(&reader->thread_ids, index, id);
+    dense_map_set(&reader->thread_processes, index, process);
     if (name)
         event_stream_name_thread(reader->stream, (uint32_t)process, id, name);
 }
@@ -154,8 +156,8 @@ static void read_removed_threads(struct block_reader *reader, struct cursor *bod
 {
     while (cursor_left(body)) {
         uint64_t index = read_thread_position(reader, body);
-        map_remove(&reader->thread_ids, index);
-        map_remove(&reader->thread_processes, index);
+        dense_map_set(&reader->thread_ids, index, 0);
+        dense_map_set(&reader->thread_processes, index, 0);
         map_remove(&reader->sequence_numbers, index);
     }
 }
@@ -187,7 +189,7 @@ static void read_labels(struct block_reader *reader, struct cursor *body)
             kind = cursor_u8(body);
             read_label(body, kind & ~LABEL_IS_LAST, activity);
         }
-        *map_slot(&reader->activities, id++) = (uintptr_t)activity;
+        dense_map_set(&reader->activities, id++, (uintptr_t)activity);
     }
 }
 
@@ -201,7 +203,7 @@ npgo_error *blocks_read(struct block_reader *reader, enum block_kind kind, struc
         return read_sequence_point(reader, body);
     if (kind == BLOCK_METADATA)
         read_metadata_table(reader, body);
-    else if (kind == BLOCK_STACKS && reader->stream->wants_stacks)
+    else if (kind == BLOCK_STACKS && reader->stream->frames_wanted)
         read_stacks(reader, body);
     else if (kind == BLOCK_THREADS)
         read_threads(reader, body);
@@ -214,13 +216,13 @@ npgo_error *blocks_read(struct block_reader *reader, enum block_kind kind, struc
 
 void blocks_free(struct block_reader *reader)
 {
-    map_free(&reader->types);
+    dense_map_free(&reader->types);
     interner_free(&reader->descriptions);
     vec_free(&reader->described);
     map_free(&reader->sequence_numbers);
-    map_free(&reader->thread_ids);
-    map_free(&reader->thread_processes);
-    map_free(&reader->stacks);
-    map_free(&reader->activities);
+    dense_map_free(&reader->thread_ids);
+    dense_map_free(&reader->thread_processes);
+    dense_map_free(&reader->stacks);
+    dense_map_free(&reader->activities);
     arena_free(&reader->region);
 }

@@ -23,13 +23,13 @@ enum { NETPERF_VERSION = 3, FIRST_TABLE_VERSION = 6 };
 /* The tables that events refer to. Zero it and set `stream`. */
 struct block_reader {
     struct event_stream *stream;
-    struct map types;             /* metadata id -> struct event_type * */
+    struct dense_map types;       /* metadata id -> struct event_type * */
     struct interner descriptions; /* so that metadata sent again gives the same type */
     VEC(struct event_type *) described;
     struct map sequence_numbers; /* capturing thread -> the last seen */
-    struct map thread_ids, thread_processes;
-    struct map stacks, activities; /* id -> an object in `region` */
-    struct arena region;           /* lasts until the next sequence point */
+    struct dense_map thread_ids, thread_processes;
+    struct dense_map stacks, activities; /* id -> an object in `region` */
+    struct arena region;                 /* lasts until the next sequence point */
 };
 
 /* A block that cannot be read to its end leaves `body` failed. Errors come only from sinks. */

@@ -93,7 +93,7 @@ struct event_type {
 };
 
 /* Return addresses, innermost first. Events with one stack often share one of these, so the model
- * may leave in `memo` what it made of it. */
+ * may leave in `memo` what it made of it as an event arrived. */
 struct event_stack {
     uint64_t memo;
     size_t depth;
@@ -114,6 +114,17 @@ struct event {
     uint64_t offset;           /* of the payload in its file, for messages */
     struct event_stack *stack; /* NULL if it has none, or no sink wants stacks */
     struct event_activity activity;
+};
+
+/* What one sink keeps of an event while events are put in time order. The sink's own bytes follow.
+ */
+struct note {
+    int64_t time;
+    uint32_t size; /* with this head */
+    uint32_t process;
+    uint32_t type_index;
+    uint16_t known; /* enum known_event */
+    uint16_t sink;
 };
 
 struct trace_header {

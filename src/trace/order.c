@@ -1,31 +1,32 @@
 #include "trace/order.h"
 
-/* A long run is kept in pieces, so that memory is reused while it is still being read. */
-enum { RUN_SIZE = 1 << 16, PREFETCH_DISTANCE = 2048 };
+/* A long run is kept in pieces, so that memory is reused while it is still being read. Most end
+ * before their buffer doubles once more. */
+enum { RUN_SIZE = 30 << 10, PREFETCH_DISTANCE = 2048 };
 
-static size_t record_size(const struct event *event)
+static struct note *next_note(const struct note_run *run)
 {
-    return sizeof *event + align_up(event->payload.size, _Alignof(struct event));
+    return (struct note *)(run->notes.data + run->next);
 }
 
-static bool comes_before(const struct event_run *a, const struct event_run *b)
+static bool comes_before(const struct note_run *a, const struct note_run *b)
 {
     return a->next_time != b->next_time ? a->next_time < b->next_time : a->number < b->number;
 }
 
-static void heap_add(struct event_queue *queue, struct event_run *run)
+static void heap_add(struct note_queue *queue, struct note_run *run)
 {
     vec_push(&queue->heap, run);
-    struct event_run **heap = queue->heap.items;
+    struct note_run **heap = queue->heap.items;
     size_t at = queue->heap.count - 1;
     for (; at && comes_before(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = run;
 }
 
-static void heap_replace_top(struct event_queue *queue, struct event_run *run)
+static void heap_replace_top(struct note_queue *queue, struct note_run *run)
 {
-    struct event_run **heap = queue->heap.items;
+    struct note_run **heap = queue->heap.items;
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < queue->heap.count; at = child) {
         child += child + 1 < queue->heap.count && comes_before(heap[child + 1], heap[child]);
@@ -36,71 +37,70 @@ static void heap_replace_top(struct event_queue *queue, struct event_run *run)
     heap[at] = run;
 }
 
-static struct event_run *start_run(run_list *runs, run_list *spare, int64_t time)
+static struct note_run *start_run(run_list *runs, run_list *spare)
 {
-    struct event_run *run = spare->count ? spare->items[--spare->count] : NEW(struct event_run);
+    struct note_run *run = spare->count ? spare->items[--spare->count] : NEW(struct note_run);
     /* Another core has just read this memory. Clearing it takes it back in one sweep, where each of
      * the small copies to come would wait for its own line. */
-    if (run->records.size)
-        memset(run->records.data, 0, run->records.size);
-    run->records.size = run->next = 0;
-    run->next_time = time;
+    if (run->notes.size)
+        memset(run->notes.data, 0, run->notes.size);
+    run->notes.size = run->next = 0;
     return vec_push(runs, run);
 }
 
-size_t run_list_add(run_list *runs, run_list *spare, const struct event *event)
+struct buffer *run_list_room(run_list *runs, run_list *spare, int64_t time)
 {
-    size_t size = record_size(event);
-    struct event_run *run = runs->count ? *vec_last(runs) : NULL;
-    if (!run || event->time < run->last_time || run->records.size + size >= RUN_SIZE)
-        run = start_run(runs, spare, event->time);
-    run->last_time = event->time;
-    uint8_t *record = buffer_extend(&run->records, size);
-    memcpy(record, event, sizeof *event);
-    memcpy(record + sizeof *event, event->payload.data, event->payload.size);
-    return size;
+    struct note_run *run = runs->count ? *vec_last(runs) : NULL;
+    if (!run || time < run->last_time || run->notes.size >= RUN_SIZE)
+        run = start_run(runs, spare);
+    run->last_time = time;
+    return &run->notes;
 }
 
-void event_queue_take(struct event_queue *queue, run_list *runs)
+void note_queue_take(struct note_queue *queue, run_list *runs)
 {
     VEC_EACH (run, runs) {
+        if (!(*run)->notes.size) {
+            vec_push(&queue->emptied, *run);
+            continue;
+        }
         (*run)->number = queue->runs_taken++;
+        (*run)->next_time = next_note(*run)->time;
         heap_add(queue, *run);
     }
     runs->count = 0;
 }
 
-const struct event *event_queue_pop(struct event_queue *queue, int64_t limit)
+struct note *note_queue_pop(struct note_queue *queue, int64_t limit)
 {
-    struct event_run *run = queue->heap.count ? queue->heap.items[0] : NULL;
+    struct note_run *run = queue->heap.count ? queue->heap.items[0] : NULL;
     if (!run || run->next_time > limit)
         return NULL;
-    struct event *event = (struct event *)(run->records.data + run->next);
-    event->payload.data = (const uint8_t *)(event + 1);
-    run->next += record_size(event);
-    if (run->next < run->records.size) {
-        for (size_t at = run->next - record_size(event); at < run->next; at += CACHE_LINE_SIZE)
-            __builtin_prefetch(run->records.data +
-                               MIN_OF(at + PREFETCH_DISTANCE, run->records.size));
-        run->next_time = ((const struct event *)(run->records.data + run->next))->time;
+    struct note *note = next_note(run);
+    size_t start = run->next;
+    run->next += align_up(note->size, _Alignof(struct note));
+    if (run->next < run->notes.size) {
+        for (size_t at = start; at < run->next; at += CACHE_LINE_SIZE)
+            __builtin_prefetch(run->notes.data + MIN_OF(at + PREFETCH_DISTANCE, run->notes.size));
+        run->next_time = next_note(run)->time;
     } else {
         vec_push(&queue->emptied, run);
         run = queue->heap.items[--queue->heap.count];
     }
     heap_replace_top(queue, run);
-    return event;
+    return note;
 }
 
 void run_list_free(run_list *runs)
 {
     VEC_EACH (run, runs) {
-        buffer_free(&(*run)->records);
+        buffer_free(&(*run)->notes);
         free(*run);
     }
     vec_free(runs);
 }
 
-void event_queue_free(struct event_queue *queue)
+void note_queue_free(struct note_queue *queue)
 {
     run_list_free(&queue->heap);
     run_list_free(&queue->emptied);

@@ -4,10 +4,9 @@
 
 #include <uv.h>
 
-/* A runtime ends a region every 10 MB or so, and none of it can be delivered before then. The
- * batches hold about as much, so that the source can read one region while the last is delivered.
- */
-enum { BATCH_SIZE = 1 << 19, BATCH_COUNT = 12 };
+/* A runtime ends a region every few megabytes, and little of it can be delivered before then. The
+ * batches hold a region's notes, so that the source can read one while the last is delivered. */
+enum { BATCH_SIZE = 1 << 17, BATCH_COUNT = 16 };
 /* A file that never settles its events is sorted in stretches of this size. */
 enum { MOST_BYTES_UNSETTLED = 64 << 20 };
 
@@ -36,7 +35,7 @@ struct relay {
     /* The deliverer's own. */
     relay_delivery *deliver;
     void *context;
-    struct event_queue queue;
+    struct note_queue queue;
 };
 
 struct relay *relay_new(relay_delivery *deliver, void *context, bool may_use_thread)
@@ -66,9 +65,9 @@ static void hand_back_runs(struct relay *relay)
 
 static npgo_error *deliver_batch(struct relay *relay, struct batch *batch)
 {
-    event_queue_take(&relay->queue, &batch->runs);
-    for (const struct event *event; (event = event_queue_pop(&relay->queue, batch->settled));) {
-        TRY(relay->deliver(relay->context, event));
+    note_queue_take(&relay->queue, &batch->runs);
+    for (struct note *note; (note = note_queue_pop(&relay->queue, batch->settled));) {
+        TRY(relay->deliver(relay->context, note));
         if (relay->queue.emptied.count)
             hand_back_runs(relay);
     }
@@ -126,11 +125,15 @@ static npgo_error *send_batch(struct relay *relay)
     return failure;
 }
 
-npgo_error *relay_add(struct relay *relay, const struct event *event)
+struct buffer *relay_room(struct relay *relay, int64_t time)
 {
-    size_t size = run_list_add(&filling(relay)->runs, &relay->spare, event);
-    relay->batch_bytes += size;
-    relay->unsettled_bytes += size;
+    return run_list_room(&filling(relay)->runs, &relay->spare, time);
+}
+
+npgo_error *relay_add(struct relay *relay, size_t bytes_appended)
+{
+    relay->batch_bytes += bytes_appended;
+    relay->unsettled_bytes += bytes_appended;
     if (relay->batch_bytes < BATCH_SIZE)
         return NULL;
     if (relay->may_use_thread && !relay->has_thread)
@@ -185,7 +188,7 @@ void relay_free(struct relay *relay)
     }
     run_list_free(&relay->spare);
     run_list_free(&relay->returned);
-    event_queue_free(&relay->queue);
+    note_queue_free(&relay->queue);
     npgo_error_free(relay->failure);
     uv_cond_destroy(&relay->changed);
     uv_mutex_destroy(&relay->lock);

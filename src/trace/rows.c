@@ -83,7 +83,7 @@ static inline void read_plain_row(struct cursor *body, bool has_tables, struct r
 
 static struct event_type *find_type(struct block_reader *reader, uint32_t id, uint64_t offset)
 {
-    struct event_type *type = (struct event_type *)map_get(&reader->types, id);
+    struct event_type *type = (struct event_type *)dense_map_get(&reader->types, id);
     if (!type) {
         reader->stream->lost_events++;
         event_stream_note_damage(
@@ -93,30 +93,27 @@ static struct event_type *find_type(struct block_reader *reader, uint32_t id, ui
     return type;
 }
 
-static inline struct event event_of(const struct block_reader *reader,
-                                    const struct event_type *type, const struct row *row)
+/* In place: a copy of fields that were only just written would stall the processor. */
+static inline void fill_event(struct event *event, const struct block_reader *reader,
+                              const struct event_type *type, const struct row *row)
 {
-    struct event event = {
-        .type = type,
-        .time = event_stream_time(reader->stream, row->ticks),
-        .thread = row->thread,
-        .process = reader->stream->header.process,
-        .processor = row->processor,
-        .payload = {row->payload.at, cursor_left(&row->payload)},
-        .offset = row->payload.origin,
-        .activity = row->activity,
-    };
-    if (reader->stream->wants_stacks)
-        event.stack = (struct event_stack *)map_get(&reader->stacks, row->stack_id);
-    if (reader->stream->header.version >= FIRST_TABLE_VERSION) {
-        event.thread = map_get(&reader->thread_ids, row->thread);
-        event.process = (uint32_t)map_get(&reader->thread_processes, row->thread);
-        const struct event_activity *labelled =
-            (void *)map_get(&reader->activities, row->labels_id);
-        if (labelled)
-            event.activity = *labelled;
-    }
-    return event;
+    event->type = type;
+    event->time = event_stream_time(reader->stream, row->ticks);
+    event->thread = row->thread;
+    event->process = reader->stream->header.process;
+    event->processor = row->processor;
+    event->payload = (struct bytes){row->payload.at, cursor_left(&row->payload)};
+    event->offset = row->payload.origin;
+    event->activity = row->activity;
+    event->stack = (struct event_stack *)dense_map_get(&reader->stacks, row->stack_id);
+    if (reader->stream->header.version < FIRST_TABLE_VERSION)
+        return;
+    event->thread = dense_map_get(&reader->thread_ids, row->thread);
+    event->process = (uint32_t)dense_map_get(&reader->thread_processes, row->thread);
+    const struct event_activity *labelled =
+        (void *)dense_map_get(&reader->activities, row->labels_id);
+    if (labelled)
+        event->activity = *labelled;
 }
 
 /* What stays the same from row to row is looked up only when it changes. */
@@ -154,7 +151,8 @@ static inline npgo_error *take_row(struct block_reader *reader, struct stretch *
         return NULL;
     last->type->count++;
     if (last->type->sinks) {
-        struct event event = event_of(reader, last->type, row);
+        struct event event;
+        fill_event(&event, reader, last->type, row);
         TRY(event_stream_emit(reader->stream, &event));
     }
     if (row->is_sorted)
@@ -210,8 +208,9 @@ static npgo_error *take_netperf_row(struct block_reader *reader, const struct ro
     extend_duration(reader->stream, row->ticks);
     if (!type->sinks)
         return NULL;
-    struct event event = event_of(reader, type, row);
-    event.stack = reader->stream->wants_stacks ? blocks_copy_stack(reader, stack) : NULL;
+    struct event event;
+    fill_event(&event, reader, type, row);
+    event.stack = blocks_copy_stack(reader, stack);
     return event_stream_emit(reader->stream, &event);
 }
 

@@ -7,7 +7,7 @@ void event_stream_add_sink(struct event_stream *stream, struct event_sink sink)
     if (stream->sink_count == MOST_SINKS)
         abort();
     stream->sinks[stream->sink_count++] = sink;
-    stream->wants_stacks |= sink.wants_stacks;
+    stream->frames_wanted = MAX_OF(stream->frames_wanted, sink.frames_wanted);
 }
 
 uint64_t event_stream_count(const struct event_stream *stream)
@@ -29,6 +29,7 @@ void event_stream_free(struct event_stream *stream)
     if (stream->relay)
         relay_free(TAKE(stream->relay));
     npgo_error_free(TAKE(stream->bad_event));
+    buffer_free(&stream->unordered_notes);
     vec_free(&stream->types);
     arena_free(&stream->arena);
     free(TAKE(stream->damage));
@@ -67,23 +68,68 @@ void event_stream_name_thread(struct event_stream *stream, uint32_t process, uin
             stream->sinks[i].on_thread_name(stream->sinks[i].context, process, thread, name);
 }
 
-static npgo_error *deliver(void *context, const struct event *event)
+/* For a sink that does not condense. */
+struct whole_event {
+    struct note head;
+    struct event event;
+    uint8_t payload[];
+};
+
+static npgo_error *deliver(void *context, struct note *note)
 {
-    const struct event_stream *stream = context;
-    for (uint32_t sinks = event->type->sinks; sinks; sinks &= sinks - 1) {
-        const struct event_sink *sink = &stream->sinks[__builtin_ctz(sinks)];
-        TRY(sink->on_event(sink->context, event));
+    const struct event_sink *sink = &((const struct event_stream *)context)->sinks[note->sink];
+    if (sink->condense)
+        return sink->on_note(sink->context, note);
+    struct whole_event *whole = (struct whole_event *)note;
+    whole->event.payload.data = whole->payload;
+    return sink->on_event(sink->context, &whole->event);
+}
+
+/* Returns the bytes that it appended. */
+static size_t write_note(const struct event_stream *stream, unsigned sink_index,
+                         const struct event *event, struct buffer *out)
+{
+    const struct event_sink *sink = &stream->sinks[sink_index];
+    size_t start = out->size;
+    if (sink->condense) {
+        sink->condense(sink->context, event, out);
+    } else {
+        BUFFER_NEW(out, struct whole_event)->event = *event;
+        buffer_append(out, event->payload.data, event->payload.size);
     }
-    return NULL;
+    size_t size = out->size - start;
+    if (!size)
+        return 0;
+    *(struct note *)(out->data + start) =
+        (struct note){event->time,        (uint32_t)size,     event->process,
+                      event->type->index, event->type->known, (uint16_t)sink_index};
+    buffer_extend(out, align_up(size, _Alignof(struct note)) - size);
+    return out->size - start;
+}
+
+static npgo_error *emit_now(struct event_stream *stream, unsigned sink, const struct event *event)
+{
+    struct buffer *out = &stream->unordered_notes;
+    out->size = 0;
+    return write_note(stream, sink, event, out) ? deliver(stream, (struct note *)out->data) : NULL;
+}
+
+static npgo_error *emit_in_order(struct event_stream *stream, unsigned sink,
+                                 const struct event *event)
+{
+    if (!stream->relay)
+        stream->relay = relay_new(deliver, stream, stream->may_use_thread);
+    struct buffer *out = relay_room(stream->relay, event->time);
+    return relay_add(stream->relay, write_note(stream, sink, event, out));
 }
 
 npgo_error *event_stream_emit(struct event_stream *stream, const struct event *event)
 {
-    if (stream->unordered)
-        return deliver(stream, event);
-    if (!stream->relay)
-        stream->relay = relay_new(deliver, stream, stream->may_use_thread);
-    return relay_add(stream->relay, event);
+    for (uint32_t sinks = event->type->sinks; sinks; sinks &= sinks - 1) {
+        unsigned sink = (unsigned)__builtin_ctz(sinks);
+        TRY(stream->unordered ? emit_now(stream, sink, event) : emit_in_order(stream, sink, event));
+    }
+    return NULL;
 }
 
 npgo_error *event_stream_settle(struct event_stream *stream, int64_t time)

@@ -18,7 +18,13 @@ struct event_sink {
     /* Optional. */
     npgo_error *(*on_header)(void *context, const struct trace_header *header);
     void (*on_thread_name)(void *context, uint32_t process, uint64_t thread, const char *name);
-    bool wants_stacks;
+    size_t frames_wanted; /* of each stack, from its top; it may get more */
+
+    /* In place of on_event, for a sink that can do much of its work as events arrive, in no order,
+     * and so have less to carry. `condense` appends a struct that starts with a struct note, which
+     * the stream fills in, or appends nothing. It may run while on_note does. */
+    void (*condense)(void *context, const struct event *event, struct buffer *out);
+    npgo_error *(*on_note)(void *context, const struct note *note);
 };
 
 enum { MOST_SINKS = 4 };
@@ -26,8 +32,9 @@ enum { MOST_SINKS = 4 };
 struct event_stream {
     const provider_list *filter; /* NULL keeps everything */
     bool unordered;              /* deliver events as they arrive, with no delay */
-    /* The sinks' on_event may run on another thread than the source, though never at the same time
-     * as another call to a sink. A source that stops early calls event_stream_wait. */
+    /* The sinks' on_event and on_note may run on another thread than the source, though never at
+     * the same time as another call to a sink but `condense`. A source that stops early calls
+     * event_stream_wait. */
     bool may_use_thread;
 
     struct trace_header header;
@@ -39,15 +46,16 @@ struct event_stream {
 
     struct event_sink sinks[MOST_SINKS];
     size_t sink_count;
-    bool wants_stacks;
+    size_t frames_wanted;
     struct relay *relay;
+    struct buffer unordered_notes;
     npgo_error *bad_event;
     struct arena arena; /* holds the types; a source builds their names and fields here too */
 };
 
 void event_stream_add_sink(struct event_stream *stream, struct event_sink sink);
 uint64_t event_stream_count(const struct event_stream *stream);
-/* For a sink's on_event: like event_stream_note_damage. */
+/* For a sink's on_event or on_note: like event_stream_note_damage. */
 void event_stream_note_bad_event(struct event_stream *stream, npgo_error *damage);
 void event_stream_wait(struct event_stream *stream);
 void event_stream_free(struct event_stream *stream);

@@ -39,8 +39,8 @@ static npgo_error *print_trace(const char *path)
     AUTO(file_contents_free) struct file_contents file = {0};
     TRY(file_load(path, &file));
     AUTO(event_stream_free) struct event_stream stream = {0};
-    event_stream_add_sink(&stream,
-                          (struct event_sink){NULL, wants_all, print_event, .wants_stacks = true});
+    event_stream_add_sink(
+        &stream, (struct event_sink){NULL, wants_all, print_event, .frames_wanted = SIZE_MAX});
     AUTO_PTR(nettrace_free) struct nettrace *reader = nettrace_new(&stream);
     TRY(nettrace_feed(reader, file.bytes));
     return nettrace_finish(reader);

@@ -6,9 +6,9 @@
 static char *spell(const char *type, const char *name, const char *signature)
 {
     AUTO(model_free) struct model model = {0};
-    struct model_method method = {IDENTITY_NAME, .type_name = model_add_text(&model, type)};
-    method.name = model_add_text(&model, name);
-    method.signature = model_add_text(&model, signature);
+    struct model_method method = {IDENTITY_NAME, .type_name = model_add_name(&model, type)};
+    method.name = model_add_name(&model, name);
+    method.signature = model_add_name(&model, signature);
     struct buffer out = {0};
     model_spell_method(&model, model_add_method(&model, method), &out);
     return buffer_take_string(&out);

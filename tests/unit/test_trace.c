@@ -20,7 +20,7 @@ static bool wants_all(void *context, const struct event_type *type)
     return true;
 }
 
-static npgo_error *note_event(void *context, const struct event *event)
+static npgo_error *record_event(void *context, const struct event *event)
 {
     struct reading *reading = context;
     reading->in_order &= !reading->delivered++ || event->time >= reading->latest;
@@ -39,7 +39,7 @@ static struct reading read_in_pieces(struct bytes trace, struct random *random,
     struct reading reading = {.in_order = true};
     AUTO(event_stream_free) struct event_stream stream = {.may_use_thread = random != NULL};
     event_stream_add_sink(
-        &stream, (struct event_sink){&reading, wants_all, note_event, .wants_stacks = true});
+        &stream, (struct event_sink){&reading, wants_all, record_event, .frames_wanted = SIZE_MAX});
     AUTO_PTR(nettrace_free) struct nettrace *reader = nettrace_new(&stream);
     AUTO_PTR(npgo_error_free) npgo_error *error = NULL;
     for (struct cursor rest = cursor_over(trace, 0); cursor_left(&rest) && !error;) {
@@ -125,25 +125,29 @@ START_TEST(changed_bytes_never_crash_the_reader)
 
 START_TEST(the_queue_sorts_stably)
 {
-    AUTO(event_queue_free) struct event_queue queue = {0};
+    AUTO(note_queue_free) struct note_queue queue = {0};
     AUTO(run_list_free) run_list runs = {0};
     struct random random = {_i};
-    for (uint64_t serial = 0; serial < 3000; serial++) {
-        struct event event = {.time = (int64_t)random_below(&random, 50), .thread = serial};
-        event.payload = (struct bytes){(const uint8_t *)&serial, serial % sizeof serial + 1};
-        run_list_add(&runs, &queue.emptied, &event);
+    for (uint32_t serial = 0; serial < 3000; serial++) {
+        uint32_t tail = serial % 20;
+        struct note note = {(int64_t)random_below(&random, 50), sizeof note + tail, serial};
+        struct buffer *out = run_list_room(&runs, &queue.emptied, note.time);
+        if (serial % 3 == 0) /* a sink may find nothing to note */
+            continue;
+        buffer_append(out, &note, sizeof note);
+        buffer_zeros(out, align_up(tail, _Alignof(struct note)));
     }
-    event_queue_take(&queue, &runs);
-    struct event last = {.time = -1};
+    note_queue_take(&queue, &runs);
+    struct note last = {.time = -1};
     size_t count = 0;
     for (int64_t limit = 10; limit <= 50; limit += 10)
-        for (const struct event *event; (event = event_queue_pop(&queue, limit)); count++) {
-            ck_assert(event->time <= limit && event->payload.data[0] == (uint8_t)event->thread);
-            ck_assert(event->time > last.time ||
-                      (event->time == last.time && event->thread > last.thread));
-            last = *event;
+        for (const struct note *note; (note = note_queue_pop(&queue, limit)); count++) {
+            ck_assert(note->time <= limit && note->size == sizeof *note + note->process % 20);
+            ck_assert(note->time > last.time ||
+                      (note->time == last.time && note->process > last.process));
+            last = *note;
         }
-    ck_assert_uint_eq(count, 3000);
+    ck_assert_uint_eq(count, 2000);
 }
 
 START_TEST(every_built_in_layout_parses)

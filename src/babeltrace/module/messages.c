@@ -268,7 +268,7 @@ static bool wants_all(void *context, const struct event_type *type)
 
 struct event_sink messages_sink(struct messages *messages)
 {
-    return (struct event_sink){messages, wants_all, on_event, on_header, .wants_stacks = true};
+    return (struct event_sink){messages, wants_all, on_event, on_header, .frames_wanted = SIZE_MAX};
 }
 
 void messages_end(struct messages *messages)

@@ -82,7 +82,7 @@ static struct event_stack *read_stack(struct reader *reader, const bt_event *eve
     const bt_field *addresses = context_member(event, CONTEXT_STACK);
     size_t depth =
         packing_is(addresses, BT_FIELD_CLASS_TYPE_ARRAY) ? bt_field_array_get_length(addresses) : 0;
-    if (!depth || !reader->stream->wants_stacks)
+    if (!depth || !reader->stream->frames_wanted)
         return NULL;
     reader->stack.size = 0;
     buffer_append(&reader->stack, &(struct event_stack){.depth = depth},

@@ -113,7 +113,7 @@ npgo_error *ctf_begin_writing(const char *folder, struct event_stream *stream,
                                bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL))
         return graph_error(CANNOT_WRITE);
     event_stream_add_sink(
-        stream, (struct event_sink){writer, wants, on_event, on_header, .wants_stacks = true});
+        stream, (struct event_sink){writer, wants, on_event, on_header, .frames_wanted = SIZE_MAX});
     return run_burst(writer); /* which makes the iterator that messages belong to */
 }
 

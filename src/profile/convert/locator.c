@@ -162,7 +162,7 @@ static size_t count_fitting_names(const struct model *model, const struct traced
     VEC_EACH (id, &traced->methods) {
         const struct model_method *method = model_method(model, *id);
         count +=
-            strcmp(metadata_name_of(file, method->token), model_text(model, method->name)) == 0;
+            strcmp(metadata_name_of(file, method->token), model_name(model, method->name)) == 0;
     }
     return count;
 }

@@ -24,7 +24,7 @@ static bool has_modifiers(const struct signature *signature)
 static bool has_traced_name(const struct model *model, const struct model_method *traced,
                             const struct metadata *file, uint32_t token)
 {
-    return strcmp(metadata_name_of(file, token), model_text(model, traced->name)) == 0;
+    return strcmp(metadata_name_of(file, token), model_name(model, traced->name)) == 0;
 }
 
 /* Decoding and comparing signatures is most of the work, and needs no other evidence. */
@@ -42,7 +42,7 @@ static npgo_error *check_own_tokens(void *context, size_t job, unsigned worker)
             !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
             continue;
         const struct method *method = resolve_method(assembly, traced->token, NULL);
-        if (method && traced_signature_matches(model_text(model, traced->signature),
+        if (method && traced_signature_matches(model_name(model, traced->signature),
                                                method->declared, &scratch))
             resolver->at_own_token[id] = method;
     }
@@ -70,7 +70,7 @@ static const struct method *described_at(struct resolver *resolver,
     const struct method *method = method_at(owner, token, NULL);
     if (!fits_arity(model, traced, method))
         return NULL;
-    if (traced_signature_matches(model_text(model, traced->signature), method->declared,
+    if (traced_signature_matches(model_name(model, traced->signature), method->declared,
                                  &resolver->scratch))
         return method;
     /* Runtimes before .NET 5 lose their place in a signature at a custom modifier. */
@@ -185,7 +185,7 @@ static struct resolved_method weigh(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
     if (traced->identity == IDENTITY_DYNAMIC ||
-        strcmp(model_text(resolver->model, traced->type_name), "dynamicClass") == 0)
+        strcmp(model_name(resolver->model, traced->type_name), "dynamicClass") == 0)
         return failed(NPGO_OMITTED_DYNAMIC, 0);
     if (resolver_is_mono(resolver, traced))
         return resolver_weigh_mono(resolver, traced);

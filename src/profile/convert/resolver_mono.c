@@ -17,7 +17,7 @@ static struct resolved_method failed(enum npgo_omission omission, uint32_t culpr
 /* CoreCLR puts spaces before the parameters. Without rundown, nothing else tells the two apart. */
 bool resolver_is_mono(const struct resolver *resolver, const struct model_method *traced)
 {
-    const char *signature = model_text(resolver->model, traced->signature);
+    const char *signature = model_name(resolver->model, traced->signature);
     const char *open = strchr(signature, '(');
     return traced->name && open && open > signature && !strstr(signature, " (");
 }
@@ -51,7 +51,7 @@ static void spell_type(struct buffer *out, const struct type *type)
 static const char *after_type(struct resolver *resolver, const struct model_method *traced,
                               const struct type *type)
 {
-    const char *name = model_text(resolver->model, traced->type_name);
+    const char *name = model_name(resolver->model, traced->type_name);
     resolver->scratch.size = 0;
     spell_type(&resolver->scratch, type);
     size_t size = resolver->scratch.size;
@@ -78,7 +78,7 @@ static bool is_named_owner(struct resolver *resolver, const struct model_method 
 static const struct type *search_owner(struct resolver *resolver, const struct model_method *traced)
 {
     const struct assembly *assembly = resolver->assemblies[traced->assembly];
-    const char *name = model_text(resolver->model, traced->type_name);
+    const char *name = model_name(resolver->model, traced->type_name);
     struct token_range tokens = metadata_all(assembly_metadata(assembly), TABLE_TYPE_DEF);
     for (uint32_t token = tokens.first; token < tokens.end; token++) {
         const char *own = metadata_name_of(assembly_metadata(assembly), token);
@@ -129,7 +129,7 @@ struct resolved_method resolver_weigh_mono(struct resolver *resolver,
     if (!assembly)
         return (struct resolved_method){NULL, resolver_doubt(resolver, traced->assembly)};
     const struct metadata *file = assembly_metadata(assembly);
-    const char *name = model_text(resolver->model, traced->name);
+    const char *name = model_name(resolver->model, traced->name);
     const struct type *owner = resolve_type(assembly, metadata_owner_of(file, traced->token), NULL);
     if (!is_named_owner(resolver, traced, owner) ||
         strcmp(metadata_name_of(file, traced->token), name) != 0) {
@@ -168,7 +168,7 @@ static bool has_traced_signature(struct resolver *resolver, const struct model_m
     resolver->scratch.size = 0;
     return mono_spell_signature(&resolver->scratch, method) &&
            strcmp(buffer_string(&resolver->scratch),
-                  model_text(resolver->model, traced->signature)) == 0;
+                  model_name(resolver->model, traced->signature)) == 0;
 }
 
 struct resolved_method resolver_finish_mono(struct resolver *resolver,

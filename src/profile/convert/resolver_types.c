@@ -152,7 +152,7 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
     uint32_t number = interner_add(&resolver->owner_keys, key, sizeof key);
     if (number > resolver->owners.count) {
         const struct traced_type *traced =
-            traced_type_parse(model_text(resolver->model, method->type_name), &resolver->arena);
+            traced_type_parse(model_name(resolver->model, method->type_name), &resolver->arena);
         struct model_type guide = {MODEL_TYPE_DEFINITION, method->assembly};
         if (method->owner)
             guide = *type_table_type(&resolver->model->types, method->owner);

@@ -27,10 +27,10 @@ static void selector_free(struct selector *selector)
 void traced_method_spell(struct buffer *out, const struct model *model, uint32_t id)
 {
     const struct model_method *method = model_method(model, id);
-    const char *parameters = strchr(model_text(model, method->signature), '(');
+    const char *parameters = strchr(model_name(model, method->signature), '(');
     if (method->name)
-        buffer_format(out, "%s.%s%s", model_text(model, method->type_name),
-                      model_text(model, method->name), parameters ? parameters : "");
+        buffer_format(out, "%s.%s%s", model_name(model, method->type_name),
+                      model_name(model, method->name), parameters ? parameters : "");
     else
         buffer_format(out, "method 0x%08" PRIX32, method->token);
 }
