@@ -130,7 +130,7 @@ static inline void buffer_compressed(struct buffer *out, uint32_t value)
 /* A TypeDef, TypeRef or TypeSpec token inside a signature. */
 static inline uint32_t cursor_type_token(struct cursor *cursor)
 {
-    return column_decode(TABLE_TYPE_DEF, COLUMN(type_def, extends), cursor_compressed(cursor));
+    return coded_index_decode(TYPE_DEF_OR_REF, cursor_compressed(cursor));
 }
 
 static inline void buffer_type_token(struct buffer *out, uint32_t token)

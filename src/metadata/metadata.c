@@ -138,37 +138,6 @@ void metadata_close(struct metadata *metadata)
     free(metadata);
 }
 
-/* The tables were held against the stream's size on opening; the caller has checked the token. */
-static uint32_t stored_value(const struct metadata *metadata, uint32_t token, unsigned column)
-{
-    const struct table_layout *layout = &metadata->layouts[token_table(token)];
-    const uint8_t *at = metadata->rows[token_table(token)] +
-                        (size_t)(token_row(token) - 1) * layout->row_size + layout->offsets[column];
-    uint32_t low = at[0] | (uint32_t)at[1] << 8;
-    return layout->widths[column] == 2 ? low : low | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
-}
-
-uint32_t metadata_column(const struct metadata *metadata, enum table table, uint32_t token,
-                         unsigned column)
-{
-    if (!metadata_has(metadata, table, token))
-        return 0;
-    return column_decode(table, column, stored_value(metadata, token, column));
-}
-
-void metadata_row(const struct metadata *metadata, enum table table, uint32_t token, void *row)
-{
-    for (unsigned i = 0; i < metadata->layouts[table].column_count; i++) {
-        uint32_t value = metadata_column(metadata, table, token, i);
-        memcpy((uint8_t *)row + i * sizeof value, &value, sizeof value);
-    }
-}
-
-const char *metadata_string(const struct metadata *metadata, uint32_t offset)
-{
-    return offset < metadata->strings.size ? (const char *)metadata->strings.data + offset : "";
-}
-
 struct bytes metadata_sized_item(struct bytes heap, uint32_t offset)
 {
     struct cursor in = cursor_over(heap, 0);
@@ -196,7 +165,7 @@ static uint32_t lower_bound(const struct metadata *metadata, enum table table, u
     struct token_range range = metadata_all(metadata, table);
     while (range.first < range.end) {
         uint32_t middle = range.first + (range.end - range.first) / 2;
-        if (stored_value(metadata, middle, column) < value)
+        if (metadata_stored(metadata, table, middle, column) < value)
             range.first = middle + 1;
         else
             range.end = middle;
@@ -211,30 +180,30 @@ struct token_range metadata_find(const struct metadata *metadata, enum table tab
     uint32_t end = metadata_all(metadata, table).end;
     struct token_range found;
     found.first = found.end = wanted ? lower_bound(metadata, table, column, wanted) : end;
-    while (found.end < end && stored_value(metadata, found.end, column) == wanted)
+    while (found.end < end && metadata_stored(metadata, table, found.end, column) == wanted)
         found.end++;
     return found;
 }
 
 /* A type's members run from its own list column up to the next type's. */
-static struct token_range members_of(const struct metadata *metadata, uint32_t type_def,
-                                     enum table members, unsigned column)
+static struct token_range members_of(const struct metadata *metadata, enum table members,
+                                     uint32_t first, uint32_t next)
 {
     uint32_t limit = metadata_all(metadata, members).end;
-    uint32_t first = metadata_column(metadata, TABLE_TYPE_DEF, type_def, column);
-    uint32_t next = metadata_column(metadata, TABLE_TYPE_DEF, type_def + 1, column);
     uint32_t end = next ? MIN_OF(next, limit) : limit;
     return (struct token_range){first ? MIN_OF(first, end) : end, end};
 }
 
 struct token_range metadata_fields_of(const struct metadata *metadata, uint32_t type_def)
 {
-    return members_of(metadata, type_def, TABLE_FIELD, COLUMN(type_def, field_list));
+    return members_of(metadata, TABLE_FIELD, metadata_type_def(metadata, type_def).field_list,
+                      metadata_type_def(metadata, type_def + 1).field_list);
 }
 
 struct token_range metadata_methods_of(const struct metadata *metadata, uint32_t type_def)
 {
-    return members_of(metadata, type_def, TABLE_METHOD_DEF, COLUMN(type_def, method_list));
+    return members_of(metadata, TABLE_METHOD_DEF, metadata_type_def(metadata, type_def).method_list,
+                      metadata_type_def(metadata, type_def + 1).method_list);
 }
 
 uint32_t metadata_owner_of(const struct metadata *metadata, uint32_t token)
@@ -269,9 +238,9 @@ static const char *string_column(const struct metadata *metadata, uint32_t token
                                  const uint8_t columns[TABLE_COUNT])
 {
     enum table table = token_table(token);
-    if (table >= TABLE_COUNT || !columns[table])
+    if (table >= TABLE_COUNT || !columns[table] || !metadata_has(metadata, table, token))
         return "";
-    return metadata_string(metadata, metadata_column(metadata, table, token, columns[table]));
+    return metadata_string(metadata, metadata_stored(metadata, table, token, columns[table]));
 }
 
 const char *metadata_name_of(const struct metadata *metadata, uint32_t token)

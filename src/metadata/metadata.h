@@ -46,24 +46,49 @@ static inline struct token_range metadata_all(const struct metadata *metadata, e
                                 token_of(table, 1) + metadata->row_counts[table]};
 }
 
-void metadata_row(const struct metadata *metadata, enum table table, uint32_t token, void *row);
-/* One column, which is quicker than the whole row. */
-uint32_t metadata_column(const struct metadata *metadata, enum table table, uint32_t token,
-                         unsigned column);
+/* The tables were held against the stream's size on opening; the caller has checked the token. */
+static inline uint32_t metadata_stored(const struct metadata *metadata, enum table table,
+                                       uint32_t token, unsigned column)
+{
+    const struct table_layout *layout = &metadata->layouts[table];
+    const uint8_t *at = metadata->rows[table] + (size_t)(token_row(token) - 1) * layout->row_size +
+                        layout->offsets[column];
+    uint32_t low = at[0] | (uint32_t)at[1] << 8;
+    return layout->widths[column] == 2 ? low : low | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
 
-/* struct type_def_row metadata_type_def(metadata, token), and its like for each table. */
+/* struct type_def_row metadata_type_def(metadata, token), and its like for each table. Being
+ * inlined, they read only the columns that the caller uses. */
+#define STORED metadata_stored(metadata, table, token, column++)
+#define NUMBER(bytes, name) row.name = STORED;
+#define HEAP(heap, name) row.name = STORED;
+#define ROW(target, name) row.name = row_index_decode(TABLE_##target, STORED);
+#define CODED(kind, name) row.name = coded_index_decode(kind, STORED);
 #define TABLE(constant, name, columns)                                                             \
-    static inline struct name##_row metadata_##name(const struct metadata *metadata,               \
-                                                    uint32_t token)                                \
+    __attribute__((always_inline)) static inline struct name##_row metadata_##name(                \
+        const struct metadata *metadata, uint32_t token)                                           \
     {                                                                                              \
-        struct name##_row row;                                                                     \
-        metadata_row(metadata, TABLE_##constant, token, &row);                                     \
+        const enum table table = TABLE_##constant;                                                 \
+        unsigned column = 0;                                                                       \
+        struct name##_row row = {0};                                                               \
+        if (metadata_has(metadata, table, token)) {                                                \
+            columns                                                                                \
+        }                                                                                          \
         return row;                                                                                \
     }
 #include "formats/metadata_tables.def"
 #undef TABLE
+#undef NUMBER
+#undef HEAP
+#undef ROW
+#undef CODED
+#undef STORED
 
-const char *metadata_string(const struct metadata *metadata, uint32_t offset);
+static inline const char *metadata_string(const struct metadata *metadata, uint32_t offset)
+{
+    return offset < metadata->strings.size ? (const char *)metadata->strings.data + offset : "";
+}
+
 struct bytes metadata_blob(const struct metadata *metadata, uint32_t offset);
 /* The UTF-16 of ldstr's token. */
 struct bytes metadata_user_string(const struct metadata *metadata, uint32_t token);

@@ -1,22 +1,6 @@
 /* The table schema as data, and the coded indexes of ECMA-335 II.24.2.6. */
 #include "metadata/tables.h"
 
-enum coded_index {
-    TYPE_DEF_OR_REF,
-    HAS_CONSTANT,
-    HAS_CUSTOM_ATTRIBUTE,
-    HAS_FIELD_MARSHAL,
-    HAS_DECL_SECURITY,
-    MEMBER_REF_PARENT,
-    HAS_SEMANTICS,
-    METHOD_DEF_OR_REF,
-    MEMBER_FORWARDED,
-    IMPLEMENTATION,
-    CUSTOM_ATTRIBUTE_TYPE,
-    RESOLUTION_SCOPE,
-    TYPE_OR_METHOD_DEF,
-};
-
 enum { MOST_TAGS = 22, UNUSED_TAG = 0xFF, NARROW_BITS = 16 };
 
 static const struct coding {
@@ -98,24 +82,13 @@ struct table_layout table_layout(enum table table, const uint32_t row_counts[TAB
     return layout;
 }
 
-/* No table has MOST_ROWS rows, so a row past the limit stays one that does not exist. */
-static uint32_t token_or_none(enum table table, uint32_t row)
+uint32_t coded_index_decode(enum coded_index kind, uint32_t stored)
 {
-    return row ? token_of(table, MIN_OF(row, MOST_ROWS)) : 0;
-}
-
-uint32_t column_decode(enum table table, unsigned column, uint32_t stored)
-{
-    struct column schema = SCHEMA[table][column];
-    if (schema.kind == ROW_COLUMN)
-        return token_or_none(schema.detail, stored);
-    if (schema.kind != CODED_COLUMN)
-        return stored;
-    const struct coding *coding = &CODINGS[schema.detail];
+    const struct coding *coding = &CODINGS[kind];
     unsigned tag = stored & ((1U << coding->tag_bits) - 1);
     if (tag >= coding->tag_count || coding->tables[tag] == UNUSED_TAG)
         return 0;
-    return token_or_none(coding->tables[tag], stored >> coding->tag_bits);
+    return row_index_decode(coding->tables[tag], stored >> coding->tag_bits);
 }
 
 uint32_t column_encode(enum table table, unsigned column, uint32_t value)

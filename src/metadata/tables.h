@@ -63,11 +63,34 @@ struct table_layout {
     uint8_t offsets[MOST_COLUMNS], widths[MOST_COLUMNS];
 };
 
+enum coded_index {
+    TYPE_DEF_OR_REF,
+    HAS_CONSTANT,
+    HAS_CUSTOM_ATTRIBUTE,
+    HAS_FIELD_MARSHAL,
+    HAS_DECL_SECURITY,
+    MEMBER_REF_PARENT,
+    HAS_SEMANTICS,
+    METHOD_DEF_OR_REF,
+    MEMBER_FORWARDED,
+    IMPLEMENTATION,
+    CUSTOM_ATTRIBUTE_TYPE,
+    RESOLUTION_SCOPE,
+    TYPE_OR_METHOD_DEF,
+};
+
 enum wide_heap { WIDE_STRING = 1, WIDE_GUID = 2, WIDE_BLOB = 4 };
 
 unsigned table_column_count(enum table table);
 struct table_layout table_layout(enum table table, const uint32_t row_counts[TABLE_COUNT],
                                  unsigned wide_heaps);
-/* Between a column's value as the row structs hold it and as the file stores it. */
-uint32_t column_decode(enum table table, unsigned column, uint32_t stored);
+
+/* From a column's value as the file stores it to how the row structs hold it. No table has
+ * MOST_ROWS rows, so a row past the limit stays one that does not exist. */
+static inline uint32_t row_index_decode(enum table table, uint32_t row)
+{
+    return row ? token_of(table, MIN_OF(row, MOST_ROWS)) : 0;
+}
+__attribute__((const)) uint32_t coded_index_decode(enum coded_index kind, uint32_t stored);
+/* The other way, for a column of any kind. */
 uint32_t column_encode(enum table table, unsigned column, uint32_t value);

@@ -41,6 +41,7 @@ static void scope_release(struct scope *scope)
     map_free(&scope->last_definitions);
     for (enum table table = 0; table < TABLE_COUNT; table++)
         free((void *)scope->memos[table]);
+    free((void *)scope->field_references);
 }
 
 void type_system_free(struct type_system *system)
@@ -148,21 +149,37 @@ void scope_close(const struct assembly *scope)
     free(scope_of(scope));
 }
 
-token_memo *scope_memo(const struct assembly *scope, uint32_t token)
+static token_memo *memo_in(const struct assembly *scope, _Atomic(token_memo *) *array,
+                           enum table table, uint32_t token)
 {
     const struct metadata *file = assembly_metadata(scope);
-    enum table table = token_table(token);
-    if (!file || table >= TABLE_COUNT || !metadata_has(file, table, token))
+    if (!file || !metadata_has(file, table, token))
         return NULL;
-    token_memo *memos = scope_of(scope)->memos[table];
+    token_memo *memos = *array;
     if (!memos) {
         token_memo *made = NEW_ARRAY(token_memo, file->row_counts[table]);
-        if (atomic_compare_exchange_strong(&scope_of(scope)->memos[table], &memos, made))
+        if (atomic_compare_exchange_strong(array, &memos, made))
             memos = made;
         else
             free((void *)made);
     }
     return &memos[token_row(token) - 1];
+}
+
+token_memo *scope_memo(const struct assembly *scope, uint32_t token)
+{
+    enum table table = token_table(token);
+    return scope && table < TABLE_COUNT
+               ? memo_in(scope, &scope_of(scope)->memos[table], table, token)
+               : NULL;
+}
+
+token_memo *scope_field_memo(const struct assembly *scope, uint32_t token)
+{
+    if (token_table(token) == TABLE_FIELD)
+        return scope_memo(scope, token);
+    return scope ? memo_in(scope, &scope_of(scope)->field_references, TABLE_MEMBER_REF, token)
+                 : NULL;
 }
 
 /* The slot that holds this name, or the empty one where it belongs, with the hash filled in. */

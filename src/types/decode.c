@@ -92,7 +92,7 @@ static const struct type *type_at(const struct assembly *scope, uint32_t token, 
         type = (table == TABLE_TYPE_DEF ? type_at_def : type_at_ref)(scope, token, depth + 1);
     }
     if (type)
-        atomic_store_explicit(memo, type, memory_order_release);
+        REMEMBER(*memo, type);
     return type;
 }
 

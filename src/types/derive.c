@@ -19,11 +19,13 @@ static const struct type_list *map_list(struct type_system *system, const struct
     return changed ? type_list_of(system, room.items, list->count) : list;
 }
 
-static const struct signature *map_signature(const struct signature *signature, type_map *map,
+/* `map` changes only what has `trait`. */
+static const struct signature *map_signature(const struct signature *signature,
+                                             enum type_trait trait, type_map *map,
                                              const struct generic_context *context)
 {
-    if (!signature)
-        return NULL;
+    if (!signature || !((signature->result->traits | signature->parameters->traits) & trait))
+        return signature;
     struct signature parts = *signature;
     parts.result = map(signature->result, context);
     parts.parameters = map_list(signature->result->system, signature->parameters, map, context);
@@ -36,8 +38,8 @@ static const struct type *map_parts(const struct type *type, type_map *map,
 {
     if (type->kind == TYPE_INSTANCE)
         return type_instance(type->generic, map_list(type->system, type->arguments, map, context));
-    if (type->kind == TYPE_FUNCTION_POINTER)
-        return type_function_pointer(map_signature(type->signature, map, context));
+    if (type->kind == TYPE_FUNCTION_POINTER) /* which only substitution looks into */
+        return type_function_pointer(signature_substitute(type->signature, context));
     struct type parts = type_blank(type->system, type->kind);
     parts.number = type->number;
     parts.element = map(type->element, context);
@@ -63,13 +65,14 @@ const struct type_list *type_list_substitute(struct type_system *system,
                                              const struct type_list *list,
                                              const struct generic_context *context)
 {
-    return map_list(system, list, type_substitute, context);
+    return list && (list->traits & HAS_VARIABLES) ? map_list(system, list, type_substitute, context)
+                                                  : list;
 }
 
 const struct signature *signature_substitute(const struct signature *signature,
                                              const struct generic_context *context)
 {
-    return map_signature(signature, type_substitute, context);
+    return map_signature(signature, HAS_VARIABLES, type_substitute, context);
 }
 
 static const struct type *plain(const struct type *type, const struct generic_context *context)
@@ -90,21 +93,21 @@ const struct type *type_plain(const struct type *type)
 
 const struct type_list *type_list_plain(struct type_system *system, const struct type_list *list)
 {
-    return map_list(system, list, plain, NULL);
+    return list && (list->traits & HAS_MODIFIERS) ? map_list(system, list, plain, NULL) : list;
 }
 
 const struct signature *signature_plain(const struct signature *signature)
 {
-    return map_signature(signature, plain, NULL);
+    return map_signature(signature, HAS_MODIFIERS, plain, NULL);
 }
 
 static const struct type *canonical_argument(const struct type *type,
                                              const struct generic_context *context)
 {
+    (void)context;
     if (type_is_reference(type))
         return type->system->canon;
-    return type && type->kind == TYPE_INSTANCE ? map_parts(type, canonical_argument, context)
-                                               : type;
+    return type && type->kind == TYPE_INSTANCE ? type_canonical(type) : type;
 }
 
 const struct type *type_canonical_argument(const struct type *type)
@@ -120,7 +123,14 @@ const struct type_list *type_list_canonical(struct type_system *system,
 
 const struct type *type_canonical(const struct type *type)
 {
-    bool has_arguments = type && (type->kind == TYPE_INSTANCE || type->kind == TYPE_VECTOR ||
-                                  type->kind == TYPE_ARRAY);
-    return has_arguments ? map_parts(type, canonical_argument, NULL) : type;
+    if (!type || (type->kind != TYPE_INSTANCE && !type_is_array(type)))
+        return type;
+    const struct type *canonical = type->known_canonical;
+    if (canonical)
+        return canonical;
+    canonical = map_parts(type, canonical_argument, NULL);
+    /* What a missing type is taken for can change with the next signature that names it. */
+    if (!type_missing_part(type))
+        REMEMBER(((struct type *)type)->known_canonical, canonical);
+    return canonical;
 }

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "types/layout_registers.h"
+#include "types/system.h"
 
 #include <uv.h>
 
@@ -37,6 +38,7 @@ struct plan {
     bool foreign_base;
     struct class_layout_row declared;
     VEC(struct member) members;
+    VEC(const struct field *) statics; /* those that the runtime gives room */
     uint32_t *offsets;
     uint64_t end;
     struct layout layout;
@@ -77,11 +79,11 @@ static void *allocate(struct layouts *layouts, size_t count, size_t size)
 bool type_is_core(const struct type *type, const char *namespace, const char *name)
 {
     type = type_definition(type);
-    return type->kind == TYPE_NAMED && !type->enclosing && !strcmp(type->name, name) &&
-           !strcmp(type->namespace, namespace) && type->assembly == assembly_core(type->system);
+    return type->kind == TYPE_NAMED && type->assembly == type->system->core && !type->enclosing &&
+           !strcmp(type->name, name) && !strcmp(type->namespace, namespace);
 }
 
-enum element storage_of(const struct type *type)
+static enum element find_storage(const struct type *type)
 {
     switch (type->primitive) {
     case ELEMENT_NONE:
@@ -104,6 +106,18 @@ enum element storage_of(const struct type *type)
         return ELEMENT_NONE;
     const struct type *underlying = type_enum_underlying(type);
     return underlying ? underlying->primitive : ELEMENT_VALUETYPE;
+}
+
+enum element storage_of(const struct type *type)
+{
+    enum element storage = type->known_storage;
+    if (storage)
+        return storage;
+    storage = find_storage(type);
+    /* What a missing type is taken for can change with the next signature that names it. */
+    if (type->kind > TYPE_INSTANCE || type_token(type) || type == type_canon(type->system))
+        REMEMBER(((struct type *)type)->known_storage, storage);
+    return storage;
 }
 
 uint32_t storage_size(enum element storage)
@@ -187,6 +201,20 @@ static const char *measure_member(struct plan *plan, const struct field *field, 
             layout->settled_size = 0;
     }
     vec_push(&plan->members, member);
+    return NULL;
+}
+
+static const char *measure_field(struct plan *plan, uint32_t token, unsigned depth)
+{
+    uint32_t flags = metadata_field(plan->file, token).flags;
+    if ((flags & FIELD_ATTR_STATIC) && (flags & (FIELD_ATTR_LITERAL | FIELD_ATTR_HAS_RVA)))
+        return NULL;
+    const struct field *field = field_at(plan->type, token);
+    if (!field)
+        return "a field is malformed";
+    if (!(flags & FIELD_ATTR_STATIC))
+        return measure_member(plan, field, depth);
+    vec_push(&plan->statics, field);
     return NULL;
 }
 
@@ -320,16 +348,13 @@ static void place_instance_fields(struct plan *plan)
 }
 
 /* Each block holds its boxes first, then its references; or its scalars from large to small. */
-static void place_statics(struct plan *plan, struct token_range fields)
+static void place_statics(struct plan *plan)
 {
     enum { BOXES = 2 * WORD_SIZE };
     uint32_t ends[] = {[STATICS_THREAD_PLAIN] = THREAD_STATICS_START, THREAD_STATICS_START};
     for (uint32_t rank = BOXES; rank; rank /= 2) {
-        for (uint32_t token = fields.first; token < fields.end; token++) {
-            const struct field *field = field_at(plan->type, token);
-            if ((field->flags & (FIELD_ATTR_STATIC | FIELD_ATTR_LITERAL | FIELD_ATTR_HAS_RVA)) !=
-                FIELD_ATTR_STATIC)
-                continue;
+        VEC_EACH (each, &plan->statics) {
+            const struct field *field = *each;
             enum element storage = storage_of(field->type);
             if (storage == ELEMENT_NONE)
                 plan->layout.problem = "a type is missing";
@@ -338,7 +363,7 @@ static void place_statics(struct plan *plan, struct token_range fields)
             if (rank != (storage == ELEMENT_VALUETYPE ? BOXES : storage_size(storage)))
                 continue;
             uint32_t *end = &ends[static_block_of(field)];
-            plan->offsets[token - fields.first] = *end;
+            plan->offsets[field->token - plan->layout.first_field] = *end;
             *end += storage_size(storage);
         }
     }
@@ -413,17 +438,12 @@ static const char *compute(struct plan *plan, unsigned depth)
     layout->offsets = plan->offsets =
         allocate(plan->layouts, fields.end - fields.first, sizeof(uint32_t));
     const char *problem = measure_base(plan, depth);
-    for (uint32_t token = fields.first; !problem && token < fields.end; token++) {
-        const struct field *field = field_at(plan->type, token);
-        if (!field)
-            problem = "a field is malformed";
-        else if (!(field->flags & FIELD_ATTR_STATIC))
-            problem = measure_member(plan, field, depth);
-    }
+    for (uint32_t token = fields.first; !problem && token < fields.end; token++)
+        problem = measure_field(plan, token, depth);
     if (problem)
         return problem;
     place_instance_fields(plan);
-    place_statics(plan, fields);
+    place_statics(plan);
     if (plan->is_value)
         apply_special_rules(plan);
     if (layout->problem || plan->end > MOST_SIZE)
@@ -451,6 +471,7 @@ static const struct layout *layout_within(struct layouts *layouts, const struct 
                                   .has_settled_statics = true};
     const char *problem = compute(&plan, depth);
     vec_free(&plan.members);
+    vec_free(&plan.statics);
     layout = allocate(layouts, 1, sizeof *layout);
     *layout = problem ? (struct layout){problem} : plan.layout;
     void *earlier = NULL;

@@ -34,23 +34,18 @@ static void add_scalar(struct classification *found, enum element storage, uint3
 static void add_struct(struct classification *found, const struct type *type,
                        const struct layout *layout, uint32_t start)
 {
-    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-    uint32_t count = 0;
-    for (uint32_t token = fields.first; token < fields.end; token++)
-        count += !(field_at(type, token)->flags & FIELD_ATTR_STATIC);
-    if (!count)
+    const struct field *first = field_next_instance(type, NULL);
+    bool has_one_field = first && !field_next_instance(type, first);
+    if (!first)
         found->last = MIN_OF(start, MOST_BYTES - 1);
-    for (uint32_t token = fields.first; token < fields.end; token++) {
-        const struct field *field = field_at(type, token);
-        if (field->flags & FIELD_ATTR_STATIC)
-            continue;
+    for (const struct field *field = first; field; field = field_next_instance(type, field)) {
         enum element storage = storage_of(field->type);
         const struct layout *inner =
             storage == ELEMENT_VALUETYPE ? layout_of(found->layouts, field->type) : NULL;
         uint32_t size = inner ? inner->size : storage_size(storage);
         uint32_t offset = layout_offset(layout, field);
         /* A lone field that divides its struct evenly is taken for a fixed buffer. */
-        bool is_buffer = count == 1 && offset == 0 && layout->size % size == 0 &&
+        bool is_buffer = has_one_field && offset == 0 && layout->size % size == 0 &&
                          (type_flags(type) & TYPE_ATTR_LAYOUT_MASK);
         uint32_t repeats = is_buffer || layout->repeats > 1 ? layout->size / size : 1;
         for (uint32_t i = 0; i < repeats; i++) {

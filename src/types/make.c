@@ -109,6 +109,10 @@ void types_add_built_in(struct type_system *system)
     canon->traits = HAS_CANON;
     canon->known_category = CATEGORY_REFERENCE;
     system->canon = canon;
+    for (uint32_t i = 0; i < FEW_VARIABLES; i++) {
+        system->variables[0][i] = type_variable(system, TYPE_VARIABLE, i);
+        system->variables[1][i] = type_variable(system, TYPE_METHOD_VARIABLE, i);
+    }
 }
 
 const struct type *type_primitive(struct type_system *system, enum element element)
@@ -232,6 +236,9 @@ const struct type *type_function_pointer(const struct signature *signature)
 
 const struct type *type_variable(struct type_system *system, enum type_kind kind, uint32_t index)
 {
+    const struct type *const *made = system->variables[kind == TYPE_METHOD_VARIABLE];
+    if (index < FEW_VARIABLES && made[index])
+        return made[index];
     struct type parts = type_blank(system, kind);
     parts.number = index;
     return type_intern(&parts);

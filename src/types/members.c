@@ -57,7 +57,7 @@ const struct method *method_defined(const struct assembly *scope, uint32_t token
     uint32_t known = 0;
     if (!atomic_compare_exchange_strong(&method->known_token, &known, token) && known != token)
         return NULL;
-    *memo = method;
+    REMEMBER(*memo, method);
     return method;
 }
 
@@ -97,6 +97,14 @@ const struct method *method_find(const struct type *owner, const char *name,
     return method_instance(method, owner, NULL);
 }
 
+bool type_has_initializer(const struct type *type)
+{
+    struct type *definition = (struct type *)type_definition(type);
+    if (!definition->known_initializer)
+        REMEMBER(definition->known_initializer, method_find(definition, ".cctor", NULL) ? 1 : -1);
+    return definition->known_initializer > 0;
+}
+
 uint32_t method_token(const struct method *method)
 {
     if (!method)
@@ -118,11 +126,16 @@ struct method_def_row method_row(const struct method *method)
 
 const struct method *method_canonical(const struct method *method)
 {
-    if (!method || type_is_array(method->owner))
+    if (!method || !method_is_instantiation(method) || type_is_array(method->owner))
         return method;
-    const struct type_list *arguments =
-        type_list_canonical(method->owner->system, method->arguments);
-    return method_instance(method, type_canonical(method->owner), arguments);
+    const struct method *canonical = method->known_canonical;
+    if (canonical)
+        return canonical;
+    canonical = method_instance(method, type_canonical(method->owner),
+                                type_list_canonical(method->owner->system, method->arguments));
+    if (!type_missing_part(method->owner) && !type_list_missing_part(method->arguments))
+        REMEMBER(((struct method *)method)->known_canonical, canonical);
+    return canonical;
 }
 
 const struct method *method_substitute(const struct method *method,
@@ -150,8 +163,8 @@ const struct signature *method_signature(const struct method *method)
         return NULL;
     if (!method->known_signature) {
         struct generic_context context = method_context(method);
-        ((struct method *)method)->known_signature =
-            signature_substitute(signature_plain(method->declared), &context);
+        REMEMBER(((struct method *)method)->known_signature,
+                 signature_substitute(signature_plain(method->declared), &context));
     }
     return method->known_signature;
 }
@@ -178,6 +191,19 @@ const struct field *field_at(const struct type *owner, uint32_t token)
                                  &(struct generic_context){type_arguments(owner)});
     return parts.type ? intern(system, &system->fields, &parts, key_size, &parts, sizeof parts)
                       : NULL;
+}
+
+const struct field *field_next_instance(const struct type *owner, const struct field *previous)
+{
+    const struct metadata *file = type_metadata(owner);
+    if (!file)
+        return NULL;
+    struct token_range fields = metadata_fields_of(file, type_token(owner));
+    for (uint32_t token = previous ? previous->token + 1 : fields.first; token < fields.end;
+         token++)
+        if (!(metadata_field(file, token).flags & FIELD_ATTR_STATIC))
+            return field_at(owner, token);
+    return NULL;
 }
 
 const struct field *field_find(const struct type *owner, const char *name,

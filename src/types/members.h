@@ -15,6 +15,7 @@ struct method {
     uint32_t id;
     _Atomic uint32_t known_token;
     _Atomic(const struct signature *) known_signature;
+    _Atomic(const struct method *) known_canonical;
 };
 
 struct field {
@@ -44,6 +45,8 @@ const struct method *method_find(const struct type *owner, const char *name,
 /* Steps through the definitions of one name in `owner` itself; start with `previous` NULL. */
 const struct method *method_next_named(const struct type *owner, const char *name,
                                        const struct method *previous);
+/* Whether it defines a class constructor. */
+bool type_has_initializer(const struct type *type);
 /* The method whose code this one shares. */
 const struct method *method_canonical(const struct method *method);
 const struct method *method_substitute(const struct method *method,
@@ -71,6 +74,9 @@ static inline bool method_is_instantiation(const struct method *method)
 
 /* From a Field token that the owner's definition declares. */
 const struct field *field_at(const struct type *owner, uint32_t token);
+/* Steps through the instance fields of `owner` itself, up to any that is malformed; start with
+ * `previous` NULL. */
+const struct field *field_next_instance(const struct type *owner, const struct field *previous);
 /* A field of `owner` itself. A NULL type takes the first of that name. */
 const struct field *field_find(const struct type *owner, const char *name,
                                const struct type *declared);

@@ -40,7 +40,7 @@ uint32_t type_token(const struct type *type)
     struct type *definition = (struct type *)type_definition(type);
     uint32_t token = definition->known_token;
     if (!token)
-        definition->known_token = token = find_definition(definition);
+        REMEMBER(definition->known_token, token = find_definition(definition));
     return token == NOT_DEFINED ? 0 : token;
 }
 
@@ -49,15 +49,10 @@ const struct metadata *type_metadata(const struct type *type)
     return type_token(type) ? assembly_metadata(type_definition(type)->assembly) : NULL;
 }
 
-static uint32_t definition_column(const struct type *type, unsigned column)
-{
-    uint32_t token = type_token(type);
-    return token ? metadata_column(type_metadata(type), TABLE_TYPE_DEF, token, column) : 0;
-}
-
 uint32_t type_flags(const struct type *type)
 {
-    return definition_column(type, COLUMN(type_def, flags));
+    uint32_t token = type_token(type);
+    return token ? metadata_type_def(type_metadata(type), token).flags : 0;
 }
 
 uint32_t type_arity(const struct type *type)
@@ -80,7 +75,7 @@ const struct type *signature_missing_part(const struct signature *signature)
     return missing ? missing : type_list_missing_part(signature->parameters);
 }
 
-const struct type *type_missing_part(const struct type *type)
+static const struct type *find_missing_part(const struct type *type)
 {
     switch (type->kind) {
     case TYPE_NAMED:
@@ -101,11 +96,22 @@ const struct type *type_missing_part(const struct type *type)
     }
 }
 
+const struct type *type_missing_part(const struct type *type)
+{
+    if (type->known_whole)
+        return NULL;
+    const struct type *missing = find_missing_part(type);
+    if (!missing)
+        REMEMBER(((struct type *)type)->known_whole, true);
+    return missing;
+}
+
 const struct type *type_base(const struct type *type)
 {
     if (type && (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY))
         return type_named(type->system->core, "System", "Array");
-    uint32_t extends = definition_column(type, COLUMN(type_def, extends));
+    uint32_t token = type_token(type);
+    uint32_t extends = token ? metadata_type_def(type_metadata(type), token).extends : 0;
     if (!extends)
         return NULL;
     return resolve_type(type_assembly(type), extends,

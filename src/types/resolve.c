@@ -76,7 +76,7 @@ const struct method *resolve_method(const struct assembly *scope, uint32_t token
     const struct method *method = memo ? *memo : NULL;
     if (memo && !method) {
         method = (table == TABLE_MEMBER_REF ? method_at_member_ref : method_at_spec)(scope, token);
-        atomic_store_explicit(memo, method, memory_order_release);
+        REMEMBER(*memo, method);
     }
     return method_substitute(method, context);
 }
@@ -90,12 +90,10 @@ bool resolve_is_field(const struct assembly *scope, uint32_t token)
     return signature.size && signature.data[0] == SIGNATURE_FIELD;
 }
 
-const struct field *resolve_field(const struct assembly *scope, uint32_t token,
-                                  const struct generic_context *context)
+static const struct field *field_at_token(const struct assembly *scope, uint32_t token,
+                                          const struct generic_context *context)
 {
     const struct metadata *file = assembly_metadata(scope);
-    if (!file)
-        return NULL;
     if (token_table(token) == TABLE_FIELD)
         return field_at(decode_type_token(scope, metadata_owner_of(file, token)), token);
     struct member_ref_row row = metadata_member_ref(file, token);
@@ -104,6 +102,21 @@ const struct field *resolve_field(const struct assembly *scope, uint32_t token,
         return NULL;
     return field_find(resolve_type(scope, row.parent, context), metadata_string(file, row.name),
                       declared);
+}
+
+const struct field *resolve_field(const struct assembly *scope, uint32_t token,
+                                  const struct generic_context *context)
+{
+    token_memo *memo = scope_field_memo(scope, token);
+    if (!memo)
+        return NULL;
+    const struct field *field = *memo;
+    if (!field)
+        REMEMBER(*memo, field = field_at_token(scope, token, NULL));
+    if (!field) /* the owner may be a bare variable */
+        return field_at_token(scope, token, context);
+    const struct type *owner = type_substitute(field->owner, context);
+    return owner == field->owner ? field : field_at(owner, field->token);
 }
 
 const struct signature *resolve_signature(const struct assembly *scope, uint32_t token,
@@ -122,8 +135,11 @@ const struct type_list *resolve_locals(const struct assembly *scope, uint32_t to
     const struct metadata *file = assembly_metadata(scope);
     if (!file || !token)
         return file ? scope->system->empty_list : NULL;
-    uint32_t blob = metadata_standalone_sig(file, token).signature;
-    return type_list_substitute(scope->system, decode_list(scope, blob, SIGNATURE_LOCALS), context);
+    token_memo *memo = token_table(token) == TABLE_STANDALONE_SIG ? scope_memo(scope, token) : NULL;
+    if (memo && !*memo)
+        REMEMBER(*memo, decode_list(scope, metadata_standalone_sig(file, token).signature,
+                                    SIGNATURE_LOCALS));
+    return memo ? type_list_substitute(scope->system, *memo, context) : NULL;
 }
 
 bool type_is_pinned(const struct type *local)

@@ -6,7 +6,10 @@
 
 #include <uv.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, FEW_VARIABLES = 8 };
+
+/* Stores an answer that every thread would find alike. */
+#define REMEMBER(place, answer) atomic_store_explicit(&(place), answer, memory_order_release)
 
 /* Objects that are identified by a run of their own bytes. Readers take no lock: a slot is filled
  * once, its pointer last, and a table that was outgrown stays readable until the system ends. */
@@ -37,6 +40,7 @@ struct type_system {
 
     const struct assembly *core, *canon_library;
     const struct type *primitives[ELEMENT_OBJECT + 1], *canon;
+    const struct type *variables[2][FEW_VARIABLES]; /* of types, then of methods */
     const struct type_list *empty_list;
 };
 
@@ -53,6 +57,7 @@ struct scope {
     struct map last_definitions;
     _Atomic(struct name_index *) names;
     _Atomic(token_memo *) memos[TABLE_COUNT]; /* by row: what the token means, with no context */
+    _Atomic(token_memo *) field_references;   /* the same for MemberRefs, taken as fields */
 };
 
 static inline struct scope *scope_of(const struct assembly *assembly)
@@ -71,6 +76,8 @@ const char *intern_name(struct type_system *system, const char *name);
 
 /* NULL if the scope has no such row. */
 token_memo *scope_memo(const struct assembly *scope, uint32_t token);
+/* For a token that is taken as a field. */
+token_memo *scope_field_memo(const struct assembly *scope, uint32_t token);
 /* The TypeDef, or else the ExportedType, of this name; or 0. `enclosing` is a TypeDef or 0. */
 uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const char *namespace,
                          const char *name);

@@ -74,7 +74,11 @@ struct type {
     uint8_t depth, traits;
     uint8_t primitive; /* ELEMENT_I4, ELEMENT_STRING, ELEMENT_OBJECT and so on, or ELEMENT_NONE */
     _Atomic uint8_t known_category, claimed_category;
+    _Atomic bool known_whole;         /* no part is missing */
+    _Atomic int8_t known_initializer; /* 1 if it has one, -1 if not */
+    _Atomic uint8_t known_storage;    /* see layout.h */
     _Atomic uint32_t known_token;
+    _Atomic(const struct type *) known_canonical;
     _Atomic(void *) layout; /* the compiler's own */
 };
 

@@ -127,10 +127,8 @@ void assume_registers(struct lowering *lowering, const struct type *type)
     enum origin origin = origin_of(lowering, type);
     if (origin == ORIGIN_FRAMEWORK && type->kind != TYPE_INSTANCE)
         return;
-    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-    for (uint32_t token = fields.first; token < fields.end; token++) {
-        const struct field *field = field_at(type, token);
-        if ((field->flags & FIELD_ATTR_STATIC) || type_is_reference(field->type))
+    for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
+        if (type_is_reference(field->type))
             continue;
         if (origin == ORIGIN_OTHER) {
             assume_field_exists(lowering, field);

@@ -19,7 +19,7 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
     if (field->flags & FIELD_ATTR_HAS_RVA) {
         if (owner->kind == TYPE_INSTANCE)
             decline(lowering, MALFORMED);
-        if (method_find(owner, ".cctor", NULL))
+        if (type_has_initializer(owner))
             initialize_type(lowering, owner);
         return ir_at(need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}), 0);
     }

@@ -170,11 +170,7 @@ static void list_members(struct header *header, const struct type *type, member_
 {
     struct layouts *layouts = header->program->layouts;
     const struct layout *layout = layout_of(layouts, type);
-    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-    for (uint32_t token = fields.first; token < fields.end; token++) {
-        const struct field *field = field_at(type, token);
-        if (field->flags & FIELD_ATTR_STATIC)
-            continue;
+    for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
         struct member member = member_of(layouts, field);
         member.offset = layout_offset(layout, field);
         vec_push(members, member);

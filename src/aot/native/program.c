@@ -66,7 +66,6 @@ static void worker_free(struct worker *worker)
     buffer_free(&worker->key);
     vec_free(&worker->points);
     vec_free(&worker->lines);
-    map_free(&worker->class_constructors);
 }
 
 void program_free(struct program *program)

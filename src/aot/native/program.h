@@ -108,7 +108,6 @@ struct worker {
     struct statement statements[MOST_INLINING_DEPTH + 1];
     const struct type *initialized; /* in the IR block `initialized_visit` */
     uint32_t initialized_visit;
-    struct map class_constructors; /* by definition: whether it has one, plus one */
 };
 
 static inline struct worker *worker_of(const struct lowering *lowering)

@@ -186,14 +186,6 @@ static void lower_initialize(struct worker *worker)
     ir_return(function, 0);
 }
 
-static bool has_class_constructor(struct worker *worker, const struct type *type)
-{
-    uint64_t *known = map_slot(&worker->class_constructors, type_definition(type)->id);
-    if (!*known)
-        *known = 1 + (method_find(type_definition(type), ".cctor", NULL) != NULL);
-    return *known - 1;
-}
-
 /* Whether the function's own entry has seen to it. */
 static bool is_initialized_on_entry(struct lowering *lowering, const struct type *type)
 {
@@ -210,7 +202,7 @@ void check_class_constructor(struct lowering *lowering, const struct type *type)
     struct worker *worker = worker_of(lowering);
     struct ir_function *function = &lowering->function;
     if ((worker->initialized == type && worker->initialized_visit == lowering->visit) ||
-        is_initialized_on_entry(lowering, type) || !has_class_constructor(worker, type))
+        is_initialized_on_entry(lowering, type) || !type_has_initializer(type))
         return;
     settle_stack(lowering);
     ir_value progress =

@@ -36,13 +36,9 @@ static void find_class_references(struct program *program, const struct type *ty
 {
     for (; type; type = type_base(type)) {
         const struct layout *layout = layout_of(program->layouts, type);
-        struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-        for (uint32_t token = fields.first; token < fields.end; token++) {
-            const struct field *field = field_at(type, token);
-            if (!(field->flags & FIELD_ATTR_STATIC))
-                find_references(program, field->type,
-                                OBJECT_HEADER_SIZE + layout_offset(layout, field), found);
-        }
+        for (const struct field *field = NULL; (field = field_next_instance(type, field));)
+            find_references(program, field->type, OBJECT_HEADER_SIZE + layout_offset(layout, field),
+                            found);
     }
 }
 

@@ -170,11 +170,7 @@ static void lower_fieldwise(struct worker *worker)
     }
     if (known_layout(lowering, type)->repeats > 1) /* as .NET does for an inline array */
         throw_new(worker, "NotSupportedException");
-    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-    for (uint32_t token = fields.first; token < fields.end; token++) {
-        const struct field *field = field_at(type, token);
-        if (field->flags & FIELD_ATTR_STATIC)
-            continue;
+    for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
         if (compares)
             compare_field(worker, field);
         else
