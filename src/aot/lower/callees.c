@@ -1,8 +1,6 @@
 /* What lowering needs to know of a method's definition, found once for each thread. */
 #include "aot/lower/state.h"
 
-enum { MOST_INLINED_SIZE = 200 };
-
 static const struct type *outermost(const struct type *type)
 {
     while (type->enclosing)
@@ -68,7 +66,6 @@ static void examine_core_method(struct callee *facts, const struct method *metho
     facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");
 }
 
-/* A method that throws stays a frame of its own, for the sake of stack traces. */
 static uint32_t inline_size_of(const struct callee *facts, const struct method *method)
 {
     enum {
@@ -80,26 +77,44 @@ static uint32_t inline_size_of(const struct callee *facts, const struct method *
     if ((facts->impl_flags & BARRING) || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT) ||
         facts->has_false_body || facts->has_precise_initializer ||
         !metadata_body(type_metadata(method->owner), method_token(method), &body) ||
-        body.clause_count || body.code.size > MOST_INLINED_SIZE)
+        body.clause_count)
         return 0;
+    return body.code.size;
+}
+
+/* A method that throws stays a frame of its own, for the sake of stack traces. */
+static bool needs_own_frame(const struct method *method)
+{
+    struct il_body body;
+    metadata_body(type_metadata(method->owner), method_token(method), &body);
     for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
         if (!il_decode(body.code, instruction.next, &instruction) ||
             instruction.opcode == IL_THROW || instruction.opcode == IL_LOCALLOC ||
             instruction.opcode == IL_RETHROW || instruction.opcode == IL_ENDFINALLY ||
             instruction.opcode == IL_ENDFILTER)
-            return 0;
+            return true;
     }
-    return body.code.size;
+    return false;
 }
 
-const struct callee *callee_of(struct lowering *lowering, const struct method *method)
+/* Most callees are never candidates, or are too large, so their IL is read only as far as needed.
+ */
+uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most)
 {
-    method = method->definition;
-    struct callee *facts = (void *)map_get(&lowering->callees, method->id);
-    if (facts)
-        return facts;
-    facts = ARENA_NEW(&lowering->lasting, struct callee);
-    *map_slot(&lowering->callees, method->id) = (uintptr_t)facts;
+    struct callee *facts = (struct callee *)callee_of(lowering, method);
+    if (!facts->is_measured)
+        facts->inline_size = inline_size_of(facts, method);
+    facts->is_measured = true;
+    if (!facts->inline_size || facts->inline_size > most)
+        return 0;
+    if (!facts->is_scanned && needs_own_frame(method))
+        facts->inline_size = 0;
+    facts->is_scanned = true;
+    return facts->inline_size;
+}
+
+static void examine(struct lowering *lowering, struct callee *facts, const struct method *method)
+{
     struct method_def_row row = method_row(method);
     const struct type *owner = method->owner;
     facts->flags = row.flags;
@@ -112,11 +127,22 @@ const struct callee *callee_of(struct lowering *lowering, const struct method *m
             : type_is_value(owner) || type_is_interface(owner) || !strcmp(method->name, ".ctor");
     facts->has_precise_initializer = facts->initializes_owner &&
                                      !(type_flags(owner) & TYPE_ATTR_BEFORE_FIELD_INIT) &&
-                                     method_find(owner, ".cctor", NULL);
+                                     type_has_initializer(owner);
     if (type_assembly(owner) == lowering->core)
         examine_core_method(facts, method);
     if (lowering->target->whole_program)
         lowering->target->whole_program->examine(lowering, facts, method);
-    facts->inline_size = inline_size_of(facts, method);
+}
+
+const struct callee *callee_of(struct lowering *lowering, const struct method *method)
+{
+    method = method->definition;
+    if (method->id >= lowering->callees.count)
+        vec_resize(&lowering->callees, method->id + 1);
+    struct callee *facts = lowering->callees.items[method->id];
+    if (facts)
+        return facts;
+    facts = lowering->callees.items[method->id] = ARENA_NEW(&lowering->lasting, struct callee);
+    examine(lowering, facts, method);
     return facts;
 }

@@ -4,37 +4,45 @@
 
 /* In bytes of IL. */
 enum {
+    EMPTY_BODY = 1,
     ALWAYS_INLINED = 12,
     INLINED_IN_LOOPS = 64,
     INLINED_OF_STRUCTS_IN_LOOPS = 128, /* an enumerator, whose fields can then stay in registers */
+    INLINED_ON_REQUEST = 200,
     MOST_INLINED_IN_ALL = 3000,
     MOST_DEPTH = 5,
 };
 
-static bool is_worthwhile(struct lowering *lowering, const struct method *method)
+/* The largest body that is worth inlining here. */
+static uint32_t size_limit(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = callee_of(lowering, method);
     bool is_final = lowering->target->whole_program; /* no JIT will do better later */
-    bool is_empty = facts->inline_size == 1;
-    if (!facts->inline_size || (lowering->is_cold && !is_empty) || !lowering->may_inline ||
+    if (!lowering->may_inline ||
         lowering->frame->depth >= (is_final ? MOST_INLINING_DEPTH : MOST_DEPTH) ||
         lowering->inlined_size > MOST_INLINED_IN_ALL)
-        return false;
+        return 0;
     enum origin origin = origin_of(lowering, method->owner);
     if (origin == ORIGIN_OTHER)
-        return false;
+        return 0;
     for (const struct frame *frame = lowering->frame; frame; frame = frame->caller) {
         if (frame->method->definition == method->definition)
-            return false;
+            return 0;
     }
     if (lowering->in_loop || is_final)
-        return facts->inline_size <= (type_is_value(method->owner) ? INLINED_OF_STRUCTS_IN_LOOPS
-                                                                   : INLINED_IN_LOOPS) ||
-               (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING);
+        return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
+               : type_is_value(method->owner)                      ? INLINED_OF_STRUCTS_IN_LOOPS
+                                                                   : INLINED_IN_LOOPS;
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
     bool is_generic = method_is_instantiation(method);
-    return facts->inline_size <= ALWAYS_INLINED &&
-           (origin == ORIGIN_HOME || is_generic || facts->is_non_versionable);
+    return origin == ORIGIN_HOME || is_generic || facts->is_non_versionable ? ALWAYS_INLINED : 0;
+}
+
+/* The size of the body, or 0 if the call is better made. */
+static uint32_t worthwhile_size(struct lowering *lowering, const struct method *method)
+{
+    uint32_t limit = lowering->frame->is_tail ? 0 : size_limit(lowering, method);
+    return limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
 }
 
 void lower_inlined_return(struct lowering *lowering)
@@ -102,7 +110,8 @@ static bool attempt(struct lowering *lowering, struct frame *frame, const struct
 
 bool try_inline(struct lowering *lowering, const struct method *method)
 {
-    if (lowering->frame->is_tail || !is_worthwhile(lowering, method))
+    uint32_t size = worthwhile_size(lowering, method);
+    if (!size)
         return false;
     struct frame *caller = lowering->frame;
     size_t count = method->declared->parameters->count +
@@ -122,7 +131,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     lowering->escape = escape;
     lowering->frame = caller;
     lowering->stack.count = stack_count;
-    lowering->inlined_size += callee_of(lowering, method)->inline_size;
+    lowering->inlined_size += size;
     if (is_inlined) {
         if (frame.result.type != IR_VOID)
             push_value(lowering, frame.result);

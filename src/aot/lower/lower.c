@@ -14,7 +14,7 @@ void lowering_free(struct lowering *lowering)
     arena_free(&lowering->lasting);
     arena_free(&lowering->arena);
     map_free(&lowering->struct_layouts);
-    map_free(&lowering->callees);
+    vec_free(&lowering->callees);
     ir_function_free(&lowering->function);
     vec_free(&lowering->stack);
     vec_free(&lowering->endings);

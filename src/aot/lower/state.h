@@ -133,8 +133,8 @@ struct lowering {
     struct type_system *system;
     const struct assembly *core;
     struct arena lasting;
-    struct map struct_layouts; /* type id to its ir_layout */
-    struct map callees;        /* definition id to its struct callee */
+    struct map struct_layouts;    /* type id to its ir_layout */
+    VEC(struct callee *) callees; /* by the id of a definition */
 
     const struct lower_target *target;
     const struct method *method, *open_method;
@@ -309,10 +309,13 @@ struct callee {
     bool has_precise_initializer; /* that, and there is one which must run just then */
     bool is_invoke;               /* of a delegate */
     bool is_non_versionable;      /* the framework promises to keep its IL valid */
-    uint32_t inline_size;         /* of its IL; 0 if it is never inlined */
-    const void *own;              /* for a whole_program to use */
+    bool is_measured, is_scanned; /* how far callee_inline_size has got */
+    uint32_t inline_size;
+    const void *own; /* for a whole_program to use */
 };
 const struct callee *callee_of(struct lowering *lowering, const struct method *method);
+/* The size of its IL; 0 if that is above `most`, or if it is never inlined. */
+uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most);
 
 /* ---- calls.c, constrained.c, inline.c, intrinsics.c */
 struct call_site {
