@@ -27,13 +27,11 @@ bool frameworks_include(const struct metadata *file)
 }
 
 /* The newest in the first installation that has one. */
-static npgo_error *add_installed(const char *name, string_vec *folders)
+static npgo_error *add_installed(const char *name, const string_vec *installed, string_vec *folders)
 {
-    AUTO(string_vec_free) string_vec installed = {0};
-    installed_framework_folders(&installed);
     AUTO_FREE char *wanted = str_format("/shared/%s/" VERSION_PREFIX, name);
     const char *best = NULL;
-    VEC_EACH (folder, &installed) {
+    VEC_EACH (folder, installed) {
         const char *match = strstr(*folder, wanted);
         if (match && (!best || (!strncmp(best, *folder, match - *folder + strlen(wanted)) &&
                                 strverscmp(*folder, best) > 0)))
@@ -51,7 +49,8 @@ static npgo_error *add_installed(const char *name, string_vec *folders)
     return NULL;
 }
 
-static npgo_error *add_wanted(const cJSON *framework, string_vec *folders)
+static npgo_error *add_wanted(const cJSON *framework, const string_vec *installed,
+                              string_vec *folders)
 {
     const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(framework, "name"));
     const char *version = cJSON_GetStringValue(cJSON_GetObjectItem(framework, "version"));
@@ -62,10 +61,11 @@ static npgo_error *add_wanted(const cJSON *framework, string_vec *folders)
             "the app asks for %s %s, and the compiler targets only .NET 10; if it rolls "
             "forward to that, name the framework's folder with --framework",
             name, version);
-    return add_installed(name, folders);
+    return add_installed(name, installed, folders);
 }
 
-static npgo_error *add_configured(const char *path, string_vec *folders)
+static npgo_error *add_configured(const char *path, const string_vec *installed,
+                                  string_vec *folders)
 {
     AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
     TRY(host_json_read(path, &config));
@@ -73,9 +73,10 @@ static npgo_error *add_configured(const char *path, string_vec *folders)
     const cJSON *frameworks = cJSON_GetObjectItem(options, "frameworks");
     cJSON_ArrayForEach(framework, frameworks)
     {
-        TRY(error_within(add_wanted(framework, folders), "%s", path));
+        TRY(error_within(add_wanted(framework, installed, folders), "%s", path));
     }
-    return error_within(add_wanted(cJSON_GetObjectItem(options, "framework"), folders), "%s", path);
+    return error_within(add_wanted(cJSON_GetObjectItem(options, "framework"), installed, folders),
+                        "%s", path);
 }
 
 npgo_error *frameworks_find(const char *app_folder, const string_vec *programs, string_vec *folders)
@@ -85,9 +86,11 @@ npgo_error *frameworks_find(const char *app_folder, const string_vec *programs, 
         vec_push(folders, str_copy(app_folder));
         return NULL;
     }
+    AUTO(string_vec_free) string_vec installed = {0};
+    installed_shared_folders(&installed);
     VEC_EACH (program, programs) {
         AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app_folder, *program);
-        TRY(add_configured(path, folders));
+        TRY(add_configured(path, &installed, folders));
     }
-    return add_installed(BASE_FRAMEWORK, folders);
+    return add_installed(BASE_FRAMEWORK, &installed, folders);
 }

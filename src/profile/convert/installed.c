@@ -38,7 +38,7 @@ static char *in_home(const char *path)
     return getenv("HOME") ? str_format("%s/%s", getenv("HOME"), path) : NULL;
 }
 
-void installed_framework_folders(string_vec *folders)
+static void add_installations(string_vec *folders, bool with_packs)
 {
     AUTO_FREE char *on_path = root_on_path(), *own = in_home(".dotnet");
     const char *roots[] = {getenv("DOTNET_ROOT"),    on_path,           own,
@@ -46,8 +46,19 @@ void installed_framework_folders(string_vec *folders)
                            "/usr/local/share/dotnet"};
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         add_folders(folders, roots[i], "shared/*/*");
-        add_folders(folders, roots[i], "packs/*.App.Runtime.*/*/runtimes/*/{lib/*,native}");
+        if (with_packs)
+            add_folders(folders, roots[i], "packs/*.App.Runtime.*/*/runtimes/*/{lib/*,native}");
     }
+}
+
+void installed_shared_folders(string_vec *folders)
+{
+    add_installations(folders, false);
+}
+
+void installed_framework_folders(string_vec *folders)
+{
+    add_installations(folders, true);
     AUTO_FREE char *usual_cache = in_home(".nuget/packages");
     add_folders(folders, getenv("NUGET_PACKAGES") ? getenv("NUGET_PACKAGES") : usual_cache,
                 "microsoft.*.app.runtime.*/*/runtimes/*/{lib/*,native}");

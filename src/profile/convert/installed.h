@@ -5,3 +5,5 @@
 
 /* Adds the folders of the installed runtimes and of the runtime packs in NuGet's cache. */
 void installed_framework_folders(string_vec *folders);
+/* Only the installed runtimes, which are what an app can run on. */
+void installed_shared_folders(string_vec *folders);
