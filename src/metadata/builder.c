@@ -271,13 +271,21 @@ static struct pe32_headers headers_for(uint32_t text_size)
     };
 }
 
-npgo_error *builder_write_pe(const struct metadata_builder *builder, struct buffer *out)
+npgo_error *builder_write_pe(struct metadata_builder *builder, struct buffer *out)
 {
-    buffer_zeros(out, FILE_ALIGNMENT + sizeof(struct cli_header));
-    buffer_append(out, builder->bodies.data, builder->bodies.size);
+    AUTO(buffer_free) struct buffer metadata = {0};
+    TRY(builder_write_metadata(builder, &metadata));
+    /* The bodies can be most of a file, and moving them in place touches no new memory. */
+    size_t headers_size = FILE_ALIGNMENT + sizeof(struct cli_header), size = builder->bodies.size;
+    buffer_free(out);
+    *out = builder->bodies;
+    builder->bodies = (struct buffer){0};
+    buffer_extend(out, headers_size);
+    memmove(out->data + headers_size, out->data, size);
+    memset(out->data, 0, headers_size);
     buffer_align(out, 4);
     size_t start = out->size;
-    TRY(builder_write_metadata(builder, out));
+    buffer_append(out, metadata.data, metadata.size);
 
     struct cli_header cli = {sizeof cli, 2, 5, .flags = CLI_IL_ONLY,
                              .entry_point = builder->entry_point};

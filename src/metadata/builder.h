@@ -57,5 +57,5 @@ uint32_t builder_row(struct metadata_builder *builder, enum table table, const v
 /* Appends the metadata alone, from its "BSJB" on. Fails past the format's limits. */
 MUST_USE npgo_error *builder_write_metadata(const struct metadata_builder *builder,
                                             struct buffer *out);
-/* Fills an empty buffer with a library for any processor. */
-MUST_USE npgo_error *builder_write_pe(const struct metadata_builder *builder, struct buffer *out);
+/* Fills an empty buffer with a library for any processor. Uses up the bodies. */
+MUST_USE npgo_error *builder_write_pe(struct metadata_builder *builder, struct buffer *out);

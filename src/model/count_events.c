@@ -5,13 +5,12 @@
 enum {
     LAST_CHUNK = 31, /* a bit */
     MOST_JOINED_SIZE = 16 << 20,
-    LAST_UNKNOWN_HANDLE = 33,
     FOUR_BYTES_FOLLOW = 0xC0,
     EIGHT_BYTES_FOLLOW = 0xC1,
 };
 
 /* One or two bytes with the sign in the lowest bit, or a marker and a whole big-endian number. */
-static uint64_t read_number(struct cursor *in)
+static inline uint64_t read_number(struct cursor *in)
 {
     uint64_t first = cursor_u8(in);
     if (first < 0x80)
@@ -49,11 +48,18 @@ static void read_values(struct process *process, struct cursor *in, const struct
 {
     enum probe_data data = probe_data(probe->kind);
     running += data == PROBE_DATA_INT ? PROBE_DATA_LONG : data; /* both widths share one */
-    for (uint32_t i = 0; i < model_probe_value_count(probe); i++) {
-        *running += read_number(in);
-        int64_t value = data == PROBE_DATA_INT ? (uint32_t)*running : (int64_t)*running;
-        vec_push(&process->run->counts.values,
-                 probe_has_handles(probe->kind) ? slot_of(process, data, *running) : value);
+    struct counts *counts = &process->run->counts;
+    uint32_t count = model_probe_value_count(probe);
+    vec_reserve(&counts->values, counts->values.count + count);
+    int64_t value = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t difference = read_number(in);
+        *running += difference;
+        if (probe_has_handles(probe->kind))
+            value = difference || !i ? slot_of(process, data, *running) : value;
+        else
+            value = data == PROBE_DATA_INT ? (uint32_t)*running : (int64_t)*running;
+        counts->values.items[counts->values.count++] = value;
     }
 }
 

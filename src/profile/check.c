@@ -210,11 +210,11 @@ npgo_error *npgo_profile_check(npgo_profile *profile, struct npgo_check *check)
 static void prune_handles(struct probe *probe)
 {
     for (uint32_t i = 0; probe_has_handles(probe->kind) && i < probe->count; i++) {
-        struct probe_value *value = &probe->values[i];
-        if (value->type &&
+        union probe_value *value = &probe->values[i];
+        if (probe_value_is_named(*value) &&
             (probe_data(probe->kind) == PROBE_DATA_TYPE ? type_missing_part(value->type) != NULL
                                                         : judge(value->method).reason != FRESH))
-            *value = (struct probe_value){UNKNOWN_HANDLE};
+            *value = (union probe_value){UNKNOWN_HANDLE};
     }
 }
 

@@ -99,8 +99,9 @@ static struct guess guess_from(const struct probe *probe)
     struct guess guess = {0};
     uint64_t filled = 0, most = 0;
     for (uint32_t i = 0; i < probe->count; i++) {
-        const struct type *type = probe->values[i].type;
-        filled += type || probe->values[i].number;
+        union probe_value value = probe->values[i];
+        const struct type *type = probe_value_is_named(value) ? value.type : NULL;
+        filled += value.number != 0;
         if (type && ++*map_slot(&tally, type->id) > most) {
             most++;
             guess.type = type;

@@ -7,12 +7,24 @@
 
 #include <inttypes.h>
 
-static bool has_kind(const struct profile_entry *entry, enum probe_kind kind)
+struct kinds_seen {
+    bool block_int, block_long, edge_int, edge_long, types, methods, values;
+};
+
+static struct kinds_seen kinds_of(const struct profile_entry *entry)
 {
-    for (uint32_t i = 0; i < entry->probe_count; i++)
-        if (entry->probes[i].kind == (int32_t)kind)
-            return true;
-    return false;
+    struct kinds_seen seen = {0};
+    for (uint32_t i = 0; i < entry->probe_count; i++) {
+        int32_t kind = entry->probes[i].kind;
+        seen.block_int |= kind == PROBE_BLOCK_INT;
+        seen.block_long |= kind == PROBE_BLOCK_LONG;
+        seen.edge_int |= kind == PROBE_EDGE_INT;
+        seen.edge_long |= kind == PROBE_EDGE_LONG;
+        seen.types |= kind == PROBE_TYPE_HISTOGRAM || kind == PROBE_LIKELY_TYPE;
+        seen.methods |= kind == PROBE_METHOD_HISTOGRAM || kind == PROBE_LIKELY_METHOD;
+        seen.values |= kind == PROBE_VALUE_HISTOGRAM;
+    }
+    return seen;
 }
 
 static const char *setting_or_empty(const npgo_profile *profile, const char *key)
@@ -29,15 +41,14 @@ struct npgo_profile_statistics npgo_profile_statistics(const npgo_profile *profi
     VEC_EACH (entry, &profile->entries) {
         totals.generic_instances += entry->method != entry->method->definition;
         totals.with_counts += entry->probe_count != 0;
-        totals.with_block_counts_32 += has_kind(entry, PROBE_BLOCK_INT);
-        totals.with_block_counts_64 += has_kind(entry, PROBE_BLOCK_LONG);
-        totals.with_edge_counts_32 += has_kind(entry, PROBE_EDGE_INT);
-        totals.with_edge_counts_64 += has_kind(entry, PROBE_EDGE_LONG);
-        totals.with_type_histograms +=
-            has_kind(entry, PROBE_TYPE_HISTOGRAM) || has_kind(entry, PROBE_LIKELY_TYPE);
-        totals.with_method_histograms +=
-            has_kind(entry, PROBE_METHOD_HISTOGRAM) || has_kind(entry, PROBE_LIKELY_METHOD);
-        totals.with_value_histograms += has_kind(entry, PROBE_VALUE_HISTOGRAM);
+        struct kinds_seen seen = kinds_of(entry);
+        totals.with_block_counts_32 += seen.block_int;
+        totals.with_block_counts_64 += seen.block_long;
+        totals.with_edge_counts_32 += seen.edge_int;
+        totals.with_edge_counts_64 += seen.edge_long;
+        totals.with_type_histograms += seen.types;
+        totals.with_method_histograms += seen.methods;
+        totals.with_value_histograms += seen.values;
         totals.with_weight += entry->weight != 0;
         totals.with_call_weights += entry->call_count != 0;
         totals.with_rank += entry->rank != 0;
@@ -54,12 +65,12 @@ static void add_method(cJSON *object, const char *key, const struct method *meth
     cJSON_AddStringToObject(object, key, buffer_string(&text));
 }
 
-static cJSON *value_json(int32_t kind, const struct probe_value *value)
+static cJSON *value_json(int32_t kind, const union probe_value *value)
 {
     AUTO_FREE char *text = NULL;
     if (!probe_has_handles(kind))
         text = str_format("%" PRId64, value->number);
-    else if (!value->type)
+    else if (!probe_value_is_named(*value))
         text = str_copy(value->number ? "unknown" : "null");
     else
         text = probe_data(kind) == PROBE_DATA_TYPE ? type_text(value->type)

@@ -140,7 +140,7 @@ static void append_values(npgo_profile *profile, struct probe *table, const stru
                                                 table->values, table->count * size));
         table->grown = (uint32_t)profile->grown_tables.count;
     }
-    struct probe_value **values = &profile->grown_tables.items[table->grown - 1];
+    union probe_value **values = &profile->grown_tables.items[table->grown - 1];
     if (count > room_for(table->count))
         *values = mem_resize(*values, room_for(count), size);
     table->values = *values;
@@ -151,9 +151,9 @@ static void append_values(npgo_profile *profile, struct probe *table, const stru
 static struct probe copy_probe(npgo_profile *profile, const struct probe *probe)
 {
     struct probe copy = {probe->il_offset, probe->kind, probe->other, probe->count};
+    size_t size = probe->count * sizeof *probe->values;
     if (probe->values)
-        copy.values =
-            arena_copy(&profile->arena, probe->values, probe->count * sizeof *probe->values);
+        copy.values = memcpy(arena_take(&profile->arena, size), probe->values, size);
     return copy;
 }
 
@@ -208,17 +208,19 @@ static void join_probes(struct merger *merger, npgo_profile *profile)
 static void merge_probes(struct merger *merger, npgo_profile *profile, struct profile_entry *sum,
                          const struct profile_entry *entry)
 {
-    merger->probes.count = 0;
-    if (sum->probe_count) {
-        probes_by_key(sum, &merger->kept);
-        probes_by_key(entry, &merger->added);
-        state_runs(&merger->kept);
-        state_runs(&merger->added);
-        join_probes(merger, profile);
-    } else {
+    if (!sum->probe_count) {
+        sum->probe_count = entry->probe_count;
+        sum->probes = arena_take(&profile->arena, entry->probe_count * sizeof *sum->probes);
         for (uint32_t i = 0; i < entry->probe_count; i++)
-            vec_push(&merger->probes, copy_probe(profile, &entry->probes[i]));
+            sum->probes[i] = copy_probe(profile, &entry->probes[i]);
+        return;
     }
+    merger->probes.count = 0;
+    probes_by_key(sum, &merger->kept);
+    probes_by_key(entry, &merger->added);
+    state_runs(&merger->kept);
+    state_runs(&merger->added);
+    join_probes(merger, profile);
     if (merger->probes.count > sum->probe_count)
         sum->probes = ARENA_ARRAY(&profile->arena, struct probe, merger->probes.count);
     sum->probe_count = (uint32_t)merger->probes.count;

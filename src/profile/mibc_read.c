@@ -161,14 +161,17 @@ static void read_calls(struct reader *reader, struct stream *stream, struct prof
     }
 }
 
-static struct probe_value read_value(struct reader *reader, struct stream *stream, int32_t kind)
+static union probe_value read_value(struct reader *reader, struct stream *stream, int32_t kind)
 {
-    if (stream->next.kind != TOKEN || !probe_has_handles(kind))
-        return (struct probe_value){take(stream, INTEGER)};
+    if (stream->next.kind != TOKEN || !probe_has_handles(kind)) {
+        union probe_value value = {take(stream, INTEGER)};
+        bool is_odd_handle = probe_has_handles(kind) && probe_value_is_named(value);
+        return is_odd_handle ? (union probe_value){UNKNOWN_HANDLE} : value;
+    }
     if (probe_data(kind) == PROBE_DATA_METHOD)
-        return (struct probe_value){.method = take_method(reader, stream)};
+        return (union probe_value){.method = take_method(reader, stream)};
     const struct type *type = resolve_type(reader->scope, (uint32_t)take(stream, TOKEN), NULL);
-    return (struct probe_value){type ? 0 : UNKNOWN_HANDLE, .type = type};
+    return type ? (union probe_value){.type = type} : (union probe_value){UNKNOWN_HANDLE};
 }
 
 static void read_probes(struct reader *reader, struct stream *stream, struct profile_entry *entry)
@@ -185,7 +188,7 @@ static void read_probes(struct reader *reader, struct stream *stream, struct pro
         probe.other = fields & FIELD_OTHER ? (int32_t)take(stream, INTEGER) : probe.other;
         uint32_t count =
             probe_data(probe.kind) == PROBE_DATA_NONE ? 0 : held_count(stream, probe.count);
-        probe.values = count ? ARENA_ARRAY(arena, struct probe_value, count) : NULL;
+        probe.values = count ? ARENA_ARRAY(arena, union probe_value, count) : NULL;
         for (uint32_t i = 0; i < count; i++)
             probe.values[i] = read_value(reader, stream, probe.kind);
         if (probe.kind)

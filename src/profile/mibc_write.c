@@ -81,25 +81,46 @@ static uint32_t group_name(struct writer *writer, const struct method *method)
     return writer->group_names.items[id - 1];
 }
 
+/* Instrumentation data is most of a profile, so these two write to room that was made beforehand.
+ * Each returns where it ended. */
+enum { LONGEST_INSTRUCTION = 1 + sizeof(int64_t) };
+
+static inline uint8_t *put(uint8_t *at, unsigned opcode, int64_t operand, size_t operand_size)
+{
+    *at = (uint8_t)opcode;
+    memcpy(at + 1, &operand, sizeof operand);
+    return at + 1 + operand_size;
+}
+
+static inline uint8_t *put_integer(uint8_t *at, int64_t value)
+{
+    if (value >= -1 && value <= MIBC_LDC_I4_8 - MIBC_LDC_I4_0)
+        return put(at, (unsigned)(MIBC_LDC_I4_0 + value), 0, 0);
+    if (value == (int8_t)value)
+        return put(at, MIBC_LDC_I4_S, value, sizeof(int8_t));
+    if (value == (int32_t)value)
+        return put(at, MIBC_LDC_I4, value, sizeof(int32_t));
+    return put(at, MIBC_LDC_I8, value, sizeof(int64_t));
+}
+
+static uint8_t *make_room(struct buffer *code, size_t instructions)
+{
+    return buffer_extend(code, instructions * LONGEST_INSTRUCTION);
+}
+
+static void end_at(struct buffer *code, const uint8_t *end)
+{
+    code->size = (size_t)(end - code->data);
+}
+
 static void write_token(struct buffer *code, enum mibc_opcode opcode, uint32_t token)
 {
-    buffer_u8(code, opcode);
-    buffer_u32(code, token);
+    end_at(code, put(make_room(code, 1), opcode, token, sizeof token));
 }
 
 static void write_integer(struct buffer *code, int64_t value)
 {
-    if (value >= -1 && value <= MIBC_LDC_I4_8 - MIBC_LDC_I4_0) {
-        buffer_u8(code, (uint8_t)(MIBC_LDC_I4_0 + value));
-    } else if (value == (int8_t)value) {
-        buffer_u8(code, MIBC_LDC_I4_S);
-        buffer_u8(code, (uint8_t)value);
-    } else if (value == (int32_t)value) {
-        write_token(code, MIBC_LDC_I4, (uint32_t)value);
-    } else {
-        buffer_u8(code, MIBC_LDC_I8);
-        buffer_u64(code, (uint64_t)value);
-    }
+    end_at(code, put_integer(make_room(code, 1), value));
 }
 
 /* Outside instrumentation data, an ldc.i8 derails the managed reader. */
@@ -130,22 +151,25 @@ static struct buffer *begin_record(struct writer *writer, enum record record)
 
 static void write_probe(struct writer *writer, const struct probe *probe)
 {
-    struct buffer *code = &writer->code;
-    write_integer(code, ALL_PROBE_FIELDS);
-    write_integer(code, probe->il_offset);
-    write_integer(code, probe->kind);
-    write_integer(code, probe->count);
-    write_integer(code, probe->other);
+    const int64_t fields[] = {ALL_PROBE_FIELDS, probe->il_offset, probe->kind, probe->count,
+                              probe->other};
     enum probe_data data = probe_data(probe->kind);
-    for (uint32_t i = 0; data != PROBE_DATA_NONE && i < probe->count; i++) {
-        const struct probe_value *value = &probe->values[i];
-        if (data == PROBE_DATA_TYPE && value->type)
-            write_token(code, MIBC_LDTOKEN, emit_type(&writer->emitter, value->type));
-        else if (data == PROBE_DATA_METHOD && value->method)
-            write_token(code, MIBC_LDTOKEN, emit_method(&writer->emitter, value->method));
-        else
-            write_integer(code, value->number);
+    uint32_t count = data == PROBE_DATA_NONE ? 0 : probe->count;
+    uint8_t *at = make_room(&writer->code, COUNT_OF(fields) + count);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        at = put_integer(at, fields[i]);
+    for (uint32_t i = 0, token = 0; i < count; i++) {
+        union probe_value value = probe->values[i];
+        if (!probe_has_handles(probe->kind) || !probe_value_is_named(value)) {
+            at = put_integer(at, value.number);
+            continue;
+        }
+        if (!i || value.number != probe->values[i - 1].number)
+            token = data == PROBE_DATA_TYPE ? emit_type(&writer->emitter, value.type)
+                                            : emit_method(&writer->emitter, value.method);
+        at = put(at, MIBC_LDTOKEN, token, sizeof token);
     }
+    end_at(&writer->code, at);
 }
 
 static void write_entry(struct writer *writer, const struct profile_entry *entry)

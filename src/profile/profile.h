@@ -23,20 +23,24 @@ struct profile_call {
 
 /* One value of instrumentation data. A handle slot that holds neither a type nor a method is empty
  * if `number` is 0, and otherwise stands for something that could not be named. */
-struct probe_value {
+union probe_value {
     int64_t number;
-    union {
-        const struct type *type;
-        const struct method *method;
-    };
+    const struct type *type;
+    const struct method *method;
 };
+
+/* For a handle slot: whether it holds a type or method. */
+static inline bool probe_value_is_named(union probe_value value)
+{
+    return (uint64_t)value.number > LAST_UNKNOWN_HANDLE;
+}
 
 /* One element of the JIT's instrumentation schema; see formats/probes.h. */
 struct probe {
     int32_t il_offset, kind, other;
     uint32_t count;
     uint32_t grown; /* if merging lengthened `values`, its place in `grown_tables`, plus one */
-    struct probe_value *values; /* `count` of them, unless the kind carries no data */
+    union probe_value *values; /* `count` of them, unless the kind carries no data */
 };
 
 /* The arrays are in the profile's arena. */
@@ -72,7 +76,7 @@ struct npgo_profile {
     /* By method id, in pages: the entry's index plus one. Methods that were read together have
      * neighbouring ids, which a hash table would scatter. */
     VEC(uint32_t *) positions;
-    VEC(struct probe_value *) grown_tables; /* histograms that merging has lengthened */
+    VEC(union probe_value *) grown_tables; /* histograms that merging has lengthened */
     VEC(struct profile_setting) config;
     struct arena arena;
 };

@@ -108,7 +108,7 @@ static struct probe random_probe(struct world *world, struct arena *arena)
         return probe;
     if (probe_has_handles(probe.kind) || probe.kind == PROBE_VALUE_HISTOGRAM)
         probe.count = 1 + pick(world, SLOTS);
-    probe.values = ARENA_ARRAY(arena, struct probe_value, probe.count);
+    probe.values = ARENA_ARRAY(arena, union probe_value, probe.count);
     for (uint32_t i = 0; i < probe.count; i++) {
         if (!probe_has_handles(probe.kind))
             probe.values[i].number =
@@ -157,8 +157,7 @@ static void assert_same_entry(const struct profile_entry *a, const struct profil
         ck_assert(one->il_offset == other->il_offset && one->kind == other->kind);
         ck_assert(one->other == other->other && one->count == other->count);
         for (uint32_t k = 0; one->values && k < one->count; k++)
-            ck_assert(one->values[k].number == other->values[k].number &&
-                      one->values[k].type == other->values[k].type);
+            ck_assert_int_eq(one->values[k].number, other->values[k].number);
     }
 }
 

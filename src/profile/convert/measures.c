@@ -54,16 +54,16 @@ static void add_ranks(struct measurer *measurer, const struct selected_run *sele
     }
 }
 
-static struct probe_value value_from(struct measurer *measurer, int32_t kind, int64_t value)
+static union probe_value value_from(struct measurer *measurer, int32_t kind, int64_t value)
 {
     if (!probe_has_handles(kind) || !value)
-        return (struct probe_value){value};
-    struct probe_value named = {0};
+        return (union probe_value){value};
+    union probe_value named = {0};
     if (value != UNNAMED_SLOT && probe_data(kind) == PROBE_DATA_TYPE)
         named.type = resolver_type(measurer->resolver, (uint32_t)value).type;
     else if (value != UNNAMED_SLOT)
         named.method = resolver_method(measurer->resolver, (uint32_t)value).method;
-    return named.type ? named : (struct probe_value){UNKNOWN_HANDLE};
+    return named.type ? named : (union probe_value){UNKNOWN_HANDLE};
 }
 
 static struct probe probe_from(struct measurer *measurer, const struct counts *counts,
@@ -71,10 +71,11 @@ static struct probe probe_from(struct measurer *measurer, const struct counts *c
 {
     struct probe probe = {traced->il_offset, traced->kind, traced->other, traced->count};
     uint32_t count = model_probe_value_count(traced);
-    probe.values = count ? ARENA_ARRAY(&measurer->scratch, struct probe_value, count) : NULL;
+    probe.values = count ? arena_take(&measurer->scratch, count * sizeof *probe.values) : NULL;
     for (uint32_t i = 0; i < count; i++) {
-        probe.values[i] =
-            value_from(measurer, probe.kind, counts->values.items[traced->first_value + i]);
+        const int64_t *value = &counts->values.items[traced->first_value + i];
+        probe.values[i] = i && *value == value[-1] ? probe.values[i - 1]
+                                                   : value_from(measurer, probe.kind, *value);
         /* The runtime's 32-bit counters are unsigned, but a profile's readers take them as signed.
          */
         if (probe_data(probe.kind) == PROBE_DATA_INT && probe.values[i].number > INT32_MAX)
