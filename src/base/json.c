@@ -45,7 +45,7 @@ cJSON *json_append_object(cJSON *array)
 static void print_as_utf8(FILE *stream, const char *text)
 {
     AUTO(buffer_free) struct buffer valid = {0};
-    text_from_utf8(&valid, (struct bytes){(const uint8_t *)text, strlen(text)});
+    text_from_utf8(&valid, bytes_of(text));
     fputs(buffer_string(&valid), stream);
 }
 
@@ -62,10 +62,25 @@ void json_print_record(FILE *stream, const cJSON *value)
     print_as_utf8(stream, text);
 }
 
+static bool needs_escapes(const char *text, size_t size)
+{
+    uint8_t any = 0;
+    for (size_t i = 0; i < size; i++)
+        any |= ((uint8_t)text[i] < ' ') | (text[i] == '"') | (text[i] == '\\');
+    return any;
+}
+
 void json_append_string(struct buffer *out, const char *text)
 {
+    size_t size = strlen(text);
+    if (!needs_escapes(text, size)) {
+        uint8_t *quoted = buffer_extend(out, size + 2);
+        quoted[0] = quoted[size + 1] = '"';
+        memcpy(quoted + 1, text, size);
+        return;
+    }
     /* An escape takes up to six bytes, and cJSON asks for some to spare. */
-    size_t room = 6 * strlen(text) + 16;
+    size_t room = 6 * size + 16;
     char *target = (char *)buffer_extend(out, room);
     cJSON string = {.type = cJSON_String, .valuestring = (char *)text};
     if (room > INT32_MAX || !cJSON_PrintPreallocated(&string, target, (int)room, false))

@@ -52,6 +52,12 @@ struct bytes {
     size_t size;
 };
 
+/* Without its NUL. */
+static inline struct bytes bytes_of(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
 static inline bool bytes_start_with(struct bytes bytes, const char *magic, size_t size)
 {
     return bytes.size >= size && memcmp(bytes.data, magic, size) == 0;

@@ -6,6 +6,7 @@
 #include "cli/help.h"
 
 #include <errno.h>
+#include <netpgo/tuning.h>
 
 static enum tool tool_named(const char *program)
 {
@@ -75,6 +76,7 @@ static int dispatch(const char *program, char *const *words, size_t count)
 int main(int argc, char **argv)
 {
     file_fill_closed_streams();
+    npgo_tune_process();
     const char *program = path_name(argv[0]);
     int status = dispatch(program, argv + 1, (size_t)argc - 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)

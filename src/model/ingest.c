@@ -274,7 +274,7 @@ struct model_trace *ingest_finish(struct ingest *ingest, const char *name)
     VEC_EACH (process, &ingest->processes)
         process_link(*process);
     AUTO(buffer_free) struct buffer text = {0};
-    text_from_utf8(&text, (struct bytes){(const uint8_t *)name, strlen(name)});
+    text_from_utf8(&text, bytes_of(name));
     ingest->trace->name = model_add_text(ingest->model, buffer_string(&text));
     describe_trace(ingest->model, ingest->stream, ingest->trace);
     return vec_push(&ingest->model->traces, TAKE(ingest->trace));

@@ -87,9 +87,3 @@ note_writer note_event, note_event_with_stack, note_bulk_type, note_method_detai
 note_writer note_jitting_started, note_entry_point, note_method_code, note_counts;
 
 void note_taker_free(struct note_taker *taker);
-
-/* The bytes of a note from its member `last` on. */
-static inline struct bytes note_tail(const struct note *note, const uint8_t *last)
-{
-    return (struct bytes){last, note->size - (size_t)(last - (const uint8_t *)note)};
-}

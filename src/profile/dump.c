@@ -103,7 +103,7 @@ static void print_entry(FILE *stream, const struct profile_entry *entry)
     AUTO_PTR(cJSON_Delete) cJSON *object = cJSON_CreateObject();
     AUTO(buffer_free) struct buffer assembly = {0};
     const char *name = assembly_name(type_assembly(entry->method->owner));
-    text_from_utf8(&assembly, (struct bytes){(const uint8_t *)name, strlen(name)});
+    text_from_utf8(&assembly, bytes_of(name));
     add_method(object, "Method", entry->method, SPELL_SHORT);
     cJSON_AddStringToObject(object, "Assembly", buffer_string(&assembly));
     add_method(object, "Identity", entry->method, SPELL_EXACT);

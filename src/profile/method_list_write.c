@@ -39,7 +39,7 @@ static char *method_line(const struct method *method)
     add_types(object, "parameterTypes", method_signature(method)->parameters);
     AUTO_FREE char *line = cJSON_PrintUnformatted(object);
     struct buffer valid = {0}; /* a damaged name may be any bytes */
-    text_from_utf8(&valid, (struct bytes){(const uint8_t *)line, strlen(line)});
+    text_from_utf8(&valid, bytes_of(line));
     return buffer_take_string(&valid);
 }
 

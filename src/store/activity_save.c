@@ -15,11 +15,15 @@ static struct statement prepare(const struct saver *saver, const char *sql)
     return statement_prepare(saver->writer->store, sql);
 }
 
+static struct batch open_rows(const struct saver *saver, const char *target)
+{
+    return batch_open(saver->writer->store, target);
+}
+
 static void save_stacks(const struct saver *saver)
 {
     AUTO(batch_close)
-    struct batch rows =
-        batch_open(saver->writer->store, "stacks (run_id, stack_id, caller_id, method_id)");
+    struct batch rows = open_rows(saver, "stacks (run_id, stack_id, caller_id?, method_id)");
     VEC_EACH (frame, &saver->activity->stacks)
         BATCH_ADD(&rows, saver->run_id, frame - saver->activity->stacks.items + 1,
                   batch_unless(frame->caller, 0),
@@ -28,22 +32,14 @@ static void save_stacks(const struct saver *saver)
 
 static void save_sample_totals(const struct saver *saver)
 {
-    AUTO(statement_free)
-    struct statement row =
-        prepare(saver, "INSERT INTO sample_totals (run_id, tid, total, count, state, stack_id, "
-                       "raw_stack_id, is_at_safe_point) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    AUTO(batch_close)
+    struct batch rows = open_rows(saver, "sample_totals (run_id, tid, total, count, state$, "
+                                         "stack_id, raw_stack_id, is_at_safe_point)");
     VEC_EACH (thread, &saver->activity->threads)
-        VEC_EACH (samples, &thread->samples) {
-            bind_integer(&row, saver->run_id);
-            bind_integer(&row, (int64_t)thread->id);
-            bind_integer(&row, samples - thread->samples.items);
-            bind_integer(&row, (int64_t)samples->count);
-            bind_text(&row, STATE_WORDS.items[samples->state]);
-            bind_integer(&row, samples->stack);
-            bind_integer(&row, samples->raw_stack);
-            bind_integer(&row, samples->is_at_safe_point);
-            statement_run(&row);
-        }
+        VEC_EACH (samples, &thread->samples)
+            BATCH_ADD(&rows, saver->run_id, (int64_t)thread->id, samples - thread->samples.items,
+                      (int64_t)samples->count, batch_text(STATE_WORDS.items[samples->state]),
+                      samples->stack, samples->raw_stack, samples->is_at_safe_point);
 }
 
 /* Returns how many there are. */
@@ -67,17 +63,16 @@ static int64_t save_spans(const struct saver *saver, const struct model_thread *
 /* SQLite numbers new spans on from the highest. */
 static void save_threads(const struct saver *saver)
 {
-    struct store *store = saver->writer->store;
     AUTO(statement_free)
     struct statement highest = prepare(saver, "SELECT max(span_id) FROM sample_spans");
     AUTO(statement_free)
     struct statement row = prepare(saver, "INSERT INTO threads (run_id, tid, name, first_span, "
                                           "last_span) VALUES (?, ?, ?, ?, ?)");
     AUTO(batch_close)
-    struct batch spans = batch_open(store, "sample_spans (total, time_ns, length_ns, count)");
+    struct batch spans = open_rows(saver, "sample_spans (total, time_ns, length_ns, count)");
     AUTO(batch_close)
     struct batch waits =
-        batch_open(store, "bridge_waits (run_id, time_ns, duration_ns, tid, stack_id)");
+        open_rows(saver, "bridge_waits (run_id, time_ns, duration_ns, tid, stack_id)");
     int64_t last_span = statement_run(&highest);
     VEC_EACH (thread, &saver->activity->threads) {
         bind_integer(&row, saver->run_id);
@@ -92,38 +87,25 @@ static void save_threads(const struct saver *saver)
 
 static void save_pauses(const struct saver *saver)
 {
-    AUTO(statement_free)
-    struct statement row =
-        prepare(saver, "INSERT INTO pauses (run_id, kind, time_ns, duration_ns, tid, gc_number, "
-                       "generation, reason, type) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    VEC_EACH (pause, &saver->activity->pauses) {
-        bind_integer(&row, saver->run_id);
-        bind_text(&row, PAUSE_WORDS.items[pause->kind]);
-        bind_integer(&row, pause->time);
-        bind_integer(&row, pause->duration);
-        bind_integer(&row, (int64_t)pause->thread);
-        bind_unless(&row, pause->number, GC_UNKNOWN);
-        bind_unless(&row, pause->generation, GC_UNKNOWN);
-        bind_unless(&row, pause->reason, GC_UNKNOWN);
-        bind_unless(&row, pause->type, GC_UNKNOWN);
-        statement_run(&row);
-    }
+    AUTO(batch_close)
+    struct batch rows = open_rows(saver, "pauses (run_id, kind$, time_ns, duration_ns, tid, "
+                                         "gc_number?, generation?, reason?, type?)");
+    VEC_EACH (pause, &saver->activity->pauses)
+        BATCH_ADD(&rows, saver->run_id, batch_text(PAUSE_WORDS.items[pause->kind]), pause->time,
+                  pause->duration, (int64_t)pause->thread, batch_unless(pause->number, GC_UNKNOWN),
+                  batch_unless(pause->generation, GC_UNKNOWN),
+                  batch_unless(pause->reason, GC_UNKNOWN), batch_unless(pause->type, GC_UNKNOWN));
 }
 
 static void save_exceptions(const struct saver *saver)
 {
-    AUTO(statement_free)
-    struct statement row = prepare(saver, "INSERT INTO exceptions (run_id, time_ns, tid, type, "
-                                          "message, stack_id) VALUES (?, ?, ?, ?, ?, ?)");
-    VEC_EACH (thrown, &saver->activity->exceptions) {
-        bind_integer(&row, saver->run_id);
-        bind_integer(&row, thrown->time);
-        bind_integer(&row, (int64_t)thrown->thread);
-        bind_text(&row, model_text(saver->writer->model, thrown->type));
-        bind_text(&row, model_text(saver->writer->model, thrown->message));
-        bind_integer(&row, thrown->stack);
-        statement_run(&row);
-    }
+    AUTO(batch_close)
+    struct batch rows =
+        open_rows(saver, "exceptions (run_id, time_ns, tid, type$, message$, stack_id)");
+    VEC_EACH (thrown, &saver->activity->exceptions)
+        BATCH_ADD(&rows, saver->run_id, thrown->time, (int64_t)thrown->thread,
+                  batch_text(model_text(saver->writer->model, thrown->type)),
+                  batch_text(model_text(saver->writer->model, thrown->message)), thrown->stack);
 }
 
 /* Gives each stack a dense key: by its method, or by its caller's method and its own. `firsts` gets
@@ -164,23 +146,19 @@ static void save_method_totals(const struct saver *saver, const uint64_t *subtot
     VEC_EACH (thread, &activity->threads)
         VEC_EACH (samples, &thread->samples)
             sample_counts_add(&self[keys[samples->stack]], samples, 1);
-    AUTO(statement_free)
-    struct statement row = prepare(
-        saver, "INSERT INTO method_totals (run_id, method_id, self_samples, total_samples, "
-               "safe_point_samples, native_samples, waiting_samples) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    AUTO(batch_close)
+    struct batch rows =
+        open_rows(saver, "method_totals (run_id, method_id, self_samples, total_samples, "
+                         "safe_point_samples, native_samples, waiting_samples)");
     for (size_t key = 0; key < firsts.count; key++) {
         uint32_t method = activity_frame(activity, firsts.items[key]).method;
         const uint64_t *by_state = self[key].by_state;
         if ((!totals[key] && !sample_counts_sum(&self[key])) || is_cut_mark(saver, method))
             continue;
-        bind_integer(&row, saver->run_id);
-        bind_integer(&row, catalog_save_method(saver->writer, method));
-        bind_integer(&row, (int64_t)by_state[SAMPLE_RUNNING]);
-        bind_integer(&row, (int64_t)totals[key]);
-        bind_integer(&row, (int64_t)self[key].at_safe_point);
-        bind_integer(&row, (int64_t)by_state[SAMPLE_NATIVE]);
-        bind_integer(&row, (int64_t)(by_state[SAMPLE_WAITING] + by_state[SAMPLE_BRIDGE_WAIT]));
-        statement_run(&row);
+        BATCH_ADD(&rows, saver->run_id, catalog_save_method(saver->writer, method),
+                  (int64_t)by_state[SAMPLE_RUNNING], (int64_t)totals[key],
+                  (int64_t)self[key].at_safe_point, (int64_t)by_state[SAMPLE_NATIVE],
+                  (int64_t)(by_state[SAMPLE_WAITING] + by_state[SAMPLE_BRIDGE_WAIT]));
     }
 }
 
@@ -191,19 +169,15 @@ static void save_call_totals(const struct saver *saver, const uint64_t *subtotal
     AUTO_FREE uint32_t *keys = key_stacks(activity, true, &firsts);
     AUTO_FREE uint64_t *totals =
         stacks_totals_by_key(&activity->stacks, subtotals, keys, firsts.count);
-    AUTO(statement_free)
-    struct statement row = prepare(saver, "INSERT INTO call_totals (run_id, caller_id, callee_id, "
-                                          "samples) VALUES (?, ?, ?, ?)");
+    AUTO(batch_close)
+    struct batch rows = open_rows(saver, "call_totals (run_id, caller_id, callee_id, samples)");
     for (size_t key = 0; key < firsts.count; key++) {
         struct stack_frame frame = activity_frame(activity, firsts.items[key]);
         uint32_t caller = frame.caller ? activity_frame(activity, frame.caller).method : 0;
         if (!totals[key] || !caller || is_cut_mark(saver, caller))
             continue;
-        bind_integer(&row, saver->run_id);
-        bind_integer(&row, catalog_save_method(saver->writer, caller));
-        bind_integer(&row, catalog_save_method(saver->writer, frame.method));
-        bind_integer(&row, (int64_t)totals[key]);
-        statement_run(&row);
+        BATCH_ADD(&rows, saver->run_id, catalog_save_method(saver->writer, caller),
+                  catalog_save_method(saver->writer, frame.method), (int64_t)totals[key]);
     }
 }
 

@@ -2,54 +2,179 @@
 
 #include "base/buffer.h"
 
+#define TABLE_NAME "netpgo_batch"
+
+enum { MOST_VALUES = 4096, MOST_COPIED_BYTES = 1 << 16 };
+
+/* ---- The virtual table, whose rows are those of the store's `flushing` batch. */
+
+struct table {
+    sqlite3_vtab base;
+    const struct store *store;
+};
+
+struct scan {
+    sqlite3_vtab_cursor base;
+    const struct batch *batch;
+    const int64_t *row;
+};
+
+static int connect_table(sqlite3 *database, void *store, int count, const char *const *arguments,
+                         sqlite3_vtab **table, char **message)
+{
+    (void)count, (void)arguments, (void)message;
+    int code = sqlite3_declare_vtab(
+        database, "CREATE TABLE x (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)");
+    if (code == SQLITE_OK) {
+        struct table *made = NEW(struct table);
+        made->store = store;
+        *table = &made->base;
+    }
+    return code;
+}
+
+static int disconnect_table(sqlite3_vtab *table)
+{
+    free(table);
+    return SQLITE_OK;
+}
+
+static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *plan)
+{
+    (void)table, (void)plan;
+    return SQLITE_OK;
+}
+
+static int open_scan(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
+{
+    struct scan *scan = NEW(struct scan);
+    scan->batch = ((struct table *)table)->store->flushing;
+    *cursor = &scan->base;
+    return SQLITE_OK;
+}
+
+static int close_scan(sqlite3_vtab_cursor *cursor)
+{
+    free(cursor);
+    return SQLITE_OK;
+}
+
+static int start_scan(sqlite3_vtab_cursor *cursor, int plan, const char *plan_text, int count,
+                      sqlite3_value **arguments)
+{
+    (void)plan, (void)plan_text, (void)count, (void)arguments;
+    struct scan *scan = (struct scan *)cursor;
+    scan->row = scan->batch->values.items;
+    return SQLITE_OK;
+}
+
+static int advance_scan(sqlite3_vtab_cursor *cursor)
+{
+    struct scan *scan = (struct scan *)cursor;
+    scan->row += scan->batch->columns;
+    return SQLITE_OK;
+}
+
+static int scan_has_ended(sqlite3_vtab_cursor *cursor)
+{
+    const struct scan *scan = (struct scan *)cursor;
+    return scan->row == scan->batch->values.items + scan->batch->values.count;
+}
+
+static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
+{
+    const struct scan *scan = (struct scan *)cursor;
+    int64_t value = scan->row[column];
+    if (value == BATCH_NULL && scan->batch->nullable >> column & 1)
+        sqlite3_result_null(result);
+    else if (scan->batch->texts >> column & 1)
+        sqlite3_result_text(result, (const char *)value, -1, SQLITE_STATIC);
+    else
+        sqlite3_result_int64(result, value);
+    return SQLITE_OK;
+}
+
+void batches_allow(struct store *store)
+{
+    static const sqlite3_module MODULE = {
+        .xConnect = connect_table,
+        .xDisconnect = disconnect_table,
+        .xBestIndex = plan_scan,
+        .xOpen = open_scan,
+        .xClose = close_scan,
+        .xFilter = start_scan,
+        .xNext = advance_scan,
+        .xEof = scan_has_ended,
+        .xColumn = read_column,
+    };
+    if (!store->failure)
+        store_check(store, sqlite3_create_module(store->database, TABLE_NAME, &MODULE, store));
+}
+
+void batches_forbid(struct store *store)
+{
+    if (store->database)
+        sqlite3_create_module(store->database, TABLE_NAME, NULL, NULL);
+}
+
+/* ---- Batches */
+
 struct batch batch_open(struct store *store, const char *target)
 {
-    struct batch batch = {store, target, 1};
-    for (; *target; target++)
-        batch.columns += *target == ',';
+    struct batch batch = {store, target};
+    for (; *target; target++) {
+        batch.nullable |= (uint32_t)(*target == '?' || *target == '$') << batch.columns;
+        batch.texts |= (uint32_t)(*target == '$') << batch.columns;
+        batch.columns += *target == ',' || *target == ')';
+    }
     return batch;
 }
 
-static void insert_rows(struct batch *batch, struct statement *insert, size_t first, size_t rows)
+static struct statement prepare_insert(const struct batch *batch)
 {
-    if (!insert->store) {
-        /* OR FAIL spares SQLite a journal for each statement: any failure rolls back everything. */
-        AUTO(buffer_free) struct buffer sql = {0};
-        buffer_format(&sql, "INSERT OR FAIL INTO %s VALUES (?", batch->target);
-        for (size_t i = 1; i < rows * batch->columns; i++)
-            buffer_text(&sql, i % batch->columns ? ",?" : "),(?");
-        buffer_u8(&sql, ')');
-        *insert = statement_prepare(batch->store, buffer_string(&sql));
-    }
-    for (size_t row = first; row < first + rows; row++) {
-        for (size_t i = 0; i < batch->columns - batch->has_words; i++)
-            bind_unless(insert, batch->values[row * batch->columns + i], BATCH_NULL);
-        if (batch->has_words)
-            bind_text(insert, batch->words[row]);
-    }
-    statement_run(insert);
+    /* OR FAIL spares SQLite a journal for each statement: any failure rolls back everything. */
+    AUTO(buffer_free) struct buffer sql = {0};
+    buffer_text(&sql, "INSERT OR FAIL INTO ");
+    for (const char *at = batch->target; *at; at++)
+        buffer_append(&sql, at, *at != '?' && *at != '$');
+    for (size_t i = 0; i < batch->columns; i++)
+        buffer_format(&sql, "%s%c", i ? ", " : " SELECT ", (int)('a' + i));
+    buffer_text(&sql, " FROM " TABLE_NAME);
+    return statement_prepare(batch->store, buffer_string(&sql));
+}
+
+static void flush(struct batch *batch)
+{
+    if (!batch->insert.store)
+        batch->insert = prepare_insert(batch);
+    batch->store->flushing = batch;
+    statement_run(&batch->insert);
+    batch->values.count = batch->copied_bytes = 0;
+    arena_reset(&batch->copies);
+}
+
+int64_t batch_copy_text(struct batch *batch, struct bytes text)
+{
+    batch->copied_bytes += text.size;
+    return text.size ? batch_text(arena_copy(&batch->copies, text.data, text.size)) : BATCH_NULL;
 }
 
 void batch_add(struct batch *batch, const int64_t *row)
 {
-    memcpy(&batch->values[batch->held * batch->columns], row, batch->columns * sizeof *row);
-    if (++batch->held == BATCH_ROWS) {
-        insert_rows(batch, &batch->full, 0, BATCH_ROWS);
-        batch->held = 0;
-    }
-}
-
-void batch_add_worded(struct batch *batch, const char *word, const int64_t *row)
-{
-    batch->has_words = true;
-    batch->words[batch->held] = word;
-    batch_add(batch, row);
+    vec_reserve(&batch->values, batch->values.count + batch->columns);
+    for (size_t i = 0; i < batch->columns; i++)
+        batch->values.items[batch->values.count + i] = row[i];
+    batch->values.count += batch->columns;
+    if (batch->values.count + batch->columns > MOST_VALUES ||
+        batch->copied_bytes > MOST_COPIED_BYTES)
+        flush(batch);
 }
 
 void batch_close(struct batch *batch)
 {
-    for (size_t row = 0; row < batch->held; row++)
-        insert_rows(batch, &batch->single, row, 1);
-    statement_free(&batch->full);
-    statement_free(&batch->single);
+    if (batch->values.count)
+        flush(batch);
+    statement_free(&batch->insert);
+    vec_free(&batch->values);
+    arena_free(&batch->copies);
 }

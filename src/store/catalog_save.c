@@ -5,24 +5,25 @@
 #include "store/catalog.h"
 #include "store/words.h"
 
-#include <inttypes.h>
-
 struct catalog_entry {
     int64_t id;
     uint64_t fingerprint;
 };
 
-static struct catalog_table table_open(struct store *store, size_t count, const char *find,
-                                       const char *insert)
+static struct catalog_table table_open(struct store *store, size_t count, const char *name,
+                                       const char *id)
 {
-    return (struct catalog_table){statement_prepare(store, find), statement_prepare(store, insert),
-                                  NEW_ARRAY(struct catalog_entry, count + 1)};
+    AUTO_FREE char *highest = str_format("SELECT max(%s) FROM %s", id, name);
+    AUTO_FREE char *find = str_format("SELECT %s FROM %s WHERE fingerprint = ?", id, name);
+    AUTO(statement_free) struct statement query = statement_prepare(store, highest);
+    int64_t last_id = statement_run(&query);
+    return (struct catalog_table){statement_prepare(store, find),
+                                  NEW_ARRAY(struct catalog_entry, count + 1), last_id, !last_id};
 }
 
 static void table_close(struct catalog_table *table)
 {
     statement_free(&table->find);
-    statement_free(&table->insert);
     free(table->entries);
 }
 
@@ -31,54 +32,34 @@ struct catalog_writer catalog_writer_open(struct store *store, const struct mode
     return (struct catalog_writer){
         store,
         model,
-        table_open(store, model->assemblies.entries.count,
-                   "SELECT assembly_id FROM assemblies WHERE fingerprint = ?",
-                   "INSERT INTO assemblies (fingerprint, name, pdb_id, is_dynamic) "
-                   "VALUES (?, ?, ?, ?)"),
-        table_open(store, model->types.types.entries.count,
-                   "SELECT type_id FROM types WHERE fingerprint = ?",
-                   "INSERT INTO types (fingerprint, kind, assembly_id, token, rank, arguments) "
-                   "VALUES (?, ?, ?, ?, ?, ?)"),
-        table_open(store, model->methods.count,
-                   "SELECT method_id FROM methods WHERE fingerprint = ?",
-                   "INSERT INTO methods (fingerprint, identity, assembly_id, token, type_id, "
-                   "arguments, type_name, name, signature, is_generic, method) VALUES (?, ?, ?, ?, "
-                   "?, ?, ?, ?, ?, ?, ?)"),
+        table_open(store, model->assemblies.entries.count, "assemblies", "assembly_id"),
+        table_open(store, model->types.types.entries.count, "types", "type_id"),
+        table_open(store, model->methods.count, "methods", "method_id"),
+        statement_prepare(store, "INSERT INTO assemblies (assembly_id, fingerprint, name, pdb_id, "
+                                 "is_dynamic) VALUES (?, ?, ?, ?, ?)"),
         statement_prepare(store,
                           "UPDATE methods SET type_id = ? WHERE method_id = ? AND type_id IS NULL"),
+        batch_open(store,
+                   "types (type_id, fingerprint, kind$, assembly_id?, token?, rank?, arguments$)"),
+        NEW_ARRAY(uint32_t, model->methods.count),
     };
 }
 
-void catalog_writer_close(struct catalog_writer *writer)
+/* Takes the fingerprint of the scratch buffer, and gives the entry its id. True if the store lacks
+ * that row, which the caller then adds. */
+static bool find_or_number(struct catalog_writer *writer, struct catalog_table *table,
+                           struct catalog_entry *entry)
 {
-    table_close(&writer->assemblies);
-    table_close(&writer->types);
-    table_close(&writer->methods);
-    statement_free(&writer->name_owner);
-    buffer_free(&writer->scratch);
-    buffer_free(&writer->spelling);
-}
-
-/* Takes the fingerprint of the scratch buffer, and looks for it. If the store lacks it, this binds
- * it as the first value of the table's insert, which the caller finishes. */
-static bool find_or_begin(struct catalog_writer *writer, struct catalog_table *table, uint32_t id)
-{
-    struct catalog_entry *entry = &table->entries[id];
     entry->fingerprint = hash_bytes(writer->scratch.data, writer->scratch.size);
     writer->scratch.size = 0;
-    bind_integer(&table->find, (int64_t)entry->fingerprint);
-    entry->id = statement_run(&table->find);
-    if (!entry->id)
-        bind_integer(&table->insert, (int64_t)entry->fingerprint);
-    return entry->id;
-}
-
-static int64_t finish_insert(struct catalog_writer *writer, struct catalog_table *table,
-                             uint32_t id)
-{
-    statement_run(&table->insert);
-    writer->scratch.size = 0;
-    return table->entries[id].id = sqlite3_last_insert_rowid(writer->store->database);
+    if (!table->was_empty) {
+        bind_integer(&table->find, (int64_t)entry->fingerprint);
+        entry->id = statement_run(&table->find);
+    }
+    if (entry->id)
+        return false;
+    entry->id = table->last_id = add_wrapping(table->last_id, 1);
+    return true;
 }
 
 static void add_text(struct catalog_writer *writer, const struct interner *texts, uint32_t id)
@@ -89,20 +70,24 @@ static void add_text(struct catalog_writer *writer, const struct interner *texts
 
 int64_t catalog_save_assembly(struct catalog_writer *writer, uint32_t id)
 {
-    struct catalog_table *table = &writer->assemblies;
-    if (!id || table->entries[id].id)
-        return table->entries[id].id;
+    struct catalog_entry *entry = &writer->assemblies.entries[id];
+    if (!id || entry->id)
+        return entry->id;
     const struct model_assembly *assembly = model_assembly(writer->model, id);
     add_text(writer, &writer->model->texts, assembly->name);
     buffer_append(&writer->scratch, assembly->pdb_id, sizeof assembly->pdb_id);
     buffer_u32(&writer->scratch, assembly->is_dynamic);
-    if (find_or_begin(writer, table, id))
-        return table->entries[id].id;
-    bind_text(&table->insert, model_text(writer->model, assembly->name));
-    bind_bytes(&table->insert,
+    if (!find_or_number(writer, &writer->assemblies, entry))
+        return entry->id;
+    struct statement *row = &writer->add_assembly;
+    bind_integer(row, entry->id);
+    bind_integer(row, (int64_t)entry->fingerprint);
+    bind_text(row, model_text(writer->model, assembly->name));
+    bind_bytes(row,
                (struct bytes){assembly->pdb_id, model_assembly_has_pdb(assembly) ? GUID_SIZE : 0});
-    bind_integer(&table->insert, assembly->is_dynamic);
-    return finish_insert(writer, table, id);
+    bind_integer(row, assembly->is_dynamic);
+    statement_run(row);
+    return entry->id;
 }
 
 static struct model_list save_list(struct catalog_writer *writer, uint32_t id)
@@ -120,20 +105,24 @@ static void add_list(struct catalog_writer *writer, struct model_list list)
         buffer_u64(&writer->scratch, writer->types.entries[list.items[i]].fingerprint);
 }
 
-static void bind_list(struct catalog_writer *writer, struct statement *insert,
-                      struct model_list list)
+static int64_t list_as_json(struct catalog_writer *writer, struct batch *rows, uint32_t id)
 {
-    for (size_t i = 0; i < list.count; i++)
-        buffer_format(&writer->scratch, "%c%" PRId64 "%s", i ? ',' : '[',
-                      writer->types.entries[list.items[i]].id, i + 1 == list.count ? "]" : "");
-    bind_text(insert, buffer_string(&writer->scratch));
+    struct model_list list = type_table_list(&writer->model->types, id);
+    for (size_t i = 0; i < list.count; i++) {
+        buffer_u8(&writer->scratch, i ? ',' : '[');
+        buffer_decimal(&writer->scratch, writer->types.entries[list.items[i]].id, 0);
+    }
+    buffer_append(&writer->scratch, "]", list.count != 0);
+    int64_t text = batch_copy_text(rows, buffer_bytes(&writer->scratch));
+    writer->scratch.size = 0;
+    return text;
 }
 
 int64_t catalog_save_type(struct catalog_writer *writer, uint32_t id)
 {
-    struct catalog_table *table = &writer->types;
-    if (!id || table->entries[id].id)
-        return table->entries[id].id;
+    struct catalog_entry *entry = &writer->types.entries[id];
+    if (!id || entry->id)
+        return entry->id;
     const struct model_type *type = type_table_type(&writer->model->types, id);
     int64_t assembly = catalog_save_assembly(writer, type->assembly);
     struct model_list arguments = save_list(writer, type->arguments);
@@ -142,14 +131,12 @@ int64_t catalog_save_type(struct catalog_writer *writer, uint32_t id)
     buffer_u32(&writer->scratch, type->token);
     buffer_u32(&writer->scratch, type->rank);
     add_list(writer, arguments);
-    if (find_or_begin(writer, table, id))
-        return table->entries[id].id;
-    bind_text(&table->insert, TYPE_KIND_WORDS.items[type->kind]);
-    bind_unless(&table->insert, assembly, 0);
-    bind_unless(&table->insert, type->token, 0);
-    bind_unless(&table->insert, type->rank, 0);
-    bind_list(writer, &table->insert, arguments);
-    return finish_insert(writer, table, id);
+    if (find_or_number(writer, &writer->types, entry))
+        BATCH_ADD(&writer->type_rows, entry->id, (int64_t)entry->fingerprint,
+                  batch_text(TYPE_KIND_WORDS.items[type->kind]), batch_unless(assembly, 0),
+                  batch_unless(type->token, 0), batch_unless(type->rank, 0),
+                  list_as_json(writer, &writer->type_rows, type->arguments));
+    return entry->id;
 }
 
 static void add_method_key(struct catalog_writer *writer, struct model_method key)
@@ -166,32 +153,79 @@ static void add_method_key(struct catalog_writer *writer, struct model_method ke
 
 int64_t catalog_save_method(struct catalog_writer *writer, uint32_t id)
 {
-    struct catalog_table *table = &writer->methods;
-    if (!id || table->entries[id].id)
-        return table->entries[id].id;
-    const struct model *model = writer->model;
-    const struct model_method *method = model_method(model, id);
-    int64_t assembly = catalog_save_assembly(writer, method->assembly);
+    struct catalog_entry *entry = &writer->methods.entries[id];
+    if (!id || entry->id)
+        return entry->id;
+    const struct model_method *method = model_method(writer->model, id);
+    catalog_save_assembly(writer, method->assembly);
     int64_t owner = catalog_save_type(writer, method->owner);
-    struct model_list arguments = save_list(writer, method->arguments);
-    add_method_key(writer, model_method_key(model, *method));
-    if (find_or_begin(writer, table, id)) {
-        bind_unless(&writer->name_owner, owner, 0); /* an earlier trace may not have had it */
-        bind_integer(&writer->name_owner, table->entries[id].id);
+    save_list(writer, method->arguments);
+    add_method_key(writer, model_method_key(writer->model, *method));
+    if (find_or_number(writer, &writer->methods, entry)) {
+        writer->new_methods[writer->new_method_count++] = id;
+    } else if (owner) { /* an earlier trace may not have had it */
+        bind_integer(&writer->name_owner, owner);
+        bind_integer(&writer->name_owner, entry->id);
         statement_run(&writer->name_owner);
-        return table->entries[id].id;
     }
-    bind_text(&table->insert, IDENTITY_WORDS.items[method->identity]);
-    bind_unless(&table->insert, assembly, 0);
-    bind_unless(&table->insert, method->token, 0);
-    bind_unless(&table->insert, owner, 0);
-    bind_list(writer, &table->insert, arguments);
-    bind_text(&table->insert, model_name(model, method->type_name));
-    bind_text(&table->insert, model_name(model, method->name));
-    bind_text(&table->insert, model_name(model, method->signature));
-    bind_integer(&table->insert, model_method_is_generic(model, id));
-    writer->spelling.size = 0;
-    model_spell_method(model, id, &writer->spelling);
-    bind_text(&table->insert, buffer_string(&writer->spelling));
-    return finish_insert(writer, table, id);
+    return entry->id;
+}
+
+static void spell_new_methods(const struct catalog_writer *writer, size_t first, size_t end,
+                              struct buffer *spellings)
+{
+    for (size_t i = first; i < end; i++) {
+        buffer_u8(spellings, model_method_is_generic(writer->model, writer->new_methods[i]));
+        model_spell_method(writer->model, writer->new_methods[i], spellings);
+        buffer_u8(spellings, 0);
+    }
+}
+
+void catalog_spell_ahead(struct catalog_writer *writer, size_t count)
+{
+    struct buffer spellings = {0}; /* so as not to share a cache line with the other thread */
+    spell_new_methods(writer, 0, count, &spellings);
+    writer->spellings = spellings;
+    writer->spelled_count = count;
+}
+
+static void add_new_methods(struct catalog_writer *writer)
+{
+    const struct model *model = writer->model;
+    spell_new_methods(writer, writer->spelled_count, writer->new_method_count, &writer->spellings);
+    struct cursor spellings = cursor_over(buffer_bytes(&writer->spellings), 0);
+    AUTO(batch_close)
+    struct batch rows =
+        batch_open(writer->store,
+                   "methods (method_id, fingerprint, identity$, assembly_id?, token?, type_id?, "
+                   "arguments$, type_name$, name$, signature$, is_generic, method$)");
+    for (size_t i = 0; i < writer->new_method_count; i++) {
+        const struct catalog_entry *entry = &writer->methods.entries[writer->new_methods[i]];
+        const struct model_method *method = model_method(model, writer->new_methods[i]);
+        bool is_generic = cursor_u8(&spellings);
+        BATCH_ADD(&rows, entry->id, (int64_t)entry->fingerprint,
+                  batch_text(IDENTITY_WORDS.items[method->identity]),
+                  batch_unless(writer->assemblies.entries[method->assembly].id, 0),
+                  batch_unless(method->token, 0),
+                  batch_unless(writer->types.entries[method->owner].id, 0),
+                  list_as_json(writer, &rows, method->arguments),
+                  batch_text(model_name(model, method->type_name)),
+                  batch_text(model_name(model, method->name)),
+                  batch_text(model_name(model, method->signature)), is_generic,
+                  batch_text(cursor_string(&spellings)));
+    }
+}
+
+void catalog_writer_close(struct catalog_writer *writer)
+{
+    batch_close(&writer->type_rows);
+    add_new_methods(writer);
+    table_close(&writer->assemblies);
+    table_close(&writer->types);
+    table_close(&writer->methods);
+    statement_free(&writer->add_assembly);
+    statement_free(&writer->name_owner);
+    free(writer->new_methods);
+    buffer_free(&writer->scratch);
+    buffer_free(&writer->spellings);
 }

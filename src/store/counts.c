@@ -4,9 +4,9 @@
 #include "store/batch.h"
 
 static const char PROBES[] = "probes (run_id, position, method_id, set_number, il_offset, "
-                             "kind_number, other, slots, count, kind)";
+                             "kind_number, other, slots, count?, kind$)";
 static const char SLOTS[] =
-    "probe_slots (run_id, position, slot, slot_bits, slots, type_id, method_id, value)";
+    "probe_slots (run_id, position, slot, slot_bits, slots, type_id?, method_id?, value?)";
 
 enum { SLOTS_PER_ROW = 32 };
 
@@ -54,11 +54,11 @@ void counts_save(struct catalog_writer *writer, int64_t run_id, const struct cou
     AUTO(batch_close) struct batch rows = batch_open(writer->store, PROBES);
     AUTO(batch_close) struct batch slot_rows = batch_open(writer->store, SLOTS);
     VEC_EACH (probe, &counts->probes) {
-        BATCH_ADD_WORDED(
-            &rows, probe_kind_name(probe->kind), run_id, probe - counts->probes.items + 1,
-            catalog_save_method(writer, probe->method), probe->set, probe->il_offset, probe->kind,
-            probe->other, probe->count,
-            is_lone_number(probe) ? counts->values.items[probe->first_value] : BATCH_NULL);
+        BATCH_ADD(&rows, run_id, probe - counts->probes.items + 1,
+                  catalog_save_method(writer, probe->method), probe->set, probe->il_offset,
+                  probe->kind, probe->other, probe->count,
+                  is_lone_number(probe) ? counts->values.items[probe->first_value] : BATCH_NULL,
+                  batch_text(probe_kind_name(probe->kind)));
         if (!is_lone_number(probe))
             save_slots(writer, &slot_rows, run_id, counts, probe);
     }

@@ -12,6 +12,7 @@ struct store {
     char *path;
     npgo_error *failure;
     atomic_bool is_interrupted;
+    const struct batch *flushing;
 };
 
 /* Hands over the failure, if there was one. */
@@ -21,8 +22,9 @@ void store_check(struct store *store, int code);
 void store_fail(struct store *store, npgo_error *cause);
 /* Runs each statement of `script`, with `argument` as ?1 where that appears. */
 void store_run(struct store *store, const char *script, int64_t argument);
-/* Takes the write lock, creating the file and the schema if need be. */
-void store_begin_writing(struct store *store);
+/* Takes the write lock, creating the file and the schema if need be. `is_much` says that many
+ * thousands of rows will follow. */
+void store_begin_writing(struct store *store, bool is_much);
 /* Commits, or after a failure rolls back. */
 MUST_USE npgo_error *store_end(struct store *store);
 

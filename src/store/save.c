@@ -1,3 +1,4 @@
+#include "base/pool.h"
 #include "model/absorb.h"
 #include "model/totals.h"
 #include "store/activity.h"
@@ -5,6 +6,8 @@
 #include "store/counts.h"
 #include "store/spool.h"
 #include "store/words.h"
+
+enum { EVENTS_THAT_ARE_MUCH = 50000 };
 
 static const char FORGET_TRACE[] = {
 #include "formats/store/forget_trace.sql.inc"
@@ -45,20 +48,20 @@ static void save_compilations(struct catalog_writer *writer, int64_t run_id,
     AUTO(batch_close)
     struct batch rows = batch_open(
         writer->store,
-        "compilations (run_id, position, method_id, is_precompiled, missed_precompiled, time_ns, "
-        "duration_ns, unload_ns, tid, address, size, il_size, handle, clr_instance, is_first_call, "
-        "previous, tier)");
+        "compilations (run_id, position, method_id, is_precompiled, missed_precompiled, time_ns?, "
+        "duration_ns?, unload_ns?, tid?, address?, size?, il_size?, handle, clr_instance, "
+        "is_first_call, previous?, tier$)");
     AUTO_FREE struct succession *successions = model_successions(run);
     VEC_EACH (code, &run->compilations) {
         struct succession succession = successions[code - run->compilations.items];
-        BATCH_ADD_WORDED(
-            &rows, TIER_WORDS.items[code->tier], run_id, code - run->compilations.items + 1,
-            catalog_save_method(writer, code->method), code->is_precompiled,
-            code->missed_precompiled, batch_unless(code->time, NO_TIME),
-            batch_unless(code->duration, NO_TIME), batch_unless(code->unload_time, NO_TIME),
-            batch_unless((int64_t)code->thread, 0), batch_unless((int64_t)code->address, 0),
-            batch_unless(code->size, 0), batch_unless(code->il_size, 0), (int64_t)code->handle,
-            code->clr_instance, succession.is_first_call, batch_unless(succession.previous, 0));
+        BATCH_ADD(&rows, run_id, code - run->compilations.items + 1,
+                  catalog_save_method(writer, code->method), code->is_precompiled,
+                  code->missed_precompiled, batch_unless(code->time, NO_TIME),
+                  batch_unless(code->duration, NO_TIME), batch_unless(code->unload_time, NO_TIME),
+                  batch_unless((int64_t)code->thread, 0), batch_unless((int64_t)code->address, 0),
+                  batch_unless(code->size, 0), batch_unless(code->il_size, 0),
+                  (int64_t)code->handle, code->clr_instance, succession.is_first_call,
+                  batch_unless(succession.previous, 0), batch_text(TIER_WORDS.items[code->tier]));
     }
 }
 
@@ -104,6 +107,41 @@ static void save_counts(struct catalog_writer *writer, int64_t trace_id,
     }
 }
 
+struct saving {
+    struct catalog_writer *writer;
+    int64_t trace_id;
+    const struct model_trace *trace;
+    size_t methods_to_spell;
+};
+
+/* Only one thread can be in SQLite, but another can spell the new methods' names meanwhile. */
+static npgo_error *save_runs_or_spell(void *context, size_t job, unsigned worker)
+{
+    (void)worker;
+    const struct saving *saving = context;
+    if (job)
+        catalog_spell_ahead(saving->writer, saving->methods_to_spell);
+    else
+        VEC_EACH (run, &saving->trace->runs)
+            save_run(saving->writer, saving->trace_id, saving->trace, *run);
+    return NULL;
+}
+
+static void save_runs(struct catalog_writer *writer, int64_t trace_id,
+                      const struct model_trace *trace)
+{
+    enum { METHODS_WORTH_A_THREAD = 500 };
+    VEC_EACH (run, &trace->runs) {
+        VEC_EACH (module, &(*run)->modules)
+            catalog_save_assembly(writer, module->assembly);
+        VEC_EACH (code, &(*run)->compilations)
+            catalog_save_method(writer, code->method);
+    }
+    struct saving saving = {writer, trace_id, trace, writer->new_method_count};
+    unsigned workers = saving.methods_to_spell < METHODS_WORTH_A_THREAD ? 1 : pool_core_count();
+    store_fail(writer->store, pool_run(workers, 2, save_runs_or_spell, &saving));
+}
+
 static void bind_recording(struct statement *statement, const struct model_trace *trace)
 {
     bind_integer(statement, trace->start_time);
@@ -137,8 +175,7 @@ static int64_t save_trace(struct store *store, const struct model *model, int64_
     bind_model_text(&row, &writer, trace->damage);
     trace_id = statement_run(&row);
     save_counts(&writer, trace_id, trace);
-    VEC_EACH (run, &trace->runs)
-        save_run(&writer, trace_id, trace, *run);
+    save_runs(&writer, trace_id, trace);
     return trace_id;
 }
 
@@ -166,7 +203,8 @@ npgo_error *store_save(struct store *store, struct model *model, size_t recordin
                        struct event_spool *events, bool *merged)
 {
     struct model_trace *trace = model->traces.items[recording];
-    store_begin_writing(store);
+    store_begin_writing(store, trace->events >= EVENTS_THAT_ARE_MUCH);
+    batches_allow(store);
     int64_t trace_id = find_recording(store, trace);
     *merged = trace_id != 0;
     if (*merged)
@@ -176,5 +214,6 @@ npgo_error *store_save(struct store *store, struct model *model, size_t recordin
         event_spool_save(events, store, recording, trace_id);
     if (*merged)
         store_run(store, PRUNE, 0);
+    batches_forbid(store);
     return store_end(store);
 }

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
-#include "store/database.h"
+#include "store/batch.h"
 #include "trace/payload.h"
 #include "trace/payload_json.h"
 
@@ -22,6 +22,12 @@ struct record {
     uint64_t thread;
     uint32_t type, process;
     uint64_t texts_size;
+};
+
+struct spelled_event {
+    struct note head;
+    uint64_t thread;
+    uint8_t texts[];
 };
 
 struct stretch {
@@ -65,19 +71,18 @@ static npgo_error *write_pending(struct event_spool *spool)
     return NULL;
 }
 
-/* The texts are in the scratch buffer. */
-static npgo_error *add_record(struct event_spool *spool, uint32_t recording, struct record record)
+static npgo_error *add_record(struct event_spool *spool, uint32_t recording, struct record record,
+                              struct bytes texts)
 {
     const size_t most_pending = 1 << 18;
     while (spool->recordings.count <= recording)
         vec_push(&spool->recordings, (struct stretch){spool->size});
     spool->recordings.items[recording].records++;
     spool->counts.items[record.type]++;
-    record.texts_size = spool->scratch.size;
+    record.texts_size = texts.size;
     buffer_append(&spool->pending, &record, sizeof record);
-    buffer_append(&spool->pending, spool->scratch.data, spool->scratch.size);
-    spool->size += (off_t)(sizeof record + spool->scratch.size);
-    spool->scratch.size = 0;
+    buffer_append(&spool->pending, texts.data, texts.size);
+    spool->size += (off_t)(sizeof record + texts.size);
     return spool->pending.size < most_pending ? NULL : write_pending(spool);
 }
 
@@ -109,24 +114,30 @@ static void add_activity(struct buffer *texts, const uint8_t id[GUID_SIZE])
     buffer_u8(texts, 0);
 }
 
-static npgo_error *on_event(void *context, const struct event *event)
+static void condense(void *context, const struct event *event, struct buffer *out)
+{
+    (void)context;
+    BUFFER_NEW(out, struct spelled_event)->thread = event->thread;
+    add_activity(out, event->activity.id);
+    add_activity(out, event->activity.related_id);
+    payload_append_json(out, event);
+    buffer_u8(out, 0);
+}
+
+static npgo_error *on_note(void *context, const struct note *note)
 {
     struct event_spool *spool = context;
-    add_activity(&spool->scratch, event->activity.id);
-    add_activity(&spool->scratch, event->activity.related_id);
-    AUTO_PTR(cJSON_Delete) cJSON *payload = payload_json(event);
-    AUTO_FREE char *text = cJSON_PrintUnformatted(payload);
-    buffer_append(&spool->scratch, text, strlen(text) + 1);
-    return add_record(spool, 0,
-                      (struct record){event->time, event->thread,
-                                      spool->type_of.items[event->type->index], event->process});
+    const struct spelled_event *event = (const struct spelled_event *)note;
+    struct record record = {note->time, event->thread, spool->type_of.items[note->type_index],
+                            note->process};
+    return add_record(spool, 0, record, note_tail(note, event->texts));
 }
 
 struct event_spool *event_spool_new(struct event_stream *stream, const char *folder)
 {
     struct event_spool *spool = NEW(struct event_spool);
     *spool = (struct event_spool){stream, str_copy(folder)};
-    event_stream_add_sink(stream, (struct event_sink){spool, wants, on_event});
+    event_stream_add_sink(stream, (struct event_sink){spool, wants, .condense = condense, on_note});
     return spool;
 }
 
@@ -166,11 +177,12 @@ npgo_error *event_spool_load(struct event_spool *spool, struct store *store)
         struct record record = {column_integer(&row), .type = add_type(spool, recording, &type)};
         record.thread = (uint64_t)column_integer(&row);
         record.process = (uint32_t)column_integer(&row);
+        spool->scratch.size = 0;
         for (int i = 0; i < TEXT_COUNT; i++) {
             buffer_text(&spool->scratch, column_text(&row));
             buffer_u8(&spool->scratch, 0);
         }
-        TRY(add_record(spool, recording, record));
+        TRY(add_record(spool, recording, record, buffer_bytes(&spool->scratch)));
     }
     return store_status(store);
 }
@@ -225,9 +237,9 @@ static int64_t *save_types(const struct event_spool *spool, struct store *store,
 static bool read_record(struct event_spool *spool, struct record *record)
 {
     spool->scratch.size = 0;
-    return fread(record, sizeof *record, 1, spool->file) &&
-           fread(buffer_extend(&spool->scratch, record->texts_size), record->texts_size, 1,
-                 spool->file);
+    return fread_unlocked(record, sizeof *record, 1, spool->file) &&
+           fread_unlocked(buffer_extend(&spool->scratch, record->texts_size), record->texts_size, 1,
+                          spool->file);
 }
 
 void event_spool_save(struct event_spool *spool, struct store *store, size_t recording,
@@ -237,24 +249,22 @@ void event_spool_save(struct event_spool *spool, struct store *store, size_t rec
         return;
     store_fail(store, spool->pending.size ? write_pending(spool) : NULL);
     AUTO_FREE int64_t *ids = save_types(spool, store, recording, trace_id);
-    AUTO(statement_free)
-    struct statement row = statement_prepare(
-        store, "INSERT INTO event_rows (event_type_id, time_ns, pid, tid, activity_id, "
-               "related_activity_id, payload) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    AUTO(batch_close)
+    struct batch rows = batch_open(store, "event_rows (event_type_id, time_ns, pid, tid, "
+                                          "activity_id$, related_activity_id$, payload$)");
     struct stretch stretch = spool->recordings.items[recording];
     bool is_read = store->failure || fseeko(spool->file, stretch.start, SEEK_SET) == 0;
     for (struct record record; is_read && stretch.records-- && !store->failure;) {
         is_read = read_record(spool, &record);
         if (!is_read || !ids[record.type])
             continue;
-        bind_integer(&row, ids[record.type]);
-        bind_integer(&row, record.time);
-        bind_integer(&row, record.process);
-        bind_integer(&row, (int64_t)record.thread);
-        const char *text = (const char *)spool->scratch.data;
-        for (int i = 0; i < TEXT_COUNT; i++, text += strlen(text) + 1)
-            bind_text(&row, text);
-        statement_run(&row);
+        const char *activity = (const char *)spool->scratch.data;
+        const char *related = activity + strlen(activity) + 1;
+        const char *payload = related + strlen(related) + 1;
+        BATCH_ADD(&rows, ids[record.type], record.time, record.process, (int64_t)record.thread,
+                  batch_copy_text(&rows, bytes_of(activity)),
+                  batch_copy_text(&rows, bytes_of(related)),
+                  batch_copy_text(&rows, bytes_of(payload)));
     }
     if (!is_read)
         store_fail(store, error_system(errno, "cannot read back events from %s", spool->folder));

@@ -130,7 +130,7 @@ npgo_error *store_open_temporary(const char *name, struct store **store)
     return hand_over(opened, store);
 }
 
-void store_begin_writing(struct store *store)
+void store_begin_writing(struct store *store, bool is_much)
 {
     if (!store->database)
         connect_to_file(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -140,7 +140,11 @@ void store_begin_writing(struct store *store)
               ask(store, "PRAGMA page_count") ? "PRAGMA synchronous = FULL"
                                               : "PRAGMA synchronous = NORMAL",
               0);
-    store_run(store, "PRAGMA cache_size = -16384; BEGIN IMMEDIATE", 0);
+    /* Large pages are quicker to fill and to write, but every table and index takes at least one.
+     * Only a new store heeds this. */
+    if (is_much)
+        store_run(store, "PRAGMA page_size = 32768", 0);
+    store_run(store, "PRAGMA cache_size = -4096; BEGIN IMMEDIATE", 0);
     if (is_blank(store)) {
         store_run(store, SCHEMA, 0);
         store_run(store, VIEWS, 0);

@@ -127,6 +127,12 @@ struct note {
     uint16_t sink;
 };
 
+/* The bytes of a note from its member `last` on. */
+static inline struct bytes note_tail(const struct note *note, const uint8_t *last)
+{
+    return (struct bytes){last, note->size - (size_t)(last - (const uint8_t *)note)};
+}
+
 struct trace_header {
     const char *format; /* "nettrace", "netperf" or "ctf" */
     uint32_t version;

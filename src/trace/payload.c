@@ -43,11 +43,19 @@ void guid_parse(const char *text, uint8_t guid[GUID_SIZE])
     }
 }
 
+static void spell_byte(struct buffer *out, uint8_t byte)
+{
+    static const char HEX[] = "0123456789abcdef";
+    buffer_u8(out, (uint8_t)HEX[byte >> 4]);
+    buffer_u8(out, (uint8_t)HEX[byte & 0xF]);
+}
+
 void guid_spell(struct buffer *out, const uint8_t guid[GUID_SIZE])
 {
-    for (size_t i = 0; i < GUID_SIZE; i++)
-        buffer_format(out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
-                      guid[SPELLED_ORDER[i]]);
+    for (size_t i = 0; i < GUID_SIZE; i++) {
+        buffer_append(out, "-", i >= 4 && i <= 10 && i % 2 == 0);
+        spell_byte(out, guid[SPELLED_ORDER[i]]);
+    }
 }
 
 static void spell_file_time(struct buffer *out, struct bytes bytes)
@@ -225,7 +233,7 @@ static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
         give_text(walk, field, FIELD_UTF16_UNIT, cursor_utf16(cursor));
     } else if (kind == FIELD_UTF8_STRING) {
         const char *text = cursor_string(cursor);
-        give_text(walk, field, kind, (struct bytes){(const uint8_t *)text, strlen(text)});
+        give_text(walk, field, kind, bytes_of(text));
     } else if (kind == FIELD_GUID || kind == FIELD_FILE_TIME || kind == FIELD_UTF16_UNIT ||
                kind == FIELD_UTF8_UNIT) {
         give_text(walk, field, kind, cursor_bytes(cursor, payload_scalar_size(kind)));
@@ -278,9 +286,10 @@ static void spell_real(struct buffer *out, const struct value *value)
 
 void value_spell(struct buffer *out, const struct value *value)
 {
-    static const char HEX[] = "0123456789abcdef";
     if (value->kind == VALUE_SIGNED)
-        buffer_format(out, "%" PRId64, value->as_signed);
+        buffer_decimal(out, value->as_signed, 0);
+    else if (value->kind == VALUE_UNSIGNED && value->as_unsigned <= INT64_MAX)
+        buffer_decimal(out, (int64_t)value->as_unsigned, 0);
     else if (value->kind == VALUE_UNSIGNED)
         buffer_format(out, "%" PRIu64, value->as_unsigned);
     else if (value->kind == VALUE_REAL)
@@ -289,8 +298,6 @@ void value_spell(struct buffer *out, const struct value *value)
         buffer_text(out, value->as_unsigned ? "true" : "false");
     else if (value->kind == VALUE_TEXT)
         buffer_text(out, value->as_text);
-    for (size_t i = 0; value->kind == VALUE_BYTES && i < value->as_bytes.size; i++) {
-        buffer_u8(out, (uint8_t)HEX[value->as_bytes.data[i] >> 4]);
-        buffer_u8(out, (uint8_t)HEX[value->as_bytes.data[i] & 0xF]);
-    }
+    for (size_t i = 0; value->kind == VALUE_BYTES && i < value->as_bytes.size; i++)
+        spell_byte(out, value->as_bytes.data[i]);
 }

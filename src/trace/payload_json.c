@@ -1,53 +1,65 @@
 #include "trace/payload_json.h"
 
+#include "base/json.h"
 #include "trace/payload.h"
 
 #include <math.h>
 
-struct json_builder {
-    cJSON *open[FIELD_MOST_DEPTH + 2];
+struct json_writer {
+    struct buffer *out;
+    char closers[FIELD_MOST_DEPTH + 2]; /* 0 for an object whose members join its parent's */
     size_t depth;
-    struct buffer text;
 };
 
-static cJSON *json_of(struct json_builder *builder, const struct value *value)
+static void write_name(struct buffer *out, const char *name)
 {
-    if (value->kind == VALUE_OBJECT)
-        return cJSON_CreateObject();
-    if (value->kind == VALUE_ARRAY)
-        return cJSON_CreateArray();
-    builder->text.size = 0;
-    value_spell(&builder->text, value);
-    bool is_text = value->kind == VALUE_TEXT || value->kind == VALUE_BYTES ||
-                   (value->kind == VALUE_REAL && !isfinite(value->as_real));
-    return (is_text ? cJSON_CreateString : cJSON_CreateRaw)(buffer_string(&builder->text));
+    uint8_t last = out->data[out->size - 1];
+    if (last != '{' && last != '[')
+        buffer_u8(out, ',');
+    if (name) {
+        json_append_string(out, name);
+        buffer_u8(out, ':');
+    }
 }
 
-static void add_value(void *context, const struct value *value)
+static void write_scalar(struct buffer *out, const struct value *value)
 {
-    struct json_builder *builder = context;
-    if (value->kind == VALUE_END) {
-        builder->depth--;
+    if (value->kind == VALUE_TEXT) {
+        json_append_string(out, value->as_text);
         return;
     }
-    cJSON *parent = builder->open[builder->depth], *item = parent;
-    /* EventSource.Write wraps its fields in an object that has no name. */
-    bool is_wrapper = value->kind == VALUE_OBJECT && value->name && !*value->name;
-    if (!is_wrapper) {
-        item = json_of(builder, value);
-        if (value->name)
-            cJSON_AddItemToObjectCS(parent, value->name, item);
-        else
-            cJSON_AddItemToArray(parent, item);
-    }
-    if (value->kind == VALUE_OBJECT || value->kind == VALUE_ARRAY)
-        builder->open[++builder->depth] = item;
+    bool is_quoted =
+        value->kind == VALUE_BYTES || (value->kind == VALUE_REAL && !isfinite(value->as_real));
+    buffer_append(out, "\"", is_quoted);
+    value_spell(out, value);
+    buffer_append(out, "\"", is_quoted);
 }
 
-cJSON *payload_json(const struct event *event)
+static void write_value(void *context, const struct value *value)
 {
-    struct json_builder builder = {{cJSON_CreateObject()}};
-    payload_visit(event, add_value, &builder);
-    buffer_free(&builder.text);
-    return builder.open[0];
+    struct json_writer *writer = context;
+    if (value->kind == VALUE_END) {
+        const char *closer = &writer->closers[--writer->depth];
+        buffer_append(writer->out, closer, *closer != 0);
+        return;
+    }
+    /* EventSource.Write wraps its fields in an object that has no name. */
+    if (value->kind == VALUE_OBJECT && value->name && !*value->name) {
+        writer->closers[writer->depth++] = 0;
+        return;
+    }
+    write_name(writer->out, value->name);
+    if (value->kind != VALUE_OBJECT && value->kind != VALUE_ARRAY) {
+        write_scalar(writer->out, value);
+        return;
+    }
+    buffer_u8(writer->out, value->kind == VALUE_OBJECT ? '{' : '[');
+    writer->closers[writer->depth++] = value->kind == VALUE_OBJECT ? '}' : ']';
+}
+
+void payload_append_json(struct buffer *out, const struct event *event)
+{
+    buffer_u8(out, '{');
+    payload_visit(event, write_value, &(struct json_writer){out});
+    buffer_u8(out, '}');
 }

@@ -1,6 +1,7 @@
 /* The reader, every payload, the model, and a profile of the fixture app made from it. */
 #include "fuzz.h"
 
+#include "base/json.h"
 #include "profile/profile.h"
 #include "trace/nettrace.h"
 #include "trace/payload_json.h"
@@ -17,7 +18,11 @@ static bool wants_all(void *context, const struct event_type *type)
 static npgo_error *decode(void *context, const struct event *event)
 {
     (void)context;
-    cJSON_Delete(payload_json(event));
+    AUTO(buffer_free) struct buffer text = {0};
+    payload_append_json(&text, event);
+    AUTO_PTR(cJSON_Delete) cJSON *parsed = cJSON_Parse(buffer_string(&text));
+    if (!parsed)
+        abort();
     return NULL;
 }
 

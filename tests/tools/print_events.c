@@ -1,5 +1,6 @@
 /* print_events TRACE: each event as a line of JSON, to hold against another reader's. */
 #include "base/file.h"
+#include "base/json.h"
 #include "trace/nettrace.h"
 #include "trace/payload.h"
 #include "trace/payload_json.h"
@@ -25,7 +26,9 @@ static npgo_error *print_event(void *context, const struct event *event)
     json_add_text(line, "activity", buffer_string(&activity));
     value_spell(&bytes, &(struct value){VALUE_BYTES, .as_bytes = event->payload});
     cJSON_AddStringToObject(line, "bytes", buffer_string(&bytes));
-    cJSON_AddItemToObject(line, "payload", payload_json(event));
+    AUTO(buffer_free) struct buffer payload = {0};
+    payload_append_json(&payload, event);
+    cJSON_AddRawToObject(line, "payload", buffer_string(&payload));
     cJSON *stack = cJSON_AddArrayToObject(line, "stack");
     for (size_t i = 0; event->stack && i < event->stack->depth; i++)
         cJSON_AddItemToArray(stack, json_u64(event->stack->addresses[i]));

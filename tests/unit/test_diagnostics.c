@@ -4,7 +4,7 @@
 #include <netpgo/collect.h>
 #include <signal.h>
 
-static struct bytes bytes_of(const char *text, size_t size)
+static struct bytes first_bytes(const char *text, size_t size)
 {
     return (struct bytes){(const uint8_t *)text, size};
 }
@@ -25,8 +25,8 @@ START_TEST(messages_are_partial_until_whole)
     static const char REFUSAL[] = "DOTNET_IPC_V1\0\x18\0\xFF\xFF\0\0\x85\x13\x13\x80";
     struct ipc_reply reply;
     for (size_t size = 0; size < sizeof REFUSAL - 1; size++)
-        ck_assert_int_eq(ipc_read_reply(bytes_of(REFUSAL, size), &reply), IPC_PARTIAL);
-    ck_assert_int_eq(ipc_read_reply(bytes_of(REFUSAL, sizeof REFUSAL), &reply), IPC_WHOLE);
+        ck_assert_int_eq(ipc_read_reply(first_bytes(REFUSAL, size), &reply), IPC_PARTIAL);
+    ck_assert_int_eq(ipc_read_reply(first_bytes(REFUSAL, sizeof REFUSAL), &reply), IPC_WHOLE);
     ck_assert_uint_eq(reply.failure, IPC_UNKNOWN_COMMAND);
     ck_assert_uint_eq(reply.size, sizeof REFUSAL - 1);
 

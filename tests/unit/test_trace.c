@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "trace/layouts.h"
 #include "trace/nettrace.h"
 #include "trace/order.h"
@@ -27,8 +28,12 @@ static npgo_error *record_event(void *context, const struct event *event)
     reading->latest = event->time;
     reading->digest = reading->digest * 31 + hash_bytes(event->payload.data, event->payload.size) +
                       (event->stack ? event->stack->addresses[event->stack->depth - 1] : 0);
-    if (reading->delivered % 16 == 0)
-        cJSON_Delete(payload_json(event));
+    if (reading->delivered % 16 == 0) {
+        AUTO(buffer_free) struct buffer text = {0};
+        payload_append_json(&text, event);
+        AUTO_PTR(cJSON_Delete) cJSON *parsed = cJSON_Parse(buffer_string(&text));
+        ck_assert_ptr_nonnull(parsed);
+    }
     return NULL;
 }
 

@@ -55,7 +55,7 @@ static struct event_type *define_type(struct event_stream *stream, const bt_even
     const char *full_name = bt_event_class_get_name(class);
     AUTO(buffer_free) struct buffer text = {0};
     if (full_name)
-        text_from_utf8(&text, (struct bytes){(const uint8_t *)full_name, strlen(full_name)});
+        text_from_utf8(&text, bytes_of(full_name));
     char *name = (char *)buffer_string(&text);
     const char *provider = strchr(name, ':') ? strsep(&name, ":") : "";
     bool is_runtimes = strncmp(provider, LTTNG_RUNTIME, strlen(LTTNG_RUNTIME)) == 0;

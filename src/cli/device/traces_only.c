@@ -1,8 +1,12 @@
-/* Takes the place of workflow/conversion.c in netpgo-device, which has no store and no converter.
- */
+/* Takes the place of the workflow layer in netpgo-device, which has no store and no converter. */
 #include "workflow/output_kind.h"
 
 #include <netpgo/conversion.h>
+#include <netpgo/tuning.h>
+
+void npgo_tune_process(void)
+{
+}
 
 static npgo_error *refusal(void)
 {

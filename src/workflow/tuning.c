@@ -1,0 +1,13 @@
+#include <netpgo/tuning.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+void npgo_tune_process(void)
+{
+    /* Counting takes a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
