@@ -4,6 +4,7 @@
 
 /* Names that differ only past this many bytes share a hash. */
 enum { HASHED_NAME_SIZE = 1024 };
+enum { MEMOS_A_PAGE = 32 };
 
 struct name_index {
     size_t mask;
@@ -12,9 +13,6 @@ struct name_index {
     } slots[];
 };
 
-#define OPEN_TABLE(table, type, key, id)                                                           \
-    intern_table_open(table, offsetof(type, key), offsetof(type, id))
-
 struct type_system *type_system_new(assembly_loader *loader, void *context)
 {
     struct type_system *system = NEW(struct type_system);
@@ -22,26 +20,33 @@ struct type_system *type_system_new(assembly_loader *loader, void *context)
         abort();
     system->loader = loader;
     system->loader_context = context;
-    intern_table_open(&system->blobs, offsetof(struct blob, data), NO_ID);
-    OPEN_TABLE(&system->assemblies, struct scope, folded_name, assembly.id);
-    OPEN_TABLE(&system->types, struct type, system, id);
-    OPEN_TABLE(&system->lists, struct type_list, items, id);
-    OPEN_TABLE(&system->signatures, struct signature, result, id);
-    OPEN_TABLE(&system->methods, struct method, owner, id);
-    OPEN_TABLE(&system->fields, struct field, owner, id);
+    intern_open(system);
     system->core = assembly_named(system, CORE_LIBRARY);
     system->canon_library = assembly_named(system, CANON_LIBRARY);
     types_add_built_in(system);
     return system;
 }
 
+static size_t page_count(const struct metadata *file, enum table table)
+{
+    return (file->row_counts[table] + MEMOS_A_PAGE - 1) / MEMOS_A_PAGE;
+}
+
+static void memo_table_free(struct memo_table *memos, size_t count)
+{
+    _Atomic(void *) *pages = memos->pages;
+    for (size_t i = 0; pages && i < count; i++)
+        free(pages[i]);
+    free((void *)pages);
+}
+
 static void scope_release(struct scope *scope)
 {
     free(scope->names);
-    map_free(&scope->last_definitions);
+    free((void *)scope->recent_references);
     for (enum table table = 0; table < TABLE_COUNT; table++)
-        free((void *)scope->memos[table]);
-    free((void *)scope->field_references);
+        memo_table_free(&scope->memos[table], page_count(scope->file, table));
+    memo_table_free(&scope->field_references, page_count(scope->file, TABLE_MEMBER_REF));
 }
 
 void type_system_free(struct type_system *system)
@@ -52,11 +57,7 @@ void type_system_free(struct type_system *system)
         metadata_close(*file);
     vec_free(&system->bound);
     vec_free(&system->owned_files);
-    struct intern_table *tables[] = {&system->blobs, &system->assemblies, &system->types,
-                                     &system->lists, &system->signatures, &system->methods,
-                                     &system->fields};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        intern_table_free(tables[i]);
+    intern_close(system);
     uv_mutex_destroy(&system->loader_lock);
     free(system);
 }
@@ -74,7 +75,7 @@ const struct assembly *assembly_named(struct type_system *system, const char *na
 {
     AUTO_FREE char *folded = assembly_fold_name(name);
     struct scope scope = {{system}, intern_name(system, folded), intern_name(system, name)};
-    return intern(system, &system->assemblies, (const void *)&scope.folded_name,
+    return intern(system, INTERN_ASSEMBLIES, (const void *)&scope.folded_name,
                   sizeof scope.folded_name, &scope, sizeof scope);
 }
 
@@ -140,6 +141,7 @@ const struct assembly *scope_open(struct type_system *system, const struct metad
     scope->assembly = (struct assembly){system, UINT32_MAX};
     scope->file = file;
     scope->settled = true;
+    scope->recent_references = NEW_ARRAY(_Atomic uint32_t, file->row_counts[TABLE_MEMBER_REF]);
     return &scope->assembly;
 }
 
@@ -149,21 +151,29 @@ void scope_close(const struct assembly *scope)
     free(scope_of(scope));
 }
 
-static token_memo *memo_in(const struct assembly *scope, _Atomic(token_memo *) *array,
-                           enum table table, uint32_t token)
+/* The array at `place`; whichever thread comes first makes it. */
+static void *pointers_at(_Atomic(void *) *place, size_t count)
+{
+    void *known = *place;
+    if (known)
+        return known;
+    void *made = mem_new(count, sizeof(void *));
+    if (atomic_compare_exchange_strong(place, &known, made))
+        return made;
+    free(made);
+    return known;
+}
+
+static token_memo *memo_in(const struct assembly *scope, struct memo_table *memos, enum table table,
+                           uint32_t token)
 {
     const struct metadata *file = assembly_metadata(scope);
     if (!file || !metadata_has(file, table, token))
         return NULL;
-    token_memo *memos = *array;
-    if (!memos) {
-        token_memo *made = NEW_ARRAY(token_memo, file->row_counts[table]);
-        if (atomic_compare_exchange_strong(array, &memos, made))
-            memos = made;
-        else
-            free((void *)made);
-    }
-    return &memos[token_row(token) - 1];
+    uint32_t index = token_row(token) - 1;
+    _Atomic(void *) *pages = pointers_at(&memos->pages, page_count(file, table));
+    token_memo *page = pointers_at(&pages[index / MEMOS_A_PAGE], MEMOS_A_PAGE);
+    return &page[index % MEMOS_A_PAGE];
 }
 
 token_memo *scope_memo(const struct assembly *scope, uint32_t token)

@@ -77,7 +77,7 @@ const struct type *type_intern(struct type *parts)
     parts->parts = (uint16_t)(extent.parts + 1);
     parts->depth = (uint8_t)(extent.depth + 1);
     parts->traits = (uint8_t)extent.traits;
-    return intern(parts->system, &parts->system->types, parts, offsetof(struct type, id), parts,
+    return intern(parts->system, INTERN_TYPES, parts, offsetof(struct type, id), parts,
                   sizeof *parts);
 }
 
@@ -173,7 +173,7 @@ const struct type_list *type_list_of(struct type_system *system, const struct ty
         return NULL;
     struct type_list head = {0, (uint32_t)count, (uint16_t)extent.parts, (uint8_t)extent.depth,
                              (uint8_t)extent.traits};
-    return intern(system, &system->lists, (const void *)items, count * sizeof(void *), &head,
+    return intern(system, INTERN_LISTS, (const void *)items, count * sizeof(void *), &head,
                   sizeof head);
 }
 
@@ -251,7 +251,7 @@ const struct signature *signature_of(struct signature parts)
     struct type_system *system = parts.result->system;
     if ((parts.header & SIGNATURE_KIND_MASK) != SIGNATURE_VARARG)
         parts.fixed_count = parts.parameters->count;
-    return intern(system, &system->signatures, &parts, offsetof(struct signature, id), &parts,
+    return intern(system, INTERN_SIGNATURES, &parts, offsetof(struct signature, id), &parts,
                   sizeof parts);
 }
 

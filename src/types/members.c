@@ -4,7 +4,7 @@ static const struct method *method_intern(struct method *parts)
 {
     struct type_system *system = parts->owner->system;
     size_t key_size = offsetof(struct method, definition);
-    return intern(system, &system->methods, parts, key_size, parts, sizeof *parts);
+    return intern(system, INTERN_METHODS, parts, key_size, parts, sizeof *parts);
 }
 
 static const struct method *definition_of(const struct type *owner, const char *name,
@@ -177,7 +177,7 @@ const struct field *field_at(const struct type *owner, uint32_t token)
     struct type_system *system = owner->system;
     struct field parts = {owner, token};
     size_t key_size = offsetof(struct field, flags);
-    const struct field *known = intern_find(&system->fields, &parts, key_size);
+    const struct field *known = intern_find(system, INTERN_FIELDS, &parts, key_size);
     if (known)
         return known;
     struct token_range fields = metadata_fields_of(file, type_token(owner));
@@ -189,7 +189,7 @@ const struct field *field_at(const struct type *owner, uint32_t token)
     parts.declared = decode_field_type(type_assembly(owner), row.signature);
     parts.type = type_substitute(type_plain(parts.declared),
                                  &(struct generic_context){type_arguments(owner)});
-    return parts.type ? intern(system, &system->fields, &parts, key_size, &parts, sizeof parts)
+    return parts.type ? intern(system, INTERN_FIELDS, &parts, key_size, &parts, sizeof parts)
                       : NULL;
 }
 

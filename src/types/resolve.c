@@ -24,22 +24,30 @@ static const struct method *find_inherited(const struct method *reference)
     return NULL;
 }
 
-static const struct method *referenced_method(const struct assembly *scope,
-                                              struct member_ref_row row)
+const struct method *method_or_inherited(const struct method *method)
 {
-    const struct type *owner = resolve_type(scope, row.parent, NULL);
-    uint64_t unshared = 0, *last = &unshared;
-    if (!scope_of(scope)->folded_name)
-        last =
-            map_slot(&scope_of(scope)->last_definitions, (uint64_t)row.name << 32 | row.signature);
-    const struct method *like = (const struct method *)(uintptr_t)*last;
-    if (like && owner && like->owner == type_definition(owner))
-        return method_instance(like, owner, NULL);
-    const struct method *method =
-        method_named(owner, metadata_string(assembly_metadata(scope), row.name),
-                     like ? like->declared : decode_signature(scope, row.signature));
-    *last = method ? (uintptr_t)method->definition : 0;
-    return method;
+    if (!method || method_token(method) || !type_token(method->owner))
+        return method;
+    const struct method *inherited = find_inherited(method);
+    return inherited ? method_instance(inherited, inherited->owner, method->arguments) : method;
+}
+
+/* What an earlier reference with the same name and signature stands for, if one is at hand. */
+static const struct method *recent_namesake(const struct assembly *scope, uint32_t token,
+                                            struct member_ref_row row)
+{
+    _Atomic uint32_t *recent = scope_of(scope)->recent_references;
+    if (!recent)
+        return NULL;
+    const struct metadata *file = assembly_metadata(scope);
+    recent +=
+        hash_u64((uint64_t)row.name << 32 | row.signature) % file->row_counts[TABLE_MEMBER_REF];
+    uint32_t earlier = *recent;
+    REMEMBER(*recent, token);
+    struct member_ref_row other = metadata_member_ref(file, earlier);
+    return earlier && other.name == row.name && other.signature == row.signature
+               ? *scope_memo(scope, earlier)
+               : NULL;
 }
 
 static const struct method *method_at_member_ref(const struct assembly *scope, uint32_t token)
@@ -48,17 +56,18 @@ static const struct method *method_at_member_ref(const struct assembly *scope, u
     struct member_ref_row row = metadata_member_ref(file, token);
     if (token_table(row.parent) == TABLE_METHOD_DEF) /* a vararg call site */
         return method_defined(scope, row.parent);
-    const struct method *method = referenced_method(scope, row);
-    if (!method || !type_token(method->owner) || method_token(method))
-        return method;
-    const struct method *inherited = find_inherited(method);
-    return inherited ? inherited : method;
+    const struct type *owner = resolve_type(scope, row.parent, NULL);
+    const struct method *like = recent_namesake(scope, token, row);
+    if (like && owner && like->definition->owner == type_definition(owner))
+        return method_instance(like, owner, NULL);
+    return method_named(owner, metadata_string(file, row.name),
+                        like ? like->declared : decode_signature(scope, row.signature));
 }
 
 static const struct method *method_at_spec(const struct assembly *scope, uint32_t token)
 {
     struct method_spec_row row = metadata_method_spec(assembly_metadata(scope), token);
-    const struct method *generic = resolve_method(scope, row.method, NULL);
+    const struct method *generic = resolve_method_as_named(scope, row.method);
     const struct type_list *arguments = type_list_plain(
         scope->system, decode_list(scope, row.instantiation, SIGNATURE_INSTANTIATION));
     if (!generic || !arguments || !arguments->count)
@@ -66,8 +75,7 @@ static const struct method *method_at_spec(const struct assembly *scope, uint32_
     return method_instance(generic, generic->owner, arguments);
 }
 
-const struct method *resolve_method(const struct assembly *scope, uint32_t token,
-                                    const struct generic_context *context)
+const struct method *resolve_method_as_named(const struct assembly *scope, uint32_t token)
 {
     enum table table = token_table(token);
     if (table != TABLE_MEMBER_REF && table != TABLE_METHOD_SPEC)
@@ -78,7 +86,13 @@ const struct method *resolve_method(const struct assembly *scope, uint32_t token
         method = (table == TABLE_MEMBER_REF ? method_at_member_ref : method_at_spec)(scope, token);
         REMEMBER(*memo, method);
     }
-    return method_substitute(method, context);
+    return method;
+}
+
+const struct method *resolve_method(const struct assembly *scope, uint32_t token,
+                                    const struct generic_context *context)
+{
+    return method_substitute(method_or_inherited(resolve_method_as_named(scope, token)), context);
 }
 
 bool resolve_is_field(const struct assembly *scope, uint32_t token)

@@ -13,6 +13,9 @@ const struct type *resolve_type(const struct assembly *scope, uint32_t token,
 /* A MethodDef, MemberRef or MethodSpec. A MemberRef is also looked for in base types. */
 const struct method *resolve_method(const struct assembly *scope, uint32_t token,
                                     const struct generic_context *context);
+/* Its two steps, of which the second has to search the owner's definition. */
+const struct method *resolve_method_as_named(const struct assembly *scope, uint32_t token);
+const struct method *method_or_inherited(const struct method *method);
 /* A Field or MemberRef. NULL unless the field is defined. */
 const struct field *resolve_field(const struct assembly *scope, uint32_t token,
                                   const struct generic_context *context);
@@ -27,8 +30,7 @@ const struct type_list *resolve_locals(const struct assembly *scope, uint32_t to
                                        const struct generic_context *context);
 bool type_is_pinned(const struct type *local);
 
-/* A scope for the tokens of a file that takes no part in binding, such as a profile. Unlike
- * an assembly, it is for one thread at a time. */
+/* A scope for the tokens of a file that takes no part in binding, such as a profile. */
 const struct assembly *scope_open(struct type_system *system, const struct metadata *file);
 /* Lets a ModuleRef stand for an assembly, as in the manifest of a ReadyToRun image. */
 void scope_bind_module(const struct assembly *scope, uint32_t module_ref,

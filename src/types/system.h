@@ -6,33 +6,56 @@
 
 #include <uv.h>
 
-enum { CACHE_LINE = 64, FEW_VARIABLES = 8 };
+enum { CACHE_LINE = 64, INTERN_LANES = 16, FEW_VARIABLES = 8 };
 
 /* Stores an answer that every thread would find alike. */
 #define REMEMBER(place, answer) atomic_store_explicit(&(place), answer, memory_order_release)
 
+enum intern_kind {
+    INTERN_BLOBS,
+    INTERN_ASSEMBLIES,
+    INTERN_TYPES,
+    INTERN_LISTS,
+    INTERN_SIGNATURES,
+    INTERN_METHODS,
+    INTERN_FIELDS,
+    INTERN_KINDS,
+};
+
 /* Objects that are identified by a run of their own bytes. Readers take no lock: a slot is filled
- * once, its pointer last, and a table that was outgrown stays readable until the system ends. */
+ * once, and a table that was outgrown stays readable until the system ends. */
 struct intern_table {
     _Atomic(struct intern_slots *) slots;
     uint16_t key_offset, id_offset;
 
     /* What additions change lies apart from what every reader needs. */
     char gap[CACHE_LINE];
-    uv_mutex_t lock;
-    struct arena arena;
-    uint32_t count;
+    _Atomic uint32_t reserved; /* ids that lanes have taken; the slots have room for them all */
     char end_gap[CACHE_LINE];
 };
 
-enum { NO_ID = UINT16_MAX, NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };
+struct id_range {
+    uint32_t next, end;
+};
+
+/* Each processor adds objects through a lane of its own, since handing a cache line to another
+ * processor takes longer than all the rest of an addition. */
+struct intern_lane {
+    uv_mutex_t lock;
+    struct arena arena;
+    struct id_range ids[INTERN_KINDS];
+    char gap[CACHE_LINE];
+};
+
+enum { NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };
 
 enum category { CATEGORY_UNKNOWN, CATEGORY_REFERENCE, CATEGORY_VALUE, CATEGORY_UNDEFINED };
 
 struct type_system {
-    struct intern_table blobs, assemblies, types, lists, signatures, methods, fields;
+    struct intern_table tables[INTERN_KINDS];
+    struct intern_lane lanes[INTERN_LANES];
 
-    uv_mutex_t loader_lock; /* for settling assemblies; taken before a table's */
+    uv_mutex_t loader_lock; /* for settling assemblies; taken before a lane's */
     assembly_loader *loader;
     void *loader_context;
     VEC(struct metadata *) owned_files;
@@ -46,6 +69,11 @@ struct type_system {
 
 typedef _Atomic(const void *) token_memo;
 
+/* A memo for each row of a table, in pages that are made when first needed. */
+struct memo_table {
+    _Atomic(void *) pages;
+};
+
 /* What an assembly really is. */
 struct scope {
     struct assembly assembly;
@@ -53,11 +81,11 @@ struct scope {
     atomic_bool settled;
     const struct metadata *file;
     /* Only in a scope from scope_open, where thousands of references share a name and signature:
-     * from those two offsets to the definition that they last stood for. */
-    struct map last_definitions;
+     * by a hash of those two offsets, the MemberRef that was last resolved. */
+    _Atomic uint32_t *recent_references;
     _Atomic(struct name_index *) names;
-    _Atomic(token_memo *) memos[TABLE_COUNT]; /* by row: what the token means, with no context */
-    _Atomic(token_memo *) field_references;   /* the same for MemberRefs, taken as fields */
+    struct memo_table memos[TABLE_COUNT]; /* by row: what the token means, with no context */
+    struct memo_table field_references;   /* the same for MemberRefs, taken as fields */
 };
 
 static inline struct scope *scope_of(const struct assembly *assembly)
@@ -65,12 +93,13 @@ static inline struct scope *scope_of(const struct assembly *assembly)
     return (struct scope *)assembly;
 }
 
-void intern_table_open(struct intern_table *table, size_t key_offset, size_t id_offset);
-void *intern_find(const struct intern_table *table, const void *key, size_t key_size);
+void intern_open(struct type_system *system);
+void intern_close(struct type_system *system);
+void *intern_find(const struct type_system *system, enum intern_kind kind, const void *key,
+                  size_t key_size);
 /* The object with this key. If it is new, `fill` holds its first `fill_size` bytes. */
-void *intern(struct type_system *system, struct intern_table *table, const void *key,
+void *intern(struct type_system *system, enum intern_kind kind, const void *key_bytes,
              size_t key_size, const void *fill, size_t fill_size);
-void intern_table_free(struct intern_table *table);
 const struct blob *intern_blob(struct type_system *system, struct bytes bytes);
 const char *intern_name(struct type_system *system, const char *name);
 

@@ -5,8 +5,8 @@
  * exists without any file, which is how profiles are merged and compared. It binds to its
  * definition when first asked, and an assembly is looked for once, when first needed.
  *
- * Any thread may call anything here; finding what already exists takes no lock. An `id` is dense
- * within its kind, for side tables, but depends on timing, so it must never order an output.
+ * Any thread may call anything here; finding what already exists takes no lock. An `id` is nearly
+ * dense within its kind, for side tables, but depends on timing, so it must never order an output.
  *
  * A function that makes or finds an object returns NULL if given NULL for a part, if metadata is
  * malformed, or past the limits below. So build a whole type and check once. */
