@@ -1,5 +1,6 @@
 /* The IL is read one instruction ahead: `next` is the one that a rule looks at before taking it. A
  * rule that meets what it does not expect fails the cursor, which ends every loop. */
+#include "base/pool.h"
 #include "base/text.h"
 #include "metadata/body.h"
 #include "profile/mibc.h"
@@ -7,7 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_SETTINGS = 1000 };
+enum { MOST_SETTINGS = 1000, ROWS_AT_ONCE = 128 };
 
 enum operand { END, INTEGER, REAL, STRING, TOKEN, POP };
 
@@ -95,10 +96,15 @@ static uint32_t held_count(struct stream *stream, int64_t count)
     return 0;
 }
 
+static const struct method *method_of(const struct reader *reader, uint32_t token)
+{
+    const struct method *method = resolve_method_as_named(reader->scope, token);
+    return reader->profile->reads_as_named ? method : method_or_inherited(method);
+}
+
 static const struct method *take_method(struct reader *reader, struct stream *stream)
 {
-    const struct method *method =
-        resolve_method(reader->scope, (uint32_t)take(stream, TOKEN), NULL);
+    const struct method *method = method_of(reader, (uint32_t)take(stream, TOKEN));
     if (!method)
         reject(stream);
     return method;
@@ -271,6 +277,33 @@ static npgo_error *read_config(struct reader *reader, uint32_t token)
     return cursor_ok(&stream.in) ? NULL : cursor_error(&stream.in, MIBC_CONFIG);
 }
 
+static size_t batches_of(const struct metadata *file, enum table table)
+{
+    return (file->row_counts[table] + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE;
+}
+
+static npgo_error *resolve_batch(void *context, size_t batch, unsigned worker)
+{
+    (void)worker;
+    const struct reader *reader = context;
+    size_t references = batches_of(reader->file, TABLE_MEMBER_REF);
+    uint32_t first = batch < references
+                         ? token_of(TABLE_MEMBER_REF, batch * ROWS_AT_ONCE + 1)
+                         : token_of(TABLE_METHOD_SPEC, (batch - references) * ROWS_AT_ONCE + 1);
+    for (uint32_t token = first; token < first + ROWS_AT_ONCE; token++)
+        method_of(reader, token);
+    return NULL;
+}
+
+/* Resolving is most of the work, and the scope remembers its results. */
+static npgo_error *resolve_ahead(struct reader *reader)
+{
+    size_t batches =
+        batches_of(reader->file, TABLE_MEMBER_REF) + batches_of(reader->file, TABLE_METHOD_SPEC);
+    unsigned threads = reader->profile->reading_threads;
+    return threads > 1 ? pool_run(threads, batches, resolve_batch, reader) : NULL;
+}
+
 static uint32_t global_method(const struct metadata *file, const char *name)
 {
     struct token_range methods = metadata_methods_of(file, token_of(TABLE_TYPE_DEF, 1));
@@ -292,6 +325,7 @@ npgo_error *mibc_read(struct bytes file, const char *path, npgo_profile *profile
                          path);
     AUTO_PTR(scope_close) const struct assembly *scope = scope_open(profile->types, metadata);
     AUTO(reader_free) struct reader reader = {profile, metadata, scope, file.size};
+    TRY(resolve_ahead(&reader));
     TRY(error_within(config ? read_config(&reader, config) : NULL, "%s", path));
     return error_within(read_dictionary(&reader, dictionary), "%s", path);
 }

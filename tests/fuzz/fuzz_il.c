@@ -39,11 +39,12 @@ static bool expects_method(const void *home, const struct method *method)
     return expects_type(home, method->owner);
 }
 
-static bool has_body(void *context, const struct method *method)
+static const struct method *if_it_has_body(void *context, const struct method *method)
 {
     (void)context;
-    return method_row(method).rva && !type_missing_part(method->owner) &&
-           method->arguments->count == method->declared->arity;
+    bool is_whole =
+        !type_missing_part(method->owner) && method->arguments->count == method->declared->arity;
+    return is_whole && method_row(method).rva ? method : NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -57,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!assembly)
         return 0;
     AUTO(graph_free) struct graph graph = {0};
-    mark_assembly(&(struct marker){&graph, has_body}, assembly);
+    mark_assembly(&(struct marker){&graph, if_it_has_body}, assembly);
     AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
     AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
     struct lowering *lowering = lowering_new(types);

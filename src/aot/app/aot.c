@@ -15,20 +15,33 @@ static void charge(double *stage, uint64_t *since)
     *since = now;
 }
 
+static void add_entries(npgo_profile *sum, const npgo_profile *more)
+{
+    VEC_EACH (entry, &more->entries) {
+        struct profile_entry *own = profile_add(sum, entry->method);
+        own->weight += entry->weight;
+        own->osr |= entry->osr;
+        if (entry->rank - 1 < own->rank - 1)
+            own->rank = entry->rank;
+    }
+}
+
+/* Most of a profile's methods are the framework's, whose definitions need never be found. */
+static npgo_error *read_profile(const npgo_aot *aot, const char *path, npgo_profile *profile)
+{
+    profile->reading_threads = aot->worker_count;
+    profile->reads_as_named = true;
+    return profile_read(profile, path, aot->options.log);
+}
+
 static npgo_error *load_profiles(npgo_aot *aot)
 {
-    const struct npgo_aot_options *options = &aot->options;
     aot->profile = profile_new(aot->app.types);
-    for (size_t i = 0; i < options->profile_count; i++) {
-        AUTO_PTR(npgo_profile_free) npgo_profile *one = NULL;
-        TRY(profile_load(options->profiles[i], aot->app.types, options->log, &one));
-        VEC_EACH (entry, &one->entries) {
-            struct profile_entry *sum = profile_add(aot->profile, entry->method);
-            sum->weight += entry->weight;
-            sum->osr |= entry->osr;
-            if (entry->rank - 1 < sum->rank - 1)
-                sum->rank = entry->rank;
-        }
+    for (size_t i = 0; i < aot->options.profile_count; i++) {
+        AUTO_PTR(npgo_profile_free) npgo_profile *more = i ? profile_new(aot->app.types) : NULL;
+        TRY(read_profile(aot, aot->options.profiles[i], more ? more : aot->profile));
+        if (more)
+            add_entries(aot->profile, more);
     }
     return NULL;
 }
@@ -42,8 +55,9 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
         charge(&aot->summary.compile_seconds, since);
         for (; done < aot->jobs.count; done++) {
             const struct job *job = &aot->jobs.items[done];
-            for (uint32_t i = 0; i < job->need_count; i++)
-                mark_need(&aot->marker, done, &job->needs[i]);
+            for (uint32_t i = 0; i < job->dependency_count; i++)
+                graph_add(&aot->graph, job->dependencies[i].method, done + 1,
+                          job->dependencies[i].cause);
         }
     }
     workers_retire(aot);

@@ -25,8 +25,8 @@ struct job {
     struct unit *unit; /* NULL if no image can hold it */
     const char *declined;
     const struct r2r_method *code;
-    uint32_t code_size, need_count;
-    const struct need *needs; /* those that can lead to more methods */
+    uint32_t code_size, dependency_count;
+    const struct dependency *dependencies; /* those that the graph lacked */
     const char *listing;
 };
 
@@ -36,7 +36,8 @@ struct worker {
     struct arena results;
     struct r2r_methods encoded;
     VEC(struct r2r_import) imports;
-    VEC(struct need) kept_needs;
+    dependency_vec dependencies;
+    char gap[64]; /* keeps workers off each other's cache lines */
 };
 
 struct npgo_aot {

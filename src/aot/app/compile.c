@@ -6,12 +6,13 @@
 #include "base/pool.h"
 #include "types/spell.h"
 
-/* Neighbours in the graph tend to share callees, which a worker remembers. */
-enum { JOBS_AT_ONCE = 16 };
+/* Neighbours in the graph tend to share callees, which a worker remembers; but the others wait for
+ * the last batch of a wave. */
+enum { MOST_JOBS_AT_ONCE = 16, BATCHES_A_WORKER = 100 };
 
 struct wave {
     npgo_aot *aot;
-    size_t first;
+    size_t first, batch_size;
 };
 
 static void name_symbol(void *context, ir_symbol symbol, struct buffer *out)
@@ -60,22 +61,21 @@ static const struct r2r_method *encode(struct worker *worker, const struct metho
     return r2r_method_new(&worker->encoded, &source);
 }
 
-static void keep_needs(struct worker *worker, struct job *job, const struct lowered *lowered)
+static void find_dependencies(const npgo_aot *aot, struct worker *worker, struct job *job,
+                              const struct node *node, const struct lowered *lowered)
 {
-    worker->kept_needs.count = 0;
-    for (size_t i = 0; i < lowered->need_count; i++) {
-        if (need_can_mark(&lowered->needs[i]))
-            vec_push(&worker->kept_needs, lowered->needs[i]);
-    }
-    job->need_count = worker->kept_needs.count;
-    if (job->need_count)
-        job->needs = arena_copy(&worker->results, worker->kept_needs.items,
-                                job->need_count * sizeof *job->needs);
+    worker->dependencies.count = 0;
+    for (size_t i = 0; i < lowered->need_count; i++)
+        mark_dependencies(&aot->marker, node, &lowered->needs[i], &worker->dependencies);
+    job->dependency_count = worker->dependencies.count;
+    if (job->dependency_count)
+        job->dependencies = ARENA_COPY_VEC(&worker->results, &worker->dependencies);
 }
 
 static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *job,
-                        const struct method *method)
+                        const struct node *node)
 {
+    const struct method *method = node->method;
     struct lowered lowered;
     job->declined = lower_method(worker->lowering, &job->unit->target, method, &lowered);
     if (job->declined)
@@ -85,7 +85,7 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
         return;
     job->code = encode(worker, method, code, &lowered);
     job->code_size = code->bytes.size;
-    keep_needs(worker, job, &lowered);
+    find_dependencies(aot, worker, job, node, &lowered);
     if (aot->options.disassemble)
         job->listing = list_code(worker, aot->options.disassemble, method, code, &lowered);
 }
@@ -99,19 +99,21 @@ static npgo_error *compile_some(void *context, size_t batch, unsigned worker_ind
         worker->lowering = lowering_new(aot->app.types);
         worker->x64 = x64_new();
     }
-    size_t first = wave->first + batch * JOBS_AT_ONCE;
-    for (size_t i = first; i < MIN_OF(first + JOBS_AT_ONCE, aot->jobs.count); i++) {
+    size_t first = wave->first + batch * wave->batch_size;
+    for (size_t i = first; i < MIN_OF(first + wave->batch_size, aot->jobs.count); i++) {
         if (!aot->jobs.items[i].declined)
-            compile_job(aot, worker, &aot->jobs.items[i], aot->graph.nodes.items[i].method);
+            compile_job(aot, worker, &aot->jobs.items[i], &aot->graph.nodes.items[i]);
     }
     return NULL;
 }
 
 void compile_jobs(npgo_aot *aot, size_t first)
 {
-    size_t batches = (aot->jobs.count - first + JOBS_AT_ONCE - 1) / JOBS_AT_ONCE;
+    size_t count = aot->jobs.count - first;
+    size_t size = MIN_OF(count / aot->worker_count / BATCHES_A_WORKER + 1, MOST_JOBS_AT_ONCE);
     /* No job fails: a method that cannot be compiled is declined. */
-    npgo_error_free(pool_run(aot->worker_count, batches, compile_some, &(struct wave){aot, first}));
+    npgo_error_free(pool_run(aot->worker_count, (count + size - 1) / size, compile_some,
+                             &(struct wave){aot, first, size}));
 }
 
 void workers_retire(npgo_aot *aot)
@@ -133,7 +135,7 @@ void workers_free(npgo_aot *aot)
         arena_free(&worker->results);
         r2r_methods_free(&worker->encoded);
         vec_free(&worker->imports);
-        vec_free(&worker->kept_needs);
+        vec_free(&worker->dependencies);
     }
     free(aot->workers);
 }

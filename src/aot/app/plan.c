@@ -4,6 +4,7 @@
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
 #include "aot/r2r/instances.h"
+#include "types/resolve.h"
 
 /* Running a startup hook costs about as much as the JIT takes for this many methods. */
 enum { LEAST_METHODS_FOR_HOOK = 60 };
@@ -72,8 +73,10 @@ static size_t study_profile(npgo_aot *aot)
             continue;
         found++;
         *map_slot(&aot->expected_methods, method->id) = true;
-        if (entry->osr)
-            *map_slot(&aot->looping, method->id) = true;
+        const struct method *looping =
+            entry->osr ? method_canonical(method_or_inherited(method)) : NULL;
+        if (looping)
+            *map_slot(&aot->looping, looping->id) = true;
         expect_type(aot, method->owner, 0);
         for (uint32_t i = 0; i < method->arguments->count; i++)
             expect_type(aot, method->arguments->items[i], 0);
@@ -158,18 +161,24 @@ static bool is_complete(const struct method *method)
     return !type_missing_part(method->owner) && method->arguments->count == method->declared->arity;
 }
 
-static bool is_wanted(void *context, const struct method *method)
+static bool is_supplied(const struct method *method)
+{
+    return method_is_instantiation(method) &&
+           (image_has_instance(type_assembly(method->owner), method) ||
+            is_supplied_through(type_arguments(method->owner), method) ||
+            is_supplied_through(method->arguments, method));
+}
+
+static const struct method *wanted(void *context, const struct method *method)
 {
     const npgo_aot *aot = context;
-    const struct assembly *assembly = type_assembly(method->owner);
-    if (!own_unit(aot, assembly) && !(method_is_instantiation(method) && aot->sidecar))
-        return false;
-    if (!method_row(method).rva || !is_complete(method))
-        return false;
-    return !method_is_instantiation(method) ||
-           !(image_has_instance(assembly, method) ||
-             is_supplied_through(type_arguments(method->owner), method) ||
-             is_supplied_through(method->arguments, method));
+    if (!own_unit(aot, type_assembly(method->owner)) &&
+        !(method_is_instantiation(method) && aot->sidecar))
+        return NULL;
+    const struct method *defined = method_canonical(method_or_inherited(method));
+    if (defined != method)
+        return defined ? wanted(context, defined) : NULL;
+    return method_row(method).rva && is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
 npgo_error *plan_roots(npgo_aot *aot)
@@ -186,8 +195,8 @@ npgo_error *plan_roots(npgo_aot *aot)
             add_unit(aot, file->assembly, file);
     }
     TRY(choose_sidecar(aot));
-    aot->marker = (struct marker){&aot->graph, is_wanted, aot, options->all};
-    mark_profile(&aot->marker, aot->profile);
+    aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
+    mark_profile(&aot->marker, aot->profile, aot->worker_count);
     VEC_EACH (unit, &aot->units) {
         if (options->all)
             mark_assembly(&aot->marker, (*unit)->assembly);

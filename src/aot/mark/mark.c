@@ -1,36 +1,73 @@
 #include "aot/mark/mark.h"
 
+#include "base/pool.h"
 #include "types/resolve.h"
 
 /* Generic code can name ever larger instantiations; past these the JIT takes over. */
 enum { MOST_DISTANCE = 5, MOST_NESTING = 6 };
 
-static void mark(const struct marker *marker, const struct method *method, uint32_t parent,
-                 const char *cause)
+enum { ROOTS_AT_ONCE = 256 };
+
+/* NULL if there is nothing to add for this method. */
+static const struct method *candidate(const struct marker *marker, const struct method *method)
 {
-    if (method && !(method_traits(method) & HAS_VARIABLES) && !graph_find(marker->graph, method) &&
-        marker->is_wanted(marker->context, method))
-        graph_add(marker->graph, method, parent, cause);
+    if (!method || (method_traits(method) & HAS_VARIABLES) || graph_find(marker->graph, method))
+        return NULL;
+    return marker->wanted(marker->context, method);
 }
 
-static int compare_entries(const void *left, const void *right)
+static void add_root(const struct marker *marker, const struct method *method, const char *cause)
 {
-    const struct profile_entry *a = *(const struct profile_entry *const *)left;
-    const struct profile_entry *b = *(const struct profile_entry *const *)right;
+    if (method)
+        graph_add(marker->graph, method, 0, cause);
+}
+
+struct root {
+    const struct profile_entry *entry;
+    const struct method *method;
+};
+
+static int compare_roots(const void *left, const void *right)
+{
+    const struct profile_entry *a = ((const struct root *)left)->entry;
+    const struct profile_entry *b = ((const struct root *)right)->entry;
     /* A rank of 0 is unknown, and wraps round to come last. */
     if (a->rank != b->rank)
         return ORDER_OF(a->rank - 1, b->rank - 1);
     return a->weight != b->weight ? ORDER_OF(b->weight, a->weight) : ORDER_OF(a, b);
 }
 
-void mark_profile(const struct marker *marker, const npgo_profile *profile)
+struct root_search {
+    const struct marker *marker;
+    const npgo_profile *profile;
+    struct root *roots; /* by entry */
+};
+
+static npgo_error *find_roots(void *context, size_t batch, unsigned worker)
 {
-    AUTO_VEC VEC(const struct profile_entry *) entries = {0};
-    VEC_EACH (entry, &profile->entries)
-        vec_push(&entries, entry);
-    vec_sort(&entries, compare_entries);
-    VEC_EACH (entry, &entries)
-        mark(marker, method_canonical((*entry)->method), 0, "is in the profile");
+    (void)worker;
+    const struct root_search *search = context;
+    size_t first = batch * ROOTS_AT_ONCE;
+    for (size_t i = first; i < MIN_OF(first + ROOTS_AT_ONCE, search->profile->entries.count); i++) {
+        const struct profile_entry *entry = &search->profile->entries.items[i];
+        search->roots[i] =
+            (struct root){entry, candidate(search->marker, method_canonical(entry->method))};
+    }
+    return NULL;
+}
+
+void mark_profile(const struct marker *marker, const npgo_profile *profile, unsigned threads)
+{
+    size_t count = 0, batches = (profile->entries.count + ROOTS_AT_ONCE - 1) / ROOTS_AT_ONCE;
+    AUTO_FREE struct root *roots = NEW_ARRAY(struct root, profile->entries.count);
+    npgo_error_free(
+        pool_run(threads, batches, find_roots, &(struct root_search){marker, profile, roots}));
+    for (size_t i = 0; i < profile->entries.count; i++)
+        if (roots[i].method)
+            roots[count++] = roots[i];
+    qsort(roots, count, sizeof *roots, compare_roots);
+    for (size_t i = 0; i < count; i++)
+        add_root(marker, roots[i].method, "is in the profile");
 }
 
 /* NULL if a parameter must be a value type. */
@@ -61,12 +98,13 @@ void mark_assembly(const struct marker *marker, const struct assembly *assembly)
         for (uint32_t token = methods.first; owner && token < methods.end; token++) {
             const struct type_list *arguments = shared_arguments(assembly->system, file, token);
             if (arguments)
-                mark(marker, method_at(owner, token, arguments), 0, "is included by --all");
+                add_root(marker, candidate(marker, method_at(owner, token, arguments)),
+                         "is included by --all");
         }
     }
 }
 
-bool need_can_mark(const struct need *need)
+static bool can_lead_on(const struct need *need)
 {
     const struct method *method = need_method(need);
     if (need->kind == NEED_CALL || need->kind == NEED_ENTRY_POINT || need->kind == NEED_DISPATCH)
@@ -76,7 +114,16 @@ bool need_can_mark(const struct need *need)
            need->type->kind == TYPE_INSTANCE;
 }
 
-static void mark_members(const struct marker *marker, uint32_t parent, const struct type *type)
+static void depend_on(const struct marker *marker, const struct method *method, const char *cause,
+                      dependency_vec *found)
+{
+    method = candidate(marker, method);
+    if (method)
+        vec_push(found, (struct dependency){method, cause});
+}
+
+static void depend_on_members(const struct marker *marker, const struct type *type,
+                              dependency_vec *found)
 {
     const struct metadata *file = type_metadata(type);
     struct token_range methods = metadata_methods_of(file, type_token(type));
@@ -84,23 +131,23 @@ static void mark_members(const struct marker *marker, uint32_t parent, const str
         bool is_virtual = metadata_method_def(file, token).flags & METHOD_ATTR_VIRTUAL;
         if ((is_virtual && !metadata_arity_of(file, token)) ||
             !strcmp(metadata_name_of(file, token), ".cctor"))
-            mark(marker, method_at(type, token, NULL), parent, "belongs to a type used by");
+            depend_on(marker, method_at(type, token, NULL), "belongs to a type used by", found);
     }
 }
 
-void mark_need(const struct marker *marker, uint32_t index, const struct need *need)
+void mark_dependencies(const struct marker *marker, const struct node *node,
+                       const struct need *need, dependency_vec *found)
 {
-    const struct node *node = &marker->graph->nodes.items[index];
-    if (node->distance >= MOST_DISTANCE)
+    if (node->distance >= MOST_DISTANCE || !can_lead_on(need))
         return;
     struct generic_context context = method_context(node->method);
     if (need_method(need)) {
         const struct method *callee = method_canonical(method_substitute(need->method, &context));
         if (callee && MAX_OF(callee->owner->depth, callee->arguments->depth) <= MOST_NESTING)
-            mark(marker, callee, index + 1, "is called by");
+            depend_on(marker, callee, "is called by", found);
     } else if (marker->takes_overrides) {
         const struct type *type = type_canonical(type_substitute(need->type, &context));
         if (type && type->depth <= MOST_NESTING && !pe_is_ready_to_run(&type_metadata(type)->pe))
-            mark_members(marker, index + 1, type);
+            depend_on_members(marker, type, found);
     }
 }

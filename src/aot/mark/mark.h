@@ -9,17 +9,25 @@
 
 struct marker {
     struct graph *graph;
-    /* Whether a canonical method has IL, and nothing else gives it code. */
-    bool (*is_wanted)(void *context, const struct method *method);
+    /* For a canonical method: itself or what it stands for, if that has IL and nothing else gives
+     * it code; else NULL. Any thread may call it. */
+    const struct method *(*wanted)(void *context, const struct method *method);
     void *context;
     bool takes_overrides; /* a generic type that is used brings its virtual methods */
 };
 
 /* In order of first use, then of weight. */
-void mark_profile(const struct marker *marker, const npgo_profile *profile);
+void mark_profile(const struct marker *marker, const npgo_profile *profile, unsigned threads);
 /* A generic method is taken in the form that all reference types share. */
 void mark_assembly(const struct marker *marker, const struct assembly *assembly);
 
-/* Whether a need can lead to a dependency. */
-bool need_can_mark(const struct need *need);
-void mark_need(const struct marker *marker, uint32_t index, const struct need *need);
+struct dependency {
+    const struct method *method;
+    const char *cause;
+};
+typedef VEC(struct dependency) dependency_vec;
+
+/* Appends what a need of the node calls for and the graph lacks. Any thread may ask, while the
+ * graph does not change. */
+void mark_dependencies(const struct marker *marker, const struct node *node,
+                       const struct need *need, dependency_vec *found);

@@ -113,11 +113,10 @@ static npgo_error *spare_inputs(const npgo_native *native, const char *output,
     return NULL;
 }
 
-static bool wants_any(void *context, const struct method *method)
+static const struct method *wants_any(void *context, const struct method *method)
 {
     (void)context;
-    (void)method;
-    return true;
+    return method;
 }
 
 static npgo_error *read_profiles(npgo_native *native, const struct npgo_native_options *options)
@@ -125,7 +124,7 @@ static npgo_error *read_profiles(npgo_native *native, const struct npgo_native_o
     for (size_t i = 0; i < options->profile_count; i++) {
         AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
         TRY(profile_load(options->profiles[i], native->program.system, options->log, &profile));
-        mark_profile(&(struct marker){&native->profiled, wants_any}, profile);
+        mark_profile(&(struct marker){&native->profiled, wants_any}, profile, 1);
     }
     return NULL;
 }
