@@ -63,6 +63,7 @@ static npgo_error *build_image(void *context, FILE *out)
         .encode = encode_key,
         .manifest = finish_manifest,
         .context = &encoder,
+        .threads = aot->worker_count,
     };
     npgo_error *error = r2r_image_write(&image, out);
     unit->file_size = ftell(out);

@@ -31,46 +31,72 @@ struct import_section {
 
 void cells_free(struct cells *cells)
 {
-    interner_free(&cells->names);
+    vec_free(&cells->by_hash);
     vec_free(&cells->by_id);
     for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++)
         vec_free(&cells->of_kind[kind]);
     buffer_free(&cells->signatures);
+    vec_free(&cells->signature_offsets);
+    vec_free(&cells->places);
 }
 
 static const struct cell_name *name_of(const struct cells *cells, uint32_t id)
 {
-    return (const void *)cells->names.entries.items[id - 1].data;
+    return cells->by_id.items[id - 1].name;
 }
 
-uint32_t cells_add(struct cells *cells, const struct r2r_image *image, const struct cell_name *name)
+static bool is_same(const struct cell_name *a, const struct cell_name *b)
 {
-    uint32_t id = interner_add(&cells->names, name, sizeof *name + name->key_size + name->map_size);
-    if (id <= cells->by_id.count)
-        return id;
-    struct buffer *signatures = &cells->signatures;
-    vec_push(&cells->by_id,
-             (struct cell){cells->of_kind[name->kind].count, signatures->size, name->kind});
-    vec_push(&cells->of_kind[name->kind], id);
-    if (!name->routine) {
-        image->encode(image->context, (struct bytes){name->bytes, name->key_size}, signatures);
-        return id;
-    }
-    buffer_u8(signatures, FIXUP_ROUTINE);
-    if (name->routine > INT8_MAX) /* ECMA-335's two-byte form */
-        buffer_u8(signatures, 0x80);
-    buffer_u8(signatures, name->routine);
-    return id;
+    return a->hash == b->hash && cell_name_size(a) == cell_name_size(b) &&
+           !memcmp(a, b, cell_name_size(a));
 }
 
-void cells_begin(struct cells *cells)
+/* Not an interner, which would hash and copy each name again on the one thread that does this. */
+uint32_t cells_add(struct cells *cells, const struct cell_name *name)
 {
-    static const uint8_t ROUTINES[] = {0x01, 0x08, 0x10, 0x11, 0x12, 0xF0, 0xF1};
-    _Static_assert(COUNT_OF(ROUTINES) == FILTER_PERSONALITY, "a routine for each own cell");
-    for (size_t i = 0; i < COUNT_OF(ROUTINES); i++) {
-        struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[i]};
-        cells_add(cells, NULL, &name);
+    uint32_t *ids = cells->by_hash.items;
+    size_t mask = cells->by_hash.count - 1, slot = name->hash & mask;
+    for (; ids[slot]; slot = (slot + 1) & mask)
+        if (is_same(name_of(cells, ids[slot]), name))
+            return ids[slot];
+    vec_push(&cells->by_id, (struct cell){name, cells->of_kind[name->kind].count, name->kind});
+    vec_push(&cells->of_kind[name->kind], cells->by_id.count);
+    return ids[slot] = cells->by_id.count;
+}
+
+static void encode_routine(struct buffer *out, uint8_t routine)
+{
+    buffer_u8(out, FIXUP_ROUTINE);
+    if (routine > INT8_MAX) /* ECMA-335's two-byte form */
+        buffer_u8(out, 0x80);
+    buffer_u8(out, routine);
+}
+
+void cells_encode(struct cells *cells, const struct r2r_image *image, uint32_t id)
+{
+    while (cells->signature_offsets.count < id) {
+        vec_push(&cells->signature_offsets, cells->signatures.size);
+        const struct cell_name *name = name_of(cells, cells->signature_offsets.count);
+        if (name->routine)
+            encode_routine(&cells->signatures, name->routine);
+        else
+            image->encode(image->context, (struct bytes){cell_name_key(name), name->key_size},
+                          &cells->signatures);
     }
+}
+
+void cells_begin(struct cells *cells, size_t most)
+{
+    static const struct cell_name OWN[] = {{.routine = 0x01}, {.routine = 0x08}, {.routine = 0x10},
+                                           {.routine = 0x11}, {.routine = 0x12}, {.routine = 0xF0},
+                                           {.routine = 0xF1}};
+    _Static_assert(COUNT_OF(OWN) == FILTER_PERSONALITY && !R2R_IMPORT_EAGER,
+                   "a routine for each own cell");
+    most += COUNT_OF(OWN);
+    vec_resize(&cells->by_hash, (size_t)1 << bits_needed(most + most / 4));
+    for (size_t i = 0; i < COUNT_OF(OWN); i++)
+        cells_add(cells, &OWN[i]);
+    cells_encode(cells, NULL, COUNT_OF(OWN));
 }
 
 /* Appends an instruction that ends with the distance to a cell, and gives its address. */
@@ -148,7 +174,7 @@ static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
             buffer_patch_u32(out, start + i / CELLS_PER_REF_MAP_OFFSET * sizeof(uint32_t),
                              out->size - start);
         const struct cell_name *name = name_of(cells, ids->items[i]);
-        buffer_append(out, name->bytes + name->key_size, name->map_size);
+        buffer_append(out, cell_name_key(name) + name->key_size, name->map_size);
     }
     return text->rva + start;
 }
@@ -192,7 +218,7 @@ struct pe_range cells_describe(const struct cells *cells, struct container *cont
         sections[kind].cell_size = IR_WORD;
         sections[kind].signatures = section_end(text);
         VEC_EACH (id, ids)
-            buffer_u32(&text->bytes, signatures + cells->by_id.items[*id - 1].signature);
+            buffer_u32(&text->bytes, signatures + cells->signature_offsets.items[*id - 1]);
         if (sections[kind].type == TYPE_DISPATCH)
             sections[kind].ref_maps = put_ref_maps(cells, ids, text);
     }
@@ -208,21 +234,21 @@ static int compare_numbers(const void *left, const void *right)
 }
 
 /* Sections, and the cells of each, ascend; each is given as a step from the last, and 0 ends it. */
-void cells_fixup_list(const struct cells *cells, const uint32_t *ids, size_t count,
-                      struct buffer *out)
+void cells_fixup_list(struct cells *cells, const uint32_t *ids, size_t count, struct buffer *out)
 {
-    AUTO_VEC u64_vec places = {0};
+    u64_vec *places = &cells->places;
+    places->count = 0;
     for (size_t i = 0; i < count; i++) {
         struct cell cell = cells->by_id.items[ids[i] - 1];
         if (cell.kind >= R2R_IMPORT_GUARD)
-            vec_push(&places, (uint64_t)cell.kind << 32 | cell.index);
+            vec_push(places, (uint64_t)cell.kind << 32 | cell.index);
     }
-    if (!places.count)
+    if (!places->count)
         return;
-    vec_sort(&places, compare_numbers);
+    vec_sort(places, compare_numbers);
     struct bit_writer bits = {out};
     uint64_t previous = 0;
-    VEC_EACH (place, &places) {
+    VEC_EACH (place, places) {
         if (*place >> 32 != previous >> 32) {
             if (previous)
                 bits_nibbles(&bits, 0);

@@ -2,7 +2,6 @@
 
 enum {
     FILE_ALIGNMENT = 0x200,
-    MOST_SECTIONS = 64,
     LARGEST_INPUT = 1 << 30, /* so that every cell is in reach of every instruction */
     /* x86-64, marked for Linux so that no other system takes the code. */
     MACHINE = 0x8664 ^ 0x7B79,
@@ -42,12 +41,6 @@ struct debug_entry {
     uint32_t size, rva, file_offset;
 };
 
-struct sections {
-    struct pe_section headers[MOST_SECTIONS + 2];
-    unsigned count;
-    uint32_t file_size;
-};
-
 /* The input's relocations serve only its native entry stub, which is not carried over. */
 static bool is_kept(const struct pe *input, struct pe_section section)
 {
@@ -65,11 +58,13 @@ uint32_t container_first_free_rva(const struct pe *input)
             return 0;
         end = align_up((uint64_t)section.rva + section.virtual_size, CONTAINER_PAGE);
     }
-    return input->section_count <= MOST_SECTIONS && end <= LARGEST_INPUT ? end : 0;
+    return input->section_count <= CONTAINER_MOST_SECTIONS && end <= LARGEST_INPUT ? end : 0;
 }
 
-npgo_error *container_open(struct container *container, struct bytes assembly)
+npgo_error *container_open(struct container *container, struct bytes assembly, FILE *out)
 {
+    container->out = out;
+    container->written.file_size = CONTAINER_PAGE;
     TRY(pe_parse(assembly, &container->input));
     container->cells.rva = container_first_free_rva(&container->input);
     return container->cells.rva ? NULL : error_new("its sections cannot be mapped from an image");
@@ -95,7 +90,6 @@ static void add_section(struct sections *sections, struct pe_section header, str
     header.file_offset = align_up(sections->file_size, CONTAINER_PAGE);
     header.file_size = align_up(header.virtual_size, FILE_ALIGNMENT);
     sections->file_size = header.file_offset + header.file_size;
-    write_at(out, sections->file_size - 1, "", 1);
     write_at(out, header.file_offset, contents.data, MIN_OF(contents.size, header.virtual_size));
     sections->headers[sections->count++] = header;
 }
@@ -175,31 +169,57 @@ static struct headers make_headers(const struct container *container, unsigned s
     };
 }
 
-void container_write(const struct container *container, FILE *out)
+void container_begin_text(struct container *container)
 {
     const struct pe *input = &container->input;
-    const struct new_section *cells = &container->cells, *text = &container->text;
-    struct sections sections = {.file_size = CONTAINER_PAGE};
+    const struct new_section *cells = &container->cells;
+    struct sections *sections = &container->written;
     for (unsigned i = 0; i < input->section_count; i++) {
         struct pe_section section = pe_section(input, i);
         section.characteristics =
             (section.characteristics & SECTION_WRITE) | SECTION_READ | SECTION_DATA;
         if (is_kept(input, section))
-            add_section(&sections, section, pe_bytes_from(input, section.rva), out);
+            add_section(sections, section, pe_bytes_from(input, section.rva), container->out);
     }
-    update_cli_header(container, &sections, out);
-    update_debug_directory(input, &sections, out);
-    add_section(&sections,
+    update_debug_directory(input, sections, container->out);
+    add_section(sections,
                 (struct pe_section){".cells", cells->bytes.size, cells->rva,
                                     .characteristics = SECTION_DATA | SECTION_READ | SECTION_WRITE},
-                buffer_bytes(&cells->bytes), out);
+                buffer_bytes(&cells->bytes), container->out);
     add_section(
-        &sections,
-        (struct pe_section){".native", text->bytes.size, text->rva,
+        sections,
+        (struct pe_section){".native", 0, container->text.rva,
                             .characteristics = SECTION_CODE | SECTION_READ | SECTION_EXECUTE},
-        buffer_bytes(&text->bytes), out);
-    struct headers headers = make_headers(container, sections.count);
+        (struct bytes){0}, container->out);
+}
+
+static struct pe_section *text_header(struct container *container)
+{
+    return &container->written.headers[container->written.count - 1];
+}
+
+void container_flush_text(struct container *container)
+{
+    struct new_section *text = &container->text;
+    write_at(container->out, text_header(container)->file_offset + container->flushed,
+             text->bytes.data, text->bytes.size);
+    container->flushed += text->bytes.size;
+    text->rva += text->bytes.size;
+    text->bytes.size = 0;
+}
+
+void container_finish(struct container *container)
+{
+    FILE *out = container->out;
+    const struct sections *sections = &container->written;
+    update_cli_header(container, sections, out);
+    struct pe_section *text = text_header(container);
+    text->virtual_size = section_end(&container->text) - text->rva;
+    text->file_size = align_up(text->virtual_size, FILE_ALIGNMENT);
+    struct headers headers = make_headers(container, sections->count);
     write_at(out, 0, &headers, sizeof headers);
-    write_at(out, sizeof headers, sections.headers, sections.count * sizeof(struct pe_section));
+    write_at(out, sizeof headers, sections->headers, sections->count * sizeof(struct pe_section));
+    buffer_zeros(&container->text.bytes, text->file_size - text->virtual_size);
+    container_flush_text(container);
     fseek(out, 0, SEEK_END);
 }

@@ -7,10 +7,10 @@
 
 #include <stdio.h>
 
-enum { CONTAINER_PAGE = 0x1000 };
+enum { CONTAINER_PAGE = 0x1000, CONTAINER_MOST_SECTIONS = 64 };
 static const uint64_t CONTAINER_IMAGE_BASE = 0x180000000;
 
-/* A section under construction. */
+/* A section under construction, or the part of one that is not yet in the file. */
 struct new_section {
     uint32_t rva;
     struct buffer bytes;
@@ -21,7 +21,16 @@ static inline uint32_t section_end(const struct new_section *section)
     return section->rva + section->bytes.size;
 }
 
+struct sections {
+    struct pe_section headers[CONTAINER_MOST_SECTIONS + 2];
+    unsigned count;
+    uint32_t file_size;
+};
+
 struct container {
+    FILE *out;
+    struct sections written;
+    uint64_t flushed; /* bytes of the text */
     struct pe input;
     struct new_section cells, text;
     struct pe_range native_header, functions, relocations;
@@ -30,7 +39,12 @@ struct container {
 /* Where new sections can start. 0 if the assembly's own do not start on pages, overlap, or are
  * too many or too large: such an assembly cannot become an image. */
 uint32_t container_first_free_rva(const struct pe *input);
-/* Reads the assembly, and gives `cells` its address. */
-MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly);
-void container_write(const struct container *container, FILE *out);
+/* Reads the assembly, and gives `cells` its address. `out` is an empty file. */
+MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly, FILE *out);
+/* Once the cells are whole: writes every section before the text. */
+void container_begin_text(struct container *container);
+/* Moves the text so far from memory to the file. */
+void container_flush_text(struct container *container);
+/* Writes the rest, and leaves the file at its end. */
+void container_finish(struct container *container);
 void container_free(struct container *container);

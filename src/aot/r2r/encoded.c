@@ -106,24 +106,25 @@ static void put_cell_name(const struct r2r_method_source *source, ir_symbol symb
                                                       [IR_STORE_HEAP_REF] = 0x30,
                                                       [IR_STORE_ANY_REF] = 0x31};
     if (symbol < IR_FIRST_SYMBOL) {
-        struct cell_name name = {R2R_IMPORT_EAGER, .routine = ROUTINES[symbol]};
+        struct cell_name name = {.kind = R2R_IMPORT_EAGER, .routine = ROUTINES[symbol]};
         buffer_append(out, &name, sizeof name);
         return;
     }
     struct r2r_import import = source->imports[symbol - IR_FIRST_SYMBOL];
-    struct cell_name name = {import.kind, .key_size = import.signature.size};
+    struct cell_name name = {.kind = import.kind, .key_size = import.signature.size};
     size_t count = use ? use->argument_count : 0;
     const struct code_argument *arguments =
         count ? source->code->arguments.items + use->first_argument : NULL;
     while (import.kind == R2R_IMPORT_HELPER && name.objects < MIN_OF(count, 2) &&
            arguments[name.objects].type == IR_REF && arguments[name.objects].index == name.objects)
         name.objects++;
+    size_t start = out->size;
     buffer_append(out, &name, sizeof name);
     buffer_append(out, import.signature.data, import.signature.size);
     if (import.kind == R2R_IMPORT_CALL || import.kind == R2R_IMPORT_DISPATCH)
         gc_ref_map_write(arguments, count, out);
-    buffer_patch_u32(out, offsetof(struct cell_name, map_size),
-                     out->size - sizeof name - name.key_size);
+    buffer_patch_u32(out, start + offsetof(struct cell_name, map_size),
+                     out->size - start - sizeof name - name.key_size);
 }
 
 /* Gives the cell's index among the method's. */
@@ -133,12 +134,11 @@ static uint32_t add_cell(struct r2r_methods *methods, struct r2r_method *method,
 {
     uint32_t *known = &methods->cell_of_symbol.items[symbol]; /* the index + 1 */
     if (!*known) {
-        struct buffer *name = &methods->scratch;
-        put_cell_name(source, symbol, use, name);
-        uint32_t id = interner_add(&methods->cell_names, name->data, name->size);
-        name->size = 0;
-        method->cells[method->cell_count] =
-            (const void *)interner_bytes(&methods->cell_names, id).data;
+        struct buffer *names = &methods->scratch;
+        size_t start = names->size;
+        put_cell_name(source, symbol, use, names);
+        buffer_patch_u32(names, start, hash_bytes(names->data + start, names->size - start));
+        buffer_align(names, _Alignof(struct cell_name));
         *known = ++method->cell_count;
     }
     return *known - 1;
@@ -148,10 +148,8 @@ static void list_cells(struct r2r_methods *methods, struct r2r_method *method,
                        const struct r2r_method_source *source)
 {
     const struct code *code = source->code;
-    size_t most = source->import_count + MIN_OF(code->relocations.count, IR_FIRST_SYMBOL);
     methods->cell_of_symbol.count = 0;
     vec_resize(&methods->cell_of_symbol, IR_FIRST_SYMBOL + source->import_count);
-    method->cells = ARENA_ARRAY(&methods->arena, const struct cell_name *, most);
     method->uses = ARENA_ARRAY(&methods->arena, struct cell_use, code->relocations.count);
     for (size_t i = 0; i < source->import_count; i++)
         if (source->imports[i].kind >= R2R_IMPORT_GUARD)
@@ -159,6 +157,7 @@ static void list_cells(struct r2r_methods *methods, struct r2r_method *method,
     VEC_EACH (use, &code->relocations)
         method->uses[method->use_count++] =
             (struct cell_use){use->offset, add_cell(methods, method, source, use->symbol, use)};
+    method->cells = (const void *)keep(&methods->arena, &methods->scratch).data;
 }
 
 const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
@@ -187,7 +186,6 @@ const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
 void r2r_methods_free(struct r2r_methods *methods)
 {
     arena_free(&methods->arena);
-    interner_free(&methods->cell_names);
     buffer_free(&methods->scratch);
     vec_free(&methods->cell_of_symbol);
 }

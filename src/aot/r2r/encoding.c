@@ -4,14 +4,15 @@ enum { BLOCK = 16, HAS_LEFT = 1, HAS_RIGHT = 2, FOUR_BYTE_OFFSETS = 2, LONGEST_N
 
 void bits_put(struct bit_writer *writer, uint32_t value, unsigned count)
 {
-    uint64_t bits = value & ((1ULL << count) - 1);
-    if (writer->free) {
-        writer->out->data[writer->out->size - 1] |= (uint8_t)(bits << (8 - writer->free));
-        bits >>= writer->free;
-    }
-    for (; writer->free < count; writer->free += 8, bits >>= 8)
-        buffer_u8(writer->out, bits);
-    writer->free -= count;
+    struct buffer *out = writer->out;
+    size_t position = out->size * 8 - writer->free;
+    /* One store of the open byte and all that follow, since a loop's length is hard to guess. */
+    buffer_extend(out, sizeof(uint64_t));
+    uint8_t *at = out->data + position / 8;
+    uint64_t bits = (writer->free ? *at : 0) | (value & ((1ULL << count) - 1)) << position % 8;
+    memcpy(at, &bits, sizeof bits);
+    out->size = (position + count + 7) / 8;
+    writer->free = -(position + count) % 8;
 }
 
 void bits_unsigned(struct bit_writer *writer, uint32_t value, unsigned group)

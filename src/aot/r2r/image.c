@@ -1,6 +1,7 @@
 /* Lays out an image's text: thunks, code, then the tables that the ReadyToRun header lists. */
 #include "aot/r2r/cells.h"
 #include "aot/r2r/encoding.h"
+#include "base/pool.h"
 
 enum {
     SIGNATURE = 0x00525452,
@@ -10,6 +11,8 @@ enum {
     ENTRIES_PER_BUCKET = 2,
     FOUR_BYTE_OFFSETS = 2,
     LARGEST_TEXT = 1 << 30,
+    LEAST_SHARED_METHODS = 100, /* fewer are done before a thread has started */
+    FLUSHED_SIZE = 1 << 16,
 };
 
 enum section_type {
@@ -25,7 +28,6 @@ enum section_type {
 };
 
 struct placed_method {
-    uint32_t rva;
     uint32_t first_cell;        /* in `cell_ids` */
     uint32_t first_function;    /* in the table of runtime functions */
     uint32_t entry, entry_size; /* in `entries` */
@@ -38,8 +40,10 @@ struct writer {
     struct cells cells;
     u32_vec cell_ids;
     struct placed_method *placed;
+    uint32_t *rvas; /* by method */
     uint32_t function_count;
     struct buffer entries;
+    struct bytes manifest;
     struct pe_range sections[SECTION_TYPE_END - IMPORT_SECTIONS];
 };
 
@@ -49,6 +53,7 @@ static void writer_free(struct writer *writer)
     cells_free(&writer->cells);
     vec_free(&writer->cell_ids);
     free(writer->placed);
+    free(writer->rvas);
     buffer_free(&writer->entries);
 }
 
@@ -64,45 +69,69 @@ static struct pe_range end_table(struct writer *writer, enum section_type type, 
                (struct pe_range){start, section_end(writer->text) - start};
 }
 
+static void number_cells(struct writer *writer)
+{
+    const struct r2r_image *image = writer->image;
+    uint32_t uses = 0;
+    for (size_t i = 0; i < image->method_count; i++) {
+        writer->placed[i] = (struct placed_method){uses, writer->function_count};
+        uses += image->methods[i]->cell_count;
+        writer->function_count += image->methods[i]->part_count;
+    }
+    cells_begin(&writer->cells, uses);
+    vec_reserve(&writer->cell_ids, uses + 1);
+    for (size_t i = 0; i < image->method_count; i++) {
+        const struct cell_name *name = image->methods[i]->cells;
+        for (uint32_t left = image->methods[i]->cell_count; left--; name = cell_name_after(name))
+            vec_push(&writer->cell_ids, cells_add(&writer->cells, name));
+    }
+}
+
 /* An entry is an instantiation's signature, the index of the code, and the fixup list. */
-static void add_method(struct writer *writer, size_t index, struct buffer *fixups)
+static void encode_entry(struct writer *writer, size_t index, struct buffer *fixups)
 {
     const struct r2r_image *image = writer->image;
     const struct r2r_method *method = image->methods[index];
     struct placed_method *placed = &writer->placed[index];
-    *placed = (struct placed_method){0, writer->cell_ids.count, writer->function_count,
-                                     writer->entries.size};
-    writer->function_count += method->part_count;
+    const uint32_t *ids = writer->cell_ids.items + placed->first_cell;
+    placed->entry = writer->entries.size;
     if (!method->row)
         image->encode(image->context, method->signature, &writer->entries);
     for (uint32_t i = 0; i < method->cell_count; i++)
-        vec_push(&writer->cell_ids, cells_add(&writer->cells, image, method->cells[i]));
+        cells_encode(&writer->cells, image, ids[i]);
     fixups->size = 0;
-    if (method->cell_count)
-        cells_fixup_list(&writer->cells, writer->cell_ids.items + placed->first_cell,
-                         method->cell_count, fixups);
+    cells_fixup_list(&writer->cells, ids, method->cell_count, fixups);
     native_unsigned(&writer->entries,
                     fixups->size ? placed->first_function << 2 | 1 : placed->first_function << 1);
     buffer_append(&writer->entries, fixups->data, fixups->size);
     placed->entry_size = writer->entries.size - placed->entry;
 }
 
+static void encode_signatures(struct writer *writer)
+{
+    AUTO(buffer_free) struct buffer fixups = {0};
+    for (size_t i = 0; i < writer->image->method_count; i++)
+        encode_entry(writer, i, &fixups);
+    writer->manifest = writer->image->manifest(writer->image->context);
+}
+
 static void put_code(struct writer *writer, size_t index)
 {
     const struct r2r_method *method = writer->image->methods[index];
-    struct placed_method *placed = &writer->placed[index];
+    const uint32_t *ids = writer->cell_ids.items + writer->placed[index].first_cell;
     struct buffer *out = &writer->text->bytes;
     size_t padding = align_up(out->size, METHOD_ALIGNMENT) - out->size;
     memset(buffer_extend(out, padding), PADDING, padding);
+    /* Fresh memory costs more than a write. */
+    if (out->size >= FLUSHED_SIZE)
+        container_flush_text(&writer->container);
     size_t start = out->size;
-    placed->rva = section_end(writer->text);
+    uint32_t rva = writer->rvas[index] = section_end(writer->text);
     buffer_append(out, method->code.data, method->code.size);
-    for (const struct cell_use *use = method->uses; use < method->uses + method->use_count; use++) {
-        uint32_t cell =
-            cell_rva(&writer->cells, writer->cell_ids.items[placed->first_cell + use->cell]);
+    for (const struct cell_use *use = method->uses; use < method->uses + method->use_count; use++)
         buffer_patch_u32(out, start + use->offset,
-                         cell - (placed->rva + use->offset + sizeof(uint32_t)));
-    }
+                         cell_rva(&writer->cells, ids[use->cell]) -
+                             (rva + use->offset + sizeof(uint32_t)));
 }
 
 static void put_runtime_functions(struct writer *writer)
@@ -119,7 +148,7 @@ static void put_runtime_functions(struct writer *writer)
         buffer_append(out, method->unwind.data, method->unwind.size);
         for (uint32_t n = 0; n < method->part_count; n++) {
             struct encoded_part part = method->parts[n];
-            uint32_t rva = writer->placed[i].rva;
+            uint32_t rva = writer->rvas[i];
             uint32_t record[] = {rva + part.begin, rva + part.end,
                                  writer->text->rva + unwind + part.unwind};
             memcpy(out->data + field, record, sizeof record);
@@ -145,7 +174,7 @@ static void put_exception_info(struct writer *writer)
     for (size_t i = 0; i < image->method_count; i++) {
         if (!image->methods[i]->clauses.size)
             continue;
-        buffer_u32(out, writer->placed[i].rva);
+        buffer_u32(out, writer->rvas[i]);
         buffer_u32(out, clauses);
         clauses += image->methods[i]->clauses.size;
     }
@@ -238,9 +267,8 @@ static void put_instance_entry_points(struct writer *writer)
 
 static void put_manifest(struct writer *writer)
 {
-    struct bytes manifest = writer->image->manifest(writer->image->context);
     uint32_t start = begin_table(writer);
-    buffer_append(&writer->text->bytes, manifest.data, manifest.size);
+    buffer_append(&writer->text->bytes, writer->manifest.data, writer->manifest.size);
     end_table(writer, MANIFEST_METADATA, start);
 }
 
@@ -264,31 +292,44 @@ static void put_header(struct writer *writer)
     writer->container.native_header = (struct pe_range){start, section_end(writer->text) - start};
 }
 
+/* What only exceptions need comes next to the code, so that what starting needs is together. */
+static void put_methods(struct writer *writer)
+{
+    container_begin_text(&writer->container);
+    for (size_t i = 0; i < writer->image->method_count; i++)
+        put_code(writer, i);
+    put_exception_info(writer);
+    put_debug_info(writer);
+    put_runtime_functions(writer);
+}
+
+/* The halves need only the cells' numbers, and change nothing that the other reads. */
+static npgo_error *do_half(void *context, size_t half, unsigned worker)
+{
+    (void)worker;
+    (half ? put_methods : encode_signatures)(context);
+    return NULL;
+}
+
 npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
 {
     AUTO(writer_free) struct writer writer = {image};
-    AUTO(buffer_free) struct buffer scratch = {0};
-    TRY(container_open(&writer.container, image->assembly));
+    TRY(container_open(&writer.container, image->assembly, out));
     writer.text = &writer.container.text;
     writer.placed = NEW_ARRAY(struct placed_method, image->method_count);
-    cells_begin(&writer.cells);
-    for (size_t i = 0; i < image->method_count; i++)
-        add_method(&writer, i, &scratch);
+    writer.rvas = NEW_ARRAY(uint32_t, image->method_count);
+    number_cells(&writer);
     cells_place(&writer.cells, &writer.container);
     end_table(&writer, THUNKS, writer.text->rva);
-    for (size_t i = 0; i < image->method_count; i++)
-        put_code(&writer, i);
-    /* What only exceptions need goes first, so that what starting needs is together. */
-    put_exception_info(&writer);
-    put_debug_info(&writer);
-    put_runtime_functions(&writer);
+    TRY(pool_run(image->method_count >= LEAST_SHARED_METHODS ? image->threads : 1, 2, do_half,
+                 &writer));
     put_method_entry_points(&writer);
     put_instance_entry_points(&writer);
     writer.sections[0] = cells_describe(&writer.cells, &writer.container);
     put_manifest(&writer);
     put_header(&writer);
-    if (writer.text->bytes.size > LARGEST_TEXT)
+    if (writer.container.flushed + writer.text->bytes.size > LARGEST_TEXT)
         return error_new("its code would take more than 1 GiB");
-    container_write(&writer.container, out);
+    container_finish(&writer.container);
     return NULL;
 }

@@ -43,10 +43,9 @@ struct r2r_method_source {
     uint32_t hash;
 };
 
-/* Owns the methods of one thread, which share what they can. A zeroed one is ready. */
+/* Owns the methods of one thread. A zeroed one is ready. */
 struct r2r_methods {
     struct arena arena;
-    struct interner cell_names;
     struct buffer scratch;
     u32_vec cell_of_symbol;
 };
@@ -74,6 +73,7 @@ struct r2r_image {
     /* A metadata root; asked for after the last signature. */
     struct bytes (*manifest)(void *context);
     void *context;
+    unsigned threads; /* that it may use; those two are called on one of them */
 };
 
 /* `out` is an empty file, and is left at its end. The caller looks for errors in the stream. */
