@@ -77,6 +77,7 @@ void ir_begin(struct ir_function *function, const struct ir_signature *signature
     function->signature = copy_signature(function, *signature);
     function->reported_context = IR_NO_CONTEXT;
     function->stops_anywhere = false;
+    function->argument_count = 0;
     function->il_offset = IR_NO_IL_OFFSET;
     ir_begin_block(function, ir_new_label(function), 0, 0);
     receive_parameters(function);
@@ -328,6 +329,7 @@ ir_value ir_call(struct ir_function *function, const struct ir_call *call, unsig
     copy->signature = copy_signature(function, call->signature);
     copy->arguments = ARENA_ARRAY(&function->arena, ir_value, call->signature.count + 1);
     copy->arguments[call->signature.count] = call->target;
+    function->argument_count += call->signature.count;
     for (uint32_t i = 0; i < call->signature.count; i++)
         copy->arguments[i] =
             narrowed(function, call->signature.parameters[i].type, call->arguments[i]);

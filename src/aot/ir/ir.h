@@ -194,7 +194,7 @@ struct ir_switch {
     ir_label labels[]; /* count + 1: the last is the default */
 };
 
-enum { IR_NO_IL_OFFSET = -1 };
+enum { IR_NO_IL_OFFSET = -1, IR_OPERANDS = 4 };
 
 struct ir_instruction {
     uint8_t op;        /* enum ir_op */
@@ -207,7 +207,7 @@ struct ir_instruction {
             ir_value a, b;
             struct ir_address at;
         };
-        ir_value operands[4]; /* those two, the base and the index */
+        ir_value operands[IR_OPERANDS]; /* those two, the base and the index; 0 if unused */
     };
     int32_t il_offset;
     int32_t source_offset;
@@ -281,6 +281,8 @@ struct ir_function {
     /* The generic context that stack walks can read: the hidden argument or `this`. */
     enum ir_context reported_context;
     bool stops_anywhere; /* it is interruptible even without loops or handlers */
+
+    size_t argument_count; /* at least that of all its calls together */
 
     VEC(struct ir_instruction) instructions;
     VEC(struct ir_value_info) values;

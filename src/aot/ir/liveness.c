@@ -10,7 +10,8 @@ void liveness_free(struct liveness *live)
     vec_free(&live->values);
     vec_free(&live->globals);
     vec_free(&live->sets);
-    vec_free(&live->mentions);
+    vec_free(&live->reads);
+    vec_free(&live->writes);
 }
 
 static uint64_t *set_of(const struct liveness *live, uint32_t position, enum set set)
@@ -33,32 +34,87 @@ uint32_t liveness_next(const struct liveness *live, const uint64_t *set, uint32_
     return live->globals.count;
 }
 
-/* Notes that `value` belongs in a set, before it is known which values have bits. */
-static void mention(struct liveness *live, uint32_t position, enum set set, ir_value value)
+/* Scanning lists the values that each block reads before it assigns them, and those that it
+ * assigns, since it is not yet known which have bits. An item is written in any case and kept by
+ * counting it: a branch there would often be guessed wrong. A block goes by its position plus one.
+ */
+struct scan {
+    struct live_value *values;
+    uint64_t *reads, *writes;
+    uint32_t block;
+};
+
+static inline void scan_use(struct scan *scan, ir_value use)
 {
-    vec_push(&live->mentions, ((uint64_t)position * SETS_PER_BLOCK + set) << 32 | value);
+    struct live_value *value = &scan->values[use];
+    value->uses++;
+    *scan->reads = (uint64_t)scan->block << 32 | use;
+    scan->reads += value->assigned_in < scan->block;
+}
+
+static inline void scan_result(struct scan *scan, ir_value result)
+{
+    struct live_value *value = &scan->values[result];
+    value->assigned_in = MAX_OF(value->assigned_in, scan->block);
+    value->assignments += result != 0;
+    *scan->writes = (uint64_t)scan->block << 32 | result;
+    scan->writes += result != 0;
 }
 
 static void scan_block(struct liveness *live, const struct ir_function *function, ir_label label,
                        uint32_t position)
 {
+    size_t count = function->blocks.items[label].count;
+    vec_reserve(&live->reads, live->reads.count + IR_OPERANDS * count + function->argument_count);
+    vec_reserve(&live->writes, live->writes.count + count);
+    struct scan scan = {live->values.items, live->reads.items + live->reads.count,
+                        live->writes.items + live->writes.count, position + 1};
     IR_EACH (instruction, function, label) {
-        IR_EACH_USE (use, instruction) {
-            struct live_value *value = &live->values.items[*use];
-            value->uses++;
-            if (value->assigned_in == label || !ir_is_register(function, *use))
-                continue;
-            if (!value->global) {
-                vec_push(&live->globals, *use);
-                value->global = live->globals.count;
-            }
-            mention(live, position, LIVE_IN, *use);
-        }
-        if (instruction->result) {
-            live->values.items[instruction->result].assigned_in = label;
-            live->values.items[instruction->result].assignments++;
-            mention(live, position, ASSIGNED, instruction->result);
-        }
+        if (instruction->op == IR_CALL)
+            for (uint32_t i = 0; i <= instruction->call->signature.count; i++)
+                scan_use(&scan, instruction->call->arguments[i]);
+        else
+            for (size_t i = 0; i < IR_OPERANDS; i++)
+                scan_use(&scan, instruction->operands[i]);
+        scan_result(&scan, instruction->result);
+    }
+    live->reads.count = scan.reads - live->reads.items;
+    live->writes.count = scan.writes - live->writes.items;
+}
+
+static void scan_function(struct liveness *live, const struct ir_function *function,
+                          const struct flow *flow)
+{
+    live->values.count = live->reads.count = live->writes.count = 0;
+    vec_reserve(&live->values, function->values.count);
+    live->values.count = function->values.count;
+    /* What is no register counts as assigned in every block. */
+    for (ir_value value = 0; value < function->values.count; value++)
+        live->values.items[value] =
+            (struct live_value){.assigned_in = ir_is_register(function, value) ? 0 : UINT32_MAX};
+    live->values.items[0].assigned_in = UINT32_MAX;
+    for (uint32_t position = 0; position < flow->order.count; position++)
+        scan_block(live, function, flow->order.items[position], position);
+}
+
+static void number_globals(struct liveness *live)
+{
+    vec_reserve(&live->globals, live->reads.count + 1);
+    uint32_t count = 0;
+    VEC_EACH (read, &live->reads) {
+        struct live_value *value = &live->values.items[(uint32_t)*read];
+        live->globals.items[count] = (uint32_t)*read;
+        count += !value->global;
+        value->global = value->global ? value->global : count;
+    }
+    live->globals.count = count;
+}
+
+static void fill_sets(struct liveness *live, const u64_vec *items, enum set set)
+{
+    VEC_EACH (item, items) {
+        uint32_t global = live->values.items[(uint32_t)*item].global, bit = global - (global != 0);
+        set_of(live, (*item >> 32) - 1, set)[bit / 64] |= (uint64_t)(global != 0) << bit % 64;
     }
 }
 
@@ -103,19 +159,15 @@ static void find_shared(struct liveness *live, const struct ir_function *functio
 bool liveness_find(struct liveness *live, const struct ir_function *function,
                    const struct flow *flow)
 {
-    live->values.count = live->globals.count = live->sets.count = live->mentions.count = 0;
-    vec_resize(&live->values, function->values.count);
-    for (uint32_t position = 0; position < flow->order.count; position++)
-        scan_block(live, function, flow->order.items[position], position);
+    scan_function(live, function, flow);
+    number_globals(live);
     live->words = live->globals.count / 64 + 1;
     if (live->words * SETS_PER_BLOCK * flow->order.count > MOST_SET_WORDS)
         return false;
+    live->sets.count = 0;
     vec_resize(&live->sets, live->words * SETS_PER_BLOCK * flow->order.count);
-    VEC_EACH (mentioned, &live->mentions) {
-        uint32_t global = live->values.items[(uint32_t)*mentioned].global;
-        if (global--)
-            live->sets.items[(*mentioned >> 32) * live->words + global / 64] |= 1ULL << global % 64;
-    }
+    fill_sets(live, &live->reads, LIVE_IN);
+    fill_sets(live, &live->writes, ASSIGNED);
     bool changed;
     do {
         changed = false;

@@ -11,7 +11,7 @@ struct live_value {
     uint32_t global;      /* its bit + 1, or 0 */
     uint32_t assignments; /* receiving a parameter is not one */
     uint32_t uses;
-    ir_label assigned_in; /* working space */
+    uint32_t assigned_in; /* working space */
     bool shared, at_entry;
 };
 
@@ -21,7 +21,7 @@ struct liveness {
     u32_vec globals; /* the value of each bit */
     size_t words;    /* in a set */
     u64_vec sets;
-    u64_vec mentions; /* working space */
+    u64_vec reads, writes; /* working space */
 };
 
 /* False if the sets would take too much memory. */

@@ -2,7 +2,6 @@
 
 #include "aot/ir/build.h"
 
-static const uint8_t INTEGER_ARGUMENTS[] = {RDI, RSI, RDX, RCX, R8, R9};
 enum { FLOAT_ARGUMENT_COUNT = 8 };
 
 static const struct ir_layout *layout_of(struct ir_parameter parameter)
@@ -18,14 +17,8 @@ struct convention convention_begin(const struct ir_signature *signature)
     return convention;
 }
 
-struct passing convention_next(struct convention *convention)
+struct passing convention_place(struct convention *convention, struct ir_parameter parameter)
 {
-    const struct ir_signature *signature = convention->signature;
-    if (convention->result_buffer != NO_REG && convention->next == signature->has_this)
-        convention->integers++;
-    struct ir_parameter parameter = signature->parameters[convention->next++];
-    if (parameter.type < IR_F32 && convention->integers < COUNT_OF(INTEGER_ARGUMENTS))
-        return (struct passing){1, {INTEGER_ARGUMENTS[convention->integers++]}};
     const struct ir_layout *layout = layout_of(parameter);
     uint32_t integers = (layout->parts[0] == IR_I64) + (layout->parts[1] == IR_I64);
     uint32_t floats = (layout->parts[0] == IR_F64) + (layout->parts[1] == IR_F64);

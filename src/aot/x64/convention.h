@@ -28,7 +28,22 @@ struct convention {
 };
 
 struct convention convention_begin(const struct ir_signature *signature);
-struct passing convention_next(struct convention *convention);
+/* The general case of convention_next. */
+struct passing convention_place(struct convention *convention, struct ir_parameter parameter);
+
+static const uint8_t INTEGER_ARGUMENTS[] = {RDI, RSI, RDX, RCX, R8, R9};
+
+static inline struct passing convention_next(struct convention *convention)
+{
+    const struct ir_signature *signature = convention->signature;
+    if (convention->result_buffer != NO_REG && convention->next == signature->has_this)
+        convention->integers++;
+    struct ir_parameter parameter = signature->parameters[convention->next++];
+    if (parameter.type < IR_F32 && convention->integers < COUNT_OF(INTEGER_ARGUMENTS))
+        return (struct passing){1, {INTEGER_ARGUMENTS[convention->integers++]}};
+    return convention_place(convention, parameter);
+}
+
 /* No registers for void, and for a struct that goes through a buffer. */
 struct passing convention_result(const struct ir_signature *signature);
 /* The place of an integer register among those that carry arguments. */
