@@ -6,8 +6,8 @@
 extern "C" {
 #endif
 
-/* For a program that does one job and ends: makes malloc keep what is freed for the next phase, and
- * stops SQLite from counting its memory. Call it first, before there are other threads. */
+/* Speeds imports up, by telling SQLite not to count its memory; its heap limits then do nothing.
+ * Call it before there are other threads, and before SQLite is first used. */
 void npgo_tune_process(void);
 
 #ifdef __cplusplus

@@ -45,21 +45,39 @@ void buffer_text(struct buffer *buffer, const char *text)
     buffer_append(buffer, text, strlen(text));
 }
 
+/* Writes backwards from `end`, two digits to a division, and returns where the digits start. */
+static char *spell_digits(char *end, uint64_t number)
+{
+    for (; number >= 100; number /= 100) {
+        unsigned pair = number % 100;
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + number % 10);
+    if (number >= 10)
+        *--end = (char)('0' + number / 10);
+    return end;
+}
+
+void buffer_unsigned(struct buffer *buffer, uint64_t value)
+{
+    char text[sizeof "18446744073709551615"], *end = text + sizeof text;
+    const char *start = spell_digits(end, value);
+    buffer_append(buffer, start, (size_t)(end - start));
+}
+
 void buffer_decimal(struct buffer *buffer, int64_t value, unsigned decimals)
 {
-    char text[sizeof "-0.9223372036854775808"], *end = text + sizeof text, *at = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    for (; decimals; decimals--, rest /= 10)
-        if (at != end || rest % 10)
-            *--at = (char)('0' + rest % 10);
-    if (at != end)
-        *--at = '.';
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    buffer_append(buffer, at, (size_t)(end - at));
+    char text[sizeof "9223372036854775808"], *end = text + sizeof text, *point = end - decimals;
+    memset(text, '0', sizeof text);
+    char *start = spell_digits(end, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    start = MIN_OF(start, point - 1);
+    while (end > point && end[-1] == '0')
+        end--;
+    buffer_append(buffer, "-", value < 0);
+    buffer_append(buffer, start, (size_t)(point - start));
+    buffer_append(buffer, ".", end > point);
+    buffer_append(buffer, point, (size_t)(end - point));
 }
 
 void buffer_format(struct buffer *buffer, const char *format, ...)

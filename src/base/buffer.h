@@ -61,8 +61,9 @@ void buffer_drop_front(struct buffer *buffer, size_t count);
 void buffer_text(struct buffer *buffer, const char *text);
 #define BUFFER_LITERAL(buffer, literal) buffer_append(buffer, "" literal, sizeof(literal) - 1)
 /* `value` with its last `decimals` digits, at most 18, after the point, less any trailing zeros.
- * Many times faster than buffer_format. */
+ * These two are many times faster than buffer_format. */
 void buffer_decimal(struct buffer *buffer, int64_t value, unsigned decimals);
+void buffer_unsigned(struct buffer *buffer, uint64_t value);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 /* The contents as a string, valid until the buffer next changes. */
 const char *buffer_string(struct buffer *buffer);

@@ -4,6 +4,7 @@
 #include "model/spelling.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 enum { MOST_NESTING = 64, MOST_SUBSTITUTED_SIZE = 1024 };
 
@@ -35,10 +36,21 @@ static bool accept(struct span *span, const char *start)
     return found;
 }
 
+/* The first character that is not part of a plain name, or the span's end. */
+static const char *skip_plain(const char *at, const char *end)
+{
+    static const bool IS_MARK[UCHAR_MAX + 1] = {
+        ['['] = true, [']'] = true, ['<'] = true, ['>'] = true, ['('] = true, [')'] = true,
+        [','] = true, ['+'] = true, ['`'] = true, [' '] = true, ['&'] = true, ['*'] = true};
+    while (at < end && !IS_MARK[(unsigned char)*at])
+        at++;
+    return at;
+}
+
 /* The first `mark` outside any brackets, or the bracket that closes the span, or its end. */
 static const char *find_outside(struct span span, char mark)
 {
-    for (int depth = 0; span.at < span.end; span.at++) {
+    for (int depth = 0; (span.at = skip_plain(span.at, span.end)) < span.end; span.at++) {
         char each = *span.at;
         depth += (each == '[' || each == '<' || each == '(') -
                  (each == ']' || each == '>' || each == ')');
@@ -167,7 +179,8 @@ static void spell_name(struct speller *speller, struct span name, struct span ar
 static struct span split_type(struct span *type, struct span *arguments)
 {
     const char *at = type->at;
-    for (; at < type->end && *at != '[' && *at != '&' && *at != '*'; at++) {
+    for (; (at = skip_plain(at, type->end)) < type->end && *at != '[' && *at != '&' && *at != '*';
+         at++) {
         if (*at != '<')
             continue;
         const char *close = find_outside((struct span){at + 1, type->end}, 0);
@@ -186,12 +199,11 @@ static struct span split_type(struct span *type, struct span *arguments)
     return name;
 }
 
+/* A namespace is plain, and what follows may have dots of its own. */
 static struct span without_namespace(struct span name)
 {
-    const char *end = find_outside(name, '+');
-    for (const char *dot; (dot = find_outside((struct span){name.at, end}, '.')) < end;)
-        name.at = dot + 1;
-    return name;
+    const char *dot = memrchr(name.at, '.', (size_t)(skip_plain(name.at, name.end) - name.at));
+    return (struct span){dot ? dot + 1 : name.at, name.end};
 }
 
 static void skip_prefixes(struct span *type)

@@ -1,17 +1,14 @@
 /* The Trace Event Format of chrome://tracing and Perfetto: each thread's sampled frames as slices,
  * and the JIT's work and the pauses as asynchronous slices, which get tracks of their own. */
+#include "base/drain.h"
 #include "base/json.h"
-#include "base/output.h"
 #include "report/report.h"
 #include "report/timeline.h"
-
-#include <inttypes.h>
 
 enum { MICROSECOND_DIGITS = 3 };
 
 struct writer {
-    FILE *stream;
-    struct buffer out;
+    struct drain drain;
     struct frame_table frames;
     struct buffer quoted; /* each frame's name as JSON, one after another */
     u64_vec quoted_ends;
@@ -23,7 +20,7 @@ struct writer {
 
 static void begin_event(struct writer *writer, char phase, int64_t time)
 {
-    struct buffer *out = &writer->out;
+    struct buffer *out = &writer->drain.out;
     buffer_append(out, ",", writer->has_events);
     writer->has_events = true;
     BUFFER_LITERAL(out, "\n{\"ph\":\"");
@@ -35,15 +32,18 @@ static void begin_event(struct writer *writer, char phase, int64_t time)
 
 static void end_event(struct writer *writer)
 {
-    buffer_append(&writer->out, writer->place.data, writer->place.size);
-    output_drain_if_full(&writer->out, writer->stream);
+    buffer_append(&writer->drain.out, writer->place.data, writer->place.size);
+    drain_if_full(&writer->drain);
 }
 
 static void set_thread(struct writer *writer, uint64_t thread)
 {
     writer->place.size = 0;
-    buffer_format(&writer->place, ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 "}", writer->process,
-                  thread);
+    BUFFER_LITERAL(&writer->place, ",\"pid\":");
+    buffer_unsigned(&writer->place, writer->process);
+    BUFFER_LITERAL(&writer->place, ",\"tid\":");
+    buffer_unsigned(&writer->place, thread);
+    buffer_u8(&writer->place, '}');
 }
 
 static void write_frame_name(struct writer *writer, uint32_t frame)
@@ -54,7 +54,7 @@ static void write_frame_name(struct writer *writer, uint32_t frame)
         vec_push(&writer->quoted_ends, writer->quoted.size);
     }
     const uint64_t *end = &writer->quoted_ends.items[frame];
-    buffer_append(&writer->out, writer->quoted.data + end[-1], end[0] - end[-1]);
+    buffer_append(&writer->drain.out, writer->quoted.data + end[-1], end[0] - end[-1]);
 }
 
 static void write_frame(void *context, bool opens, uint32_t frame, int64_t time)
@@ -62,16 +62,16 @@ static void write_frame(void *context, bool opens, uint32_t frame, int64_t time)
     struct writer *writer = context;
     begin_event(writer, opens ? 'B' : 'E', time);
     write_frame_name(writer, frame);
-    BUFFER_LITERAL(&writer->out, ",\"cat\":\"sample\"");
+    BUFFER_LITERAL(&writer->drain.out, ",\"cat\":\"sample\"");
     end_event(writer);
 }
 
 static void write_metadata(struct writer *writer, const char *kind, const char *name)
 {
     begin_event(writer, 'M', 0);
-    buffer_format(&writer->out, "\"%s\",\"args\":{\"name\":", kind);
-    json_append_string(&writer->out, name);
-    buffer_u8(&writer->out, '}');
+    buffer_format(&writer->drain.out, "\"%s\",\"args\":{\"name\":", kind);
+    json_append_string(&writer->drain.out, name);
+    buffer_u8(&writer->drain.out, '}');
     end_event(writer);
 }
 
@@ -82,13 +82,16 @@ static void write_slice(struct writer *writer, const char *track, uint64_t threa
     set_thread(writer, thread);
     for (int is_end = 0; is_end <= 1; is_end++) {
         begin_event(writer, is_end ? 'e' : 'b', is_end ? add_wrapping(time, duration) : time);
-        buffer_format(&writer->out,
-                      "\"%s\",\"cat\":\"runtime\",\"id2\":{\"local\":\"%s %" PRIu64 "\"}", track,
-                      track, thread);
+        json_append_string(&writer->drain.out, track);
+        BUFFER_LITERAL(&writer->drain.out, ",\"cat\":\"runtime\",\"id2\":{\"local\":\"");
+        buffer_text(&writer->drain.out, track);
+        buffer_u8(&writer->drain.out, ' ');
+        buffer_unsigned(&writer->drain.out, thread);
+        BUFFER_LITERAL(&writer->drain.out, "\"}");
         if (frame && !is_end) {
-            buffer_text(&writer->out, ",\"args\":{\"method\":");
+            buffer_text(&writer->drain.out, ",\"args\":{\"method\":");
             write_frame_name(writer, frame);
-            buffer_u8(&writer->out, '}');
+            buffer_u8(&writer->drain.out, '}');
         }
         end_event(writer);
     }
@@ -123,15 +126,14 @@ static void write_run(struct writer *writer, const struct model_trace *trace,
 
 void report_chromium(const struct model *model, FILE *stream)
 {
-    struct writer writer = {stream, .frames = frame_table_open(model)};
+    struct writer writer = {{stream}, .frames = frame_table_open(model)};
     vec_push(&writer.quoted_ends, 0);
-    buffer_text(&writer.out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
+    buffer_text(&writer.drain.out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
             write_run(&writer, *trace, *run);
-    buffer_text(&writer.out, "\n]}\n");
-    output_drain(&writer.out, stream);
-    buffer_free(&writer.out);
+    buffer_text(&writer.drain.out, "\n]}\n");
+    drain_close(&writer.drain);
     buffer_free(&writer.quoted);
     buffer_free(&writer.place);
     vec_free(&writer.quoted_ends);

@@ -1,15 +1,14 @@
 /* speedscope's own format, https://www.speedscope.app/file-format-schema.json: an evented profile
  * for each thread, and the frames that they share. */
+#include "base/drain.h"
 #include "base/json.h"
-#include "base/output.h"
 #include "report/report.h"
 #include "report/timeline.h"
 
 enum { MILLISECOND_DIGITS = 6 };
 
 struct writer {
-    FILE *stream;
-    struct buffer out;
+    struct drain drain;
     struct frame_table frames;
     size_t profiles, events;
     int64_t start;
@@ -20,7 +19,7 @@ struct writer {
 static void write_event(void *context, bool opens, uint32_t frame, int64_t time)
 {
     struct writer *writer = context;
-    struct buffer *out = &writer->out;
+    struct buffer *out = &writer->drain.out;
     if (writer->events++)
         buffer_u8(out, ',');
     else
@@ -32,7 +31,7 @@ static void write_event(void *context, bool opens, uint32_t frame, int64_t time)
     BUFFER_LITERAL(out, ",\"at\":");
     buffer_decimal(out, time, MILLISECOND_DIGITS);
     buffer_u8(out, '}');
-    output_drain_if_full(out, writer->stream);
+    drain_if_full(&writer->drain);
 }
 
 /* The viewer opens on the thread that ran the most. */
@@ -51,7 +50,7 @@ static void write_profile(struct writer *writer, const struct model_trace *trace
                           const struct model_run *run, const struct model_thread *thread)
 {
     const struct model *model = writer->frames.model;
-    struct buffer *out = &writer->out;
+    struct buffer *out = &writer->drain.out;
     AUTO_FREE char *thread_name = timeline_thread_name(model, run, thread);
     AUTO_FREE char *run_name = timeline_run_name(model, run);
     AUTO_FREE char *name = str_format("%s, %s", thread_name, run_name);
@@ -72,7 +71,7 @@ static void write_profile(struct writer *writer, const struct model_trace *trace
 
 static void write_frames(struct writer *writer)
 {
-    struct buffer *out = &writer->out;
+    struct buffer *out = &writer->drain.out;
     VEC_EACH (frame, &writer->frames.frames) {
         buffer_text(out, frame == writer->frames.frames.items ? "\n{\"name\":" : ",\n{\"name\":");
         json_append_string(out, frame->name);
@@ -81,14 +80,14 @@ static void write_frames(struct writer *writer)
             json_append_string(out, frame->assembly);
         }
         buffer_u8(out, '}');
-        output_drain_if_full(out, writer->stream);
+        drain_if_full(&writer->drain);
     }
 }
 
 void report_speedscope(const struct model *model, FILE *stream)
 {
-    struct writer writer = {stream, .frames = frame_table_open(model)};
-    struct buffer *out = &writer.out;
+    struct writer writer = {{stream}, .frames = frame_table_open(model)};
+    struct buffer *out = &writer.drain.out;
     buffer_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                      "\"exporter\":\"netpgo\",\"name\":");
     json_append_string(
@@ -102,7 +101,6 @@ void report_speedscope(const struct model *model, FILE *stream)
     buffer_format(out, "],\n\"activeProfileIndex\":%zu,\"shared\":{\"frames\":[", writer.busiest);
     write_frames(&writer);
     buffer_text(out, "]}}\n");
-    output_drain(out, stream);
-    buffer_free(out);
+    drain_close(&writer.drain);
     frame_table_free(&writer.frames);
 }

@@ -288,10 +288,8 @@ void value_spell(struct buffer *out, const struct value *value)
 {
     if (value->kind == VALUE_SIGNED)
         buffer_decimal(out, value->as_signed, 0);
-    else if (value->kind == VALUE_UNSIGNED && value->as_unsigned <= INT64_MAX)
-        buffer_decimal(out, (int64_t)value->as_unsigned, 0);
     else if (value->kind == VALUE_UNSIGNED)
-        buffer_format(out, "%" PRIu64, value->as_unsigned);
+        buffer_unsigned(out, value->as_unsigned);
     else if (value->kind == VALUE_REAL)
         spell_real(out, value);
     else if (value->kind == VALUE_BOOLEAN)

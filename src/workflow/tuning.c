@@ -1,10 +1,5 @@
 #include <netpgo/tuning.h>
 #include <sqlite3.h>
-#include <stdlib.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 void npgo_tune_process(void)
 {

@@ -13,16 +13,19 @@ VIEWS = """hot_methods call_edges startup_methods jit_by_assembly tier_changes p
     gc_pauses weak_reference_waits samples events counters histograms""".split()
 
 
-def beside_dotnet_trace(title: str, *words: Word) -> None:
+def beside_dotnet_trace(title: str, *words: Word, output: Path | None = None) -> None:
+    """Neither tool is made to replace the other's `output`."""
     commands = {"netpgo": [PROGRAM, *words], "dotnet-trace": [*peers.dotnet_trace(), *words]}
-    compare(title, commands, rounds=3)
+    compare(title, commands, 3, lambda: output.unlink(missing_ok=True) if output else None)
 
 
 def measure(original: Path, scratch: Path) -> None:
     trace = Path(shutil.copy(original, scratch))  # dotnet-trace writes beside its input
     size = f"{trace.stem}, {trace.stat().st_size / 1e6:.1f} MB"
     for format in ("speedscope", "chromium"):
-        beside_dotnet_trace(f"convert to {format}: {size}", "convert", trace, "--format", format)
+        words: list[Word] = ["convert", trace, "--format", format]
+        output = trace.with_suffix(f".{format}.json")
+        beside_dotnet_trace(f"convert to {format}: {size}", *words, output=output)
     beside_dotnet_trace(f"report topN: {size}", "report", trace, "topN")
     others: dict[str, list[Word]] = {
         "report startup": [PROGRAM, "report", trace, "startup"],
