@@ -23,8 +23,23 @@ struct row {
     uint64_t thread, capture_thread, ticks;
     bool is_sorted; /* no later row has an earlier time */
     struct event_activity activity;
-    struct cursor payload;
+    const uint8_t *payload;
+    uint64_t offset; /* of the payload */
 };
+
+static inline void read_payload(struct cursor *body, uint32_t size, struct row *row)
+{
+    row->payload_size = size;
+    row->offset = cursor_offset(body);
+    row->payload = cursor_bytes(body, size).data;
+}
+
+static inline void define_type(struct block_reader *reader, const struct row *row)
+{
+    struct cursor description =
+        cursor_over((struct bytes){row->payload, row->payload_size}, row->offset);
+    blocks_define_type(reader, &description);
+}
 
 static inline void read_compressed_row(struct cursor *body, bool has_tables, struct row *row)
 {
@@ -49,9 +64,8 @@ static inline void read_compressed_row(struct cursor *body, bool has_tables, str
     if (flags & HAS_RELATED_ACTIVITY && !has_tables)
         cursor_copy(body, row->activity.related_id, GUID_SIZE);
     row->is_sorted = flags & IS_SORTED;
-    if (flags & HAS_PAYLOAD_SIZE)
-        row->payload_size = (uint32_t)cursor_varint(body);
-    row->payload = cursor_split(body, row->payload_size);
+    read_payload(body, flags & HAS_PAYLOAD_SIZE ? (uint32_t)cursor_varint(body) : row->payload_size,
+                 row);
 }
 
 static void skip_padding(struct cursor *body)
@@ -76,7 +90,7 @@ static inline void read_plain_row(struct cursor *body, bool has_tables, struct r
         row->labels_id = cursor_u32(body);
     else
         cursor_copy(body, &row->activity, sizeof row->activity);
-    row->payload = cursor_split(body, cursor_u32(body));
+    read_payload(body, cursor_u32(body), row);
     if (!has_tables)
         skip_padding(body);
 }
@@ -102,8 +116,8 @@ static inline void fill_event(struct event *event, const struct block_reader *re
     event->thread = row->thread;
     event->process = reader->stream->header.process;
     event->processor = row->processor;
-    event->payload = (struct bytes){row->payload.at, cursor_left(&row->payload)};
-    event->offset = row->payload.origin;
+    event->payload = (struct bytes){row->payload, row->payload_size};
+    event->offset = row->offset;
     event->activity = row->activity;
     event->stack = (struct event_stack *)dense_map_get(&reader->stacks, row->stack_id);
     if (reader->stream->header.version < FIRST_TABLE_VERSION)
@@ -145,7 +159,7 @@ static inline npgo_error *take_row(struct block_reader *reader, struct stretch *
     last->sequence_number = row->sequence_number;
     last->latest_ticks = MAX_OF(last->latest_ticks, (int64_t)row->ticks);
     if (!last->type || row->metadata_id != last->metadata_id)
-        last->type = find_type(reader, row->metadata_id, row->payload.origin);
+        last->type = find_type(reader, row->metadata_id, row->offset);
     last->metadata_id = row->metadata_id;
     if (!last->type)
         return NULL;
@@ -182,12 +196,10 @@ npgo_error *rows_read(struct block_reader *reader, enum block_kind kind, struct 
             read_plain_row(&rows, has_tables, &row);
         if (!cursor_ok(&rows))
             break;
-        if (kind == BLOCK_METADATA) {
-            struct cursor description = row.payload;
-            blocks_define_type(reader, &description);
-        } else {
+        if (kind == BLOCK_METADATA)
+            define_type(reader, &row);
+        else
             TRY(take_row(reader, &last, &row));
-        }
     }
     *body = rows;
     if (last.started) {
@@ -201,7 +213,7 @@ npgo_error *rows_read(struct block_reader *reader, enum block_kind kind, struct 
 static npgo_error *take_netperf_row(struct block_reader *reader, const struct row *row,
                                     struct bytes stack)
 {
-    struct event_type *type = find_type(reader, row->metadata_id, row->payload.origin);
+    struct event_type *type = find_type(reader, row->metadata_id, row->offset);
     if (!type)
         return NULL;
     type->count++;
@@ -222,13 +234,13 @@ npgo_error *rows_read_netperf(struct block_reader *reader, struct cursor *body)
         row.thread = cursor_u32(&fields);
         row.ticks = cursor_u64(&fields);
         cursor_copy(&fields, &row.activity, sizeof row.activity);
-        row.payload = cursor_split(&fields, cursor_u32(&fields));
+        read_payload(&fields, cursor_u32(&fields), &row);
         struct bytes stack = cursor_bytes(&fields, cursor_u32(&fields));
         skip_padding(body);
         if (!cursor_ok(&fields))
             cursor_fail(body);
         else if (row.metadata_id == 0)
-            blocks_define_type(reader, &row.payload);
+            define_type(reader, &row);
         else
             TRY(take_netperf_row(reader, &row, stack));
     }

@@ -1,6 +1,7 @@
 """A kill, a full disk or a closed pipe never damages what was there, and leaves nothing behind."""
 
 import gzip
+import json
 import os
 import re
 import resource
@@ -17,6 +18,7 @@ from support.converting import ONLY_THE_APP, TRACE
 from support.events import rows
 from support.netpgo import FIXTURES, PROGRAM, Word, run, run_json
 from support.nettrace import Trace
+from support.sampled import SAMPLE
 
 WRITERS: dict[str, list[Word]] = {
     "create-mibc": ["create-mibc", "-t", TRACE, *ONLY_THE_APP],
@@ -51,6 +53,21 @@ def test_while_a_file_is_written(tmp_path: Path, command: str, kills: bool) -> N
         status = -signal.SIGXFSZ if kills else 1
         result = run(*words, status=status, preexec_fn=disk_of(room, kills=kills))
         assert kills or "cannot write: File too large" in result.stderr
+        assert listing(tmp_path) == before
+
+
+def test_a_full_disk_under_a_timeline_of_many_buffers(tmp_path: Path) -> None:
+    trace = Trace()
+    for number in range(20000):
+        trace.add(SAMPLE, b"\2\0\0\0", stack=[0x1000] if number % 2 else [])
+    words: list[Word] = ["convert", trace.save(tmp_path / "a.nettrace"), "--format", "chromium"]
+    run(*words)
+    before = listing(tmp_path)
+    assert len(json.loads(before["a.chromium.json"])["traceEvents"]) > 40000
+    assert len(before["a.chromium.json"]) > 3 << 20
+    for room in (1000, 2 << 20, len(before["a.chromium.json"]) - 1):
+        result = run(*words, status=1, preexec_fn=disk_of(room, kills=False))
+        assert "cannot write: File too large" in result.stderr
         assert listing(tmp_path) == before
 
 

@@ -3,6 +3,8 @@
 #include "model/totals.h"
 #include "unit.h"
 
+#include <inttypes.h>
+
 static char *spell(const char *type, const char *name, const char *signature)
 {
     AUTO(model_free) struct model model = {0};
@@ -116,6 +118,16 @@ START_TEST(decimals_keep_every_digit)
         buffer_u8(&text, ' ');
     }
     ck_assert_str_eq(buffer_string(&text), "0 0.005 1 -1.05 123.456 -9223372036854775.808 ");
+    struct random random = {1};
+    for (int i = 0; i < 1000; i++) {
+        uint64_t value = random_next(&random) >> random_below(&random, 64);
+        AUTO_FREE char *expected = str_format("%" PRIu64 " %" PRId64, value, (int64_t)-value);
+        text.size = 0;
+        buffer_unsigned(&text, value);
+        buffer_u8(&text, ' ');
+        buffer_decimal(&text, (int64_t)-value, 0);
+        ck_assert_str_eq(buffer_string(&text), expected);
+    }
 }
 END_TEST
 
