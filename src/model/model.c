@@ -121,15 +121,19 @@ void model_sort_compilations(struct model_run *run)
         }
 }
 
+void model_run_free(struct model_run *run)
+{
+    vec_free(&run->modules);
+    vec_free(&run->compilations);
+    activity_free(&run->activity);
+    counts_free(&run->counts);
+    free(run);
+}
+
 void model_trace_free(struct model_trace *trace)
 {
-    VEC_EACH (run, &trace->runs) {
-        vec_free(&(*run)->modules);
-        vec_free(&(*run)->compilations);
-        activity_free(&(*run)->activity);
-        counts_free(&(*run)->counts);
-        free(*run);
-    }
+    VEC_EACH (run, &trace->runs)
+        model_run_free(*run);
     vec_free(&trace->runs);
     vec_free(&trace->counts);
     free(trace);

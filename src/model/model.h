@@ -116,6 +116,10 @@ struct model_run {
     VEC(struct compilation) compilations; /* in time order, then those with no time */
     struct activity activity;
     struct counts counts;
+
+    /* See model/shelf.h. */
+    bool is_shelved, is_borrowed_copy;
+    uint64_t shelf_offset;
 };
 
 /* All versions of one event. */
@@ -180,6 +184,7 @@ uint32_t model_add_label(struct model *model, const char *label);
 struct model_method model_method_key(const struct model *model, struct model_method method);
 bool model_names_look_generic(const struct model *model, const struct model_method *method);
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process);
+void model_run_free(struct model_run *run);
 void model_trace_free(struct model_trace *trace);
 void model_sort_counts(const struct model *model, struct model_trace *trace);
 void model_sort_compilations(struct model_run *run);

@@ -1,25 +1,6 @@
 #include "model/sample_log.h"
 
-#include "base/file.h"
-
-#include <unistd.h>
-
 enum { CHUNK_SIZE = 1 << 14, MOST_INTERVALS_APART = 4 };
-
-static void spill_tail(struct sample_log *log, struct spill_file *file)
-{
-    if (!file->is_open) {
-        file->descriptor = file_create_nameless(file_temporary_folder());
-        file->is_open = file->descriptor >= 0;
-    }
-    file->has_failed = !file->is_open || pwrite(file->descriptor, log->tail.data, log->tail.size,
-                                                (off_t)file->size) != (ssize_t)log->tail.size;
-    if (file->has_failed)
-        return;
-    vec_push(&log->chunks, (struct spilled_chunk){file->size, log->tail.size});
-    file->size += log->tail.size;
-    log->tail.size = 0;
-}
 
 void sample_log_add(struct sample_log *log, struct spill_file *file, struct sample_span span)
 {
@@ -33,8 +14,11 @@ void sample_log_add(struct sample_log *log, struct spill_file *file, struct samp
         buffer_varint(&log->tail, span.count);
     }
     log->time = span.last_time;
-    if (log->tail.size >= CHUNK_SIZE && !file->has_failed)
-        spill_tail(log, file);
+    struct spilled_chunk chunk;
+    if (log->tail.size >= CHUNK_SIZE && spill_write(file, buffer_bytes(&log->tail), &chunk)) {
+        vec_push(&log->chunks, chunk);
+        log->tail.size = 0;
+    }
 }
 
 void sample_log_free(struct sample_log *log)
@@ -42,13 +26,6 @@ void sample_log_free(struct sample_log *log)
     vec_free(&log->chunks);
     buffer_free(&log->tail);
     vec_free(&log->renumbered);
-}
-
-void spill_file_close(struct spill_file *file)
-{
-    if (file->is_open)
-        close(file->descriptor);
-    *file = (struct spill_file){0};
 }
 
 static struct bytes next_chunk(struct sample_reader *reader)
@@ -59,10 +36,7 @@ static struct bytes next_chunk(struct sample_reader *reader)
                                                   : (struct bytes){0};
     struct spilled_chunk chunk = reader->log->chunks.items[index];
     reader->chunk.size = 0;
-    /* Only failing hardware loses what we wrote to a file that nobody else can open. */
-    if (pread(reader->file->descriptor, buffer_extend(&reader->chunk, chunk.size), chunk.size,
-              (off_t)chunk.offset) != (ssize_t)chunk.size)
-        abort();
+    spill_read(reader->file, chunk, buffer_extend(&reader->chunk, chunk.size));
     return buffer_bytes(&reader->chunk);
 }
 

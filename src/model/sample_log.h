@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/vec.h"
+#include "model/spill.h"
 
 /* `count` samples in a row, from `time` to `last_time`, that belong to one of the thread's totals.
  */
@@ -12,19 +13,6 @@ struct sample_span {
     int64_t time, last_time;
     uint64_t count;
     uint32_t total; /* an index */
-};
-
-/* Shared by a model's logs. A zeroed one makes its file when it needs it, and if it cannot, or the
- * disk is full, the logs stay in memory. */
-struct spill_file {
-    int descriptor;
-    bool is_open, has_failed;
-    uint64_t size;
-};
-
-struct spilled_chunk {
-    uint64_t offset;
-    size_t size;
 };
 
 /* A zeroed log is empty. */
@@ -38,7 +26,6 @@ struct sample_log {
 /* A span that begins before the latest sample, as in a damaged trace, is moved up to it. */
 void sample_log_add(struct sample_log *log, struct spill_file *file, struct sample_span span);
 void sample_log_free(struct sample_log *log);
-void spill_file_close(struct spill_file *file);
 
 /* Gives the spans in order, with neighbours of one total joined. */
 struct sample_reader {

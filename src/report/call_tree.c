@@ -1,5 +1,7 @@
 #include "report/call_tree.h"
 
+#include "model/shelf.h"
+
 struct builder {
     struct call_tree *tree;
     bool all_states;
@@ -25,8 +27,10 @@ static uint32_t merge_stack(struct builder *builder, const struct activity *acti
     return merged;
 }
 
-static void add_run(struct builder *builder, const struct activity *activity, uint64_t scale)
+static void add_run(struct builder *builder, const struct model_run *shelved, uint64_t scale)
 {
+    BORROWED *run = model_borrow(builder->tree->frames.model, shelved);
+    const struct activity *activity = &run->activity;
     builder->merged.count = 0;
     vec_resize(&builder->merged, activity->stacks.count + 1);
     VEC_EACH (thread, &activity->threads)
@@ -60,7 +64,7 @@ struct call_tree call_tree_build(const struct model *model, bool all_states)
     VEC_EACH (trace, &model->traces) {
         int64_t interval = sampling_interval_from((*trace)->sampling_interval);
         VEC_EACH (run, &(*trace)->runs)
-            add_run(&builder, &(*run)->activity, (uint64_t)(interval / tree.interval));
+            add_run(&builder, *run, (uint64_t)(interval / tree.interval));
     }
     map_free(&builder.index);
     vec_free(&builder.merged);

@@ -2,6 +2,7 @@
  * and the JIT's work and the pauses as asynchronous slices, which get tracks of their own. */
 #include "base/drain.h"
 #include "base/json.h"
+#include "model/shelf.h"
 #include "report/report.h"
 #include "report/timeline.h"
 
@@ -98,9 +99,10 @@ static void write_slice(struct writer *writer, const char *track, uint64_t threa
 }
 
 static void write_run(struct writer *writer, const struct model_trace *trace,
-                      const struct model_run *run)
+                      const struct model_run *shelved)
 {
     const struct model *model = writer->frames.model;
+    BORROWED *run = model_borrow(model, shelved);
     for (writer->process = run->process; (*map_slot(&writer->processes, writer->process))++;)
         writer->process++; /* recordings of one store often share a process id */
     AUTO_FREE char *run_name = timeline_run_name(model, run);

@@ -2,6 +2,7 @@
  * numbers, so many to a row; page.js names their columns. */
 #include "base/json.h"
 #include "base/output.h"
+#include "model/shelf.h"
 #include "model/totals.h"
 #include "report/report.h"
 #include "report/timeline.h"
@@ -88,8 +89,9 @@ static void put_samples(struct writer *writer)
 }
 
 static void put_timeline(struct writer *writer, const struct model_trace *trace,
-                         const struct model_run *run)
+                         const struct model_run *shelved)
 {
+    BORROWED *run = model_borrow(writer->tree.frames.model, shelved);
     const struct model *model = writer->tree.frames.model;
     AUTO_FREE char *name = timeline_run_name(model, run);
     AUTO_FREE struct succession *successions = model_successions(run);

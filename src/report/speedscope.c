@@ -2,6 +2,7 @@
  * for each thread, and the frames that they share. */
 #include "base/drain.h"
 #include "base/json.h"
+#include "model/shelf.h"
 #include "report/report.h"
 #include "report/timeline.h"
 
@@ -94,10 +95,12 @@ void report_speedscope(const struct model *model, FILE *stream)
         out, model->traces.count == 1 ? model_text(model, model->traces.items[0]->name) : "netpgo");
     buffer_text(out, ",\"profiles\":[");
     VEC_EACH (trace, &model->traces)
-        VEC_EACH (run, &(*trace)->runs)
-            VEC_EACH (thread, &(*run)->activity.threads)
+        VEC_EACH (shelved, &(*trace)->runs) {
+            BORROWED *run = model_borrow(model, *shelved);
+            VEC_EACH (thread, &run->activity.threads)
                 if (thread->samples.count)
-                    write_profile(&writer, *trace, *run, thread);
+                    write_profile(&writer, *trace, run, thread);
+        }
     buffer_format(out, "],\n\"activeProfileIndex\":%zu,\"shared\":{\"frames\":[", writer.busiest);
     write_frames(&writer);
     buffer_text(out, "]}}\n");

@@ -1,4 +1,5 @@
 /* What runs spent on getting code for their methods, and on collections. */
+#include "model/shelf.h"
 #include "model/spelling.h"
 #include "model/totals.h"
 #include "report/report.h"
@@ -54,8 +55,9 @@ static void add_compilation(struct startup_report *report, uint32_t method,
     add_cost(&report->methods.items[frame - 1], cost);
 }
 
-static void add_run(struct startup_report *report, const struct model_run *run, int64_t until)
+static void add_run(struct startup_report *report, const struct model_run *shelved, int64_t until)
 {
+    BORROWED *run = model_borrow(report->frames.model, shelved);
     struct npgo_startup_report *public = &report->public;
     AUTO_FREE struct succession *successions = model_successions(run);
     public->runs++;

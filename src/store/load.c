@@ -1,5 +1,6 @@
 #include "store/load.h"
 
+#include "model/shelf.h"
 #include "store/activity.h"
 #include "store/counts.h"
 #include "store/words.h"
@@ -155,9 +156,13 @@ static void load_traces(struct store *store, struct model *model, unsigned parts
 {
     AUTO(loader_close) struct loader loader = loader_open(store, model, parts);
     AUTO(statement_free)
-    struct statement row = statement_prepare(store, "SELECT trace_id FROM traces ORDER BY 1");
-    while (statement_next(&row))
+    struct statement row = statement_prepare(
+        store, "SELECT trace_id, (SELECT count(*) FROM traces) > 1 FROM traces ORDER BY 1");
+    while (statement_next(&row)) {
         vec_push(&model->traces, loader_load_trace(&loader, column_integer(&row)));
+        if (column_integer(&row))
+            model_shelve(model, *vec_last(&model->traces));
+    }
     VEC_EACH (method, methods) {
         if (!map_get(&loader.catalog.methods, *method))
             store_fail(store, error_new("no method has the id %" PRId64 ". Select the column "

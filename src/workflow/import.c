@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
+#include "model/shelf.h"
 
 npgo_error *npgo_store_open(const char *path, npgo_store **store)
 {
@@ -49,12 +50,15 @@ npgo_error *import_trace(npgo_store *store, npgo_trace *trace, struct npgo_impor
     struct model *model = &trace->model;
     *summary = (struct npgo_import_summary){0};
     AUTO_FREE bool *is_counted = NEW_ARRAY(bool, model->methods.count + 1);
-    VEC_EACH (recording, &model->traces)
-        add_to_summary(*recording, is_counted, summary);
     for (size_t recording = 0; recording < model->traces.count; recording++) {
+        struct model_trace *each = model->traces.items[recording];
+        model_unshelve(model, each);
+        add_to_summary(each, is_counted, summary);
         bool merged;
         TRY(store_save(store->store, model, recording, trace->events, &merged));
         summary->merged += merged;
+        if (model->traces.count > 1)
+            model_shelve(model, each);
     }
     return NULL;
 }

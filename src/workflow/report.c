@@ -3,6 +3,7 @@
 #include "babeltrace/folders.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "model/shelf.h"
 #include "trace/nettrace.h"
 #include "workflow/trace.h"
 
@@ -70,14 +71,23 @@ static npgo_error *write_ctf(const char *input, const char *path, struct npgo_re
     return ctf_output_commit(&output);
 }
 
+static bool run_has_samples(const struct model *model, const struct model_run *shelved,
+                            bool running_only)
+{
+    BORROWED *run = model_borrow(model, shelved);
+    VEC_EACH (thread, &run->activity.threads)
+        VEC_EACH (row, &thread->samples)
+            if (!running_only || row->state == SAMPLE_RUNNING)
+                return true;
+    return false;
+}
+
 static bool has_samples(const struct model *model, bool running_only)
 {
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
-            VEC_EACH (thread, &(*run)->activity.threads)
-                VEC_EACH (row, &thread->samples)
-                    if (!running_only || row->state == SAMPLE_RUNNING)
-                        return true;
+            if (run_has_samples(model, *run, running_only))
+                return true;
     return false;
 }
 

@@ -228,7 +228,7 @@ static npgo_error *convert(struct conversion *conversion)
     if (!conversion->summary->methods)
         return error_nothing_written(conversion->summary);
     configure(conversion);
-    measures_explain(&conversion->selection, conversion->name, options->log);
+    measures_explain(conversion->model, &conversion->selection, conversion->name, options->log);
     return NULL;
 }
 

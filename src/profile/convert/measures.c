@@ -1,5 +1,6 @@
 #include "profile/convert/measures.h"
 
+#include "model/shelf.h"
 #include "model/totals.h"
 #include "profile/merge.h"
 
@@ -162,21 +163,24 @@ void measures_add(npgo_profile *profile, struct resolver *resolver,
 {
     AUTO(measurer_free) struct measurer measurer = {profile, resolver, written};
     VEC_EACH (selected, &selection->runs) {
-        add_ranks(&measurer, selected);
-        add_counts(&measurer, &selected->run->counts);
-        add_weights(&measurer, selected);
+        BORROWED *run = model_borrow(resolver->model, selected->run);
+        struct selected_run whole = {selected->trace, run, selected->from, selected->until};
+        add_ranks(&measurer, &whole);
+        add_counts(&measurer, &run->counts);
+        add_weights(&measurer, &whole);
     }
     add_calls(&measurer);
 }
 
-void measures_explain(const struct method_selection *selection, const char *name,
-                      const struct npgo_log *log)
+void measures_explain(const struct model *model, const struct method_selection *selection,
+                      const char *name, const struct npgo_log *log)
 {
     size_t instrumented = 0;
     VEC_EACH (selected, &selection->runs) {
         if (selected->run->counts.probes.count)
             return;
-        VEC_EACH (code, &selected->run->compilations)
+        BORROWED *run = model_borrow(model, selected->run);
+        VEC_EACH (code, &run->compilations)
             instrumented += code->tier == TIER_0_INSTRUMENTED || code->tier == TIER_1_INSTRUMENTED;
     }
     if (instrumented)

@@ -10,5 +10,5 @@ void measures_add(npgo_profile *profile, struct resolver *resolver,
                   const struct method_selection *selection, const struct method *const *written);
 
 /* Says why there are no counts, if the runtime was counting. */
-void measures_explain(const struct method_selection *selection, const char *name,
-                      const struct npgo_log *log);
+void measures_explain(const struct model *model, const struct method_selection *selection,
+                      const char *name, const struct npgo_log *log);

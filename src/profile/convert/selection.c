@@ -1,5 +1,6 @@
 #include "profile/convert/selection.h"
 
+#include "model/shelf.h"
 #include "profile/pattern.h"
 
 #include <inttypes.h>
@@ -224,6 +225,18 @@ static void filter_by_name(struct selector *selector)
     selector->selection->methods.count = kept;
 }
 
+static npgo_error *select_from(struct selector *selector, struct selected_run *selected)
+{
+    BORROWED *run = model_borrow(selector->model, selected->run);
+    struct selected_run whole = {selected->trace, run};
+    TRY(check_clr_instance(selector, run));
+    TRY(set_span(selector, &whole));
+    select_methods(selector, &whole);
+    selected->from = whole.from;
+    selected->until = whole.until;
+    return NULL;
+}
+
 npgo_error *method_selection_make(struct method_selection *selection, const struct model *model,
                                   const struct npgo_create_options *options)
 {
@@ -234,11 +247,8 @@ npgo_error *method_selection_make(struct method_selection *selection, const stru
     TRY(pattern_compile(&selector.exclude, options->exclude_methods));
     TRY(select_runs(&selector));
     vec_resize(&selector.positions, model->methods.count + 1);
-    VEC_EACH (run, &selection->runs) {
-        TRY(check_clr_instance(&selector, run->run));
-        TRY(set_span(&selector, run));
-        select_methods(&selector, run);
-    }
+    VEC_EACH (run, &selection->runs)
+        TRY(select_from(&selector, run));
     filter_by_name(&selector);
     TRY(pattern_status(&selector.from));
     TRY(pattern_status(&selector.until));
