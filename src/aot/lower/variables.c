@@ -136,6 +136,14 @@ void variables_bind(struct lowering *lowering, const struct value *arguments)
     }
 }
 
+/* Loading such a one needs no copy, which spares every pass an instruction. */
+static bool is_constant_parameter(const struct lowering *lowering, const struct variable *variable)
+{
+    const struct frame *frame = lowering->frame;
+    return variable < frame->variables + frame->parameter_count && !variable->is_assigned &&
+           !ir_is_small(variable->shape.type);
+}
+
 void lower_variable(struct lowering *lowering)
 {
     const struct il_instruction *instruction = &lowering->frame->instruction;
@@ -153,6 +161,8 @@ void lower_variable(struct lowering *lowering)
         push(lowering, variable->storage);
     else if (variable->in_slot)
         push_value(lowering, load_value(lowering, variable->shape, ir_at(variable->storage, 0)));
+    else if (is_constant_parameter(lowering, variable))
+        push(lowering, variable->storage);
     else
         push(lowering,
              ir_move(&lowering->function, ir_widened(variable->shape.type), variable->storage));
