@@ -116,10 +116,10 @@ void npgo_aot_free(npgo_aot *result)
     vec_free(&result->units);
     vec_free(&result->jobs);
     graph_free(&result->graph);
-    map_free(&result->unit_of);
-    map_free(&result->expected_types);
-    map_free(&result->expected_methods);
-    map_free(&result->looping);
+    vec_free(&result->unit_of);
+    vec_free(&result->expected_types);
+    vec_free(&result->expected_methods);
+    vec_free(&result->looping);
     if (result->profile)
         npgo_profile_free(result->profile);
     layouts_free(result->layouts);

@@ -102,7 +102,8 @@ static void adopt(struct app *app, struct app_file *file)
     if (!file->assembly)
         return;
     file->is_il_only = is_il_only(&metadata->pe);
-    *map_slot(&app->own, file->assembly->id) = file - app->files.items + 1;
+    vec_resize(&app->own, MAX_OF(app->own.count, file->assembly->id + 1));
+    app->own.items[file->assembly->id] = file - app->files.items + 1;
 }
 
 /* An assembly built for this system takes the place of the portable one. */
@@ -176,14 +177,14 @@ void app_close(struct app *app)
     vec_free(&app->files);
     string_vec_free(&app->entry_names);
     string_vec_free(&app->frameworks);
-    map_free(&app->own);
+    vec_free(&app->own);
     vec_free(&app->referrers);
     free(app->folder);
 }
 
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly)
 {
-    uint64_t position = map_get(&app->own, assembly->id);
+    uint32_t position = assembly->id < app->own.count ? app->own.items[assembly->id] : 0;
     return position ? &app->files.items[position - 1] : NULL;
 }
 

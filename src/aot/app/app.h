@@ -27,7 +27,7 @@ struct app {
     struct type_system *types;
     /* The assemblies that the run is known to use, the first first; the compiler fills this in. */
     VEC(const struct metadata *) referrers;
-    struct map own; /* by assembly id: the index of its file, plus one */
+    u32_vec own; /* by assembly id: the index of its file, plus one */
 };
 
 /* `path` is a folder, or a program's .dll in one. Fails unless the app runs on .NET 10 for Linux on

@@ -9,6 +9,8 @@
 
 #include <netpgo/aot.h>
 
+typedef VEC(bool) id_set;
+
 /* An image to write. */
 struct unit {
     const npgo_aot *aot;
@@ -45,11 +47,11 @@ struct npgo_aot {
     struct app app;
     npgo_profile *profile; /* all of them as one; empty if there is none */
     struct layouts *layouts;
-    struct map expected_types, expected_methods; /* by id */
-    struct map looping;                          /* canonical methods replaced in mid-loop, by id */
+    id_set expected_types, expected_methods;
+    id_set looping; /* canonical methods replaced in mid-loop */
 
     VEC(struct unit *) units;
-    struct map unit_of; /* by assembly id */
+    VEC(struct unit *) unit_of; /* by assembly id */
     struct unit *sidecar;
     const char *program;
     struct buffer hook;
@@ -64,6 +66,12 @@ struct npgo_aot {
     struct npgo_aot_summary summary;
     struct arena reports;
 };
+
+/* NULL if the assembly does not become an image. */
+static inline struct unit *own_unit(const npgo_aot *aot, const struct assembly *assembly)
+{
+    return assembly->id < aot->unit_of.count ? aot->unit_of.items[assembly->id] : NULL;
+}
 
 /* Marks the roots. */
 MUST_USE npgo_error *plan_roots(npgo_aot *aot);

@@ -4,10 +4,23 @@
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
 #include "aot/r2r/instances.h"
+#include "base/pool.h"
 #include "types/resolve.h"
 
 /* Running a startup hook costs about as much as the JIT takes for this many methods. */
 enum { LEAST_METHODS_FOR_HOOK = 60 };
+
+static bool set_has(const id_set *set, uint32_t id)
+{
+    return id < set->count && set->items[id];
+}
+
+static void set_add(id_set *set, uint32_t id)
+{
+    if (id >= set->count)
+        vec_resize(set, 2 * (size_t)id + 1);
+    set->items[id] = true;
+}
 
 static enum origin origin_of(const void *context, const struct assembly *assembly)
 {
@@ -28,19 +41,19 @@ static bool expects_type(const void *context, const struct type *type)
         if (!expects_type(context, type->arguments->items[i]))
             return false;
     }
-    return map_get(&unit->aot->expected_types, type_definition(type)->id);
+    return set_has(&unit->aot->expected_types, type_definition(type)->id);
 }
 
 static bool expects_method(const void *context, const struct method *method)
 {
-    return map_get(&((const struct unit *)context)->aot->expected_methods, method->id);
+    return set_has(&((const struct unit *)context)->aot->expected_methods, method->id);
 }
 
 static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
 {
-    if (!type || depth > TYPE_MOST_DEPTH || map_get(&aot->expected_types, type->id))
+    if (!type || depth > TYPE_MOST_DEPTH || set_has(&aot->expected_types, type->id))
         return;
-    *map_slot(&aot->expected_types, type->id) = true;
+    set_add(&aot->expected_types, type->id);
     if (type->kind == TYPE_INSTANCE) {
         expect_type(aot, type->generic, depth + 1);
         for (uint32_t i = 0; i < type->arguments->count; i++)
@@ -72,11 +85,11 @@ static size_t study_profile(npgo_aot *aot)
         if (!method || !type_token(method->owner))
             continue;
         found++;
-        *map_slot(&aot->expected_methods, method->id) = true;
+        set_add(&aot->expected_methods, method->id);
         const struct method *looping =
             entry->osr ? method_canonical(method_or_inherited(method)) : NULL;
         if (looping)
-            *map_slot(&aot->looping, looping->id) = true;
+            set_add(&aot->looping, looping->id);
         expect_type(aot, method->owner, 0);
         for (uint32_t i = 0; i < method->arguments->count; i++)
             expect_type(aot, method->arguments->items[i], 0);
@@ -96,13 +109,8 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
     *unit = (struct unit){
         aot, assembly, file, {aot->layouts, unit, origin_of, expects_type, expects_method}};
     vec_push(&aot->units, unit);
-    *map_slot(&aot->unit_of, assembly->id) = (uintptr_t)unit;
-    return unit;
-}
-
-static struct unit *own_unit(const npgo_aot *aot, const struct assembly *assembly)
-{
-    return (struct unit *)map_get(&aot->unit_of, assembly->id);
+    vec_resize(&aot->unit_of, MAX_OF(aot->unit_of.count, assembly->id + 1));
+    return aot->unit_of.items[assembly->id] = unit;
 }
 
 /* Of several programs in one folder, the one that the profile ran. */
@@ -181,22 +189,40 @@ static const struct method *wanted(void *context, const struct method *method)
     return method_row(method).rva && is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
+struct rooting {
+    npgo_aot *aot;
+    size_t found;
+};
+
+static npgo_error *study_or_mark(void *context, size_t marks, unsigned worker)
+{
+    (void)worker;
+    struct rooting *rooting = context;
+    npgo_aot *aot = rooting->aot;
+    if (marks)
+        mark_profile(&aot->marker, aot->profile, aot->worker_count);
+    else
+        rooting->found = study_profile(aot);
+    return NULL;
+}
+
 npgo_error *plan_roots(npgo_aot *aot)
 {
     const struct npgo_aot_options *options = &aot->options;
-    size_t listed = aot->profile->entries.count, found = study_profile(aot);
-    if (found < listed)
-        log_write(
-            options->log, NPGO_LOG_WARNING,
-            "%zu of the profile's %zu methods belong to types that %s and its frameworks lack",
-            listed - found, listed, aot->app.folder);
     VEC_EACH (file, &aot->app.files) {
         if (file->is_il_only)
             add_unit(aot, file->assembly, file);
     }
     TRY(choose_sidecar(aot));
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
-    mark_profile(&aot->marker, aot->profile, aot->worker_count);
+    struct rooting rooting = {aot};
+    TRY(pool_run(aot->worker_count, 2, study_or_mark, &rooting));
+    size_t listed = aot->profile->entries.count;
+    if (rooting.found < listed)
+        log_write(
+            options->log, NPGO_LOG_WARNING,
+            "%zu of the profile's %zu methods belong to types that %s and its frameworks lack",
+            listed - rooting.found, listed, aot->app.folder);
     VEC_EACH (unit, &aot->units) {
         if (options->all)
             mark_assembly(&aot->marker, (*unit)->assembly);
@@ -215,7 +241,7 @@ void plan_jobs(npgo_aot *aot)
         struct job job = {own_unit(aot, type_assembly(method->owner))};
         if (!job.unit)
             job.unit = aot->sidecar;
-        if (map_get(&aot->looping, method->id))
+        if (set_has(&aot->looping, method->id))
             job.declined = "the runtime replaced it in mid-loop";
         vec_push(&aot->jobs, job);
     }

@@ -97,8 +97,7 @@ static npgo_error *write_one(void *context, size_t index, unsigned worker)
         return aot->units.items[index]->nodes.count ? write_image(writing, aot->units.items[index])
                                                     : NULL;
     const struct app_file *file = &aot->app.files.items[index - aot->units.count];
-    const struct unit *unit =
-        file->assembly ? (void *)map_get(&aot->unit_of, file->assembly->id) : NULL;
+    const struct unit *unit = file->assembly ? own_unit(aot, file->assembly) : NULL;
     if (S_ISDIR(file->mode) || (unit && unit->nodes.count))
         return NULL;
     return folder_copy(&writing->folder, &aot->app, file);
