@@ -192,12 +192,15 @@ token_memo *scope_field_memo(const struct assembly *scope, uint32_t token)
                  : NULL;
 }
 
-/* The slot that holds this name, or the empty one where it belongs, with the hash filled in. */
-static size_t name_slot(const struct name_index *index, const struct metadata *file,
-                        struct name_slot *wanted, const char *namespace, const char *name)
+static uint32_t name_hash(const char *name)
 {
-    wanted->hash = hash_u64(hash_bytes(name, strnlen(name, HASHED_NAME_SIZE)) + wanted->enclosing +
-                            3 * hash_bytes(namespace, strnlen(namespace, HASHED_NAME_SIZE)));
+    return hash_bytes(name, strnlen(name, HASHED_NAME_SIZE));
+}
+
+/* The slot that holds this name, or the empty one where it belongs. */
+static size_t name_slot(const struct name_index *index, const struct metadata *file,
+                        const struct name_slot *wanted, const char *namespace, const char *name)
+{
     for (size_t i = wanted->hash & index->mask;; i = (i + 1) & index->mask) {
         struct name_slot slot = index->slots[i];
         if (!slot.token || (slot.hash == wanted->hash && slot.enclosing == wanted->enclosing &&
@@ -207,14 +210,49 @@ static size_t name_slot(const struct name_index *index, const struct metadata *f
     }
 }
 
-static void index_name(struct name_index *index, const struct metadata *file, uint32_t token,
-                       uint32_t enclosing)
+static struct name_slot name_entry(uint32_t token, uint32_t enclosing, uint32_t namespace_hash,
+                                   const char *name)
 {
-    struct name_slot entry = {token, enclosing};
-    size_t i = name_slot(index, file, &entry, metadata_namespace_of(file, token),
-                         metadata_name_of(file, token));
-    if (!index->slots[i].token)
-        index->slots[i] = entry;
+    return (struct name_slot){
+        token, enclosing, hash_u64((uint64_t)(namespace_hash + enclosing) << 32 | name_hash(name))};
+}
+
+struct indexer {
+    struct name_index *index;
+    const struct metadata *file;
+    const char *namespace; /* of the type before, which the next one tends to share */
+    uint32_t namespace_hash;
+};
+
+static void index_name(struct indexer *indexer, uint32_t token, uint32_t enclosing)
+{
+    enum { LOOK_AHEAD = 8 };
+    const struct metadata *file = indexer->file;
+    __builtin_prefetch(metadata_name_of(file, token + LOOK_AHEAD));
+    const char *namespace = metadata_namespace_of(file, token),
+               *name = metadata_name_of(file, token);
+    if (namespace != indexer->namespace)
+        indexer->namespace_hash = name_hash(indexer->namespace = namespace);
+    struct name_slot entry = name_entry(token, enclosing, indexer->namespace_hash, name);
+    struct name_slot *slot =
+        &indexer->index->slots[name_slot(indexer->index, file, &entry, namespace, name)];
+    if (!slot->token)
+        *slot = entry;
+}
+
+/* The table of nested types is sorted by them, so one walk serves all. */
+static void index_definitions(struct indexer *indexer)
+{
+    const struct metadata *file = indexer->file;
+    struct token_range types = metadata_all(file, TABLE_TYPE_DEF),
+                       nested = metadata_all(file, TABLE_NESTED_CLASS);
+    for (uint32_t token = types.first; token < types.end; token++) {
+        while (nested.first < nested.end &&
+               metadata_nested_class(file, nested.first).nested < token)
+            nested.first++;
+        struct nested_class_row row = metadata_nested_class(file, nested.first);
+        index_name(indexer, token, row.nested == token ? row.enclosing : 0);
+    }
 }
 
 static struct name_index *index_names(const struct metadata *file)
@@ -225,14 +263,13 @@ static struct name_index *index_names(const struct metadata *file)
         capacity *= 2;
     struct name_index *index = mem_new(1, sizeof *index + capacity * sizeof index->slots[0]);
     index->mask = capacity - 1;
-    struct token_range types = metadata_all(file, TABLE_TYPE_DEF);
-    for (uint32_t token = types.first; token < types.end; token++)
-        index_name(index, file, token, metadata_owner_of(file, token));
+    struct indexer indexer = {index, file};
+    index_definitions(&indexer);
     /* A nested type is forwarded along with the type around it. */
     struct token_range exported = metadata_all(file, TABLE_EXPORTED_TYPE);
     for (uint32_t token = exported.first; token < exported.end; token++)
         if (token_table(metadata_exported_type(file, token).implementation) == TABLE_ASSEMBLY_REF)
-            index_name(index, file, token, 0);
+            index_name(&indexer, token, 0);
     return index;
 }
 
@@ -250,6 +287,6 @@ uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const
         else
             free(made);
     }
-    struct name_slot wanted = {.enclosing = enclosing};
+    struct name_slot wanted = name_entry(0, enclosing, name_hash(namespace), name);
     return index->slots[name_slot(index, file, &wanted, namespace, name)].token;
 }
