@@ -14,8 +14,10 @@ enum operand { END, INTEGER, REAL, STRING, TOKEN, POP };
 
 struct instruction {
     enum operand kind;
-    int64_t integer; /* or token */
-    double real;
+    union {
+        int64_t integer; /* or token */
+        double real;
+    };
 };
 
 struct stream {
@@ -46,22 +48,22 @@ static struct instruction decode(struct cursor *in)
     while (cursor_left(in) && (opcode == MIBC_NOP || opcode == MIBC_RET))
         opcode = cursor_u8(in);
     if (opcode >= MIBC_LDC_I4_M1 && opcode <= MIBC_LDC_I4_8)
-        return (struct instruction){INTEGER, opcode - MIBC_LDC_I4_0};
+        return (struct instruction){INTEGER, .integer = opcode - MIBC_LDC_I4_0};
     switch (opcode) {
     case MIBC_LDC_I4_S:
-        return (struct instruction){INTEGER, (int8_t)cursor_u8(in)};
+        return (struct instruction){INTEGER, .integer = (int8_t)cursor_u8(in)};
     case MIBC_LDC_I4:
-        return (struct instruction){INTEGER, (int32_t)cursor_u32(in)};
+        return (struct instruction){INTEGER, .integer = (int32_t)cursor_u32(in)};
     case MIBC_LDC_I8:
-        return (struct instruction){INTEGER, (int64_t)cursor_u64(in)};
+        return (struct instruction){INTEGER, .integer = (int64_t)cursor_u64(in)};
     case MIBC_LDC_R4:
         return (struct instruction){REAL, .real = cursor_f32(in)};
     case MIBC_LDC_R8:
         return (struct instruction){REAL, .real = cursor_f64(in)};
     case MIBC_LDSTR:
-        return (struct instruction){STRING, cursor_u32(in)};
+        return (struct instruction){STRING, .integer = cursor_u32(in)};
     case MIBC_LDTOKEN:
-        return (struct instruction){TOKEN, cursor_u32(in)};
+        return (struct instruction){TOKEN, .integer = cursor_u32(in)};
     case MIBC_POP:
         return (struct instruction){POP};
     default:

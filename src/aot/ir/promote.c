@@ -126,6 +126,15 @@ static void scan_access(struct promoter *p, const struct ir_instruction *access)
     claim(window.fields, window.offset, access->type);
 }
 
+static bool may_touch_slot(const struct ir_function *function,
+                           const struct ir_instruction *instruction)
+{
+    ir_slot any = instruction->op == IR_CALL;
+    for (size_t i = 0; i < IR_OPERANDS; i++)
+        any |= ir_slot_of(function, instruction->operands[i]);
+    return any;
+}
+
 static void scan_instruction(struct promoter *p, struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
@@ -364,7 +373,8 @@ bool promote_slots(struct ir_function *function, const struct flow *flow,
     list_candidates(&p);
     VEC_EACH (label, &flow->order)
         IR_EACH (instruction, function, *label)
-            scan_instruction(&p, instruction);
+            if (may_touch_slot(function, instruction))
+                scan_instruction(&p, instruction);
     bool any = decide(&p);
     vec_free(&p.copies);
     if (any)

@@ -225,7 +225,8 @@ static void note_assignment(struct simplifier *s, struct ir_instruction *instruc
         ir_slot_of(function, fact->definition->a) == ir_slot_of(function, instruction->a) &&
         ir_bits(function, fact->definition->a) == ir_bits(function, instruction->a))
         alike += fact->alike;
-    *fact = (struct fact){instruction, s->clock, .alike = alike};
+    *fact =
+        (struct fact){instruction, s->clock, .alike = alike, .is_copy = instruction->op == IR_MOVE};
 }
 
 static void add_use(struct simplifier *s, ir_value value)
@@ -248,17 +249,28 @@ static void remove_use(struct simplifier *s, ir_value value)
         remove_use(s, *use);
 }
 
-static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
+static void propagate(struct simplifier *s, struct ir_instruction *instruction)
 {
-    s->clock++;
+    /* Few instructions read a copy, and one test for all operands is easier to guess. */
+    bool may_read_copy = instruction->op == IR_CALL;
+    for (size_t i = 0; i < IR_OPERANDS; i++)
+        may_read_copy |= s->facts[instruction->operands[i]].is_copy;
+    if (!may_read_copy)
+        return;
     IR_EACH_USE (use, instruction) {
         ir_value old = *use;
-        *use = propagated(s, old);
+        *use = s->facts[old].is_copy ? propagated(s, old) : old;
         if (*use != old) {
             add_use(s, *use);
             remove_use(s, old);
         }
     }
+}
+
+static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
+{
+    s->clock++;
+    propagate(s, instruction);
     ir_value before[COUNT_OF(instruction->operands)];
     memcpy(before, instruction->operands, sizeof before);
     if (instruction->at.base)

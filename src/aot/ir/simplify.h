@@ -8,6 +8,7 @@ struct fact {
     struct ir_instruction *definition; /* the latest */
     uint32_t assigned_at, checked_at;  /* by the pass's clock */
     uint32_t alike; /* how many assignments in a row gave it one constant or slot address */
+    bool is_copy;   /* the definition was a move */
 };
 typedef VEC(struct fact) fact_vec;
 

@@ -50,18 +50,11 @@ struct ir_labels {
 static inline struct ir_labels ir_successors(const struct ir_function *function, ir_label label)
 {
     struct ir_instruction *end = ir_last(function, label);
-    switch (end->op) {
-    case IR_JUMP:
-    case IR_END_CATCH:
-        return (struct ir_labels){end->targets, 1};
-    case IR_BRANCH:
-    case IR_CALL_FINALLY:
-        return (struct ir_labels){end->targets, 2};
-    case IR_SWITCH:
+    static const uint8_t COUNTS[IR_UNREACHABLE + 1] = {
+        [IR_JUMP] = 1, [IR_END_CATCH] = 1, [IR_BRANCH] = 2, [IR_CALL_FINALLY] = 2};
+    if (end->op == IR_SWITCH)
         return (struct ir_labels){end->table->labels, end->table->count + 1};
-    default:
-        return (struct ir_labels){0};
-    }
+    return (struct ir_labels){end->targets, COUNTS[end->op]};
 }
 
 static inline bool ir_is_register(const struct ir_function *function, ir_value value)

@@ -1,34 +1,43 @@
 #include "aot/lower/il.h"
 
-enum operand {
-    NONE,
-    IMPLIED_VARIABLE,
-    IMPLIED_NUMBER,
-    VARIABLE_8,
-    SHORT_BRANCH,
-    NUMBER_8,
-    UNSIGNED_8,
-    UNSIGNED_16,
-    NUMBER_32,
-    NUMBER_64,
-    TOKEN,
-    BRANCH,
-    TARGETS,
+/* How an opcode is decoded. It is data, not cases, since the next opcode is hard to guess. */
+struct form {
+    uint8_t size; /* of the operand */
+    bool is_signed, is_token, is_branch;
+    bool is_numbered; /* the operand is the opcode less `zero` */
+    uint8_t zero;
+    int16_t step; /* to the general form, from the opcode or else from `zero` */
 };
 
+#define NUMBERED(first, general)                                                                   \
+    {                                                                                              \
+        .is_numbered = true, .zero = (first), .step = (general) - (first)                          \
+    }
+#define BRANCH(bytes, to_general)                                                                  \
+    {                                                                                              \
+        bytes, .is_signed = true, .is_branch = true, .step = (to_general)                          \
+    }
+#define TOKEN                                                                                      \
+    {                                                                                              \
+        4, .is_token = true                                                                        \
+    }
+
 /* clang-format off */
-static const uint8_t OPERANDS[IL_TWO_BYTES + 256] = {
-    [IL_LDARG_0 ... IL_LDARG_S - 1] = IMPLIED_VARIABLE,
-    [IL_LDARG_S ... IL_STLOC_S] = VARIABLE_8,
-    [IL_LDC_I4_M1 ... IL_LDC_I4_S - 1] = IMPLIED_NUMBER,
-    [IL_LDC_I4_S] = NUMBER_8,
-    [IL_LDC_I4] = NUMBER_32, [IL_LDC_R4] = NUMBER_32,
-    [IL_LDC_I8] = NUMBER_64, [IL_LDC_R8] = NUMBER_64,
-    [IL_BR_S ... IL_BR - 1] = SHORT_BRANCH, [IL_LEAVE_S] = SHORT_BRANCH,
-    [IL_BR ... IL_BLT_UN] = BRANCH, [IL_LEAVE] = BRANCH,
-    [IL_SWITCH] = TARGETS,
-    [IL_LDARG ... IL_STLOC] = UNSIGNED_16,
-    [IL_UNALIGNED] = UNSIGNED_8, [IL_NO] = UNSIGNED_8,
+static const struct form FORMS[IL_TWO_BYTES + 256] = {
+    [IL_LDARG_0 ... IL_LDLOC_0 - 1] = NUMBERED(IL_LDARG_0, IL_LDARG),
+    [IL_LDLOC_0 ... IL_STLOC_0 - 1] = NUMBERED(IL_LDLOC_0, IL_LDLOC),
+    [IL_STLOC_0 ... IL_LDARG_S - 1] = NUMBERED(IL_STLOC_0, IL_STLOC),
+    [IL_LDARG_S ... IL_STLOC_S] = {1, .step = IL_LDARG - IL_LDARG_S},
+    [IL_LDC_I4_M1 ... IL_LDC_I4_S - 1] = NUMBERED(IL_LDC_I4_0, IL_LDC_I4),
+    [IL_LDC_I4_S] = {1, true, .step = IL_LDC_I4 - IL_LDC_I4_S},
+    [IL_LDC_I4] = {4, true}, [IL_LDC_R4] = {4, true},
+    [IL_LDC_I8] = {8, true}, [IL_LDC_R8] = {8, true},
+    [IL_BR_S ... IL_BR - 1] = BRANCH(1, IL_BR - IL_BR_S),
+    [IL_LEAVE_S] = BRANCH(1, IL_LEAVE - IL_LEAVE_S),
+    [IL_BR ... IL_BLT_UN] = BRANCH(4, 0), [IL_LEAVE] = BRANCH(4, 0),
+    [IL_SWITCH] = {4},
+    [IL_LDARG ... IL_STLOC] = {2},
+    [IL_UNALIGNED] = {1}, [IL_NO] = {1},
     [IL_JMP ... IL_CALLI] = TOKEN, [IL_CALLVIRT ... IL_ISINST] = TOKEN, [IL_UNBOX] = TOKEN,
     [IL_LDFLD ... IL_STOBJ] = TOKEN, [IL_BOX] = TOKEN, [IL_NEWARR] = TOKEN, [IL_LDELEMA] = TOKEN,
     [IL_LDELEM ... IL_UNBOX_ANY] = TOKEN, [IL_REFANYVAL] = TOKEN, [IL_MKREFANY] = TOKEN,
@@ -37,58 +46,37 @@ static const uint8_t OPERANDS[IL_TWO_BYTES + 256] = {
 };
 /* clang-format on */
 
-static int64_t read_operand(struct cursor *in, unsigned *opcode)
+/* Reads four bytes whatever the size, repeating the last of the code where they run out. */
+static int64_t operand_at(struct bytes code, size_t offset, struct form form)
 {
-    static const enum il_opcode NUMBERED[] = {IL_LDARG, IL_LDLOC, IL_STLOC};
-    enum { FORMS_OF_EACH = 4 };
-    unsigned encoded = *opcode;
-    switch (OPERANDS[encoded]) {
-    case IMPLIED_VARIABLE:
-        *opcode = NUMBERED[(encoded - IL_LDARG_0) / FORMS_OF_EACH];
-        return (encoded - IL_LDARG_0) % FORMS_OF_EACH;
-    case IMPLIED_NUMBER:
-        *opcode = IL_LDC_I4;
-        return (int)encoded - IL_LDC_I4_0;
-    case VARIABLE_8:
-        *opcode += IL_LDARG - IL_LDARG_S;
-        return cursor_u8(in);
-    case SHORT_BRANCH:
-        *opcode = encoded == IL_LEAVE_S ? IL_LEAVE : encoded + IL_BR - IL_BR_S;
-        return (int8_t)cursor_u8(in);
-    case NUMBER_8:
-        *opcode = IL_LDC_I4;
-        return (int8_t)cursor_u8(in);
-    case UNSIGNED_8:
-        return cursor_u8(in);
-    case UNSIGNED_16:
-        return cursor_u16(in);
-    case NUMBER_32:
-    case BRANCH:
-        return (int32_t)cursor_u32(in);
-    case NUMBER_64:
-        return (int64_t)cursor_u64(in);
-    case TOKEN:
-    case TARGETS:
-        return cursor_u32(in);
-    default:
-        return 0;
+    if (form.size == sizeof(int64_t)) {
+        int64_t number;
+        memcpy(&number, code.data + offset, sizeof number);
+        return number;
     }
+    uint64_t bits = 0, all = (uint64_t)1 << 8 * form.size, sign = all / 2 * form.is_signed;
+    for (size_t i = 0; i < sizeof(uint32_t); i++)
+        bits |= (uint64_t)code.data[MIN_OF(offset + i, code.size - 1)] << 8 * i;
+    return (int64_t)(((bits & (all - 1)) ^ sign) - sign);
 }
 
 bool il_decode(struct bytes code, uint32_t offset, struct il_instruction *instruction)
 {
     struct cursor in = cursor_over(code, 0);
     cursor_skip(&in, offset);
-    unsigned opcode = cursor_u8(&in);
+    int opcode = cursor_u8(&in);
     if (opcode == IL_PREFIX)
         opcode = IL_TWO_BYTES + cursor_u8(&in);
-    int64_t operand = read_operand(&in, &opcode);
+    struct form form = FORMS[opcode];
+    size_t start = cursor_position(&in);
+    cursor_skip(&in, form.size);
+    int64_t operand = cursor_ok(&in) ? operand_at(code, start, form) : 0;
     if (opcode == IL_SWITCH)
         cursor_skip(&in, operand * sizeof(int32_t));
     uint32_t next = cursor_position(&in);
-    if (il_is_branch(opcode))
-        operand += next;
-    *instruction = (struct il_instruction){opcode, offset, next, operand};
+    int number = (opcode - form.zero) * form.is_numbered;
+    *instruction = (struct il_instruction){opcode - number + form.step, offset, next,
+                                           operand + number + (int64_t)next * form.is_branch};
     return cursor_ok(&in);
 }
 
@@ -103,5 +91,5 @@ int64_t il_switch_target(struct bytes code, const struct il_instruction *instruc
 
 bool il_has_token(enum il_opcode opcode)
 {
-    return OPERANDS[opcode] == TOKEN;
+    return FORMS[opcode].is_token;
 }
