@@ -22,7 +22,7 @@ struct walk {
     size_t located_end; /* how far arrays that lie after the fields reach */
 };
 
-static void give(struct walk *walk, const struct payload_field *field, struct value value)
+static inline void give(struct walk *walk, const struct payload_field *field, struct value value)
 {
     value.field = field;
     value.name = field->name;
@@ -98,17 +98,29 @@ size_t payload_scalar_size(enum field_kind kind)
     return SIZES[kind];
 }
 
-static struct value read_number(struct cursor *cursor, enum field_kind kind)
+static inline uint64_t read_bits(struct cursor *cursor, size_t size)
+{
+    switch (size) {
+    case sizeof(uint8_t):
+        return cursor_u8(cursor);
+    case sizeof(uint16_t):
+        return cursor_u16(cursor);
+    case sizeof(uint32_t):
+        return cursor_u32(cursor);
+    case sizeof(uint64_t):
+        return cursor_u64(cursor);
+    default:
+        return cursor_varint(cursor);
+    }
+}
+
+static inline struct value read_number(struct cursor *cursor, enum field_kind kind)
 {
     if (kind == FIELD_F32 || kind == FIELD_F64)
         return (struct value){VALUE_REAL, .as_real = kind == FIELD_F32 ? cursor_f32(cursor)
                                                                        : cursor_f64(cursor)};
-    uint64_t bits = 0;
     size_t size = payload_scalar_size(kind);
-    if (size)
-        cursor_copy(cursor, &bits, size);
-    else
-        bits = cursor_varint(cursor);
+    uint64_t bits = read_bits(cursor, size);
     if (kind == FIELD_BOOLEAN32 || kind == FIELD_BOOLEAN8)
         return (struct value){VALUE_BOOLEAN, .as_unsigned = bits != 0};
     if (kind == FIELD_VARINT)
