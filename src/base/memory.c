@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 
 static void *or_abort(void *memory)
 {
@@ -15,20 +14,6 @@ static void *or_abort(void *memory)
 void *mem_new(size_t count, size_t size)
 {
     return or_abort(calloc(MAX_OF(count, 1), MAX_OF(size, 1)));
-}
-
-void *mem_new_scattered(size_t size)
-{
-    const size_t huge_page = 2 << 20;
-    if (size < huge_page)
-        return mem_new(1, size);
-    void *memory;
-    if (posix_memalign(&memory, huge_page, size))
-        abort();
-#ifdef MADV_HUGEPAGE
-    madvise(memory, size & ~(huge_page - 1), MADV_HUGEPAGE);
-#endif
-    return memset(memory, 0, size);
 }
 
 void *mem_resize(void *memory, size_t count, size_t size)

@@ -78,8 +78,6 @@ static inline uint64_t align_up(uint64_t value, uint64_t power_of_two)
 void *mem_new(size_t count, size_t size);
 #define NEW(type) ((type *)mem_new(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)mem_new(count, sizeof(type)))
-/* Zeroed, for a table that is probed all over: a large one gets huge pages where it can. */
-void *mem_new_scattered(size_t size);
 /* Not zeroed. */
 void *mem_resize(void *memory, size_t count, size_t size);
 

@@ -1,5 +1,6 @@
 /* Turns stacks of sites into stacks of methods, and reads from their frames what each sample means.
  */
+#include "base/text.h"
 #include "model/process.h"
 
 enum frame_role {
@@ -70,7 +71,7 @@ static enum frame_role find_role(const struct model *model, const struct model_m
 {
     const char *type = model_name(model, method->type_name);
     for (size_t i = 0; i < COUNT_OF(ROLES); i++)
-        if (strncmp(type, ROLES[i].type, strlen(ROLES[i].type)) == 0 &&
+        if ((!*ROLES[i].type || *type == *ROLES[i].type) && text_starts_with(type, ROLES[i].type) &&
             strstr(model_name(model, method->name), ROLES[i].method))
             return ROLES[i].role;
     return ROLE_PLAIN;

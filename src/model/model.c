@@ -57,12 +57,19 @@ struct model_method model_method_key(const struct model *model, struct model_met
 uint32_t model_add_method(struct model *model, struct model_method method)
 {
     struct model_method key = model_method_key(model, method);
-    uint32_t id = interner_add(&model->method_keys, &key, sizeof key);
-    if (id > model->methods.count)
-        vec_push(&model->methods, method);
-    else if (method.owner)
-        model->methods.items[id - 1].owner = method.owner;
-    return id;
+    for (uint64_t hash = hash_bytes(&key, sizeof key);; hash++) {
+        uint64_t *id = map_slot(&model->method_ids, hash);
+        if (!*id) {
+            vec_push(&model->methods, method);
+            return (uint32_t)(*id = model->methods.count);
+        }
+        struct model_method *known = &model->methods.items[*id - 1];
+        struct model_method known_key = model_method_key(model, *known);
+        if (memcmp(&key, &known_key, sizeof key) == 0) {
+            known->owner = method.owner ? method.owner : known->owner;
+            return (uint32_t)*id;
+        }
+    }
 }
 
 uint32_t model_add_label(struct model *model, const char *label)
@@ -148,7 +155,7 @@ void model_free(struct model *model)
     spill_file_close(&model->spill);
     vec_free(&model->methods);
     type_table_free(&model->types);
-    interner_free(&model->method_keys);
+    map_free(&model->method_ids);
     interner_free(&model->assemblies);
     interner_free(&model->names);
     interner_free(&model->texts);

@@ -158,9 +158,10 @@ enum model_part {
 
 /* A zeroed model is empty. */
 struct model {
-    struct interner texts, names, assemblies, method_keys;
+    struct interner texts, names, assemblies;
     struct type_table types;
     VEC(struct model_method) methods; /* method i has id i + 1 */
+    struct map method_ids; /* by the hash of a key; of two that collide, the later takes the next */
     VEC(struct model_trace *) traces;
     struct spill_file spill;
     /* Those that a query picked for a profile; zeroed if there was none. */

@@ -39,6 +39,7 @@ struct npgo_profile_statistics npgo_profile_statistics(const npgo_profile *profi
         setting_or_empty(profile, CONFIG_RUNTIME), setting_or_empty(profile, CONFIG_OS),
         setting_or_empty(profile, CONFIG_ARCH), profile->entries.count};
     VEC_EACH (entry, &profile->entries) {
+        profile_prefetch_after(profile, entry);
         totals.generic_instances += entry->method != entry->method->definition;
         totals.with_counts += entry->probe_count != 0;
         struct kinds_seen seen = kinds_of(entry);

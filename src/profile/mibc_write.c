@@ -236,6 +236,7 @@ static void add_groups(struct writer *writer, const npgo_profile *profile)
     const struct type *object = type_primitive(profile->types, ELEMENT_OBJECT);
     size_t i = 0;
     VEC_EACH (entry, &profile->entries) {
+        profile_prefetch_after(profile, entry);
         if (method_is_described(entry->method))
             continue;
         if (i % GROUPS_PER_TYPE == 0) {

@@ -96,6 +96,19 @@ struct profile_entry *profile_add(npgo_profile *profile, const struct method *me
 /* NULL if absent. */
 struct profile_entry *profile_find(const npgo_profile *profile, const struct method *method);
 
+/* For a walk over the entries, which point all over the heap. */
+static inline void profile_prefetch_after(const npgo_profile *profile,
+                                          const struct profile_entry *entry)
+{
+    enum { ENTRIES_AHEAD = 8, LINE_SIZE = 64, LINES_OF_PROBES = 6 };
+    if (profile->entries.items + profile->entries.count - entry <= ENTRIES_AHEAD)
+        return;
+    entry += ENTRIES_AHEAD;
+    __builtin_prefetch(entry->method);
+    for (uintptr_t line = 0; entry->probe_count && line < LINES_OF_PROBES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)entry->probes + line * LINE_SIZE));
+}
+
 /* Empties the profile and returns how many entries it had. Those stay in `entries.items` until they
  * are overwritten, so a caller can add them again in order, changed or not. */
 size_t profile_restart(npgo_profile *profile);

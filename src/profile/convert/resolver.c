@@ -27,8 +27,24 @@ static bool has_traced_name(const struct model *model, const struct model_method
     return strcmp(metadata_name_of(file, token), model_name(model, traced->name)) == 0;
 }
 
-/* Decoding and comparing signatures is most of the work, and needs no other evidence. */
-static npgo_error *check_own_tokens(void *context, size_t job, unsigned worker)
+static const struct method *find_at_own_token(const struct resolver *resolver,
+                                              const struct model_method *traced,
+                                              struct buffer *scratch)
+{
+    const struct model *model = resolver->model;
+    const struct assembly *assembly = resolver->assemblies[traced->assembly];
+    if (!assembly || token_table(traced->token) != TABLE_METHOD_DEF ||
+        !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
+        return NULL;
+    const struct method *method = resolve_method(assembly, traced->token, NULL);
+    return method && traced_signature_matches(model_name(model, traced->signature),
+                                              method->declared, scratch)
+               ? method
+               : NULL;
+}
+
+/* Decoding and comparing signatures is most of the work. */
+static npgo_error *take_first_looks(void *context, size_t job, unsigned worker)
 {
     (void)worker;
     const struct resolver *resolver = context;
@@ -37,14 +53,12 @@ static npgo_error *check_own_tokens(void *context, size_t job, unsigned worker)
     size_t end = MIN_OF((job + 1) * METHODS_PER_JOB, model->methods.count);
     for (uint32_t id = (uint32_t)job * METHODS_PER_JOB + 1; id <= end; id++) {
         const struct model_method *traced = model_method(model, id);
-        const struct assembly *assembly = resolver->assemblies[traced->assembly];
-        if (!assembly || token_table(traced->token) != TABLE_METHOD_DEF ||
-            !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
-            continue;
-        const struct method *method = resolve_method(assembly, traced->token, NULL);
-        if (method && traced_signature_matches(model_name(model, traced->signature),
-                                               method->declared, &scratch))
-            resolver->at_own_token[id] = method;
+        resolver->looks[id] = (struct first_look){
+            find_at_own_token(resolver, traced, &scratch),
+            traced->identity == IDENTITY_DYNAMIC ||
+                strcmp(model_name(model, traced->type_name), "dynamicClass") == 0,
+            resolver_is_mono(resolver, traced),
+        };
     }
     return NULL;
 }
@@ -173,7 +187,7 @@ struct resolved_method resolver_method(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
     struct resolved_method definition = resolver->methods[id];
-    if (resolver_is_mono(resolver, traced))
+    if (resolver->looks[id].is_mono)
         return definition.method ? resolver_finish_mono(resolver, traced, definition.method)
                                  : definition;
     if (definition.outcome.omission == NPGO_OMITTED_NO_ARGUMENTS)
@@ -184,14 +198,14 @@ struct resolved_method resolver_method(struct resolver *resolver, uint32_t id)
 static struct resolved_method weigh(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
-    if (traced->identity == IDENTITY_DYNAMIC ||
-        strcmp(model_name(resolver->model, traced->type_name), "dynamicClass") == 0)
+    if (resolver->looks[id].is_dynamic)
         return failed(NPGO_OMITTED_DYNAMIC, 0);
-    if (resolver_is_mono(resolver, traced))
+    if (resolver->looks[id].is_mono)
         return resolver_weigh_mono(resolver, traced);
     if (!traced->name)
         return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
-    struct resolved_method named = resolve_by_name(resolver, traced, resolver->at_own_token[id]);
+    struct resolved_method named =
+        resolve_by_name(resolver, traced, resolver->looks[id].at_own_token);
     if (named.method &&
         type_assembly(named.method->owner) == resolver->assemblies[traced->assembly])
         resolver_witness(resolver, traced->assembly, traced->token, method_token(named.method));
@@ -230,11 +244,11 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
         .is_contradicted = NEW_ARRAY(bool, assemblies),
         .is_mixed = NEW_ARRAY(bool, assemblies),
         .methods = NEW_ARRAY(struct resolved_method, model->methods.count + 1),
-        .at_own_token = NEW_ARRAY(const struct method *, model->methods.count + 1),
+        .looks = NEW_ARRAY(struct first_look, model->methods.count + 1),
         .by_token = NEW_ARRAY(struct resolved_type, model->types.types.entries.count + 1),
     };
     TRY(bind_assemblies(resolver, selection, locator));
-    TRY(pool_run(pool_core_count(), model->methods.count / METHODS_PER_JOB + 1, check_own_tokens,
+    TRY(pool_run(pool_core_count(), model->methods.count / METHODS_PER_JOB + 1, take_first_looks,
                  resolver));
     for (uint32_t id = 1; id <= model->methods.count; id++)
         resolver->methods[id] = weigh(resolver, id);
@@ -248,7 +262,7 @@ void resolver_close(struct resolver *resolver)
     free(resolver->is_contradicted);
     free(resolver->is_mixed);
     free(resolver->methods);
-    free((void *)resolver->at_own_token);
+    free(resolver->looks);
     free(resolver->by_token);
     map_free(&resolver->confirmed);
     map_free(&resolver->traced_tokens);

@@ -26,6 +26,12 @@ struct resolved_type {
     struct outcome outcome;
 };
 
+/* What can be learned of a method with no other evidence, and so on any thread. */
+struct first_look {
+    const struct method *at_own_token; /* the definition there, if its names agree */
+    bool is_dynamic, is_mono;
+};
+
 struct resolver {
     const struct model *model;
     struct type_system *types;
@@ -38,11 +44,11 @@ struct resolver {
     bool *is_mixed; /* several builds ran under this one id, so no token is confirmed for all */
 
     struct resolved_method *methods; /* by the model's id; at first without their own arguments */
-    const struct method **at_own_token; /* likewise: the definition there, if its names agree */
-    struct resolved_type *by_token;     /* by the model's type id */
-    struct map confirmed;               /* assembly and token -> const struct type * */
-    struct map traced_tokens;           /* assembly and the file's token -> the trace's */
-    struct interner owner_keys;         /* so that each type name is parsed once */
+    struct first_look *looks;        /* likewise */
+    struct resolved_type *by_token;  /* by the model's type id */
+    struct map confirmed;            /* assembly and token -> const struct type * */
+    struct map traced_tokens;        /* assembly and the file's token -> the trace's */
+    struct interner owner_keys;      /* so that each type name is parsed once */
     VEC(struct resolved_type) owners;
     struct arena arena;
     struct buffer scratch;
