@@ -323,16 +323,29 @@ static ir_value narrowed(struct ir_function *function, enum ir_type type, ir_val
     return ir_is_small(type) ? ir_convert(function, type, value, 0) : value;
 }
 
+/* With its parameters and its narrowed arguments behind it. */
+static struct ir_call *copy_call(struct ir_function *function, const struct ir_call *call)
+{
+    uint32_t count = call->signature.count;
+    struct ir_call *copy =
+        arena_take(&function->arena, sizeof *copy + count * sizeof(struct ir_parameter) +
+                                         (count + 1) * sizeof(ir_value));
+    struct ir_parameter *parameters = (struct ir_parameter *)(copy + 1);
+    *copy = *call;
+    copy->signature.parameters = parameters;
+    copy->arguments = (ir_value *)(parameters + count);
+    for (uint32_t i = 0; i < count; i++) {
+        parameters[i] = call->signature.parameters[i];
+        copy->arguments[i] = narrowed(function, parameters[i].type, call->arguments[i]);
+    }
+    copy->arguments[count] = call->target;
+    function->argument_count += count;
+    return copy;
+}
+
 ir_value ir_call(struct ir_function *function, const struct ir_call *call, unsigned flags)
 {
-    struct ir_call *copy = arena_copy(&function->arena, call, sizeof *call);
-    copy->signature = copy_signature(function, call->signature);
-    copy->arguments = ARENA_ARRAY(&function->arena, ir_value, call->signature.count + 1);
-    copy->arguments[call->signature.count] = call->target;
-    function->argument_count += call->signature.count;
-    for (uint32_t i = 0; i < call->signature.count; i++)
-        copy->arguments[i] =
-            narrowed(function, call->signature.parameters[i].type, call->arguments[i]);
+    struct ir_call *copy = copy_call(function, call);
     if (flags & IR_DISPATCH)
         ir_null_check(function, call->arguments[0]);
     /* Tail calls can make a loop in which nothing ever returns. */

@@ -18,13 +18,13 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
         decline(lowering, MALFORMED);
     const struct type_list *declared = signature->parameters;
     struct ir_parameter *parameters =
-        ARENA_ARRAY(&lowering->arena, struct ir_parameter, declared->count + 2);
+        arena_take(&lowering->arena, (declared->count + 2) * sizeof *parameters);
     struct ir_signature lowered = {passed_shape(lowering, signature->result), parameters, 0,
                                    site->this_type != IR_VOID, site->hidden};
     if (lowered.has_this)
-        parameters[lowered.count++].type = site->this_type;
+        parameters[lowered.count++] = (struct ir_parameter){site->this_type};
     if (site->hidden)
-        parameters[lowered.count++].type = IR_I64;
+        parameters[lowered.count++] = (struct ir_parameter){IR_I64};
     for (uint32_t i = 0; i < declared->count; i++) {
         parameters[lowered.count] = passed_shape(lowering, declared->items[i]);
         if (parameters[lowered.count++].type == IR_VOID)
@@ -50,7 +50,7 @@ void emit_call(struct lowering *lowering, const struct call_site *site)
 {
     struct ir_function *function = &lowering->function;
     struct ir_call call = {lower_signature(lowering, site), NULL, site->symbol, site->target};
-    call.arguments = ARENA_ARRAY(&lowering->arena, ir_value, call.signature.count);
+    call.arguments = arena_take(&lowering->arena, call.signature.count * sizeof(ir_value));
     for (uint32_t i = call.signature.count; i--;) {
         bool is_hidden = site->hidden && i == call.signature.has_this;
         call.arguments[i] =
