@@ -256,9 +256,11 @@ const struct hook *hook_find(const struct program *program, const struct method 
     while (type->enclosing)
         type = type->enclosing;
     AUTO_FREE char *owner = str_format("%s.%s", type->namespace, type->name);
-    for (const struct hook *hook = REPLACEMENTS; program->has_runtime && hook->name; hook++)
-        if (matches(hook->name, method->name) && matches(hook->owner, owner))
-            return hook;
+    const struct hook *tables[] = {REFLECTION_REPLACEMENTS, REPLACEMENTS};
+    for (size_t i = 0; program->has_runtime && i < COUNT_OF(tables); i++)
+        for (const struct hook *hook = tables[i]; hook->name; hook++)
+            if (matches(hook->name, method->name) && matches(hook->owner, owner))
+                return hook;
     for (const struct hook *hook = HOOKS; hook < HOOKS + COUNT_OF(HOOKS); hook++)
         if (matches(hook->name, method->name) && matches(hook->owner, owner))
             return hook;

@@ -122,6 +122,6 @@ extern const struct atom_kind MODULE_ATOM;
 /* Keeps the frames, stack maps and clauses of the atom being built. */
 void tables_describe(struct worker *worker, const struct code *code);
 
-/* ---- replacements.c */
+/* ---- replacements.c, reflection.c. Each ends with a row of zeros. */
 
-extern const struct hook REPLACEMENTS[]; /* it ends with a row of zeros */
+extern const struct hook REPLACEMENTS[], REFLECTION_REPLACEMENTS[];

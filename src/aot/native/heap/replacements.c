@@ -1,10 +1,9 @@
-/* What takes the place of the framework's calls into CoreCLR, and of the few methods that reflect
- * or start threads only as a means to an end. Everything else in the framework is compiled from its
- * IL. docs/native.md has this table in words. */
+/* What takes the place of the framework's calls into CoreCLR, and of the few methods that start
+ * threads only as a means to an end; reflection.c has those that ask about types. Everything else
+ * in the framework is compiled from its IL. docs/native.md has both tables in words. */
 #include "aot/native/heap/heap.h"
 #include "base/text.h"
 #include "metadata/resources.h"
-#include "types/casting.h"
 
 static void drop_arguments(struct worker *worker, const struct method *method)
 {
@@ -57,122 +56,7 @@ EXPANDER(unsupported)
     return constant(worker, hook, method);
 }
 
-/* ---- Objects and types */
-
-static ir_value load_word(struct worker *worker, ir_value base, size_t offset)
-{
-    return ir_load(function_of(worker), IR_I64, ir_at(base, (int32_t)offset), 0);
-}
-
-static const struct type *runtime_type(struct worker *worker)
-{
-    return core_type(worker->program, "System", "RuntimeType");
-}
-
-/* Of a RuntimeType, a MethodTable pointer or any other object, by the method's owner. */
-static ir_value pop_descriptor(struct worker *worker, const struct type *owner)
-{
-    ir_value value = pop_pointer(worker->lowering);
-    if (!strcmp(owner->name, "RuntimeType"))
-        return load_word(worker, value, field_offset(worker->program, owner, "m_handle"));
-    return strcmp(owner->name, "MethodTable") ? load_word(worker, value, 0) : value;
-}
-
-EXPANDER(descriptor)
-{
-    push(worker->lowering, pop_descriptor(worker, method->owner));
-    return true;
-}
-
-/* The number is the field's offset; the result's type says how wide it is. */
-EXPANDER(descriptor_field)
-{
-    enum ir_type type = shape_of(worker->lowering, method_signature(method)->result).type;
-    push(worker->lowering, ir_load(function_of(worker), type,
-                                   ir_at(pop_descriptor(worker, method->owner), hook->number), 0));
-    return true;
-}
-
-static ir_value category_of(struct worker *worker, const struct method *method, uint32_t mask)
-{
-    struct ir_function *function = function_of(worker);
-    ir_value flags = ir_load(function, IR_I32, ir_at(pop_descriptor(worker, method->owner), 0), 0);
-    return ir_binary(function, IR_AND, IR_I32, flags, integer(worker->lowering, IR_I32, mask), 0);
-}
-
-EXPANDER(has_category)
-{
-    uint32_t mask = hook->number == NATIVE_STRUCT || hook->number == NATIVE_ARRAY ? NATIVE_INTERFACE
-                                                                                  : NATIVE_CATEGORY;
-    push(worker->lowering, ir_compare(function_of(worker), IR_EQ, category_of(worker, method, mask),
-                                      integer(worker->lowering, IR_I32, hook->number)));
-    return true;
-}
-
-EXPANDER(element_storage)
-{
-    struct lowering *lowering = worker->lowering;
-    ir_value element = load_word(worker, pop_descriptor(worker, method->owner),
-                                 offsetof(struct native_type, element));
-    push(lowering, ir_load(&lowering->function, IR_U8,
-                           ir_at(element, offsetof(struct native_type, storage)), 0));
-    return true;
-}
-
-/* (RuntimeType, bool) */
-EXPANDER(enum_names)
-{
-    drop(worker->lowering, 1);
-    ir_value type = pop_descriptor(worker, runtime_type(worker));
-    push(worker->lowering, ir_load(function_of(worker), IR_REF,
-                                   ir_at(type, offsetof(struct native_type, enum_names)), 0));
-    return true;
-}
-
-/* The framework's own method, without the cache around it. */
-EXPANDER(type_code)
-{
-    call_directly(worker->lowering, method_find(core_type(worker->program, "System", "Type"),
-                                                "GetRuntimeTypeCode", NULL));
-    return true;
-}
-
-/* Only for a type that is known here. */
-EXPANDER(underlying_type)
-{
-    struct value *value = peek(worker->lowering, 0);
-    if (value->form != FORM_TYPE_OBJECT || !type_enum_underlying(value->named_type))
-        return false;
-    value->named_type = type_enum_underlying(value->named_type);
-    return true;
-}
-
-/* Enum.GetValues(typeof(T)) is Enum.GetValues<T>(). */
-EXPANDER(enum_values)
-{
-    if (method->declared->arity)
-        return false;
-    const struct value type = *peek(worker->lowering, 0);
-    if (type.form != FORM_TYPE_OBJECT || !type_enum_underlying(type.named_type))
-        return false;
-    struct type_system *system = worker->program->system;
-    const struct method *generic =
-        overload_like(method->owner, method->name, type_list_of(system, NULL, 0));
-    drop(worker->lowering, 1);
-    call_directly(worker->lowering, method_instance(generic, method->owner,
-                                                    type_list_of(system, &type.named_type, 1)));
-    return true;
-}
-
-/* On a TypeHandle, a struct that holds a descriptor's address, with another. */
-EXPANDER(can_cast)
-{
-    struct lowering *lowering = worker->lowering;
-    ir_value to = load_word(worker, pop(lowering).ir, 0),
-             from = load_word(worker, pop_pointer(lowering), 0);
-    push(lowering, CALL_RUNTIME(worker, "cast_allows", IR_U8, from, to));
-    return true;
-}
+/* ---- Objects */
 
 EXPANDER(equal_integers)
 {
@@ -237,20 +121,6 @@ EXPANDER(new_elements)
     return true;
 }
 
-/* (Type, length). Only array[range] is sure to pass the type of an array that exists. */
-EXPANDER(new_slice)
-{
-    struct lowering *lowering = worker->lowering;
-    const struct method *caller = lowering->frame->method;
-    if (!caller ||
-        !type_is_core(caller->owner, "System.Runtime.CompilerServices", "RuntimeHelpers"))
-        return false;
-    ir_value length = pop_as(lowering, IR_I64);
-    push(lowering, CALL_RUNTIME(worker, "new_vector", IR_REF,
-                                pop_descriptor(worker, runtime_type(worker)), length));
-    return true;
-}
-
 /* (pool, length) */
 EXPANDER(rent)
 {
@@ -258,18 +128,6 @@ EXPANDER(rent)
     struct value array = pop(worker->lowering);
     drop(worker->lowering, 1);
     push_value(worker->lowering, array);
-    return true;
-}
-
-/* (RuntimeTypeHandle, long) */
-EXPANDER(box_enum)
-{
-    struct lowering *lowering = worker->lowering;
-    ir_value value = new_temporary(lowering, (struct ir_parameter){IR_I64});
-    ir_store(&lowering->function, IR_I64, ir_at(value, 0), pop_as(lowering, IR_I64), 0);
-    push(lowering, ir_load(&lowering->function, IR_REF, ir_at(pop(lowering).ir, 0), 0));
-    push(lowering,
-         CALL_RUNTIME(worker, "box", IR_REF, pop_descriptor(worker, runtime_type(worker)), value));
     return true;
 }
 
@@ -286,50 +144,6 @@ EXPANDER(initialize_array)
     CALL_RUNTIME(worker, "initialize_array", IR_VOID, array,
                  atom_address(worker, field_data_atom(worker, token.named_field)),
                  integer(lowering, IR_I64, size_of(shape_of(lowering, token.named_field->type))));
-    return true;
-}
-
-/* ---- The default comparers, which the framework would choose by reflection */
-
-#define GENERIC "System.Collections.Generic"
-
-static bool relates_to_itself(struct worker *worker, const struct type *type, const char *interface)
-{
-    return type_is_assignable(type, type_instance(core_type(worker->program, "System", interface),
-                                                  type_list_of(type->system, &type, 1)));
-}
-
-static void push_singleton(struct worker *worker, const char *kind, const char *name,
-                           const struct type_list *arguments)
-{
-    AUTO_FREE char *whole = str_format("%s%s", kind, name);
-    const struct type *type = type_instance(core_type(worker->program, GENERIC, whole), arguments);
-    push(worker->lowering, frozen_reference(worker, singleton_atom(worker, type)));
-}
-
-/* The hook names the interface that makes a type comparable. */
-EXPANDER(default_comparer)
-{
-    const struct type_list *arguments = type_arguments(method->owner);
-    const struct type *type = arguments->items[0];
-    const char *name = type_definition(method->owner)->name;
-    if (type->primitive == ELEMENT_STRING && strstr(name, "Equality"))
-        push_singleton(worker, "String", "EqualityComparer", type_list_of(type->system, NULL, 0));
-    else if (relates_to_itself(worker, type, hook->c_name))
-        push_singleton(worker, "Generic", name, arguments);
-    else if (type_is_nullable(type))
-        push_singleton(worker, "Nullable", name, type_arguments(type));
-    else
-        push_singleton(worker, type_enum_underlying(type) ? "Enum" : "Object", name, arguments);
-    return true;
-}
-
-EXPANDER(default_sorter)
-{
-    const struct type_list *arguments = type_arguments(method->owner);
-    bool compares = relates_to_itself(worker, arguments->items[0], "IComparable`1");
-    push_singleton(worker, compares ? "Generic" : "", type_definition(method->owner)->name,
-                   arguments);
     return true;
 }
 
@@ -401,7 +215,6 @@ enum { LONGEST_SPIN = 8 };
 #define HANDLE "System.Runtime.InteropServices.GCHandle"
 #define MONITOR "System.Threading.Monitor"
 #define THREAD "System.Threading.Thread"
-#define FIELD(name) .number = offsetof(struct native_type, name)
 
 /* The first row that fits counts, before any of hooks.c. */
 const struct hook REPLACEMENTS[] = {
@@ -409,7 +222,6 @@ const struct hook REPLACEMENTS[] = {
     {"System.Object", "MemberwiseClone", routine, "clone"},
     {"System.String", "FastAllocateString", new_string},
     {"System.GC", "Allocate*", new_elements},
-    {"System.Array", "CreateInstanceFromArrayType", new_slice},
     {"System.RuntimeTypeHandle", "InternalAllocNoChecks", routine, "new_object"},
     {"System.Buffer", "BulkMoveWithWriteBarrier", routine, "copy_references"},
     {"System.Threading.Interlocked", "ExchangeObject", routine, "exchange"},
@@ -421,32 +233,8 @@ const struct hook REPLACEMENTS[] = {
     {SERVICES "CastHelpers", "Unbox_Nullable", routine, "unbox_nullable"},
     {SERVICES "CastHelpers", "ChkCastAny", routine, "cast"},
     {SERVICES "CastHelpers", "IsInstanceOfAny", routine, "is_instance"},
-    {"System.Enum", "InternalBoxEnum", box_enum},
     {"System.ValueType", "Equals", by_fields},
     {"System.ValueType", "GetHashCode", by_fields},
-
-    /* Types, as far as a descriptor knows them */
-    {"System.Object", "GetType", descriptor_field, FIELD(reflected)},
-    {SERVICES "RuntimeHelpers", "GetMethodTable", descriptor},
-    {SERVICES "MethodTable", "GetNumInstanceFieldBytes", descriptor_field, FIELD(value_size)},
-    {SERVICES "MethodTable", "GetPrimitiveCorElementType", descriptor_field, FIELD(storage)},
-    {SERVICES "TypeHandle", "CanCastTo", can_cast},
-    {"System.Array", "GetCorElementTypeOfElementType", element_storage},
-    {"System.RuntimeType", "ToString", descriptor_field, FIELD(name)},
-    {"System.RuntimeType", "get_FullName", descriptor_field, FIELD(name)},
-    {"System.RuntimeType", "get_Name", descriptor_field, FIELD(short_name)},
-    {"System.RuntimeType", "IsValueTypeImpl", has_category, .number = NATIVE_STRUCT},
-    {"System.RuntimeType", "IsArrayImpl", has_category, .number = NATIVE_ARRAY},
-    {"System.RuntimeType", "IsPrimitiveImpl", has_category, .number = NATIVE_PRIMITIVE},
-    {"System.RuntimeType", "get_IsEnum", has_category, .number = NATIVE_ENUM},
-    {"System.RuntimeType", "get_IsActualEnum", has_category, .number = NATIVE_ENUM},
-    {"System.RuntimeType", "GetTypeCodeImpl", type_code},
-    {"System.Type", "GetEnumUnderlyingType", underlying_type},
-    {"System.Enum", "GetEnumInfo", enum_names},
-    {"System.Enum", "GetValues", enum_values},
-    {GENERIC ".EqualityComparer`1", "get_Default", default_comparer, "IEquatable`1"},
-    {GENERIC ".Comparer`1", "get_Default", default_comparer, "IComparable`1"},
-    {GENERIC ".ArraySortHelper`*", "get_Default", default_sorter},
 
     /* Delegates. A method has one address, so comparing those is enough. */
     {"System.Delegate", "GetMulticastInvoke", multicast_code},
