@@ -153,10 +153,19 @@ static void flush(struct batch *batch)
     arena_reset(&batch->copies);
 }
 
+char *batch_room(struct batch *batch, size_t size)
+{
+    batch->copied_bytes += size;
+    return arena_take(&batch->copies, size);
+}
+
 int64_t batch_copy_text(struct batch *batch, struct bytes text)
 {
-    batch->copied_bytes += text.size;
-    return text.size ? batch_text(arena_copy(&batch->copies, text.data, text.size)) : BATCH_NULL;
+    if (!text.size)
+        return BATCH_NULL;
+    char *copy = memcpy(batch_room(batch, text.size + 1), text.data, text.size);
+    copy[text.size] = 0;
+    return batch_text(copy);
 }
 
 void batch_add(struct batch *batch, const int64_t *row)

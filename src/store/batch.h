@@ -31,6 +31,8 @@ struct batch {
 /* `target` is "table (column, ...)", with at most 17. A '?' after a column lets BATCH_NULL stand
  * for NULL there, and a '$' says that it holds text. */
 struct batch batch_open(struct store *store, const char *target);
+/* Memory for texts of the next row. */
+char *batch_room(struct batch *batch, size_t size);
 /* Like batch_text, for one that will not last. */
 int64_t batch_copy_text(struct batch *batch, struct bytes text);
 /* One value for each column. */

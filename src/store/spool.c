@@ -8,6 +8,8 @@
 
 #include <errno.h>
 
+enum { FILE_BUFFER_SIZE = 1 << 17 };
+
 /* All that a provider filter can tell events apart by. So a copy of a recording has either none of
  * a type or its first so many, and the copy that has more has all. */
 struct type_key {
@@ -39,6 +41,7 @@ struct event_spool {
     const struct event_stream *stream;
     char *folder;
     FILE *file;
+    char *file_buffer;
     off_t size;
     struct interner texts, types;
     u64_vec counts;                 /* by type */
@@ -64,6 +67,8 @@ static npgo_error *write_pending(struct event_spool *spool)
         int descriptor = file_create_nameless(spool->folder);
         if (descriptor < 0 || !(spool->file = fdopen(descriptor, "w+b")))
             return error_system(errno, "cannot keep events in %s", spool->folder);
+        spool->file_buffer = mem_resize(NULL, 1, FILE_BUFFER_SIZE);
+        setvbuf(spool->file, spool->file_buffer, _IOFBF, FILE_BUFFER_SIZE);
     }
     output_drain(&spool->pending, spool->file);
     if (fflush(spool->file) != 0 || ferror(spool->file))
@@ -145,6 +150,7 @@ void event_spool_free(struct event_spool *spool)
 {
     if (spool->file)
         fclose(spool->file);
+    free(spool->file_buffer);
     free(spool->folder);
     interner_free(&spool->texts);
     interner_free(&spool->types);
@@ -234,12 +240,23 @@ static int64_t *save_types(const struct event_spool *spool, struct store *store,
     return ids;
 }
 
-static bool read_record(struct event_spool *spool, struct record *record)
+/* False if it cannot be read. */
+static bool save_record(struct event_spool *spool, const int64_t *type_ids, struct batch *rows)
 {
+    struct record record;
+    if (!fread_unlocked(&record, sizeof record, 1, spool->file))
+        return false;
     spool->scratch.size = 0;
-    return fread_unlocked(record, sizeof *record, 1, spool->file) &&
-           fread_unlocked(buffer_extend(&spool->scratch, record->texts_size), record->texts_size, 1,
-                          spool->file);
+    char *activity = type_ids[record.type]
+                         ? batch_room(rows, record.texts_size)
+                         : (char *)buffer_extend(&spool->scratch, record.texts_size);
+    if (!fread_unlocked(activity, record.texts_size, 1, spool->file))
+        return false;
+    const char *related = activity + strlen(activity) + 1, *payload = related + strlen(related) + 1;
+    if (type_ids[record.type])
+        BATCH_ADD(rows, type_ids[record.type], record.time, record.process, (int64_t)record.thread,
+                  batch_text(activity), batch_text(related), batch_text(payload));
+    return true;
 }
 
 void event_spool_save(struct event_spool *spool, struct store *store, size_t recording,
@@ -254,18 +271,8 @@ void event_spool_save(struct event_spool *spool, struct store *store, size_t rec
                                           "activity_id$, related_activity_id$, payload$)");
     struct stretch stretch = spool->recordings.items[recording];
     bool is_read = store->failure || fseeko(spool->file, stretch.start, SEEK_SET) == 0;
-    for (struct record record; is_read && stretch.records-- && !store->failure;) {
-        is_read = read_record(spool, &record);
-        if (!is_read || !ids[record.type])
-            continue;
-        const char *activity = (const char *)spool->scratch.data;
-        const char *related = activity + strlen(activity) + 1;
-        const char *payload = related + strlen(related) + 1;
-        BATCH_ADD(&rows, ids[record.type], record.time, record.process, (int64_t)record.thread,
-                  batch_copy_text(&rows, bytes_of(activity)),
-                  batch_copy_text(&rows, bytes_of(related)),
-                  batch_copy_text(&rows, bytes_of(payload)));
-    }
+    while (is_read && stretch.records-- && !store->failure)
+        is_read = save_record(spool, ids, &rows);
     if (!is_read)
         store_fail(store, error_system(errno, "cannot read back events from %s", spool->folder));
 }
