@@ -91,8 +91,9 @@ uint32_t process_stack(struct process *process, const struct event_note *event)
     if (sampling->known_stacks->count < event->stack_number)
         vec_resize(sampling->known_stacks, event->stack_number);
     struct known_stack *known = &sampling->known_stacks->items[event->stack_number - 1];
-    if (!known->stack || known->epoch != sampling->epoch)
-        *known = (struct known_stack){sampling->epoch, intern_stack(process, event)};
+    if (!known->stack || known->epoch != sampling->epoch || known->process != event->head.process)
+        *known = (struct known_stack){event->head.process, sampling->epoch,
+                                      intern_stack(process, event)};
     return known->stack;
 }
 

@@ -12,9 +12,10 @@ enum { MOST_SAMPLED_FRAMES = 100 };
 /* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
 enum { TOPMOST_FRAMES = 6 };
 
-/* What a note's stack number stands for, while its process's epoch lasts. */
+/* What a note's stack number stands for, while the epoch lasts. Only a forged hash gives two
+ * processes one number. */
 struct known_stack {
-    uint32_t epoch, stack;
+    uint32_t process, epoch, stack;
 };
 
 typedef VEC(struct known_stack) known_stack_vec;

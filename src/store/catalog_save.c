@@ -5,6 +5,8 @@
 #include "store/catalog.h"
 #include "store/words.h"
 
+#include <inttypes.h>
+
 struct catalog_entry {
     int64_t id;
     uint64_t fingerprint;
@@ -27,9 +29,21 @@ static void table_close(struct catalog_table *table)
     free(table->entries);
 }
 
+/* The indexes of fingerprints are written all over, so the cache must hold them. Other rows are
+ * appended, and a cache that is used over and over costs less than one that grows. */
+static void size_cache(const struct catalog_writer *writer)
+{
+    enum { LEAST_KIB = 4096, MOST_KIB = 1 << 20, ENTRIES_PER_KIB = 32 };
+    uint64_t entries = (uint64_t)writer->types.last_id + (uint64_t)writer->methods.last_id +
+                       writer->model->methods.count;
+    AUTO_FREE char *sql = str_format("PRAGMA cache_size = -%" PRIu64,
+                                     MIN_OF(LEAST_KIB + entries / ENTRIES_PER_KIB, MOST_KIB));
+    store_run(writer->store, sql, 0);
+}
+
 struct catalog_writer catalog_writer_open(struct store *store, const struct model *model)
 {
-    return (struct catalog_writer){
+    struct catalog_writer writer = {
         store,
         model,
         table_open(store, model->assemblies.entries.count, "assemblies", "assembly_id"),
@@ -43,6 +57,8 @@ struct catalog_writer catalog_writer_open(struct store *store, const struct mode
                    "types (type_id, fingerprint, kind$, assembly_id?, token?, rank?, arguments$)"),
         NEW_ARRAY(uint32_t, model->methods.count),
     };
+    size_cache(&writer);
+    return writer;
 }
 
 /* Takes the fingerprint of the scratch buffer, and gives the entry its id. True if the store lacks

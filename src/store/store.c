@@ -143,8 +143,8 @@ void store_begin_writing(struct store *store, bool is_much)
     /* Large pages are quicker to fill and to write, but every table and index takes at least one.
      * Only a new store heeds this. */
     if (is_much)
-        store_run(store, "PRAGMA page_size = 32768", 0);
-    store_run(store, "PRAGMA cache_size = -4096; BEGIN IMMEDIATE", 0);
+        store_run(store, "PRAGMA page_size = 16384", 0);
+    store_run(store, "BEGIN IMMEDIATE", 0);
     if (is_blank(store)) {
         store_run(store, SCHEMA, 0);
         store_run(store, VIEWS, 0);

@@ -5,8 +5,12 @@
 
 #include <math.h>
 
+/* An array of objects repeats its members' names, which can be of any length. */
+enum { SMALLEST_LIMIT = 1 << 17, MOST_GROWTH = 100, LARGEST_LIMIT = 1 << 28 };
+
 struct json_writer {
     struct buffer *out;
+    size_t limit;                       /* on the size of `out` */
     char closers[FIELD_MOST_DEPTH + 2]; /* 0 for an object whose members join its parent's */
     size_t depth;
 };
@@ -38,6 +42,8 @@ static void write_scalar(struct buffer *out, const struct value *value)
 static void write_value(void *context, const struct value *value)
 {
     struct json_writer *writer = context;
+    if (writer->out->size > writer->limit)
+        return;
     if (value->kind == VALUE_END) {
         const char *closer = &writer->closers[--writer->depth];
         buffer_append(writer->out, closer, *closer != 0);
@@ -60,6 +66,14 @@ static void write_value(void *context, const struct value *value)
 void payload_append_json(struct buffer *out, const struct event *event)
 {
     buffer_u8(out, '{');
-    payload_visit(event, write_value, &(struct json_writer){out});
+    size_t start = out->size;
+    size_t limit =
+        start + MIN_OF(SMALLEST_LIMIT + MOST_GROWTH * event->payload.size, LARGEST_LIMIT);
+    payload_visit(event, write_value, &(struct json_writer){out, limit});
+    if (out->size > limit) {
+        out->size = start;
+        write_name(out, RAW_BYTES_NAME);
+        write_scalar(out, &(struct value){VALUE_BYTES, .as_bytes = event->payload});
+    }
     buffer_u8(out, '}');
 }

@@ -1,6 +1,7 @@
 """create-mibc on the fixture app and on constructed traces. No .NET is needed."""
 
 import os
+import random
 import shutil
 import struct
 import zipfile
@@ -302,3 +303,30 @@ def test_a_single_file_app_is_read(tmp_path: Path, version: int, packed: bool) -
         app.write_bytes(whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :])
         damaged = run("create-mibc", "-t", file, "-o", tmp_path / "x.mibc", status=None)
         assert damaged.returncode == 0 or "Give as --reference: shapes" in damaged.stderr
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_handles_that_are_described_again_mean_what_they_did_at_the_time(
+    tmp_path: Path, seed: int
+) -> None:
+    """The same bytes come back after others, and the file takes the threads in turn."""
+    chance, trace = random.Random(seed), Trace()
+    trace.add(*clr.module(1, "shapes.dll"))
+    trace.add(*clr.bulk_type(10, 1, GEOMETRY_TOKEN))
+    uses = [(chance.randint(1, 3), 0x02000002 + chance.randrange(3)) for _ in range(60)]
+    for thread in (3, 1, 2):
+        for step, (user, token) in enumerate(uses, 1):
+            records = [
+                clr.bulk_type(11, 1, token),
+                clr.method_details(20, 10, PICK_TOKEN, [11]),
+                clr.jitting_started(20, 1, PICK_TOKEN, PICK),
+                clr.method_code(20, 1, PICK_TOKEN, PICK, 0x1000 * step),
+            ]
+            for order, record in enumerate(records if user == thread else []):
+                trace.add(*record, time=10**6 * step + order, thread=thread)
+    run("import", trace.save(tmp_path / "t"), "-o", tmp_path / "a.db")
+    compiled = (
+        "SELECT tid, types.token FROM compilations JOIN methods USING (method_id) "
+        "JOIN types ON types.type_id = json_extract(methods.arguments, '$[0]') ORDER BY position"
+    )
+    assert rows(tmp_path / "a.db", compiled) == uses

@@ -65,6 +65,17 @@ def test_fields_nested_deeply_or_multiplied_out(tmp_path: Path, kind: int, depth
     assert "RawBytes" in capped("sql", trace.save(tmp_path / "t"), "SELECT payload FROM events")
 
 
+def test_a_long_field_name_in_each_element_of_a_long_array(tmp_path: Path) -> None:
+    element = Field("", OBJECT, (Field("n" * 60000, U8),))
+    trace = Trace(version=6)
+    kind = Kind("Test", 1, "Wordy", fields=(Field("all", ARRAY, (element,)),))
+    trace.add(kind, b"\1\0\7")
+    trace.add(kind, b"\xff\xff" + b"\7" * 0xFFFF)
+    query = "SELECT length(payload), payload ->> 'RawBytes' GLOB 'ffff0707*' AS raw FROM events"
+    said = capped("sql", trace.save(tmp_path / "t"), query, "--format", "csv")
+    assert said.split()[1:] == ["60016,", f"{2 * 0x10001 + 15},1"]
+
+
 @pytest.mark.parametrize("fan", [1, 2], ids=["deep", "doubling"])
 def test_a_type_of_too_many_parts(tmp_path: Path, fan: int) -> None:
     trace = Trace()

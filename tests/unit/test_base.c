@@ -62,6 +62,24 @@ START_TEST(an_interner_counts_in_order_of_first_sight)
     ck_assert_str_eq(interner_string(&interner, interner_add_string(&interner, "text")), "text");
 }
 
+START_TEST(a_dense_map_agrees_with_a_plain_one)
+{
+    AUTO(dense_map_free) struct dense_map dense = {0};
+    AUTO(map_free) struct map plain = {0};
+    struct random random = {_i};
+    for (uint64_t step = 1; step <= 3000; step++) {
+        uint64_t key = random_below(&random, 700), value = random_below(&random, 3) ? step : 0;
+        ck_assert_uint_eq(dense_map_get(&dense, key), map_get(&plain, key));
+        dense_map_set(&dense, key, *map_slot(&plain, key) = value);
+        if (step % 1000 == 0) {
+            dense_map_clear(&dense);
+            map_clear(&plain);
+        }
+    }
+    dense_map_set(&dense, UINT64_MAX, 7);
+    ck_assert_uint_eq(dense_map_get(&dense, UINT64_MAX), 7);
+}
+
 static npgo_error *fail_from_seventy(void *context, size_t index, unsigned worker)
 {
     (void)context, (void)worker;
@@ -98,6 +116,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, text_round_trips_through_utf16, 0, 20);
     tcase_add_test(tests, hostile_text_stays_text);
     tcase_add_test(tests, an_interner_counts_in_order_of_first_sight);
+    tcase_add_loop_test(tests, a_dense_map_agrees_with_a_plain_one, 0, 10);
     tcase_add_loop_test(tests, a_pool_reports_the_lowest_failure, 1, 5);
     tcase_add_test(tests, a_zip_round_trips_and_keeps_to_its_limit);
 }
