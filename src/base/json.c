@@ -74,9 +74,9 @@ void json_append_string(struct buffer *out, const char *text)
 {
     size_t size = strlen(text);
     if (!needs_escapes(text, size)) {
-        uint8_t *quoted = buffer_extend(out, size + 2);
-        quoted[0] = quoted[size + 1] = '"';
-        memcpy(quoted + 1, text, size);
+        buffer_u8(out, '"');
+        buffer_append(out, text, size);
+        buffer_u8(out, '"');
         return;
     }
     /* An escape takes up to six bytes, and cJSON asks for some to spare. */
