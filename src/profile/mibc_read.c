@@ -284,26 +284,41 @@ static size_t batches_of(const struct metadata *file, enum table table)
     return (file->row_counts[table] + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE;
 }
 
-static npgo_error *resolve_batch(void *context, size_t batch, unsigned worker)
+static void resolve_batch(const struct reader *reader, size_t batch)
 {
-    (void)worker;
-    const struct reader *reader = context;
     size_t references = batches_of(reader->file, TABLE_MEMBER_REF);
     uint32_t first = batch < references
                          ? token_of(TABLE_MEMBER_REF, batch * ROWS_AT_ONCE + 1)
                          : token_of(TABLE_METHOD_SPEC, (batch - references) * ROWS_AT_ONCE + 1);
     for (uint32_t token = first; token < first + ROWS_AT_ONCE; token++)
         method_of(reader, token);
+}
+
+struct reading {
+    struct reader *reader;
+    uint32_t dictionary;
+    size_t batches;
+};
+
+/* Resolving is most of the work, and the scope remembers its results. So while one thread reads,
+ * the others resolve from the end towards it. */
+static npgo_error *read_or_resolve(void *context, size_t job, unsigned worker)
+{
+    (void)worker;
+    const struct reading *reading = context;
+    if (!job)
+        return read_dictionary(reading->reader, reading->dictionary);
+    resolve_batch(reading->reader, reading->batches - job);
     return NULL;
 }
 
-/* Resolving is most of the work, and the scope remembers its results. */
-static npgo_error *resolve_ahead(struct reader *reader)
+static npgo_error *read_entries(struct reader *reader, uint32_t dictionary)
 {
     size_t batches =
         batches_of(reader->file, TABLE_MEMBER_REF) + batches_of(reader->file, TABLE_METHOD_SPEC);
     unsigned threads = reader->profile->reading_threads;
-    return threads > 1 ? pool_run(threads, batches, resolve_batch, reader) : NULL;
+    struct reading reading = {reader, dictionary, threads > 1 ? batches : 0};
+    return pool_run(threads, 1 + reading.batches, read_or_resolve, &reading);
 }
 
 static uint32_t global_method(const struct metadata *file, const char *name)
@@ -327,7 +342,8 @@ npgo_error *mibc_read(struct bytes file, const char *path, npgo_profile *profile
                          path);
     AUTO_PTR(scope_close) const struct assembly *scope = scope_open(profile->types, metadata);
     AUTO(reader_free) struct reader reader = {profile, metadata, scope, file.size};
-    TRY(resolve_ahead(&reader));
+    vec_reserve(&profile->entries, (size_t)metadata->row_counts[TABLE_MEMBER_REF] +
+                                       metadata->row_counts[TABLE_METHOD_SPEC]);
     TRY(error_within(config ? read_config(&reader, config) : NULL, "%s", path));
-    return error_within(read_dictionary(&reader, dictionary), "%s", path);
+    return error_within(read_entries(&reader, dictionary), "%s", path);
 }
