@@ -145,6 +145,39 @@ def test_explains_itself(tmp_path: Path) -> None:
     assert "\n  is called by " in chain and "\n  is included by --all\n" in chain
 
 
+MOVED_METHODS = """
+Derived.Plain(1);
+#if !MOVED // so that only the profile asks for the instantiation
+Derived.Generic(2L);
+#endif
+class Base
+{
+#if MOVED
+    public static void Plain(int number) => System.Console.Write(number);
+    public static void Generic<T>(T value) => System.Console.Write(value);
+#endif
+}
+class Derived : Base
+{
+#if !MOVED
+    public static void Plain(int number) => System.Console.Write(number);
+    public static void Generic<T>(T value) => System.Console.Write(value);
+#endif
+}
+"""
+
+
+def test_follows_a_profiled_method_into_a_base_class(tmp_path: Path) -> None:
+    source, listing = tmp_path / "moved.cs", tmp_path / "map.txt"
+    source.write_text(MOVED_METHODS)
+    older = workloads.build("moved", sources=[source])
+    newer = workloads.build("moved", sources=[source], options=["-define:MOVED"])
+    profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), older)
+    netpgo.run("aot", newer.parent, "--profile", profile, "-o", tmp_path / "out", "--map", listing)
+    compiled = {line.split("\t")[2] for line in listing.read_text().splitlines()}
+    assert {"Base.Plain(int)", "Base.Generic<long>(long)"} <= compiled
+
+
 def test_survives_damaged_assemblies(tmp_path: Path) -> None:
     """Whatever the bytes say, a method is compiled or declined."""
     app = Path(shutil.copytree(programs.build("Yaml").parent, tmp_path / "app"))
