@@ -6,8 +6,9 @@
 extern "C" {
 #endif
 
-/* Speeds imports up, by telling SQLite not to count its memory; its heap limits then do nothing.
- * Call it before there are other threads, and before SQLite is first used. */
+/* Makes jobs a few percent faster: malloc takes memory in larger steps, and SQLite stops counting
+ * its own, so that its heap limits do nothing. Call it before there are other threads, and before
+ * SQLite is first used. */
 void npgo_tune_process(void);
 
 #ifdef __cplusplus
