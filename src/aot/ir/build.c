@@ -65,6 +65,16 @@ static void receive_parameters(struct ir_function *function)
     }
 }
 
+void ir_reserve(struct ir_function *function, size_t instructions)
+{
+    if (instructions <= function->instructions.capacity)
+        return;
+    vec_free(&function->instructions);
+    vec_free(&function->values);
+    vec_reserve(&function->instructions, 2 * instructions);
+    vec_reserve(&function->values, 2 * instructions);
+}
+
 void ir_begin(struct ir_function *function, const struct ir_signature *signature)
 {
     arena_reset(&function->arena);

@@ -9,6 +9,9 @@
 
 #include "aot/ir/ir.h"
 
+/* Before ir_begin, a guess at its size. Room that stays unused costs nothing, while growing step by
+ * step leaves a trail of copies. */
+void ir_reserve(struct ir_function *function, size_t instructions);
 /* Starts a function and opens its entry block. Small parameters arrive widened. */
 void ir_begin(struct ir_function *function, const struct ir_signature *signature);
 

@@ -314,6 +314,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     struct call_site site = site_of(lowering, open);
     site.hidden = hidden_argument_of(method);
     struct ir_signature signature = lower_signature(lowering, &site);
+    ir_reserve(&lowering->function, frame->body.code.size);
     ir_begin(&lowering->function, &signature);
     lowering->context_kind =
         site.hidden || !(method_traits(method) & HAS_CANON) ? site.hidden : IR_THIS_CONTEXT;

@@ -1,4 +1,4 @@
-/* Rewrites the blocks, in their final order, as one run at the end of the instructions. Afterwards
+/* Rewrites the blocks, in their final order, as one run that ends the instructions. Afterwards
  * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, and no
  * copy needs a barrier. */
 #include "aot/ir/build.h"
@@ -51,12 +51,50 @@ static void prepare_return(struct x64 *x, struct ir_instruction *instruction)
     }
 }
 
+static bool copies_by_words(const struct ir_function *function,
+                            const struct ir_instruction *instruction)
+{
+    return instruction->op == IR_COPY && instruction->layout->words &&
+           may_be_in_heap(function, instruction);
+}
+
+/* Whether preparing it can take more than one instruction. */
+static bool may_grow(const struct ir_function *function, const struct ir_instruction *instruction)
+{
+    bool passes_struct =
+        instruction->op == IR_RETURN && function->signature.result.type == IR_STRUCT;
+    for (uint32_t i = 0; instruction->op == IR_CALL && i < instruction->call->signature.count; i++)
+        passes_struct |= instruction->call->signature.parameters[i].type == IR_STRUCT &&
+                         !ir_slot_of(function, instruction->call->arguments[i]);
+    return passes_struct || copies_by_words(function, instruction);
+}
+
+/* The largest methods are mostly initializers without branches. Writing such a one over itself
+ * spares the fresh memory for a copy. */
+static bool fits_in_place(const struct x64 *x)
+{
+    enum { LARGE = 1000 };
+    const struct ir_function *function = x->function;
+    if (function->instructions.count < LARGE)
+        return false;
+    uint32_t end = 0;
+    VEC_EACH (label, &x->flow.order) {
+        struct ir_block block = function->blocks.items[*label];
+        if (block.first < end)
+            return false;
+        end = block.first + block.count;
+        IR_EACH (instruction, function, *label)
+            if (may_grow(function, instruction))
+                return false;
+    }
+    return true;
+}
+
 static void prepare_instruction(struct x64 *x, struct ir_instruction instruction)
 {
     struct ir_function *function = x->function;
     ir_set_il_offset(function, instruction.il_offset);
-    if (instruction.op == IR_COPY && instruction.layout->words &&
-        may_be_in_heap(function, &instruction)) {
+    if (copies_by_words(function, &instruction)) {
         copy_by_words(function, &instruction);
         return;
     }
@@ -76,6 +114,8 @@ void x64_prepare(struct x64 *x)
     struct ir_function *function = x->function;
     bool has_buffer = convention_begin(&function->signature).result_buffer != NO_REG;
     x->result_buffer = has_buffer ? ir_variable(function, IR_I64) : 0;
+    if (fits_in_place(x))
+        function->instructions.count = 0;
     x->first_instruction = function->instructions.count;
     VEC_EACH (label, &x->flow.order) {
         struct ir_block old = function->blocks.items[*label];
