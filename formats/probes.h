@@ -44,8 +44,8 @@ enum probe_field {
     ALL_PROBE_FIELDS = 15
 };
 
-/* A handle slot's number, when what it held cannot be named. The runtime has a few such. */
-enum { UNKNOWN_HANDLE = 1, LAST_UNKNOWN_HANDLE = 33 };
+/* A handle slot's number, when what it held cannot be named. */
+enum { UNKNOWN_HANDLE = 1 };
 
 static inline enum probe_data probe_data(int32_t kind)
 {

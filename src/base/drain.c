@@ -58,4 +58,5 @@ void drain_close(struct drain *drain)
     buffer_free(&drain->leaving);
     if (drain->failure)
         errno = drain->failure;
+    *drain = (struct drain){0};
 }

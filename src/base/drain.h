@@ -20,7 +20,8 @@ struct drain {
 };
 
 void drain_pass_on(struct drain *drain);
-/* Writes the rest. Like fwrite, it leaves any failure in the stream and in errno. */
+/* Writes the rest, and zeroes the drain. Like fwrite, it leaves any failure in the stream and
+ * errno. */
 void drain_close(struct drain *drain);
 
 static inline void drain_if_full(struct drain *drain)

@@ -44,7 +44,7 @@ static inline void mem_free_at_scope_end(void *pointer)
         taken_;                                                                                    \
     })
 
-enum { GUID_SIZE = 16 };
+enum { GUID_SIZE = 16, CACHE_LINE_SIZE = 64 };
 
 /* Bytes that belong to someone else. */
 struct bytes {

@@ -5,6 +5,7 @@
 enum {
     LAST_CHUNK = 31, /* a bit */
     MOST_JOINED_SIZE = 16 << 20,
+    LAST_UNKNOWN_HANDLE = 33,
     FOUR_BYTES_FOLLOW = 0xC0,
     EIGHT_BYTES_FOLLOW = 0xC1,
 };

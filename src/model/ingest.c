@@ -157,7 +157,8 @@ static void condense(void *context, const struct event *event, struct buffer *ou
     struct cursor payload = event_payload(event);
     ingest->types.items[event->type->index].handling.write(&ingest->taker, event, &payload, out);
     if (!cursor_ok(&payload))
-        event_stream_note_damage(ingest->stream, cursor_error(&payload, event->type->name));
+        event_stream_note_bad_event(ingest->stream, STAGE_CONDENSING,
+                                    cursor_error(&payload, event->type->name));
 }
 
 static npgo_error *take_event(struct process *process, const struct handled_type *type,
@@ -192,7 +193,7 @@ static npgo_error *on_note(void *context, const struct note *note)
     else
         damage = take_counts(process, type, (const struct counts_note *)note);
     if (damage)
-        event_stream_note_bad_event(ingest->stream, damage);
+        event_stream_note_bad_event(ingest->stream, STAGE_DELIVERY, damage);
     return NULL;
 }
 

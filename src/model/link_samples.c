@@ -71,7 +71,7 @@ static enum frame_role find_role(const struct model *model, const struct model_m
 {
     const char *type = model_name(model, method->type_name);
     for (size_t i = 0; i < COUNT_OF(ROLES); i++)
-        if ((!*ROLES[i].type || *type == *ROLES[i].type) && text_starts_with(type, ROLES[i].type) &&
+        if (text_starts_with(type, ROLES[i].type) &&
             strstr(model_name(model, method->name), ROLES[i].method))
             return ROLES[i].role;
     return ROLE_PLAIN;

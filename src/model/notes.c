@@ -194,11 +194,11 @@ static struct method_note *begin_method(const struct event *event, struct cursor
     return note;
 }
 
-/* Takes back the method note that was begun. Returns whether it did. */
-static bool drop_unless(bool is_wanted, struct buffer *out)
+/* Takes back the method note that was begun, unless it is wanted. Returns whether it stays. */
+static bool keep_if(bool is_wanted, struct buffer *out)
 {
     out->size -= is_wanted ? 0 : sizeof(struct method_note);
-    return !is_wanted;
+    return is_wanted;
 }
 
 void note_jitting_started(struct note_taker *taker, const struct event *event,
@@ -208,7 +208,7 @@ void note_jitting_started(struct note_taker *taker, const struct event *event,
     note->module = cursor_u64(payload);
     note->token = cursor_u32(payload);
     note->size = cursor_u32(payload);
-    if (drop_unless(cursor_ok(payload), out))
+    if (!keep_if(cursor_ok(payload), out))
         return;
     read_usual_names(taker, event, payload, note);
     note->clr_instance = read_clr_instance(payload);
@@ -221,7 +221,7 @@ void note_entry_point(struct note_taker *taker, const struct event *event, struc
     read_usual_names(taker, event, payload, note);
     note->address = cursor_u64(payload);
     note->clr_instance = read_clr_instance(payload);
-    drop_unless(cursor_ok(payload), out);
+    keep_if(cursor_ok(payload), out);
 }
 
 /* A load, an unload, or a line of rundown; with names if it is the verbose form. */
@@ -235,7 +235,7 @@ void note_method_code(struct note_taker *taker, const struct event *event, struc
     note->size = cursor_u32(payload);
     note->token = cursor_u32(payload);
     note->flags = (uint16_t)cursor_u32(payload); /* the rest tell hot from cold code */
-    if (drop_unless(cursor_ok(payload) && !(note->flags & CODE_IS_HELPER), out))
+    if (!keep_if(cursor_ok(payload) && !(note->flags & CODE_IS_HELPER), out))
         return;
     if (kind == EVENT_MethodLoadVerbose || kind == EVENT_MethodUnloadVerbose ||
         kind == EVENT_MethodDCStartVerbose || kind == EVENT_MethodDCEndVerbose)

@@ -47,14 +47,19 @@ static const char *skip_plain(const char *at, const char *end)
     return at;
 }
 
-/* The first `mark` outside any brackets, or the bracket that closes the span, or its end. */
+static int brackets_opened_by(char each)
+{
+    return (each == '[' || each == '<' || each == '(') -
+           (each == ']' || each == '>' || each == ')');
+}
+
+/* The first `mark` outside any brackets, or the bracket that closes the span, or its end. The mark
+ * is one that skip_plain stops at, or 0 for none. */
 static const char *find_outside(struct span span, char mark)
 {
     for (int depth = 0; (span.at = skip_plain(span.at, span.end)) < span.end; span.at++) {
-        char each = *span.at;
-        depth += (each == '[' || each == '<' || each == '(') -
-                 (each == ']' || each == '>' || each == ')');
-        if (depth < 0 || (!depth && each == mark))
+        depth += brackets_opened_by(*span.at);
+        if (depth < 0 || (!depth && *span.at == mark))
             break;
     }
     return span.at;
@@ -199,11 +204,12 @@ static struct span split_type(struct span *type, struct span *arguments)
     return name;
 }
 
-/* A namespace is plain, and what follows may have dots of its own. */
 static struct span without_namespace(struct span name)
 {
-    const char *dot = memrchr(name.at, '.', (size_t)(skip_plain(name.at, name.end) - name.at));
-    return (struct span){dot ? dot + 1 : name.at, name.end};
+    const char *at = find_outside(name, '+');
+    for (int depth = 0; at > name.at && (depth || at[-1] != '.'); at--)
+        depth += brackets_opened_by(at[-1]);
+    return (struct span){at, name.end};
 }
 
 static void skip_prefixes(struct span *type)

@@ -214,7 +214,7 @@ static void prune_handles(struct probe *probe)
         if (probe_value_is_named(*value) &&
             (probe_data(probe->kind) == PROBE_DATA_TYPE ? type_missing_part(value->type) != NULL
                                                         : judge(value->method).reason != FRESH))
-            *value = (union probe_value){UNKNOWN_HANDLE};
+            *value = probe_value_unnamed(UNKNOWN_HANDLE);
     }
 }
 

@@ -171,15 +171,14 @@ static void read_calls(struct reader *reader, struct stream *stream, struct prof
 
 static union probe_value read_value(struct reader *reader, struct stream *stream, int32_t kind)
 {
-    if (stream->next.kind != TOKEN || !probe_has_handles(kind)) {
-        union probe_value value = {take(stream, INTEGER)};
-        bool is_odd_handle = probe_has_handles(kind) && probe_value_is_named(value);
-        return is_odd_handle ? (union probe_value){UNKNOWN_HANDLE} : value;
-    }
+    if (!probe_has_handles(kind))
+        return (union probe_value){take(stream, INTEGER)};
+    if (stream->next.kind != TOKEN)
+        return probe_value_unnamed((int32_t)take(stream, INTEGER));
     if (probe_data(kind) == PROBE_DATA_METHOD)
         return (union probe_value){.method = take_method(reader, stream)};
     const struct type *type = resolve_type(reader->scope, (uint32_t)take(stream, TOKEN), NULL);
-    return type ? (union probe_value){.type = type} : (union probe_value){UNKNOWN_HANDLE};
+    return type ? (union probe_value){.type = type} : probe_value_unnamed(UNKNOWN_HANDLE);
 }
 
 static void read_probes(struct reader *reader, struct stream *stream, struct profile_entry *entry)

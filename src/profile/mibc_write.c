@@ -155,13 +155,14 @@ static void write_probe(struct writer *writer, const struct probe *probe)
                               probe->other};
     enum probe_data data = probe_data(probe->kind);
     uint32_t count = data == PROBE_DATA_NONE ? 0 : probe->count;
+    bool has_handles = probe_has_handles(probe->kind);
     uint8_t *at = make_room(&writer->code, COUNT_OF(fields) + count);
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         at = put_integer(at, fields[i]);
     for (uint32_t i = 0, token = 0; i < count; i++) {
         union probe_value value = probe->values[i];
-        if (!probe_has_handles(probe->kind) || !probe_value_is_named(value)) {
-            at = put_integer(at, value.number);
+        if (!has_handles || !probe_value_is_named(value)) {
+            at = put_integer(at, has_handles ? probe_value_unnamed_number(value) : value.number);
             continue;
         }
         if (!i || value.number != probe->values[i - 1].number)

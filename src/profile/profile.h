@@ -21,8 +21,8 @@ struct profile_call {
     int64_t weight;
 };
 
-/* One value of instrumentation data. A handle slot that holds neither a type nor a method is empty
- * if `number` is 0, and otherwise stands for something that could not be named. */
+/* One value of instrumentation data. A handle slot is 0 if it is empty, and odd if it stands for
+ * something that could not be named. */
 union probe_value {
     int64_t number;
     const struct type *type;
@@ -32,7 +32,19 @@ union probe_value {
 /* For a handle slot: whether it holds a type or method. */
 static inline bool probe_value_is_named(union probe_value value)
 {
-    return (uint64_t)value.number > LAST_UNKNOWN_HANDLE;
+    return value.number && !(value.number & 1);
+}
+
+/* A handle slot that a file gives as a number, which tells one unnamed thing from another. */
+static inline union probe_value probe_value_unnamed(int32_t number)
+{
+    return (union probe_value){number ? 2 * (int64_t)number + 1 : 0};
+}
+
+/* The reverse. */
+static inline int64_t probe_value_unnamed_number(union probe_value value)
+{
+    return value.number >> 1;
 }
 
 /* One element of the JIT's instrumentation schema; see formats/probes.h. */
@@ -100,13 +112,13 @@ struct profile_entry *profile_find(const npgo_profile *profile, const struct met
 static inline void profile_prefetch_after(const npgo_profile *profile,
                                           const struct profile_entry *entry)
 {
-    enum { ENTRIES_AHEAD = 8, LINE_SIZE = 64, LINES_OF_PROBES = 6 };
+    enum { ENTRIES_AHEAD = 8, LINES_OF_PROBES = 6 };
     if (profile->entries.items + profile->entries.count - entry <= ENTRIES_AHEAD)
         return;
     entry += ENTRIES_AHEAD;
     __builtin_prefetch(entry->method);
     for (uintptr_t line = 0; entry->probe_count && line < LINES_OF_PROBES; line++)
-        __builtin_prefetch((const void *)((uintptr_t)entry->probes + line * LINE_SIZE));
+        __builtin_prefetch((const void *)((uintptr_t)entry->probes + line * CACHE_LINE_SIZE));
 }
 
 /* Empties the profile and returns how many entries it had. Those stay in `entries.items` until they

@@ -1,7 +1,7 @@
 #include "store/spool.h"
 
+#include "base/drain.h"
 #include "base/file.h"
-#include "base/output.h"
 #include "store/batch.h"
 #include "trace/payload.h"
 #include "trace/payload_json.h"
@@ -26,12 +26,6 @@ struct record {
     uint64_t texts_size;
 };
 
-struct spelled_event {
-    struct note head;
-    uint64_t thread;
-    uint8_t texts[];
-};
-
 struct stretch {
     off_t start;
     uint64_t records;
@@ -47,7 +41,8 @@ struct event_spool {
     u64_vec counts;                 /* by type */
     u32_vec type_of;                /* by the stream's index */
     VEC(struct stretch) recordings; /* each one's records lie together */
-    struct buffer pending, scratch;
+    struct drain drain;
+    struct buffer scratch;
 };
 
 static uint32_t add_type(struct event_spool *spool, uint32_t recording,
@@ -61,34 +56,44 @@ static uint32_t add_type(struct event_spool *spool, uint32_t recording,
     return number;
 }
 
-static npgo_error *write_pending(struct event_spool *spool)
+static npgo_error *open_file(struct event_spool *spool)
 {
-    if (!spool->file) {
-        int descriptor = file_create_nameless(spool->folder);
-        if (descriptor < 0 || !(spool->file = fdopen(descriptor, "w+b")))
-            return error_system(errno, "cannot keep events in %s", spool->folder);
-        spool->file_buffer = mem_resize(NULL, 1, FILE_BUFFER_SIZE);
-        setvbuf(spool->file, spool->file_buffer, _IOFBF, FILE_BUFFER_SIZE);
-    }
-    output_drain(&spool->pending, spool->file);
-    if (fflush(spool->file) != 0 || ferror(spool->file))
+    int descriptor = file_create_nameless(spool->folder);
+    if (descriptor < 0 || !(spool->file = fdopen(descriptor, "w+b")))
+        return error_system(errno, "cannot keep events in %s", spool->folder);
+    spool->file_buffer = mem_resize(NULL, 1, FILE_BUFFER_SIZE);
+    setvbuf(spool->file, spool->file_buffer, _IOFBF, FILE_BUFFER_SIZE);
+    spool->drain.stream = spool->file;
+    return NULL;
+}
+
+static npgo_error *finish_writing(struct event_spool *spool)
+{
+    if (!spool->drain.stream)
+        return NULL;
+    drain_close(&spool->drain);
+    if (ferror(spool->file) || fflush(spool->file) != 0)
         return error_system(errno, "cannot keep events in %s", spool->folder);
     return NULL;
 }
 
-static npgo_error *add_record(struct event_spool *spool, uint32_t recording, struct record record,
-                              struct bytes texts)
+/* The texts are in the scratch buffer. */
+static npgo_error *add_record(struct event_spool *spool, uint32_t recording, struct record record)
 {
-    const size_t most_pending = 1 << 18;
+    struct bytes texts = buffer_bytes(&spool->scratch);
+    spool->scratch.size = 0;
+    if (!spool->file)
+        TRY(open_file(spool));
     while (spool->recordings.count <= recording)
         vec_push(&spool->recordings, (struct stretch){spool->size});
     spool->recordings.items[recording].records++;
     spool->counts.items[record.type]++;
     record.texts_size = texts.size;
-    buffer_append(&spool->pending, &record, sizeof record);
-    buffer_append(&spool->pending, texts.data, texts.size);
+    buffer_append(&spool->drain.out, &record, sizeof record);
+    buffer_append(&spool->drain.out, texts.data, texts.size);
     spool->size += (off_t)(sizeof record + texts.size);
-    return spool->pending.size < most_pending ? NULL : write_pending(spool);
+    drain_if_full(&spool->drain);
+    return NULL;
 }
 
 static bool is_the_runtimes(const char *provider)
@@ -119,35 +124,30 @@ static void add_activity(struct buffer *texts, const uint8_t id[GUID_SIZE])
     buffer_u8(texts, 0);
 }
 
-static void condense(void *context, const struct event *event, struct buffer *out)
-{
-    (void)context;
-    BUFFER_NEW(out, struct spelled_event)->thread = event->thread;
-    add_activity(out, event->activity.id);
-    add_activity(out, event->activity.related_id);
-    payload_append_json(out, event);
-    buffer_u8(out, 0);
-}
-
-static npgo_error *on_note(void *context, const struct note *note)
+/* Not as a note: the JSON can be many times the payload's size, too much to hold for sorting. */
+static npgo_error *on_event(void *context, const struct event *event)
 {
     struct event_spool *spool = context;
-    const struct spelled_event *event = (const struct spelled_event *)note;
-    struct record record = {note->time, event->thread, spool->type_of.items[note->type_index],
-                            note->process};
-    return add_record(spool, 0, record, note_tail(note, event->texts));
+    add_activity(&spool->scratch, event->activity.id);
+    add_activity(&spool->scratch, event->activity.related_id);
+    payload_append_json(&spool->scratch, event);
+    buffer_u8(&spool->scratch, 0);
+    return add_record(spool, 0,
+                      (struct record){event->time, event->thread,
+                                      spool->type_of.items[event->type->index], event->process});
 }
 
 struct event_spool *event_spool_new(struct event_stream *stream, const char *folder)
 {
     struct event_spool *spool = NEW(struct event_spool);
     *spool = (struct event_spool){stream, str_copy(folder)};
-    event_stream_add_sink(stream, (struct event_sink){spool, wants, .condense = condense, on_note});
+    event_stream_add_sink(stream, (struct event_sink){spool, wants, on_event});
     return spool;
 }
 
 void event_spool_free(struct event_spool *spool)
 {
+    npgo_error_free(finish_writing(spool));
     if (spool->file)
         fclose(spool->file);
     free(spool->file_buffer);
@@ -157,7 +157,6 @@ void event_spool_free(struct event_spool *spool)
     vec_free(&spool->counts);
     vec_free(&spool->type_of);
     vec_free(&spool->recordings);
-    buffer_free(&spool->pending);
     buffer_free(&spool->scratch);
     free(spool);
 }
@@ -183,12 +182,11 @@ npgo_error *event_spool_load(struct event_spool *spool, struct store *store)
         struct record record = {column_integer(&row), .type = add_type(spool, recording, &type)};
         record.thread = (uint64_t)column_integer(&row);
         record.process = (uint32_t)column_integer(&row);
-        spool->scratch.size = 0;
         for (int i = 0; i < TEXT_COUNT; i++) {
             buffer_text(&spool->scratch, column_text(&row));
             buffer_u8(&spool->scratch, 0);
         }
-        TRY(add_record(spool, recording, record, buffer_bytes(&spool->scratch)));
+        TRY(add_record(spool, recording, record));
     }
     return store_status(store);
 }
@@ -264,7 +262,7 @@ void event_spool_save(struct event_spool *spool, struct store *store, size_t rec
 {
     if (recording >= spool->recordings.count)
         return;
-    store_fail(store, spool->pending.size ? write_pending(spool) : NULL);
+    store_fail(store, finish_writing(spool));
     AUTO_FREE int64_t *ids = save_types(spool, store, recording, trace_id);
     AUTO(batch_close)
     struct batch rows = batch_open(store, "event_rows (event_type_id, time_ns, pid, tid, "

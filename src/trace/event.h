@@ -71,8 +71,6 @@ struct payload_field {
 
 enum event_level { LEVEL_ALWAYS = 0, LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
-enum { CACHE_LINE_SIZE = 64 };
-
 struct event_type {
     const char *provider, *name; /* the name is "" if neither the trace nor we know one */
     uint32_t id, version, level, opcode;

@@ -28,7 +28,8 @@ void event_stream_free(struct event_stream *stream)
 {
     if (stream->relay)
         relay_free(TAKE(stream->relay));
-    npgo_error_free(TAKE(stream->bad_event));
+    for (size_t stage = 0; stage < COUNT_OF(stream->bad_events); stage++)
+        npgo_error_free(TAKE(stream->bad_events[stage]));
     buffer_free(&stream->unordered_notes);
     vec_free(&stream->types);
     arena_free(&stream->arena);
@@ -140,7 +141,8 @@ npgo_error *event_stream_settle(struct event_stream *stream, int64_t time)
         return NULL;
     }
     npgo_error *failure = stream->relay ? relay_finish(stream->relay) : NULL;
-    event_stream_note_damage(stream, TAKE(stream->bad_event));
+    for (size_t stage = 0; stage < COUNT_OF(stream->bad_events); stage++)
+        event_stream_note_damage(stream, TAKE(stream->bad_events[stage]));
     return failure;
 }
 
@@ -152,12 +154,13 @@ npgo_error *event_stream_end_region(struct event_stream *stream, struct arena *s
     return NULL;
 }
 
-void event_stream_note_bad_event(struct event_stream *stream, npgo_error *damage)
+void event_stream_note_bad_event(struct event_stream *stream, enum sink_stage stage,
+                                 npgo_error *damage)
 {
-    if (stream->bad_event)
+    if (stream->bad_events[stage])
         npgo_error_free(damage);
     else
-        stream->bad_event = damage;
+        stream->bad_events[stage] = damage;
 }
 
 void event_stream_note_damage(struct event_stream *stream, npgo_error *damage)

@@ -29,6 +29,9 @@ struct event_sink {
 
 enum { MOST_SINKS = 4 };
 
+/* Each may be on a thread of its own. */
+enum sink_stage { STAGE_CONDENSING, STAGE_DELIVERY };
+
 struct event_stream {
     const provider_list *filter; /* NULL keeps everything */
     bool unordered;              /* deliver events as they arrive, with no delay */
@@ -49,14 +52,15 @@ struct event_stream {
     size_t frames_wanted;
     struct relay *relay;
     struct buffer unordered_notes;
-    npgo_error *bad_event;
+    npgo_error *bad_events[2]; /* by enum sink_stage */
     struct arena arena; /* holds the types; a source builds their names and fields here too */
 };
 
 void event_stream_add_sink(struct event_stream *stream, struct event_sink sink);
 uint64_t event_stream_count(const struct event_stream *stream);
-/* For a sink's on_event or on_note: like event_stream_note_damage. */
-void event_stream_note_bad_event(struct event_stream *stream, npgo_error *damage);
+/* For sinks: like event_stream_note_damage, but any damage to the file itself ranks higher. */
+void event_stream_note_bad_event(struct event_stream *stream, enum sink_stage stage,
+                                 npgo_error *damage);
 void event_stream_wait(struct event_stream *stream);
 void event_stream_free(struct event_stream *stream);
 

@@ -6,7 +6,7 @@
 
 #include <uv.h>
 
-enum { CACHE_LINE = 64, INTERN_LANES = 16, FEW_VARIABLES = 8 };
+enum { INTERN_LANES = 16, FEW_VARIABLES = 8 };
 
 /* Stores an answer that every thread would find alike. */
 #define REMEMBER(place, answer) atomic_store_explicit(&(place), answer, memory_order_release)
@@ -29,9 +29,9 @@ struct intern_table {
     uint16_t key_offset, id_offset;
 
     /* What additions change lies apart from what every reader needs. */
-    char gap[CACHE_LINE];
+    char gap[CACHE_LINE_SIZE];
     _Atomic uint32_t reserved; /* ids that lanes have taken; the slots have room for them all */
-    char end_gap[CACHE_LINE];
+    char end_gap[CACHE_LINE_SIZE];
 };
 
 struct id_range {
@@ -44,7 +44,7 @@ struct intern_lane {
     uv_mutex_t lock;
     struct arena arena;
     struct id_range ids[INTERN_KINDS];
-    char gap[CACHE_LINE];
+    char gap[CACHE_LINE_SIZE];
 };
 
 enum { NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };

@@ -17,7 +17,7 @@ from support import clr
 from support.converting import ONLY_THE_APP, TRACE
 from support.events import rows
 from support.netpgo import FIXTURES, PROGRAM, Word, run, run_json
-from support.nettrace import Trace
+from support.nettrace import Kind, Trace
 from support.sampled import SAMPLE
 
 WRITERS: dict[str, list[Word]] = {
@@ -91,6 +91,19 @@ def test_while_a_trace_is_imported(store: Path, kills: bool) -> None:
     run("import", TRACE, "-o", store)
     assert rows(store, "PRAGMA integrity_check") == [("ok",)]
     assert rows(store, "SELECT count(*) FROM traces") == [(2,)] and len(listing(store.parent)) == 1
+
+
+def test_a_full_disk_under_a_flood_of_events(store: Path) -> None:
+    trace = Trace(start_second=1)
+    for _ in range(3000):
+        trace.add(Kind("App", 1), bytes(500))
+    flood, before = trace.save(store.with_name("flood")), listing(store.parent)
+    for room in (200_000, 2 << 20):
+        result = run("import", flood, "-o", store, status=1, preexec_fn=disk_of(room, kills=False))
+        assert "cannot keep events" in result.stderr and "File too large" in result.stderr
+        assert listing(store.parent) == before
+    run("import", flood, "-o", store)
+    assert rows(store, "SELECT count(*), min(length(payload)) FROM events") == [(3000, 1015)]
 
 
 def test_a_first_import_that_fails_leaves_a_blank_store(tmp_path: Path) -> None:

@@ -14,7 +14,7 @@ from support import clr
 from support.converting import ONLY_THE_APP, TRACE, convert
 from support.events import event_counts, rows
 from support.netpgo import PROGRAM, run, run_json
-from support.nettrace import RUNTIME, Trace
+from support.nettrace import I32, RUNTIME, Field, Kind, Trace
 
 AREA = ("Shapes.Geometry", "Area", "int32  (int32)")
 # The JIT's events, with its counts; and the look-ups of precompiled code.
@@ -169,3 +169,24 @@ def test_the_name_of_a_store_is_only_a_name(tmp_path: Path) -> None:
     for name in (":memory:", "file:a.db?mode=memory"):
         run("import", TRACE, "-o", name, cwd=tmp_path)
         assert run_json("info", name, cwd=tmp_path)["events"] > 0
+
+
+def test_wordy_events_do_not_upset_the_order_of_others(tmp_path: Path) -> None:
+    """As JSON they pass the limit on what is held for sorting, though the trace is far below it."""
+    trace, method = Trace(), (7, 1, 0x06000001, ("App", "Main", "void  ()"))
+    wordy = Kind("App", 1, "State", fields=tuple(Field(f"{n}" * 900, I32) for n in range(10)))
+    trace.add(*clr.module(1, "App.dll"), time=1)
+    trace.add(*clr.method_code(*method, 0x1000, when="unload"), time=9000)
+    for _ in range(8000):
+        trace.add(wordy, bytes(40))
+    trace.add(*clr.method_code(*method, 0x1000), time=5000, thread=2)
+    run("import", trace.save(tmp_path / "t"), "-o", tmp_path / "a.db")
+    assert rows(tmp_path / "a.db", "SELECT time_ns, unload_ns FROM compilations") == [(5000, 9000)]
+
+
+def test_a_malformed_event_does_not_hide_a_cut(tmp_path: Path) -> None:
+    trace = Trace()
+    kind, payload = clr.bulk_type(1, 2, 0x02000001)
+    trace.add(kind, payload[:10])
+    (tmp_path / "t").write_bytes(bytes(trace)[:-1])
+    assert "cut short" in run("import", tmp_path / "t", "-o", tmp_path / "a.db").stderr

@@ -114,7 +114,8 @@ static struct probe random_probe(struct world *world, struct arena *arena)
             probe.values[i].number =
                 random_count(world, probe_data(probe.kind) == PROBE_DATA_INT ? 31 : 63);
         else if (!pick(world, 3))
-            probe.values[i].number = pick(world, 2);
+            probe.values[i] =
+                probe_value_unnamed(pick(world, 2) ? (int32_t)pick(world, 1 << 24) : 0);
         else if (probe.kind == PROBE_TYPE_HISTOGRAM)
             probe.values[i].type = random_type(world, 1);
         else

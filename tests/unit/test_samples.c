@@ -32,6 +32,8 @@ static const struct {
     {"T", "M", "fnptr void(int32)  (fnptr void(int32,bool),float64[0...,0...])",
      "T.M(delegate*, double[0...,0...])"},
     {"T", "M", "void  (required_modifier N.InAttribute value class N.S&)", "T.M(S&)"},
+    {"T", "M", "void  (class <StartupCode$App>.$Program+clo@12,class My Lib.Shapes.Circle)",
+     "T.M($Program.clo@12, Circle)"},
     {"", "std::sort<int>(int*)", "", "std::sort<int>(int*)"},
 };
 

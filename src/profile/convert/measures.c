@@ -64,7 +64,7 @@ static union probe_value value_from(struct measurer *measurer, int32_t kind, int
         named.type = resolver_type(measurer->resolver, (uint32_t)value).type;
     else if (value != UNNAMED_SLOT)
         named.method = resolver_method(measurer->resolver, (uint32_t)value).method;
-    return named.type ? named : (union probe_value){UNKNOWN_HANDLE};
+    return named.type ? named : probe_value_unnamed(UNKNOWN_HANDLE);
 }
 
 static struct probe probe_from(struct measurer *measurer, const struct counts *counts,
