@@ -16,6 +16,7 @@ def readers(trace: Path, scratch: Path, *, has_samples: bool) -> dict[str, list[
         "cat": ["cat", trace],
         "TraceEvent's Process()": [*reference.trace_event_command("count", trace)],
         "import": [PROGRAM, "import", trace, "-o", scratch / "app.db"],
+        "TraceEvent's TraceLog": [*reference.trace_event_command("tracelog", trace)],
     }
     if has_samples:
         commands["report topN"] = [PROGRAM, "report", trace, "topN"]
@@ -29,7 +30,7 @@ def readers(trace: Path, scratch: Path, *, has_samples: bool) -> dict[str, list[
 def measure_fleet(count: int, scratch: Path) -> None:
     store, files = scratch / "fleet.db", long_traces.fleet(count, scratch)
     importing: dict[str, list[Word]] = {"import": [PROGRAM, "import", *files, "-o", store]}
-    compare(f"{count} traces", importing, 1, lambda: store.unlink(missing_ok=True))
+    compare(f"{count} traces", importing, 3, lambda: store.unlink(missing_ok=True))
     query = "SELECT method_id FROM startup_methods GROUP BY 1 HAVING count(*) > 90"
     converting: list[Word] = [PROGRAM, "create-mibc", "-t", store, *ONLY_THE_APP, "-o", "-"]
     compare(
@@ -50,6 +51,6 @@ def main() -> None:
         for trace in (*floods, long_traces.sampled(6), long_traces.sampled(60)):
             commands = readers(trace, scratch, has_samples=trace not in floods)
             title = f"{trace.stem}, {trace.stat().st_size / 1e6:.0f} MB"
-            compare(title, commands, 1, lambda: (scratch / "app.db").unlink(missing_ok=True))
+            compare(title, commands, 3, lambda: (scratch / "app.db").unlink(missing_ok=True))
         for count in (100, 1000):
             measure_fleet(count, scratch)

@@ -14,7 +14,8 @@ struct selector {
     struct {
         const struct type *type;
         const struct method *method;
-    } latest; /* implementation */
+        struct atom *atom; /* if it depends on that method alone */
+    } latest;              /* implementation */
 };
 
 typedef VEC(struct described *) described_vec;
@@ -121,6 +122,8 @@ static const struct method *implementation_in(const struct type *type, struct se
         type_base(type) != selector->latest.type ||
         !method_is_inherited(type, selector->method, method))
         method = method_implementation(type, selector->method);
+    if (method != selector->latest.method)
+        selector->latest.atom = NULL;
     selector->latest.type = type;
     return selector->latest.method = method;
 }
@@ -134,12 +137,14 @@ static struct atom *override_atom(struct program *program, const struct type *ty
         selector->method == multicast_selector(program))
         return multicast_atom(worker, type);
     const struct method *method = implementation_in(type, selector);
+    if (selector->latest.atom)
+        return selector->latest.atom;
     if (!method || (method_row(method).flags & METHOD_ATTR_ABSTRACT))
         return raise_atom(worker, NATIVE_NULL_REFERENCE);
     if (type_is_core(method->owner, "System", "ValueType") && strcmp(method->name, "ToString") != 0)
         return fieldwise_atom(worker, type, method);
-    return type_is_value(method->owner) ? unboxing_atom(worker, method)
-                                        : method_atom(worker, method);
+    return selector->latest.atom = type_is_value(method->owner) ? unboxing_atom(worker, method)
+                                                                : method_atom(worker, method);
 }
 
 static void match(struct program *program, struct described *described, struct selector *selector)
