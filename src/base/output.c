@@ -9,7 +9,7 @@
 
 npgo_error *output_spares(const char *path, const char *input)
 {
-    if (strcmp(path, "-") != 0 && file_is_regular(path) && file_same(path, input))
+    if (strcmp(path, "-") != 0 && file_same(path, input) && file_is_regular(path))
         return error_usage("%s: the output is also an input. Name another output", path);
     return NULL;
 }

@@ -8,6 +8,8 @@ from bench.measure import compare
 from support import reference
 from support.netpgo import PROGRAM
 
+ROUNDS = 11
+
 
 def measure(trace: Path, scratch: Path) -> None:
     size = f"{trace.stem}, {trace.stat().st_size / 1e6:.1f} MB"
@@ -20,14 +22,17 @@ def measure(trace: Path, scratch: Path) -> None:
             "cat": ["cat", trace],
             "TraceEvent's Process()": reference.trace_event_command("count", trace),
         },
+        ROUNDS,
     )
     compare(
         f"create-mibc: {size}",
         {"netpgo create-mibc": [PROGRAM, "create-mibc", "-t", trace, "-o", profile], **trace_log},
+        ROUNDS,
     )
     compare(
         f"import: {size}",
-        {**{"netpgo import": [PROGRAM, "import", trace, "-o", store]}, **trace_log},
+        {"netpgo import": [PROGRAM, "import", trace, "-o", store], **trace_log},
+        ROUNDS,
         prepare=lambda: store.unlink(missing_ok=True),
     )
 

@@ -16,7 +16,7 @@ VIEWS = """hot_methods call_edges startup_methods jit_by_assembly tier_changes p
 def beside_dotnet_trace(title: str, *words: Word, output: Path | None = None) -> None:
     """Neither tool is made to replace the other's `output`."""
     commands = {"netpgo": [PROGRAM, *words], "dotnet-trace": [*peers.dotnet_trace(), *words]}
-    compare(title, commands, 3, lambda: output.unlink(missing_ok=True) if output else None)
+    compare(title, commands, 9, lambda: output.unlink(missing_ok=True) if output else None)
 
 
 def measure(original: Path, scratch: Path) -> None:
@@ -33,7 +33,7 @@ def measure(original: Path, scratch: Path) -> None:
     }
     for format in ("pprof", "folded", "ctf"):
         others[f"convert to {format}"] = [PROGRAM, "convert", trace, "--format", format]
-    compare(f"without a peer: {size}", others, rounds=3)
+    compare(f"without a peer: {size}", others)
 
 
 def main() -> None:
