@@ -64,3 +64,24 @@ npgo_error *pool_run(unsigned workers, size_t count, pool_job *job, void *contex
         uv_thread_join(&crew[i].thread);
     return take_first_error(crew, started);
 }
+
+struct batches {
+    pool_batch *run;
+    void *context;
+    size_t count, size;
+};
+
+static npgo_error *run_batch(void *context, size_t index, unsigned worker)
+{
+    const struct batches *batches = context;
+    size_t first = index * batches->size;
+    batches->run(batches->context, first, MIN_OF(first + batches->size, batches->count), worker);
+    return NULL;
+}
+
+void pool_run_batches(unsigned workers, size_t count, size_t batch_size, pool_batch *batch,
+                      void *context)
+{
+    npgo_error_free(pool_run(workers, (count + batch_size - 1) / batch_size, run_batch,
+                             &(struct batches){batch, context, count, batch_size}));
+}

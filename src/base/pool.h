@@ -11,3 +11,8 @@ unsigned pool_core_count(void);
 
 /* Stops early after a failure, and returns the error of the lowest index that failed. */
 MUST_USE npgo_error *pool_run(unsigned workers, size_t count, pool_job *job, void *context);
+
+/* For many small jobs that cannot fail: each call takes those from `first` up to `end`. */
+typedef void pool_batch(void *context, size_t first, size_t end, unsigned worker);
+void pool_run_batches(unsigned workers, size_t count, size_t batch_size, pool_batch *batch,
+                      void *context);

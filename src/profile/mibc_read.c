@@ -300,7 +300,8 @@ struct reading {
 };
 
 /* Resolving is most of the work, and the scope remembers its results. So while one thread reads,
- * the others resolve from the end towards it. */
+ * the others resolve from the end towards it. Even one thread resolves every row, so that what the
+ * signatures claim of missing types does not depend on the thread count. */
 static npgo_error *read_or_resolve(void *context, size_t job, unsigned worker)
 {
     (void)worker;
@@ -316,7 +317,7 @@ static npgo_error *read_entries(struct reader *reader, uint32_t dictionary)
     size_t batches =
         batches_of(reader->file, TABLE_MEMBER_REF) + batches_of(reader->file, TABLE_METHOD_SPEC);
     unsigned threads = reader->profile->reading_threads;
-    struct reading reading = {reader, dictionary, threads > 1 ? batches : 0};
+    struct reading reading = {reader, dictionary, threads ? batches : 0};
     return pool_run(threads, 1 + reading.batches, read_or_resolve, &reading);
 }
 

@@ -76,7 +76,7 @@ struct npgo_profile {
     bool owns_types;
     bool has_assemblies; /* so that what does not resolve is stale, not just unchecked */
     bool was_zipped, was_aotprofile; /* in the file that it was read from */
-    /* For reading a .mibc: the threads to use, if more than one, and whether to take each method
+    /* For reading a .mibc: the threads to use, or 0, and whether to take each method
      * as it is named, without looking whether its owner only inherits it. */
     unsigned reading_threads;
     bool reads_as_named;

@@ -240,19 +240,20 @@ static void index_name(struct indexer *indexer, uint32_t token, uint32_t enclosi
         *slot = entry;
 }
 
-/* The table of nested types is sorted by them, so one walk serves all. */
+/* One pass over the nested types costs less than a search for each type. */
 static void index_definitions(struct indexer *indexer)
 {
     const struct metadata *file = indexer->file;
-    struct token_range types = metadata_all(file, TABLE_TYPE_DEF),
-                       nested = metadata_all(file, TABLE_NESTED_CLASS);
-    for (uint32_t token = types.first; token < types.end; token++) {
-        while (nested.first < nested.end &&
-               metadata_nested_class(file, nested.first).nested < token)
-            nested.first++;
-        struct nested_class_row row = metadata_nested_class(file, nested.first);
-        index_name(indexer, token, row.nested == token ? row.enclosing : 0);
+    AUTO_FREE uint32_t *enclosing = NEW_ARRAY(uint32_t, file->row_counts[TABLE_TYPE_DEF] + 1);
+    struct token_range nested = metadata_all(file, TABLE_NESTED_CLASS);
+    for (uint32_t token = nested.end; token-- > nested.first;) {
+        struct nested_class_row row = metadata_nested_class(file, token);
+        if (metadata_has(file, TABLE_TYPE_DEF, row.nested))
+            enclosing[token_row(row.nested)] = row.enclosing;
     }
+    struct token_range types = metadata_all(file, TABLE_TYPE_DEF);
+    for (uint32_t token = types.first; token < types.end; token++)
+        index_name(indexer, token, enclosing[token_row(token)]);
 }
 
 static struct name_index *index_names(const struct metadata *file)

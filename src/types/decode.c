@@ -106,9 +106,10 @@ static const struct type *read_named(struct decoder *decoder, enum element eleme
     const struct type *type = read_token(decoder);
     if (!type || (element != ELEMENT_CLASS && element != ELEMENT_VALUETYPE))
         return NULL;
-    if (!type->claimed_category)
-        ((struct type *)type)->claimed_category =
-            element == ELEMENT_CLASS ? CATEGORY_REFERENCE : CATEGORY_VALUE;
+    _Atomic uint8_t *claims = &((struct type *)type)->claimed_categories;
+    enum category claim = element == ELEMENT_CLASS ? CATEGORY_REFERENCE : CATEGORY_VALUE;
+    if (!(*claims & claim))
+        *claims |= claim;
     return type;
 }
 

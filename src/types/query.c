@@ -144,7 +144,11 @@ enum category type_category(const struct type *type)
     enum category category = definition->known_category;
     if (!category)
         definition->known_category = category = find_category(definition);
-    return category == CATEGORY_UNDEFINED ? definition->claimed_category : category;
+    if (category != CATEGORY_UNDEFINED)
+        return category;
+    /* If claims conflict, the outcome must not depend on which thread's came first. */
+    unsigned claims = definition->claimed_categories;
+    return claims & CATEGORY_VALUE ? CATEGORY_VALUE : claims;
 }
 
 bool type_is_value(const struct type *type)

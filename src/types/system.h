@@ -49,6 +49,7 @@ struct intern_lane {
 
 enum { NOT_DEFINED = 1 /* in known_token, where 0 means "not asked yet" */ };
 
+/* The middle two also serve as bits. */
 enum category { CATEGORY_UNKNOWN, CATEGORY_REFERENCE, CATEGORY_VALUE, CATEGORY_UNDEFINED };
 
 struct type_system {

@@ -73,7 +73,7 @@ struct type {
     uint16_t parts;
     uint8_t depth, traits;
     uint8_t primitive; /* ELEMENT_I4, ELEMENT_STRING, ELEMENT_OBJECT and so on, or ELEMENT_NONE */
-    _Atomic uint8_t known_category, claimed_category;
+    _Atomic uint8_t known_category, claimed_categories;
     _Atomic bool known_whole;         /* no part is missing */
     _Atomic int8_t known_initializer; /* 1 if it has one, -1 if not */
     _Atomic uint8_t known_storage;    /* see layout.h */
@@ -221,8 +221,8 @@ const struct type *type_missing_part(const struct type *type);
 const struct type *type_list_missing_part(const struct type_list *list);
 const struct type *signature_missing_part(const struct signature *signature);
 
-/* Structs, enums and primitives but string and object. Without a definition, what a signature
- * claimed. */
+/* Structs, enums and primitives but string and object. Without a definition, whether any signature
+ * claimed so. */
 bool type_is_value(const struct type *type);
 /* Classes, interfaces, arrays and __Canon. */
 bool type_is_reference(const struct type *type);

@@ -146,7 +146,9 @@ def test_explains_itself(tmp_path: Path) -> None:
 
 
 MOVED_METHODS = """
+using System.Runtime.CompilerServices;
 Derived.Plain(1);
+Derived.Generic("shared");
 #if !MOVED // so that only the profile asks for the instantiation
 Derived.Generic(2L);
 #endif
@@ -154,6 +156,7 @@ class Base
 {
 #if MOVED
     public static void Plain(int number) => System.Console.Write(number);
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static void Generic<T>(T value) => System.Console.Write(value);
 #endif
 }
@@ -161,6 +164,7 @@ class Derived : Base
 {
 #if !MOVED
     public static void Plain(int number) => System.Console.Write(number);
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static void Generic<T>(T value) => System.Console.Write(value);
 #endif
 }
@@ -173,7 +177,8 @@ def test_follows_a_profiled_method_into_a_base_class(tmp_path: Path) -> None:
     older = workloads.build("moved", sources=[source])
     newer = workloads.build("moved", sources=[source], options=["-define:MOVED"])
     profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), older)
-    netpgo.run("aot", newer.parent, "--profile", profile, "-o", tmp_path / "out", "--map", listing)
+    words = ["--profile", profile, "-o", tmp_path / "out", "--map", listing, "--disasm", "<Main>"]
+    assert "Base.Generic<__Canon>" in netpgo.run("aot", newer.parent, *words).stdout
     compiled = {line.split("\t")[2] for line in listing.read_text().splitlines()}
     assert {"Base.Plain(int)", "Base.Generic<long>(long)"} <= compiled
 

@@ -150,6 +150,29 @@ START_TEST(a_member_reference_finds_the_method_of_a_generic_base)
               !method_token(resolve_method(app, differs, NULL)));
 }
 
+START_TEST(conflicting_claims_of_a_missing_type_give_one_answer_in_any_order)
+{
+    enum { MISSING_IN_A_SIGNATURE = 1 << 2 | 1 };
+    AUTO(built_free) struct built built = {0};
+    struct metadata_builder *builder = &built.builder;
+    builder_begin_assembly(builder, "App", NULL);
+    uint32_t name = builder_string(builder, "Missing");
+    uint32_t scope = builder_add_assembly_ref(builder, (struct assembly_ref_row){.name = name});
+    uint32_t missing = builder_add_type_ref(builder, (struct type_ref_row){scope, name});
+    uint32_t claims[2];
+    for (int i = 0; i < 2; i++)
+        claims[i] = builder_add_type_spec(
+            builder, (struct type_spec_row){BLOB(builder, ELEMENT_SZARRAY,
+                                                 i ? ELEMENT_CLASS : ELEMENT_VALUETYPE,
+                                                 MISSING_IN_A_SIGNATURE)});
+    AUTO_PTR(type_system_free) struct type_system *types = type_system_new(NULL, NULL);
+    const struct assembly *app = assembly_bind(types, finish(&built));
+    ck_assert(resolve_type(app, claims[_i], NULL));
+    ck_assert_int_eq(type_is_reference(resolve_type(app, missing, NULL)), _i);
+    ck_assert(resolve_type(app, claims[!_i], NULL));
+    ck_assert(type_is_value(resolve_type(app, missing, NULL)));
+}
+
 START_TEST(types_that_contain_themselves_or_pass_the_limits_are_refused)
 {
     enum { FIRST_SPEC_IN_A_SIGNATURE = 1 << 2 | 2 };
@@ -270,6 +293,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_compilers_assembly_has_its_ids_bodies_and_attributes);
     tcase_add_test(tests, forwarders_are_followed_and_a_cycle_of_them_ends);
     tcase_add_test(tests, a_member_reference_finds_the_method_of_a_generic_base);
+    tcase_add_loop_test(tests, conflicting_claims_of_a_missing_type_give_one_answer_in_any_order, 0,
+                        2);
     tcase_add_test(tests, types_that_contain_themselves_or_pass_the_limits_are_refused);
     tcase_add_test(tests, shared_code_is_over_canon);
     tcase_add_test(tests, an_emitted_reference_resolves_to_its_method);

@@ -39,7 +39,7 @@ struct worker {
     struct r2r_methods encoded;
     VEC(struct r2r_import) imports;
     dependency_vec dependencies;
-    char gap[64]; /* keeps workers off each other's cache lines */
+    char gap[CACHE_LINE_SIZE]; /* keeps workers off each other's cache lines */
 };
 
 struct npgo_aot {

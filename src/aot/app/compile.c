@@ -12,7 +12,7 @@ enum { MOST_JOBS_AT_ONCE = 16, BATCHES_A_WORKER = 100 };
 
 struct wave {
     npgo_aot *aot;
-    size_t first, batch_size;
+    size_t first;
 };
 
 static void name_symbol(void *context, ir_symbol symbol, struct buffer *out)
@@ -90,7 +90,7 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
         job->listing = list_code(worker, aot->options.disassemble, method, code, &lowered);
 }
 
-static npgo_error *compile_some(void *context, size_t batch, unsigned worker_index)
+static void compile_some(void *context, size_t first, size_t end, unsigned worker_index)
 {
     const struct wave *wave = context;
     npgo_aot *aot = wave->aot;
@@ -99,21 +99,17 @@ static npgo_error *compile_some(void *context, size_t batch, unsigned worker_ind
         worker->lowering = lowering_new(aot->app.types);
         worker->x64 = x64_new();
     }
-    size_t first = wave->first + batch * wave->batch_size;
-    for (size_t i = first; i < MIN_OF(first + wave->batch_size, aot->jobs.count); i++) {
+    for (size_t i = wave->first + first; i < wave->first + end; i++) {
         if (!aot->jobs.items[i].declined)
             compile_job(aot, worker, &aot->jobs.items[i], &aot->graph.nodes.items[i]);
     }
-    return NULL;
 }
 
 void compile_jobs(npgo_aot *aot, size_t first)
 {
     size_t count = aot->jobs.count - first;
     size_t size = MIN_OF(count / aot->worker_count / BATCHES_A_WORKER + 1, MOST_JOBS_AT_ONCE);
-    /* No job fails: a method that cannot be compiled is declined. */
-    npgo_error_free(pool_run(aot->worker_count, (count + size - 1) / size, compile_some,
-                             &(struct wave){aot, first, size}));
+    pool_run_batches(aot->worker_count, count, size, compile_some, &(struct wave){aot, first});
 }
 
 void workers_retire(npgo_aot *aot)

@@ -76,20 +76,29 @@ static void note_referrer(struct app *app, const struct metadata *file)
         vec_push(&app->referrers, file);
 }
 
+/* The profile was read as it names methods. Where one could get code from us, it counts as the
+ * method that its owner defines or inherits. */
+static const struct method *as_compiled(const npgo_aot *aot, const struct method *named)
+{
+    const struct method *method = method_canonical(named);
+    if (!method ||
+        (!method_is_instantiation(method) && !own_unit(aot, type_assembly(method->owner))))
+        return method;
+    return method_canonical(method_or_inherited(method));
+}
+
 /* Gives the count of methods that the app and its frameworks define. */
 static size_t study_profile(npgo_aot *aot)
 {
     size_t found = 0;
     VEC_EACH (entry, &aot->profile->entries) {
-        const struct method *method = method_canonical(entry->method);
+        const struct method *method = as_compiled(aot, entry->method);
         if (!method || !type_token(method->owner))
             continue;
         found++;
         set_add(&aot->expected_methods, method->id);
-        const struct method *looping =
-            entry->osr ? method_canonical(method_or_inherited(method)) : NULL;
-        if (looping)
-            set_add(&aot->looping, looping->id);
+        if (entry->osr)
+            set_add(&aot->looping, method->id);
         expect_type(aot, method->owner, 0);
         for (uint32_t i = 0; i < method->arguments->count; i++)
             expect_type(aot, method->arguments->items[i], 0);

@@ -36,8 +36,8 @@ uint32_t liveness_next(const struct liveness *live, const uint64_t *set, uint32_
 
 /* Scanning lists the values that each block reads before it assigns them, and those that it
  * assigns, since it is not yet known which have bits. An item is written in any case and kept by
- * counting it: a branch there would often be guessed wrong. A block goes by its position plus one.
- */
+ * counting it: a branch there would often be guessed wrong. A block goes by its position
+ * plus one. */
 struct scan {
     struct live_value *values;
     uint64_t *reads, *writes;

@@ -97,8 +97,7 @@ static bool needs_own_frame(const struct method *method)
     return false;
 }
 
-/* Most callees are never candidates, or are too large, so their IL is read only as far as needed.
- */
+/* Most callees are never candidates, or are too large, so their IL is read only as needed. */
 uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most)
 {
     struct callee *facts = (struct callee *)callee_of(lowering, method);

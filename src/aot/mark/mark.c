@@ -43,25 +43,23 @@ struct root_search {
     struct root *roots; /* by entry */
 };
 
-static npgo_error *find_roots(void *context, size_t batch, unsigned worker)
+static void find_roots(void *context, size_t first, size_t end, unsigned worker)
 {
     (void)worker;
     const struct root_search *search = context;
-    size_t first = batch * ROOTS_AT_ONCE;
-    for (size_t i = first; i < MIN_OF(first + ROOTS_AT_ONCE, search->profile->entries.count); i++) {
+    for (size_t i = first; i < end; i++) {
         const struct profile_entry *entry = &search->profile->entries.items[i];
         search->roots[i] =
             (struct root){entry, candidate(search->marker, method_canonical(entry->method))};
     }
-    return NULL;
 }
 
 void mark_profile(const struct marker *marker, const npgo_profile *profile, unsigned threads)
 {
-    size_t count = 0, batches = (profile->entries.count + ROOTS_AT_ONCE - 1) / ROOTS_AT_ONCE;
+    size_t count = 0;
     AUTO_FREE struct root *roots = NEW_ARRAY(struct root, profile->entries.count);
-    npgo_error_free(
-        pool_run(threads, batches, find_roots, &(struct root_search){marker, profile, roots}));
+    pool_run_batches(threads, profile->entries.count, ROOTS_AT_ONCE, find_roots,
+                     &(struct root_search){marker, profile, roots});
     for (size_t i = 0; i < profile->entries.count; i++)
         if (roots[i].method)
             roots[count++] = roots[i];

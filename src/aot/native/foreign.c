@@ -70,13 +70,9 @@ static bool is_blittable_within(struct program *program, const struct type *type
     if (layout->problem || layout->is_simd || depth > TYPE_MOST_DEPTH ||
         !(type_flags(type) & TYPE_ATTR_LAYOUT_MASK))
         return false;
-    struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
-    for (uint32_t token = fields.first; token < fields.end; token++) {
-        const struct field *field = field_at(type, token);
-        if (!field || (!(field->flags & FIELD_ATTR_STATIC) &&
-                       !is_blittable_within(program, field->type, marshals, depth + 1)))
+    for (const struct field *field = NULL; (field = field_next_instance(type, field));)
+        if (!is_blittable_within(program, field->type, marshals, depth + 1))
             return false;
-    }
     return true;
 }
 

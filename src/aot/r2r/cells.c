@@ -87,6 +87,7 @@ void cells_encode(struct cells *cells, const struct r2r_image *image, uint32_t i
 
 void cells_begin(struct cells *cells, size_t most)
 {
+    /* No method calls these, so they need no hash to be found by. */
     static const struct cell_name OWN[] = {{.routine = 0x01}, {.routine = 0x08}, {.routine = 0x10},
                                            {.routine = 0x11}, {.routine = 0x12}, {.routine = 0xF0},
                                            {.routine = 0xF1}};

@@ -44,14 +44,13 @@ static const struct method *find_at_own_token(const struct resolver *resolver,
 }
 
 /* Decoding and comparing signatures is most of the work. */
-static npgo_error *take_first_looks(void *context, size_t job, unsigned worker)
+static void take_first_looks(void *context, size_t first, size_t end, unsigned worker)
 {
     (void)worker;
     const struct resolver *resolver = context;
     const struct model *model = resolver->model;
     AUTO(buffer_free) struct buffer scratch = {0};
-    size_t end = MIN_OF((job + 1) * METHODS_PER_JOB, model->methods.count);
-    for (uint32_t id = (uint32_t)job * METHODS_PER_JOB + 1; id <= end; id++) {
+    for (uint32_t id = (uint32_t)first + 1; id <= end; id++) {
         const struct model_method *traced = model_method(model, id);
         resolver->looks[id] = (struct first_look){
             find_at_own_token(resolver, traced, &scratch),
@@ -60,7 +59,6 @@ static npgo_error *take_first_looks(void *context, size_t job, unsigned worker)
             resolver_is_mono(resolver, traced),
         };
     }
-    return NULL;
 }
 
 static bool fits_arity(const struct model *model, const struct model_method *traced,
@@ -248,8 +246,8 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
         .by_token = NEW_ARRAY(struct resolved_type, model->types.types.entries.count + 1),
     };
     TRY(bind_assemblies(resolver, selection, locator));
-    TRY(pool_run(pool_core_count(), model->methods.count / METHODS_PER_JOB + 1, take_first_looks,
-                 resolver));
+    pool_run_batches(pool_core_count(), model->methods.count, METHODS_PER_JOB, take_first_looks,
+                     resolver);
     for (uint32_t id = 1; id <= model->methods.count; id++)
         resolver->methods[id] = weigh(resolver, id);
     return NULL;
