@@ -33,6 +33,13 @@ void buffer_varint(struct buffer *buffer, uint64_t value)
     buffer_u8(buffer, (uint8_t)value);
 }
 
+void buffer_take_back(struct buffer *buffer)
+{
+    if (buffer->size)
+        memset(buffer->data, 0, buffer->size);
+    buffer->size = 0;
+}
+
 void buffer_drop_front(struct buffer *buffer, size_t count)
 {
     buffer->size -= count;

@@ -55,6 +55,9 @@ void buffer_zeros(struct buffer *buffer, size_t count);
 void buffer_align(struct buffer *buffer, size_t power_of_two);
 /* The form that cursor_varint reads. */
 void buffer_varint(struct buffer *buffer, uint64_t value);
+/* Empties a buffer that another core has just read. Clearing its memory takes that back in one
+ * sweep, where each of the small appends to come would wait for its own cache line. */
+void buffer_take_back(struct buffer *buffer);
 void buffer_drop_front(struct buffer *buffer, size_t count);
 
 /* Text goes in without its NUL. */

@@ -9,7 +9,7 @@ static void write_all(void *argument)
 {
     struct drain *drain = argument;
     for (uv_sem_wait(&drain->filled); drain->leaving.size; uv_sem_wait(&drain->filled)) {
-        output_drain(&drain->leaving, drain->stream);
+        fwrite(drain->leaving.data, 1, drain->leaving.size, drain->stream);
         if (!drain->failure && ferror(drain->stream))
             drain->failure = errno;
         uv_sem_post(&drain->emptied);
@@ -43,12 +43,14 @@ void drain_pass_on(struct drain *drain)
     drain->leaving = drain->out;
     drain->out = emptied;
     uv_sem_post(&drain->filled);
+    buffer_take_back(&drain->out);
 }
 
 void drain_close(struct drain *drain)
 {
     if (drain->has_thread) {
         uv_sem_wait(&drain->emptied);
+        drain->leaving.size = 0;
         uv_sem_post(&drain->filled);
         uv_thread_join(&drain->thread);
         destroy_semaphores(drain);

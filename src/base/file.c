@@ -131,6 +131,11 @@ int file_create_nameless(const char *folder)
     return descriptor;
 }
 
+void file_discard(int descriptor, uint64_t offset, uint64_t size)
+{
+    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
+}
+
 const char *file_temporary_folder(void)
 {
     const char *chosen = getenv("TMPDIR");

@@ -37,6 +37,8 @@ bool file_same(const char *a, const char *b);
 
 /* A file to read and write that nothing can leave behind. -1, with errno set, on failure. */
 int file_create_nameless(const char *folder);
+/* Gives the room of bytes that are no longer needed back to the system, where it can take it. */
+void file_discard(int descriptor, uint64_t offset, uint64_t size);
 /* For nameless files that may be large: $TMPDIR, else /var/tmp, which is seldom in memory. */
 const char *file_temporary_folder(void);
 

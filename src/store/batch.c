@@ -4,7 +4,7 @@
 
 #define TABLE_NAME "netpgo_batch"
 
-enum { MOST_VALUES = 4096, MOST_COPIED_BYTES = 1 << 16 };
+enum { MOST_VALUES = 4096 };
 
 /* ---- The virtual table, whose rows are those of the store's `flushing` batch. */
 
@@ -143,29 +143,21 @@ static struct statement prepare_insert(const struct batch *batch)
     return statement_prepare(batch->store, buffer_string(&sql));
 }
 
-static void flush(struct batch *batch)
+void batch_flush(struct batch *batch)
 {
+    if (!batch->values.count)
+        return;
     if (!batch->insert.store)
         batch->insert = prepare_insert(batch);
     batch->store->flushing = batch;
     statement_run(&batch->insert);
-    batch->values.count = batch->copied_bytes = 0;
+    batch->values.count = 0;
     arena_reset(&batch->copies);
-}
-
-char *batch_room(struct batch *batch, size_t size)
-{
-    batch->copied_bytes += size;
-    return arena_take(&batch->copies, size);
 }
 
 int64_t batch_copy_text(struct batch *batch, struct bytes text)
 {
-    if (!text.size)
-        return BATCH_NULL;
-    char *copy = memcpy(batch_room(batch, text.size + 1), text.data, text.size);
-    copy[text.size] = 0;
-    return batch_text(copy);
+    return text.size ? batch_text(arena_copy(&batch->copies, text.data, text.size)) : BATCH_NULL;
 }
 
 void batch_add(struct batch *batch, const int64_t *row)
@@ -174,15 +166,13 @@ void batch_add(struct batch *batch, const int64_t *row)
     for (size_t i = 0; i < batch->columns; i++)
         batch->values.items[batch->values.count + i] = row[i];
     batch->values.count += batch->columns;
-    if (batch->values.count + batch->columns > MOST_VALUES ||
-        batch->copied_bytes > MOST_COPIED_BYTES)
-        flush(batch);
+    if (batch->values.count + batch->columns > MOST_VALUES)
+        batch_flush(batch);
 }
 
 void batch_close(struct batch *batch)
 {
-    if (batch->values.count)
-        flush(batch);
+    batch_flush(batch);
     statement_free(&batch->insert);
     vec_free(&batch->values);
     arena_free(&batch->copies);

@@ -24,21 +24,19 @@ struct batch {
     uint32_t nullable, texts; /* a bit for each column */
     VEC(int64_t) values;
     struct arena copies;
-    size_t copied_bytes;
     struct statement insert;
 };
 
 /* `target` is "table (column, ...)", with at most 17. A '?' after a column lets BATCH_NULL stand
  * for NULL there, and a '$' says that it holds text. */
 struct batch batch_open(struct store *store, const char *target);
-/* Memory for texts of the next row. */
-char *batch_room(struct batch *batch, size_t size);
 /* Like batch_text, for one that will not last. */
 int64_t batch_copy_text(struct batch *batch, struct bytes text);
 /* One value for each column. */
 void batch_add(struct batch *batch, const int64_t *row);
 #define BATCH_ADD(batch, ...) batch_add(batch, (const int64_t[]){__VA_ARGS__})
-/* Inserts what is left. */
+/* These two insert what is left. */
+void batch_flush(struct batch *batch);
 void batch_close(struct batch *batch);
 
 /* Batches work between these two, and nobody else sees the virtual table. */

@@ -40,11 +40,8 @@ static void heap_replace_top(struct note_queue *queue, struct note_run *run)
 static struct note_run *start_run(run_list *runs, run_list *spare)
 {
     struct note_run *run = spare->count ? spare->items[--spare->count] : NEW(struct note_run);
-    /* Another core has just read this memory. Clearing it takes it back in one sweep, where each of
-     * the small copies to come would wait for its own line. */
-    if (run->notes.size)
-        memset(run->notes.data, 0, run->notes.size);
-    run->notes.size = run->next = 0;
+    buffer_take_back(&run->notes);
+    run->next = 0;
     return vec_push(runs, run);
 }
 

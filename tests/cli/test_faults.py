@@ -98,7 +98,7 @@ def test_a_full_disk_under_a_flood_of_events(store: Path) -> None:
     for _ in range(3000):
         trace.add(Kind("App", 1), bytes(500))
     flood, before = trace.save(store.with_name("flood")), listing(store.parent)
-    for room in (200_000, 2 << 20):
+    for room in (200_000, 1_200_000):
         result = run("import", flood, "-o", store, status=1, preexec_fn=disk_of(room, kills=False))
         assert "cannot keep events" in result.stderr and "File too large" in result.stderr
         assert listing(store.parent) == before

@@ -3,6 +3,7 @@
 import itertools
 import random
 import sqlite3
+import struct
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +15,7 @@ from support import clr
 from support.converting import ONLY_THE_APP, TRACE, convert
 from support.events import event_counts, rows
 from support.netpgo import PROGRAM, run, run_json
-from support.nettrace import I32, RUNTIME, Field, Kind, Trace
+from support.nettrace import I32, RUNTIME, STRING, Field, Kind, Trace, utf16
 
 AREA = ("Shapes.Geometry", "Area", "int32  (int32)")
 # The JIT's events, with its counts; and the look-ups of precompiled code.
@@ -190,3 +191,17 @@ def test_a_malformed_event_does_not_hide_a_cut(tmp_path: Path) -> None:
     trace.add(kind, payload[:10])
     (tmp_path / "t").write_bytes(bytes(trace)[:-1])
     assert "cut short" in run("import", tmp_path / "t", "-o", tmp_path / "a.db").stderr
+
+
+def test_a_flood_arrives_whole_and_in_order_also_from_a_store(tmp_path: Path) -> None:
+    """Each recording's events take many rounds of spelling, and more than one step of the spool."""
+    kind = Kind("App", 1, "Said", fields=(Field("n", I32), Field("text", STRING)))
+    for second in (1, 2):
+        trace = Trace(start_second=second)
+        for number in range(2000):
+            trace.add(kind, struct.pack("<i", number) + utf16(str(second) * 9000))
+        run("import", trace.save(tmp_path / "t"), "-o", tmp_path / "a.db")
+    run("import", tmp_path / "a.db", "-o", tmp_path / "b.db")
+    said = "SELECT json_extract(payload, '$.n'), json_extract(payload, '$.text') FROM event_rows"
+    expected = [(number, digit * 9000) for digit in "12" for number in range(2000)]
+    assert rows(tmp_path / "a.db", said) == expected and rows(tmp_path / "b.db", said) == expected
