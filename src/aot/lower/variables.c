@@ -157,12 +157,11 @@ void lower_variable(struct lowering *lowering)
     enum il_opcode opcode = instruction->opcode;
     if (opcode == IL_STARG || opcode == IL_STLOC)
         assign(lowering, variable, pop(lowering));
-    else if (opcode == IL_LDARGA || opcode == IL_LDLOCA)
+    else if (opcode == IL_LDARGA || opcode == IL_LDLOCA ||
+             (!variable->in_slot && is_constant_parameter(lowering, variable)))
         push(lowering, variable->storage);
     else if (variable->in_slot)
         push_value(lowering, load_value(lowering, variable->shape, ir_at(variable->storage, 0)));
-    else if (is_constant_parameter(lowering, variable))
-        push(lowering, variable->storage);
     else
         push(lowering,
              ir_move(&lowering->function, ir_widened(variable->shape.type), variable->storage));
