@@ -33,7 +33,10 @@ static string_vec read_strings(int process_id, const char *name)
 struct procfs_status procfs_status(int process_id)
 {
     struct procfs_status status = {0};
-    AUTO(buffer_free) struct buffer contents = read_entry(process_id, "stat");
+    /* The main thread's entry says the same as the process's. qemu-user makes up the latter for its
+     * own process, with a start time that can be a tick off. */
+    AUTO_FREE char *entry = str_format("task/%d/stat", process_id);
+    AUTO(buffer_free) struct buffer contents = read_entry(process_id, entry);
     char *name_end = strrchr(buffer_string(&contents), ')');
     char *rest = name_end ? text_trim(name_end + 1) : NULL;
     for (int index = 0; rest && index <= FIELD_START; index++) {
