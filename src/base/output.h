@@ -29,10 +29,3 @@ int output_create_numbered(char **path, size_t extension_size);
 
 /* Writes out and empties a buffer in which a large output is put together. */
 void output_drain(struct buffer *buffer, FILE *stream);
-
-static inline void output_drain_if_full(struct buffer *buffer, FILE *stream)
-{
-    const size_t enough = 1 << 17;
-    if (buffer->size >= enough)
-        output_drain(buffer, stream);
-}

@@ -183,7 +183,10 @@ static bool on_row(void *context, const struct npgo_cell *cells, size_t count)
         add_json_row(printer, cells);
     else
         (printer->format == RESULTS_AS_CSV ? add_csv_row : add_table_row)(printer, cells);
-    output_drain_if_full(&printer->out, stdout);
+    /* Not through a drain's thread: the query must stop as soon as a write fails. */
+    const size_t enough = 1 << 17;
+    if (printer->out.size >= enough)
+        output_drain(&printer->out, stdout);
     return !ferror(stdout);
 }
 

@@ -1,5 +1,5 @@
 /* Folded stacks, as flame graph tools read them: "outer;inner count" for running samples. */
-#include "base/output.h"
+#include "base/drain.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -21,7 +21,7 @@ void report_folded(const struct model *model, FILE *stream)
     const char **names = ARENA_ARRAY(&arena, const char *, tree.frames.frames.count + 1);
     for (uint32_t frame = 1; frame <= tree.frames.frames.count; frame++)
         names[frame] = fold_name(&arena, frame_at(&tree.frames, frame)->name);
-    AUTO(buffer_free) struct buffer out = {0};
+    struct drain drain = {stream};
     AUTO_VEC u32_vec path = {0};
     for (uint32_t leaf = 1; leaf <= tree.stacks.count; leaf++) {
         uint64_t count = tree.self.items[leaf].by_state[SAMPLE_RUNNING];
@@ -30,12 +30,12 @@ void report_folded(const struct model *model, FILE *stream)
         for (uint32_t stack = leaf; stack; stack = tree.stacks.items[stack - 1].caller)
             vec_push(&path, tree.stacks.items[stack - 1].method);
         while (path.count) {
-            buffer_text(&out, names[path.items[--path.count]]);
-            buffer_u8(&out, path.count ? ';' : ' ');
+            buffer_text(&drain.out, names[path.items[--path.count]]);
+            buffer_u8(&drain.out, path.count ? ';' : ' ');
         }
-        buffer_decimal(&out, (int64_t)count, 0);
-        buffer_u8(&out, '\n');
-        output_drain_if_full(&out, stream);
+        buffer_decimal(&drain.out, (int64_t)count, 0);
+        buffer_u8(&drain.out, '\n');
+        drain_if_full(&drain);
     }
-    output_drain(&out, stream);
+    drain_close(&drain);
 }

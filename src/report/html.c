@@ -1,7 +1,7 @@
 /* The page of formats/report, with its data as JSON inside it. Long lists are flat arrays of
  * numbers, so many to a row; page.js names their columns. */
+#include "base/drain.h"
 #include "base/json.h"
-#include "base/output.h"
 #include "model/shelf.h"
 #include "model/totals.h"
 #include "report/report.h"
@@ -25,39 +25,39 @@ enum { NANOSECONDS_PER_MICROSECOND = 1000 };
 enum slice_kind { SLICE_FIRST_CALL, SLICE_RECOMPILATION, SLICE_GC, SLICE_BRIDGE };
 
 struct writer {
-    FILE *stream;
-    struct buffer out, scratch;
+    struct drain drain;
+    struct buffer scratch;
     struct call_tree tree;
 };
 
 /* Every value is followed by a comma, and the last one of a list gives it up here. */
 static void close_list(struct writer *writer, const char *closing)
 {
-    writer->out.size -= writer->out.data[writer->out.size - 1] == ',';
-    buffer_text(&writer->out, closing);
+    writer->drain.out.size -= writer->drain.out.data[writer->drain.out.size - 1] == ',';
+    buffer_text(&writer->drain.out, closing);
 }
 
 /* Inside a script element, only a '<' can begin anything but text. */
 static void put_text(struct writer *writer, const char *text)
 {
-    output_drain_if_full(&writer->out, writer->stream);
+    drain_if_full(&writer->drain);
     writer->scratch.size = 0;
     json_append_string(&writer->scratch, text);
     for (const char *at = buffer_string(&writer->scratch); *at; at += *at == '<') {
         size_t plain = strcspn(at, "<");
-        buffer_append(&writer->out, at, plain);
+        buffer_append(&writer->drain.out, at, plain);
         at += plain;
-        buffer_text(&writer->out, *at ? "\\u003c" : "");
+        buffer_text(&writer->drain.out, *at ? "\\u003c" : "");
     }
-    buffer_u8(&writer->out, ',');
+    buffer_u8(&writer->drain.out, ',');
 }
 
 static void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count)
 {
-    output_drain_if_full(&writer->out, writer->stream);
+    drain_if_full(&writer->drain);
     for (size_t i = 0; i < count; i++) {
-        buffer_decimal(&writer->out, (int64_t)numbers[i], 0);
-        buffer_u8(&writer->out, ',');
+        buffer_decimal(&writer->drain.out, (int64_t)numbers[i], 0);
+        buffer_u8(&writer->drain.out, ',');
     }
 }
 #define PUT_ROW(writer, ...)                                                                       \
@@ -72,7 +72,7 @@ static uint64_t microseconds(int64_t time)
 static void put_samples(struct writer *writer)
 {
     const struct call_tree *tree = &writer->tree;
-    buffer_text(&writer->out, "\"stacks\":[");
+    buffer_text(&writer->drain.out, "\"stacks\":[");
     for (size_t stack = 1; stack < tree->self.count; stack++) {
         const uint64_t *counts = tree->self.items[stack].by_state;
         PUT_ROW(writer, tree->stacks.items[stack - 1].caller,
@@ -95,13 +95,13 @@ static void put_timeline(struct writer *writer, const struct model_trace *trace,
     const struct model *model = writer->tree.frames.model;
     AUTO_FREE char *name = timeline_run_name(model, run);
     AUTO_FREE struct succession *successions = model_successions(run);
-    buffer_text(&writer->out, "{\"name\":");
+    buffer_text(&writer->drain.out, "{\"name\":");
     put_text(writer, name);
-    buffer_text(&writer->out, "\"trace\":");
+    buffer_text(&writer->drain.out, "\"trace\":");
     put_text(writer, model_text(model, trace->name));
-    buffer_text(&writer->out, "\"duration\":");
+    buffer_text(&writer->drain.out, "\"duration\":");
     PUT_ROW(writer, microseconds(trace->duration));
-    buffer_text(&writer->out, "\"slices\":[");
+    buffer_text(&writer->drain.out, "\"slices\":[");
     VEC_EACH (code, &run->compilations) {
         bool is_first_call = successions[code - run->compilations.items].is_first_call;
         if (code->duration == NO_TIME)
@@ -120,7 +120,7 @@ static void put_timeline(struct writer *writer, const struct model_trace *trace,
 static void put_traces(struct writer *writer, const struct model *model)
 {
     size_t timelines = 0;
-    buffer_text(&writer->out, "\"runs\":[");
+    buffer_text(&writer->drain.out, "\"runs\":[");
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
             if (((*run)->compilations.count || (*run)->activity.pauses.count) &&
@@ -146,7 +146,7 @@ static void put_startup(struct writer *writer, const struct model *model)
 {
     AUTO_PTR(npgo_startup_report_free)
     struct npgo_startup_report *startup = report_startup(model, INT64_MAX);
-    buffer_text(&writer->out, "\"pauses\":[");
+    buffer_text(&writer->drain.out, "\"pauses\":[");
     PUT_ROW(writer, startup->gc_pauses, microseconds(startup->gc_pause_ns), startup->bridge_rounds,
             microseconds(startup->bridge_ns));
     close_list(writer, "],\n\"jit\":[");
@@ -158,12 +158,12 @@ static void put_startup(struct writer *writer, const struct model *model)
 
 static void put_data(struct writer *writer, const struct model *model)
 {
-    buffer_text(&writer->out, "{\"interval\":");
+    buffer_text(&writer->drain.out, "{\"interval\":");
     PUT_ROW(writer, (uint64_t)writer->tree.interval);
     put_samples(writer);
     put_traces(writer, model);
     put_startup(writer, model);
-    buffer_text(&writer->out, "\"frames\":[");
+    buffer_text(&writer->drain.out, "\"frames\":[");
     VEC_EACH (frame, &writer->tree.frames.frames) {
         put_text(writer, frame->name);
         put_text(writer, frame->assembly);
@@ -175,22 +175,21 @@ static void put_data(struct writer *writer, const struct model *model)
 static const char *copy_up_to(struct writer *writer, const char *page, const char *placeholder)
 {
     const char *found = strstr(page, placeholder);
-    buffer_append(&writer->out, page, (size_t)(found - page));
+    buffer_append(&writer->drain.out, page, (size_t)(found - page));
     return found + strlen(placeholder);
 }
 
 void report_html(const struct model *model, FILE *stream)
 {
-    struct writer writer = {stream, .tree = call_tree_build(model, true)};
+    struct writer writer = {{stream}, .tree = call_tree_build(model, true)};
     const char *rest = copy_up_to(&writer, PAGE, "@STYLE@");
-    buffer_text(&writer.out, STYLE);
+    buffer_text(&writer.drain.out, STYLE);
     rest = copy_up_to(&writer, rest, "@DATA@");
     put_data(&writer, model);
     rest = copy_up_to(&writer, rest, "@SCRIPT@");
-    buffer_text(&writer.out, SCRIPT);
-    buffer_text(&writer.out, rest);
-    output_drain(&writer.out, stream);
-    buffer_free(&writer.out);
+    buffer_text(&writer.drain.out, SCRIPT);
+    buffer_text(&writer.drain.out, rest);
+    drain_close(&writer.drain);
     buffer_free(&writer.scratch);
     call_tree_free(&writer.tree);
 }
