@@ -225,6 +225,6 @@ const struct blob *intern_blob(struct type_system *system, struct bytes bytes)
 
 const char *intern_name(struct type_system *system, const char *name)
 {
-    struct bytes text = {(const uint8_t *)name, strlen(name)};
+    struct bytes text = bytes_of(name);
     return (const char *)intern_blob(system, text)->data;
 }

@@ -136,8 +136,7 @@ struct atom *atom_of(struct worker *worker, struct atom_key key)
 struct atom *import_atom(struct worker *worker, const char *name)
 {
     static const struct atom_kind IMPORT = {0};
-    return atom_with_text(worker, (struct atom_key){&IMPORT},
-                          (struct bytes){(const uint8_t *)name, strlen(name)});
+    return atom_with_text(worker, (struct atom_key){&IMPORT}, bytes_of(name));
 }
 
 static unsigned depth_of(const struct method *method)

@@ -59,8 +59,7 @@ static void fill_typed_routine(struct worker *worker, struct atom *atom)
 struct atom *typed_routine_atom(struct worker *worker, const char *name, const struct type *type)
 {
     static const struct atom_kind TYPED = {.fill = fill_typed_routine, .label = "test for "};
-    return atom_with_text(worker, (struct atom_key){&TYPED, .type = type},
-                          (struct bytes){(const uint8_t *)name, strlen(name)});
+    return atom_with_text(worker, (struct atom_key){&TYPED, .type = type}, bytes_of(name));
 }
 
 static void fill_raise(struct worker *worker, struct atom *atom)
