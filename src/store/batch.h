@@ -1,5 +1,5 @@
-/* Inserts many rows with one statement, which reads them from a virtual table. That takes less than
- * half the time of binding and running a statement for each. */
+/* Inserts many rows with one statement, which reads them from a virtual table. That spares
+ * binding and running a statement for each. */
 #pragma once
 
 #include "store/database.h"
