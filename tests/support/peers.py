@@ -14,7 +14,7 @@ from support.netpgo import ROOT
 
 TOOLS = (ROOT / ".tools").resolve()
 
-RUNTIMES = {"3.1": "3.1.32", "8": "8.0.31", "9": "9.0.20", "10": "10.0.12"}
+RUNTIMES = {"3.1": "3.1.32", "8": "8.0.31", "9": "9.0.20", "10": "10.0.12", "11": "11.0.0"}
 SDKS = {"8": "8.0.408", "9": "9.0.203", "10": "10.0.401"}
 DOTNET_TRACE = "10.0.745401"
 TRACE_EVENT = "3.2.5"
@@ -147,6 +147,11 @@ def host(runtime: str = "10") -> Path:
                 os.link(file, target / file.name)
             if not (target / f"{name}.deps.json").exists():
                 write_manifest(target, name, version)
+        # The launcher takes the newest resolver, which must be no older than the runtime.
+        for resolver in root.glob("shared/*/*/libhostfxr.so"):
+            (root / "host/fxr" / version).mkdir(exist_ok=True)
+            if not (root / "host/fxr" / version / resolver.name).exists():
+                os.link(resolver, root / "host/fxr" / version / resolver.name)
 
     return cached(f"runtime-{version}", assemble) / "dotnet"
 
@@ -156,9 +161,9 @@ def framework(runtime: str = "10", name: str = "Microsoft.NETCore.App") -> Path:
     return newest(host(runtime).parent / "shared" / name, runtime + "*")
 
 
-def crossgen2() -> list[str | Path]:
-    """The command that starts crossgen2."""
-    tools = nuget("Microsoft.NETCore.App.Crossgen2.linux-x64", RUNTIMES["10"]) / "tools"
+def crossgen2(runtime: str = "10") -> list[str | Path]:
+    """The command that starts this runtime's crossgen2."""
+    tools = nuget("Microsoft.NETCore.App.Crossgen2.linux-x64", RUNTIMES[runtime]) / "tools"
     return [executable(tools / "crossgen2")]
 
 
