@@ -32,7 +32,10 @@ struct npgo_collect_status {
     double stopping_event_seconds; /* when that came, by the trace's clock; 0 if it did not */
     int app_id;                    /* of a launched app */
     bool app_ended_by_itself;
-    int app_status;
+    int app_status; /* once it has ended, also if we ended it */
+    /* The process of a runtime that connected to us; behind a script it is not `app_id`. A launched
+     * one has run no managed code when on_progress first hears of NPGO_COLLECT_RECORDING. */
+    int runtime_id;
 };
 
 enum npgo_rundown { NPGO_RUNDOWN_BY_PROFILE, NPGO_RUNDOWN_ON, NPGO_RUNDOWN_OFF };
@@ -49,6 +52,8 @@ struct npgo_collect_options {
 
     const char *const *environment; /* NAME=VALUE for the command, closed by NULL */
     bool show_child_io;
+    /* A file for the command to read, and one to take its output and errors; where it starts. */
+    const char *child_input, *child_output, *working_folder;
 
     /* In dotnet-trace's syntax. With none: dotnet-common, dotnet-sampled-thread-time and pgo. */
     const char *providers, *profiles, *clr_events, *clr_event_level;

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "diagnostics/procfs.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { GRACE_SECONDS = 10, STATUS_OF_SIGNALS = 128 };
@@ -43,23 +44,42 @@ static uv_stdio_container_t stream_from(int descriptor)
                                   .data.fd = descriptor};
 }
 
+/* Leaves `descriptor` alone if there is no path. */
+static npgo_error *open_stream(const char *path, int flags, int *descriptor)
+{
+    if (!path)
+        return NULL;
+    AUTO(uv_fs_req_cleanup) uv_fs_t request;
+    *descriptor = uv_fs_open(NULL, &request, path, flags, S_IRUSR | S_IWUSR, NULL);
+    return *descriptor < 0 ? error_new("%s: cannot open: %s", path, uv_strerror(*descriptor))
+                           : NULL;
+}
+
 npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
                         struct child **child)
 {
+    AUTO(file_close) int input = -1, output = -1;
+    TRY(open_stream(plan->input_file, UV_FS_O_RDONLY, &input));
+    TRY(open_stream(plan->output_file, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, &output));
     int silent_input[2] = {-1, -1};
-    if (plan->io == CHILD_HIDDEN)
+    if (plan->io == CHILD_HIDDEN && !plan->input_file)
         uv_pipe(silent_input, 0, 0);
     bool shown = plan->io == CHILD_SHOWN;
     int capture = plan->io == CHILD_CAPTURED ? plan->capture : -1;
     uv_stdio_container_t streams[] = {stream_from(shown ? STDIN_FILENO : silent_input[0]),
                                       stream_from(shown ? STDOUT_FILENO : capture),
                                       stream_from(shown ? STDERR_FILENO : capture)};
+    if (plan->input_file)
+        streams[0] = stream_from(input);
+    if (plan->output_file)
+        streams[1] = streams[2] = stream_from(output);
     AUTO_FREE char **environment = merge_environment(plan->settings);
     uv_process_options_t options = {
         .exit_cb = on_exit_of,
         .file = plan->command[0],
         .args = (char **)plan->command,
         .env = environment,
+        .cwd = plan->working_folder,
         .flags = UV_PROCESS_DETACHED,
         .stdio_count = COUNT_OF(streams),
         .stdio = streams,

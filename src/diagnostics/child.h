@@ -15,6 +15,9 @@ struct child_plan {
     const char *const *settings; /* NAME=VALUE over our environment, closed by NULL; last wins */
     enum child_io io;
     int capture;
+    /* Each may be NULL. The files take the place of what `io` says of input, or of output and
+     * errors. */
+    const char *input_file, *output_file, *working_folder;
 };
 
 struct child {

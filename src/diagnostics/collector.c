@@ -153,6 +153,7 @@ static npgo_error *accept_session(npgo_collector *collector, struct call *call, 
     link_consume(call->link, call->reply.size);
     collector->trace = TAKE(call->link);
     collector->target.settled = true;
+    collector->status.runtime_id = (int)collector->target.identity.process_id;
     collector->opened_at = collector->heard_at = now(collector);
     return NULL;
 }
@@ -314,7 +315,6 @@ static void await_app(npgo_collector *collector)
     while (!app->exited && !time_is_up(collector))
         target_turn(&collector->target);
     collector->status.app_ended_by_itself = app->exited;
-    collector->status.app_status = app->status;
 }
 
 static npgo_error *collect(npgo_collector *collector)
@@ -349,6 +349,7 @@ npgo_error *npgo_collector_run(npgo_collector *collector)
     link_close(&collector->trace);
     if (!collector->status.app_ended_by_itself)
         target_end_app(&collector->target);
+    collector->status.app_status = collector->target.app ? collector->target.app->status : 0;
     target_close(&collector->target, !collector->resumed && !options->leave_suspended);
     reactor_close(&collector->reactor);
     return error;

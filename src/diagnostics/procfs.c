@@ -86,9 +86,20 @@ char *procfs_program(int process_id)
     return realpath(link, NULL);
 }
 
+char *procfs_working_folder(int process_id)
+{
+    AUTO_FREE char *link = str_format("/proc/%d/cwd", process_id);
+    return realpath(link, NULL);
+}
+
+string_vec procfs_settings(int process_id)
+{
+    return read_strings(process_id, "environ");
+}
+
 char *procfs_setting(int process_id, const char *name)
 {
-    AUTO(string_vec_free) string_vec settings = read_strings(process_id, "environ");
+    AUTO(string_vec_free) string_vec settings = procfs_settings(process_id);
     size_t size = strlen(name);
     VEC_EACH (setting, &settings)
         if (strncmp(*setting, name, size) == 0 && (*setting)[size] == '=')

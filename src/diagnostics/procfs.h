@@ -17,5 +17,7 @@ int procfs_inner_id(int process_id);
 
 /* The caller frees these. */
 string_vec procfs_arguments(int process_id);
+string_vec procfs_settings(int process_id); /* NAME=VALUE, as it was started with them */
 char *procfs_program(int process_id);
+char *procfs_working_folder(int process_id);
 char *procfs_setting(int process_id, const char *name);

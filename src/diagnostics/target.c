@@ -95,8 +95,12 @@ static npgo_error *launch(struct target *target, const char *const *settings)
         vec_push(&all, *setting);
     vec_push(&all, ports);
     vec_push(&all, NULL);
-    struct child_plan plan = {options->command, all.items,
-                              options->show_child_io ? CHILD_SHOWN : CHILD_HIDDEN};
+    struct child_plan plan = {options->command,
+                              all.items,
+                              options->show_child_io ? CHILD_SHOWN : CHILD_HIDDEN,
+                              .input_file = options->child_input,
+                              .output_file = options->child_output,
+                              .working_folder = options->working_folder};
     return child_start(target->gateway.reactor, &plan, &target->app);
 }
 
