@@ -61,14 +61,19 @@ def debian(*packages: str) -> None:
         install(", ".join(packages), ROOT / "dev", "install", *packages)
 
 
-def conda_sdk(runtime: str) -> Path:
-    """The root of conda-forge's SDK for this runtime."""
+def conda(package: str) -> Path:
+    """The root of an environment with conda-forge's "NAME=VERSION"."""
 
     def create(folder: Path) -> None:
-        command = ["micromamba", "create", "-y", "-c", "conda-forge", f"dotnet-sdk={SDKS[runtime]}"]
-        install(f"the .NET {runtime} SDK", *command, "-p", folder / "env")
+        command = ["micromamba", "create", "-y", "-c", "conda-forge", package]
+        install(package, *command, "-p", folder / "env")
 
-    return cached(f"dotnet-sdk-{SDKS[runtime]}", create) / "env/lib/dotnet"
+    return cached(package.replace("=", "-"), create) / "env"
+
+
+def conda_sdk(runtime: str) -> Path:
+    """The root of conda-forge's SDK for this runtime."""
+    return conda(f"dotnet-sdk={SDKS[runtime]}") / "lib/dotnet"
 
 
 @functools.cache
