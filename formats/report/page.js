@@ -24,6 +24,7 @@ const traces = rowsOf(data.traces, "name", "damage", "duration", "events", "lost
 const stacks = rowsOf(data.stacks, "caller", "frame", "running", "native", "waiting", "bridge");
 const hot = rowsOf(data.hot, "self", "total", "inflated", "wallSelf", "wallTotal");
 const [pauses] = rowsOf(data.pauses, "collections", "gcTime", "rounds", "bridgeTime");
+const [recorded] = rowsOf(data.recorded, "precompiled", "jit", "jitTimes", "pauses");
 const [jit, ...assemblies] = rowsOf(
   data.jit, "assembly", "precompiled", "jitted", "generic", "jitTime", "recompiled", "recompileTime");
 hot.forEach((row, index) => Object.assign(frames[index], row));
@@ -49,6 +50,11 @@ const duration = (microseconds) =>
     : `${(microseconds / 1e3).toFixed(microseconds < 1e4 ? 2 : 1)} ms`;
 /** @type {(samples: number) => string} */
 const sampledTime = (samples) => duration((samples * data.interval) / 1e3);
+const NOT_RECORDED = "not recorded";
+/** @type {(runs: number, spell: (value: number) => string) => (value: number) => string} */
+const ifRecorded = (runs, spell) => (runs ? spell : () => NOT_RECORDED);
+const jitTime = ifRecorded(recorded.jitTimes, duration);
+const jitCount = ifRecorded(recorded.jit, whole);
 /** @type {(name: string) => string} */
 const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
@@ -441,11 +447,11 @@ function makeTables() {
     ], 2),
     new Table("assemblies", assemblies, [
       named[1],
-      { title: "JIT time", key: "jitTime", spell: duration },
-      { title: "Compiled", key: "jitted", spell: whole },
-      { title: "Generic", key: "generic", spell: whole },
-      { title: "Precompiled", key: "precompiled", spell: whole },
-      { title: "Later tiers", key: "recompileTime", spell: duration },
+      { title: "JIT time", key: "jitTime", spell: jitTime },
+      { title: "Compiled", key: "jitted", spell: jitCount },
+      { title: "Generic", key: "generic", spell: jitCount },
+      { title: "Precompiled", key: "precompiled", spell: ifRecorded(recorded.precompiled, whole) },
+      { title: "Later tiers", key: "recompileTime", spell: jitTime },
     ], 1),
     new Table("compiled", compiledMethods(), [
       ...named,
@@ -462,18 +468,19 @@ function summarise() {
   document.title = `${title} · netpgo`;
   const figures = [
     ["Recorded", duration(sum(traces, "duration")), `${whole(sum(traces, "events"))} events`],
-    ["Running", sampledTime(running), `${whole(running)} of ${whole(sampled)} samples`],
-    [SLICE_KINDS[0].name, duration(jit.jitTime), `${whole(jit.jitted)} methods`, `${whole(jit.precompiled)} precompiled`],
-    [SLICE_KINDS[1].name, duration(jit.recompileTime), `${whole(jit.recompiled)} compilations`],
-    ["GC pauses", duration(pauses.gcTime), pauses.collections ? `${whole(pauses.collections)} in all` : "none recorded"],
+    ["Running", sampled ? sampledTime(running) : NOT_RECORDED, sampled && `${whole(running)} of ${whole(sampled)} samples`],
+    [SLICE_KINDS[0].name, jitTime(jit.jitTime), recorded.jit && `${whole(jit.jitted)} methods`,
+      recorded.precompiled && `${whole(jit.precompiled)} precompiled`],
+    [SLICE_KINDS[1].name, jitTime(jit.recompileTime), recorded.jit && `${whole(jit.recompiled)} compilations`],
+    ["GC pauses", ifRecorded(recorded.pauses, duration)(pauses.gcTime), recorded.pauses && `${whole(pauses.collections)} in all`],
   ];
   if (pauses.rounds || sum(stacks, "bridge"))
-    figures.push(["Weak references waited", sampledTime(sum(stacks, "bridge")),
-      `${whole(pauses.rounds)} bridge rounds, ${duration(pauses.bridgeTime)}`]);
+    figures.push(["Weak references waited", ifRecorded(sampled, sampledTime)(sum(stacks, "bridge")),
+      pauses.rounds && `${whole(pauses.rounds)} bridge rounds, ${duration(pauses.bridgeTime)}`]);
   for (const [term, ...values] of figures) {
     const figure = add(byId("summary"), "div");
     add(figure, "dt", term);
-    for (const value of values) add(figure, "dd", value);
+    for (const value of values) if (value) add(figure, "dd", value);
   }
 }
 

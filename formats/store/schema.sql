@@ -96,7 +96,8 @@ CREATE TABLE modules (
 );
 CREATE INDEX modules_by_run ON modules (run_id);
 
--- One body of native code. Within a run, rows are in time order.
+-- One body of native code, or a failed look-up of a method that got none. Within a run, rows are in
+-- time order. The view `jit_compilations` has those that are the JIT's work.
 CREATE TABLE compilations (
     run_id INTEGER NOT NULL REFERENCES runs,
     position INTEGER NOT NULL,

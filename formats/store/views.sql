@@ -1,4 +1,5 @@
 -- The views of docs/sql.md. They use only SQLite's own functions, so that any client can read them.
+-- src/store/views.c takes each from its first two words to the next semicolon.
 
 CREATE VIEW hot_methods AS
 SELECT method, self_samples, total_samples, 2 * safe_point_samples > self_samples AS is_inflated,
@@ -40,17 +41,55 @@ CROSS JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
 WHERE is_first_call
 ORDER BY compilations.run_id, position;
 
-CREATE VIEW jit_by_assembly_by_run AS
-SELECT assemblies.name AS assembly,
-       sum(is_first_call AND NOT is_precompiled) AS jitted,
-       total(duration_ns * is_first_call) / 1e6 AS jit_ms,
-       sum(is_first_call AND is_precompiled) AS precompiled,
-       sum(NOT is_first_call AND NOT is_precompiled) AS recompiled,
-       total(duration_ns * (NOT is_first_call)) / 1e6 AS recompile_ms,
+-- What each run can speak of, going by the events that its trace has.
+CREATE VIEW recorded AS
+WITH kinds AS (
+    SELECT trace_id,
+           max(is_runtime AND event_id IN (141, 143)) AS loads,
+           max(is_runtime AND event_id = 145) AS starts,
+           max(is_runtime AND event_id IN (144, 159)
+               OR provider = 'Microsoft-Windows-DotNETRuntimeRundown' AND event_id BETWEEN 141 AND 144)
+           AS precompiled,
+           max(is_runtime AND event_id = 9) AND max(is_runtime AND event_id = 3) AS gc_pauses
+    FROM (SELECT *, provider = 'Microsoft-Windows-DotNETRuntime' AS is_runtime FROM event_counts)
+    WHERE kept > 0 GROUP BY trace_id
+)
+SELECT (starts OR loads) IS TRUE AS jit, (starts AND loads) IS TRUE AS jit_times,
+       precompiled IS TRUE AS precompiled, gc_pauses IS TRUE AS gc_pauses,
+       EXISTS (SELECT 1 FROM sample_totals WHERE run_id = runs.run_id) AS samples,
+       EXISTS (SELECT 1 FROM pauses WHERE run_id = runs.run_id AND kind = 'bridge') AS bridge,
        trace_id, run_id
-FROM compilations CROSS JOIN runs USING (run_id)
-CROSS JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
-GROUP BY run_id, trace_id, assemblies.name
+FROM runs LEFT JOIN kinds USING (trace_id);
+
+-- The JIT's work, which every other view takes from here: a row for each compilation that the JIT's
+-- events tell of. A look-up that failed has no address and no IL size.
+CREATE VIEW jit_compilations AS
+SELECT method, time_ns / 1e6 AS time_ms, duration_ns / 1e6 AS jit_ms, is_first_call, tier, tid,
+       method_id, trace_id, run_id, position
+FROM recorded CROSS JOIN compilations USING (run_id) CROSS JOIN methods USING (method_id)
+WHERE jit AND NOT is_precompiled AND time_ns IS NOT NULL
+      AND NOT (missed_precompiled AND address IS NULL AND il_size IS NULL);
+
+CREATE VIEW jit_by_assembly_by_run AS
+WITH sums AS (
+    SELECT run_id, assemblies.name AS assembly, sum(jitted) AS jitted, sum(found) AS found,
+           sum(recompiled) AS recompiled, total(jit_ms * jitted) AS jit_ms,
+           total(jit_ms * recompiled) AS recompile_ms
+    FROM (SELECT run_id, method_id, is_first_call AS jitted, NOT is_first_call AS recompiled, jit_ms,
+                 0 AS found
+          FROM jit_compilations
+          UNION ALL
+          SELECT run_id, method_id, 0, 0, 0, is_precompiled FROM compilations WHERE is_first_call)
+    CROSS JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+    GROUP BY 1, 2
+)
+SELECT assembly, CASE WHEN jit THEN jitted END AS jitted,
+       CASE WHEN jit_times THEN round(jit_ms, 6) END AS jit_ms,
+       CASE WHEN precompiled OR found THEN found END AS precompiled,
+       CASE WHEN jit THEN recompiled END AS recompiled,
+       CASE WHEN jit_times THEN round(recompile_ms, 6) END AS recompile_ms,
+       trace_id, run_id
+FROM sums JOIN recorded USING (run_id)
 ORDER BY run_id, jit_ms DESC, assembly;
 
 CREATE VIEW jit_by_assembly AS
@@ -62,23 +101,29 @@ GROUP BY assembly
 ORDER BY jit_ms DESC, assembly;
 
 CREATE VIEW tier_changes AS
-SELECT method, later.time_ns / 1e6 AS time_ms,
+SELECT method, time_ms,
        CASE WHEN earlier.is_precompiled THEN 'precompiled' ELSE earlier.tier END AS from_tier,
-       later.tier AS to_tier, later.duration_ns / 1e6 AS jit_ms, later.method_id, trace_id,
-       later.run_id
-FROM compilations AS later CROSS JOIN runs USING (run_id) CROSS JOIN methods USING (method_id)
+       work.tier AS to_tier, jit_ms, work.method_id, trace_id, work.run_id
+FROM jit_compilations AS work CROSS JOIN compilations AS later USING (run_id, position)
 LEFT JOIN compilations AS earlier
     ON earlier.run_id = later.run_id AND earlier.position = later.previous
-WHERE NOT later.is_first_call AND NOT later.is_precompiled
-ORDER BY later.run_id, later.position;
+WHERE NOT work.is_first_call
+ORDER BY work.run_id, work.position;
 
--- Methods made at run time are left out: nothing could have precompiled them.
+-- Methods made at run time are left out: nothing could have precompiled them. Of a run without JIT
+-- events, rundown still says what had been compiled.
 CREATE VIEW precompiled_misses AS
+WITH misses AS (
+    SELECT run_id, position FROM jit_compilations WHERE is_first_call
+    UNION ALL
+    SELECT run_id, position FROM recorded CROSS JOIN compilations USING (run_id)
+    WHERE NOT jit AND is_first_call AND NOT is_precompiled AND address IS NOT NULL
+)
 SELECT method, jit_ns / 1e6 AS jit_ms, is_generic, was_looked_up, runs, assemblies.name AS assembly,
        method_id
 FROM (SELECT method_id, avg(duration_ns) AS jit_ns, max(missed_precompiled) AS was_looked_up,
-             count(*) AS runs
-      FROM compilations WHERE is_first_call AND NOT is_precompiled GROUP BY method_id)
+             count(DISTINCT run_id) AS runs
+      FROM misses CROSS JOIN compilations USING (run_id, position) GROUP BY method_id)
 JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
 WHERE identity <> 'dynamic'
 ORDER BY jit_ns DESC, method_id;
@@ -118,14 +163,14 @@ SELECT gc.time_ns / 1e6 AS start_ms, gc.duration_ns / 1e6 AS pause_ms, gc_number
            WHEN 9 THEN 'induced, low memory' WHEN 10 THEN 'induced, compacting' ELSE reason
        END AS reason,
        CASE type WHEN 0 THEN 'blocking' WHEN 1 THEN 'background' WHEN 2 THEN 'foreground' END AS type,
-       (SELECT total(duration_ns) / 1e6 FROM pauses
+       (SELECT CASE WHEN bridge THEN total(duration_ns) / 1e6 END FROM pauses
         WHERE run_id = gc.run_id AND kind = 'bridge' AND time_ns >= gc.time_ns AND time_ns < next_ns)
        AS bridge_ms,
-       (SELECT total(duration_ns) / 1e6 FROM bridge_waits
+       (SELECT CASE WHEN samples THEN total(duration_ns) / 1e6 END FROM bridge_waits
         WHERE run_id = gc.run_id AND time_ns >= gc.time_ns AND time_ns < next_ns)
        AS weak_reference_wait_ms,
        tid, trace_id, run_id
-FROM collections AS gc JOIN runs USING (run_id)
+FROM collections AS gc JOIN recorded USING (run_id)
 ORDER BY run_id, gc.time_ns;
 
 CREATE VIEW samples AS

@@ -54,7 +54,7 @@ struct npgo_hot_report *npgo_report_hot(const npgo_trace *trace,
                                         const struct npgo_hot_options *options);
 void npgo_hot_report_free(struct npgo_hot_report *report);
 
-/* How methods came by their code. */
+/* How methods came by their code. `jitted` and `recompiled` add up to the JIT's events. */
 struct npgo_jit_cost {
     const char *name, *assembly; /* of a method, or the assembly alone, or neither for the total */
     uint64_t precompiled;        /* first calls that found precompiled code */
@@ -70,6 +70,9 @@ struct npgo_startup_report {
     int64_t gc_pause_ns, bridge_ns;
     struct npgo_jit_cost *assemblies, *methods; /* by `jit_ns`; only methods that needed the JIT */
     size_t assembly_count, method_count;
+    /* How many of the runs recorded each thing. Where none did, its sums are 0 and mean nothing. */
+    uint64_t runs_with_precompiled, runs_with_jit, runs_with_jit_times, runs_with_gc_pauses;
+    uint64_t jitted_unseen; /* first calls that only rundown shows to have needed the JIT */
 };
 
 /* Covers what began in the first `until_ns` of each recording; INT64_MAX for all of it. */

@@ -1,5 +1,7 @@
 #include "model/absorb.h"
 
+#include "model/jit_work.h"
+
 #define FILL_IN(target, source, unknown) ((target) = (target) == (unknown) ? (source) : (target))
 
 /* A run's compilations by the handle of their method, as chains of numbers that count from 1. */
@@ -94,6 +96,7 @@ static void absorb_compilations(const struct model *model, struct model_run *run
         else
             vec_push(&run->compilations, *row);
     }
+    model_drop_answered_look_ups(run);
     model_sort_compilations(run);
 }
 

@@ -1,19 +1,14 @@
 #include "model/fitness.h"
 
-#include "trace/layouts.h"
+#include "model/recorded.h"
 
 #define ADVICE ". Collect with 'netpgo collect --profile pgo', or with --providers " PGO_PROVIDERS
 
 struct fitness model_fitness(const struct model *model, const struct model_trace *trace)
 {
-    bool has[KNOWN_EVENT_COUNT] = {0};
-    VEC_EACH (count, &trace->counts)
-        has[layouts_find(model_text(model, count->provider), count->id)] |= count->kept > 0;
-    bool has_jit =
-        has[EVENT_MethodJittingStarted] || has[EVENT_MethodLoadVerbose] || has[EVENT_MethodLoad];
-    bool has_rundown = has[EVENT_MethodDCEndVerbose] || has[EVENT_MethodDCStartVerbose] ||
-                       has[EVENT_MethodDCEnd] || has[EVENT_MethodDCStart] ||
-                       has[EVENT_MethodUnloadVerbose];
+    struct recorded recorded = model_recorded(model, trace);
+    const bool *has = recorded.events;
+    bool has_jit = recorded.jit, has_rundown = recorded.method_rundown;
     bool has_modules = has[EVENT_ModuleLoad] || has[EVENT_ModuleUnload] || has[EVENT_ModuleDCEnd] ||
                        has[EVENT_ModuleDCStart];
 

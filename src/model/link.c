@@ -1,6 +1,7 @@
 /* Turns a process's records into the model's ids, now that nothing more will be learned of them. */
 #include "base/file.h"
 #include "base/text.h"
+#include "model/jit_work.h"
 #include "model/process.h"
 
 enum { TOKEN_ROW_MASK = 0xFFFFFF };
@@ -119,6 +120,7 @@ void process_link(struct process *process)
         if (!compilation->duration) /* the JIT was not seen to finish */
             compilation->duration = NO_TIME;
     }
+    model_drop_answered_look_ups(process->run);
     model_sort_compilations(process->run);
     process_link_counts(process);
     process_link_sites(process);

@@ -147,11 +147,17 @@ void on_entry_point(struct process *process, const struct method_note *note)
     if (note->address) {
         compilation_at(process, number)->is_precompiled = true;
         compilation_at(process, number)->address = note->address;
+        record_at(process, record)->missed = 0; /* another image had it */
     } else {
         compilation_at(process, number)->missed_precompiled = true;
         record_at(process, record)->missed = number;
         record_at(process, record)->has_missed = true;
     }
+}
+
+static void end_work(struct compilation *compilation, const struct method_note *note)
+{
+    compilation->duration = (int64_t)((uint64_t)note->head.time - (uint64_t)compilation->time);
 }
 
 /* The compilation that a load event completes, or 0. */
@@ -160,8 +166,7 @@ static uint32_t end_jitting(struct process *process, const struct method_note *n
 {
     uint32_t number = find_compilation(process, record, 0, note->thread);
     if (number)
-        compilation_at(process, number)->duration =
-            (int64_t)((uint64_t)note->head.time - (uint64_t)compilation_at(process, number)->time);
+        end_work(compilation_at(process, number), note);
     return number;
 }
 
@@ -184,9 +189,29 @@ static uint32_t compilation_for_code(struct process *process, const struct metho
     return number;
 }
 
+/* Mono's JIT reports the end of its work on a wrapper, or on a method that it made one for, as the
+ * load of a helper. The handle may be the wrapper's, so only the thread says which work it ends. */
+static void end_wrapper(struct process *process, const struct method_note *note)
+{
+    size_t count = process->run->compilations.count;
+    for (size_t number = count; number && count - number < MOST_BODIES_IN_USE; number--) {
+        struct compilation *begun = compilation_at(process, number);
+        if (!begun->address && begun->duration == 0 && begun->thread == note->thread) {
+            end_work(begun, note);
+            begun->address = note->address;
+            begun->size = note->size;
+            return;
+        }
+    }
+}
+
 /* A load, an unload, or a line of rundown. */
 void on_method_code(struct process *process, const struct method_note *note)
 {
+    if (note->flags & CODE_IS_HELPER) {
+        end_wrapper(process, note);
+        return;
+    }
     enum known_event kind = note->head.known;
     bool is_load = kind == EVENT_MethodLoad || kind == EVENT_MethodLoadVerbose;
     bool is_unload = kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose;

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-enum { CODE_IS_HELPER = 0x10 }; /* a stub of the runtime's own, and no method */
-
 /* Reserves a note up to its member `last`, and appends `tail` as that. */
 #define NOTE_WITH_TAIL(out, type, last, tail)                                                      \
     ((type *)reserve_with_tail(out, offsetof(type, last), tail))
@@ -235,7 +233,10 @@ void note_method_code(struct note_taker *taker, const struct event *event, struc
     note->size = cursor_u32(payload);
     note->token = cursor_u32(payload);
     note->flags = (uint16_t)cursor_u32(payload); /* the rest tell hot from cold code */
-    if (!keep_if(cursor_ok(payload) && !(note->flags & CODE_IS_HELPER), out))
+    bool is_helper = note->flags & CODE_IS_HELPER;
+    bool ends_jitting = note->flags & CODE_IS_JITTED &&
+                        (kind == EVENT_MethodLoad || kind == EVENT_MethodLoadVerbose);
+    if (!keep_if(cursor_ok(payload) && (!is_helper || ends_jitting), out) || is_helper)
         return;
     if (kind == EVENT_MethodLoadVerbose || kind == EVENT_MethodUnloadVerbose ||
         kind == EVENT_MethodDCStartVerbose || kind == EVENT_MethodDCEndVerbose)

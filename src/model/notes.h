@@ -51,6 +51,14 @@ struct method_names {
     name_id type_name, name, signature;
 };
 
+enum code_flag {
+    CODE_IS_DYNAMIC = 0x1,
+    CODE_IS_GENERIC = 0x2,
+    CODE_IS_SHARED = 0x4,
+    CODE_IS_JITTED = 0x8,
+    CODE_IS_HELPER = 0x10, /* a stub of the runtime's own, or one of Mono's wrappers */
+};
+
 /* Each kind of event gives some of these, and leaves the rest zero. */
 struct method_note {
     struct note head;

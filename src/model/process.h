@@ -30,13 +30,6 @@ struct type_record {
     uint64_t snapshot_epoch;
 };
 
-enum code_flag {
-    CODE_IS_DYNAMIC = 0x1,
-    CODE_IS_GENERIC = 0x2,
-    CODE_IS_SHARED = 0x4,
-    CODE_IS_JITTED = 0x8,
-};
-
 struct method_record {
     /* `assembly` is a module record; `owner` and `arguments` are in `snapshots`. */
     struct model_method method;

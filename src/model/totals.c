@@ -87,34 +87,6 @@ uint64_t *stacks_totals_by_key(const stack_vec *stacks, const uint64_t *subtotal
     return totals;
 }
 
-static bool is_promotion(const struct compilation *code)
-{
-    return !code->is_precompiled &&
-           (code->tier == TIER_1 || code->tier == TIER_1_OSR || code->tier == TIER_1_INSTRUMENTED);
-}
-
-/* First calls are found before the rest: one that only rundown tells of has no time, so it lies
- * after the code that replaced it. */
-struct succession *model_successions(const struct model_run *run)
-{
-    struct succession *successions = NEW_ARRAY(struct succession, run->compilations.count + 1);
-    AUTO(map_free) struct map latest = {0};
-    for (size_t i = 0; i < run->compilations.count; i++) {
-        const struct compilation *code = &run->compilations.items[i];
-        successions[i].is_first_call = !is_promotion(code) && !map_get(&latest, code->method);
-        if (successions[i].is_first_call)
-            *map_slot(&latest, code->method) = i + 1;
-    }
-    for (size_t i = 0; i < run->compilations.count; i++) {
-        if (successions[i].is_first_call)
-            continue;
-        uint64_t *number = map_slot(&latest, run->compilations.items[i].method);
-        successions[i].previous = (uint32_t)*number;
-        *number = i + 1;
-    }
-    return successions;
-}
-
 bool model_method_is_generic(const struct model *model, uint32_t id)
 {
     const struct model_method *method = model_method(model, id);

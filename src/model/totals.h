@@ -25,12 +25,4 @@ uint64_t *stacks_subtotals(const stack_vec *stacks, const uint64_t *self);
 uint64_t *stacks_totals_by_key(const stack_vec *stacks, const uint64_t *subtotals,
                                const uint32_t *keys, size_t key_count);
 
-/* Where a compilation stands among those of its method. */
-struct succession {
-    bool is_first_call; /* the code that the method's first call waited for */
-    uint32_t previous;  /* the compilation that it replaces, from 1; 0 if none was seen */
-};
-
-/* One for each of the run's compilations. */
-struct succession *model_successions(const struct model_run *run);
 bool model_method_is_generic(const struct model *model, uint32_t id);

@@ -2,8 +2,8 @@
  * numbers, so many to a row; page.js names their columns. */
 #include "base/drain.h"
 #include "base/json.h"
+#include "model/jit_work.h"
 #include "model/shelf.h"
-#include "model/totals.h"
 #include "report/report.h"
 #include "report/timeline.h"
 
@@ -94,7 +94,7 @@ static void put_timeline(struct writer *writer, const struct model_trace *trace,
     BORROWED *run = model_borrow(writer->tree.frames.model, shelved);
     const struct model *model = writer->tree.frames.model;
     AUTO_FREE char *name = timeline_run_name(model, run);
-    AUTO_FREE struct succession *successions = model_successions(run);
+    AUTO_FREE struct code_history *histories = model_code_histories(model, trace, run);
     buffer_text(&writer->drain.out, "{\"name\":");
     put_text(writer, name);
     buffer_text(&writer->drain.out, "\"trace\":");
@@ -103,11 +103,11 @@ static void put_timeline(struct writer *writer, const struct model_trace *trace,
     PUT_ROW(writer, microseconds(trace->duration));
     buffer_text(&writer->drain.out, "\"slices\":[");
     VEC_EACH (code, &run->compilations) {
-        bool is_first_call = successions[code - run->compilations.items].is_first_call;
-        if (code->duration == NO_TIME)
+        struct code_history history = histories[code - run->compilations.items];
+        if (history.origin != ORIGIN_JIT || code->duration == NO_TIME)
             continue;
         uint32_t frame = frame_of_method(&writer->tree.frames, code->method);
-        PUT_ROW(writer, is_first_call ? SLICE_FIRST_CALL : SLICE_RECOMPILATION,
+        PUT_ROW(writer, history.is_first_call ? SLICE_FIRST_CALL : SLICE_RECOMPILATION,
                 microseconds(code->time), microseconds(code->duration), code->thread, frame - 1);
     }
     VEC_EACH (pause, &run->activity.pauses)
@@ -149,6 +149,9 @@ static void put_startup(struct writer *writer, const struct model *model)
     buffer_text(&writer->drain.out, "\"pauses\":[");
     PUT_ROW(writer, startup->gc_pauses, microseconds(startup->gc_pause_ns), startup->bridge_rounds,
             microseconds(startup->bridge_ns));
+    close_list(writer, "],\n\"recorded\":[");
+    PUT_ROW(writer, startup->runs_with_precompiled, startup->runs_with_jit,
+            startup->runs_with_jit_times, startup->runs_with_gc_pauses);
     close_list(writer, "],\n\"jit\":[");
     put_cost(writer, &startup->total);
     for (size_t i = 0; i < startup->assembly_count; i++)

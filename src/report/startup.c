@@ -1,4 +1,6 @@
 /* What runs spent on getting code for their methods, and on collections. */
+#include "model/jit_work.h"
+#include "model/recorded.h"
 #include "model/shelf.h"
 #include "model/spelling.h"
 #include "model/totals.h"
@@ -24,12 +26,12 @@ static void add_cost(struct npgo_jit_cost *sum, struct npgo_jit_cost cost)
 }
 
 static struct npgo_jit_cost cost_of(const struct model *model, const struct compilation *code,
-                                    bool is_first_call)
+                                    struct code_history history)
 {
     int64_t duration = code->duration == NO_TIME ? 0 : code->duration;
-    if (code->is_precompiled)
-        return (struct npgo_jit_cost){.precompiled = is_first_call};
-    if (!is_first_call)
+    if (history.origin != ORIGIN_JIT)
+        return (struct npgo_jit_cost){.precompiled = code->is_precompiled && history.is_first_call};
+    if (!history.is_first_call)
         return (struct npgo_jit_cost){.recompiled = 1, .recompile_ns = duration};
     return (struct npgo_jit_cost){
         .jitted = 1, .generic = model_method_is_generic(model, code->method), .jit_ns = duration};
@@ -38,6 +40,8 @@ static struct npgo_jit_cost cost_of(const struct model *model, const struct comp
 static void add_compilation(struct startup_report *report, uint32_t method,
                             struct npgo_jit_cost cost)
 {
+    if (!cost.precompiled && !cost.jitted && !cost.recompiled)
+        return;
     add_cost(&report->public.total, cost);
     uint32_t assembly = interner_add_string(&report->assembly_names,
                                             model_method_assembly(report->frames.model, method));
@@ -55,18 +59,24 @@ static void add_compilation(struct startup_report *report, uint32_t method,
     add_cost(&report->methods.items[frame - 1], cost);
 }
 
-static void add_run(struct startup_report *report, const struct model_run *shelved, int64_t until)
+static void add_compilations(struct startup_report *report, const struct model_trace *trace,
+                             const struct model_run *run, int64_t until)
 {
-    BORROWED *run = model_borrow(report->frames.model, shelved);
-    struct npgo_startup_report *public = &report->public;
-    AUTO_FREE struct succession *successions = model_successions(run);
-    public->runs++;
+    const struct model *model = report->frames.model;
+    AUTO_FREE struct code_history *histories = model_code_histories(model, trace, run);
     VEC_EACH (code, &run->compilations) {
-        bool is_first_call = successions[code - run->compilations.items].is_first_call;
-        if (code->time == NO_TIME ? until == INT64_MAX : code->time <= until)
-            add_compilation(report, code->method,
-                            cost_of(report->frames.model, code, is_first_call));
+        struct code_history history = histories[code - run->compilations.items];
+        if (code->time == NO_TIME ? until < INT64_MAX : code->time > until)
+            continue;
+        add_compilation(report, code->method, cost_of(model, code, history));
+        report->public.jitted_unseen +=
+            history.origin == ORIGIN_UNSEEN_JIT && history.is_first_call;
     }
+}
+
+static void add_pauses(struct npgo_startup_report *public, const struct model_run *run,
+                       int64_t until)
+{
     VEC_EACH (pause, &run->activity.pauses) {
         if (pause->time > until)
             break;
@@ -75,6 +85,24 @@ static void add_run(struct startup_report *report, const struct model_run *shelv
         *sum = add_wrapping(*sum, pause->duration);
         ++*(is_gc ? &public->gc_pauses : &public->bridge_rounds);
     }
+}
+
+static void add_run(struct startup_report *report, const struct model_trace *trace,
+                    const struct model_run *shelved, int64_t until)
+{
+    BORROWED *run = model_borrow(report->frames.model, shelved);
+    struct npgo_startup_report *public = &report->public;
+    uint64_t precompiled_before = public->total.precompiled;
+    add_compilations(report, trace, run, until);
+    add_pauses(public, run, until);
+    struct recorded recorded = model_recorded(report->frames.model, trace);
+    public->runs++;
+    public->runs_with_precompiled += recorded.events[EVENT_R2RGetEntryPoint] ||
+                                     (recorded.method_rundown && until == INT64_MAX) ||
+                                     public->total.precompiled > precompiled_before;
+    public->runs_with_jit += recorded.jit;
+    public->runs_with_jit_times += recorded.jit_times;
+    public->runs_with_gc_pauses += recorded.gc_pauses;
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -97,7 +125,7 @@ struct npgo_startup_report *report_startup(const struct model *model, int64_t un
     report->public.total = (struct npgo_jit_cost){"", ""};
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
-            add_run(report, *run, until);
+            add_run(report, *trace, *run, until);
     vec_sort(&report->assemblies, compare_costs);
     vec_sort(&report->methods, compare_costs);
     report->public.assemblies = report->assemblies.items;

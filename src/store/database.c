@@ -44,6 +44,12 @@ void store_run(struct store *store, const char *script, int64_t argument)
     }
 }
 
+int64_t store_ask(struct store *store, const char *sql)
+{
+    AUTO(statement_free) struct statement statement = statement_prepare(store, sql);
+    return statement_run(&statement);
+}
+
 struct statement statement_prepare(struct store *store, const char *sql)
 {
     struct statement statement = {store};

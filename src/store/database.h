@@ -12,6 +12,7 @@ struct store {
     char *path;
     npgo_error *failure;
     atomic_bool is_interrupted;
+    bool is_ready_for_queries;
     const struct batch *flushing;
 };
 
@@ -22,6 +23,8 @@ void store_check(struct store *store, int code);
 void store_fail(struct store *store, npgo_error *cause);
 /* Runs each statement of `script`, with `argument` as ?1 where that appears. */
 void store_run(struct store *store, const char *script, int64_t argument);
+/* The first column of the first row, or 0. */
+int64_t store_ask(struct store *store, const char *sql);
 /* Takes the write lock, creating the file and the schema if need be. `is_much` says that many
  * thousands of rows will follow. */
 void store_begin_writing(struct store *store, bool is_much);

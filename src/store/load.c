@@ -1,5 +1,6 @@
 #include "store/load.h"
 
+#include "model/jit_work.h"
 #include "model/shelf.h"
 #include "store/activity.h"
 #include "store/counts.h"
@@ -61,6 +62,7 @@ static void load_compilations(struct loader *loader, int64_t run_id, struct mode
         if (code.method)
             vec_push(&run->compilations, code);
     }
+    model_drop_answered_look_ups(run); /* the first netpgo saved them */
 }
 
 static void load_runs(struct loader *loader, int64_t trace_id, struct model_trace *trace)

@@ -1,7 +1,7 @@
 #include "store/query.h"
 
 #include "base/buffer.h"
-#include "store/database.h"
+#include "store/views.h"
 
 #include <strings.h>
 
@@ -126,11 +126,21 @@ static npgo_error *run_statements(struct store *store, const char *sql,
                : error_usage("the query is empty. Try SELECT * FROM hot_methods LIMIT 10");
 }
 
+/* Even a temporary view counts as writing. */
+static npgo_error *prepare_for_queries(struct store *store)
+{
+    store_run(store, "PRAGMA query_only = OFF", 0);
+    store_overlay_views(store);
+    store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -16384", 0);
+    store->is_ready_for_queries = !store->failure;
+    return store_status(store);
+}
+
 npgo_error *store_query(struct store *store, const char *sql,
                         const struct npgo_result_reader *reader)
 {
-    store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -16384", 0);
-    TRY(store_status(store));
+    if (!store->is_ready_for_queries)
+        TRY(prepare_for_queries(store));
     sqlite3_set_authorizer(store->database, authorize, NULL);
     sqlite3_progress_handler(store->database, STEPS_BETWEEN_CHECKS, is_interrupted, store);
     npgo_error *error = run_statements(store, sql, reader);

@@ -1,6 +1,6 @@
 #include "base/pool.h"
 #include "model/absorb.h"
-#include "model/totals.h"
+#include "model/jit_work.h"
 #include "store/activity.h"
 #include "store/batch.h"
 #include "store/counts.h"
@@ -43,7 +43,7 @@ static void save_modules(struct catalog_writer *writer, int64_t run_id, const st
 }
 
 static void save_compilations(struct catalog_writer *writer, int64_t run_id,
-                              const struct model_run *run)
+                              const struct model_trace *trace, const struct model_run *run)
 {
     AUTO(batch_close)
     struct batch rows = batch_open(
@@ -51,17 +51,17 @@ static void save_compilations(struct catalog_writer *writer, int64_t run_id,
         "compilations (run_id, position, method_id, is_precompiled, missed_precompiled, time_ns?, "
         "duration_ns?, unload_ns?, tid?, address?, size?, il_size?, handle, clr_instance, "
         "is_first_call, previous?, tier$)");
-    AUTO_FREE struct succession *successions = model_successions(run);
+    AUTO_FREE struct code_history *histories = model_code_histories(writer->model, trace, run);
     VEC_EACH (code, &run->compilations) {
-        struct succession succession = successions[code - run->compilations.items];
+        struct code_history history = histories[code - run->compilations.items];
         BATCH_ADD(&rows, run_id, code - run->compilations.items + 1,
                   catalog_save_method(writer, code->method), code->is_precompiled,
                   code->missed_precompiled, batch_unless(code->time, NO_TIME),
                   batch_unless(code->duration, NO_TIME), batch_unless(code->unload_time, NO_TIME),
                   batch_unless((int64_t)code->thread, 0), batch_unless((int64_t)code->address, 0),
                   batch_unless(code->size, 0), batch_unless(code->il_size, 0),
-                  (int64_t)code->handle, code->clr_instance, succession.is_first_call,
-                  batch_unless(succession.previous, 0), batch_text(TIER_WORDS.items[code->tier]));
+                  (int64_t)code->handle, code->clr_instance, history.is_first_call,
+                  batch_unless(history.previous, 0), batch_text(TIER_WORDS.items[code->tier]));
     }
 }
 
@@ -84,7 +84,7 @@ static void save_run(struct catalog_writer *writer, int64_t trace_id,
     bind_model_text(&row, writer, run->architecture);
     int64_t run_id = statement_run(&row);
     save_modules(writer, run_id, run);
-    save_compilations(writer, run_id, run);
+    save_compilations(writer, run_id, trace, run);
     activity_save(writer, run_id, trace, &run->activity);
     counts_save(writer, run_id, &run->counts);
 }

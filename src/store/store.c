@@ -2,6 +2,7 @@
 #include "store/database.h"
 
 #include "base/file.h"
+#include "store/views.h"
 
 #include <inttypes.h>
 
@@ -11,10 +12,6 @@ enum { LOCK_PATIENCE_MS = 10 * 60 * 1000 };
 
 static const char SCHEMA[] = {
 #include "formats/store/schema.sql.inc"
-};
-
-static const char VIEWS[] = {
-#include "formats/store/views.sql.inc"
 };
 
 static struct store *store_new(const char *path)
@@ -40,22 +37,16 @@ static void connect_to_file(struct store *store, int flags)
     connect_to(store, location, flags);
 }
 
-static int64_t ask(struct store *store, const char *sql)
-{
-    AUTO(statement_free) struct statement statement = statement_prepare(store, sql);
-    return statement_run(&statement);
-}
-
 static bool is_blank(struct store *store)
 {
-    return !ask(store, "PRAGMA application_id") &&
-           !ask(store, "SELECT count(*) FROM sqlite_schema");
+    return !store_ask(store, "PRAGMA application_id") &&
+           !store_ask(store, "SELECT count(*) FROM sqlite_schema");
 }
 
 static void check_version(struct store *store)
 {
-    int64_t version = ask(store, "PRAGMA user_version");
-    if (ask(store, "PRAGMA application_id") != APPLICATION_ID || version < 1)
+    int64_t version = store_ask(store, "PRAGMA user_version");
+    if (store_ask(store, "PRAGMA application_id") != APPLICATION_ID || version < 1)
         store_fail(store, error_new("an SQLite database, but not a netpgo store. Name a new file, "
                                     "or one that 'netpgo import' wrote"));
     else if (version > SCHEMA_VERSION)
@@ -137,8 +128,8 @@ void store_begin_writing(struct store *store, bool is_much)
     /* FULL adds a flush that puts a journal's pages before its header, and a new store's has none.
      */
     store_run(store,
-              ask(store, "PRAGMA page_count") ? "PRAGMA synchronous = FULL"
-                                              : "PRAGMA synchronous = NORMAL",
+              store_ask(store, "PRAGMA page_count") ? "PRAGMA synchronous = FULL"
+                                                    : "PRAGMA synchronous = NORMAL",
               0);
     /* Large pages are quicker to fill and to write, but every table and index takes at least one.
      * Only a new store heeds this. */
@@ -147,9 +138,10 @@ void store_begin_writing(struct store *store, bool is_much)
     store_run(store, "BEGIN IMMEDIATE", 0);
     if (is_blank(store)) {
         store_run(store, SCHEMA, 0);
-        store_run(store, VIEWS, 0);
+        store_create_views(store);
     }
     check_version(store);
+    store_replace_views(store);
 }
 
 npgo_error *store_end(struct store *store)

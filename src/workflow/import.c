@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/output.h"
+#include "model/jit_work.h"
 #include "model/shelf.h"
 
 npgo_error *npgo_store_open(const char *path, npgo_store **store)
@@ -31,8 +32,8 @@ static void add_to_summary(const struct model_trace *trace, bool *is_counted,
     summary->truncated |= trace->truncated;
     VEC_EACH (run, &trace->runs) {
         summary->modules += (*run)->modules.count;
-        summary->compilations += (*run)->compilations.count;
         VEC_EACH (compilation, &(*run)->compilations) {
+            summary->compilations += !compilation_is_failed_look_up(compilation);
             summary->methods += !is_counted[compilation->method];
             is_counted[compilation->method] = true;
         }

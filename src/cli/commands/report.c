@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/console.h"
 #include "cli/reading.h"
 #include "trace/event.h"
@@ -120,14 +121,22 @@ static npgo_error *report_top(const struct request *request, const npgo_trace *t
     return NULL;
 }
 
-static void add_cost(cJSON *object, const struct npgo_jit_cost *cost)
+/* Null unless some run recorded it. */
+static void add_if_recorded(cJSON *object, const char *name, uint64_t runs, int64_t value)
 {
-    json_add_u64(object, "precompiled", cost->precompiled);
-    json_add_u64(object, "jitted", cost->jitted);
-    json_add_u64(object, "generic", cost->generic);
-    json_add_i64(object, "jit_ns", cost->jit_ns);
-    json_add_u64(object, "recompiled", cost->recompiled);
-    json_add_i64(object, "recompile_ns", cost->recompile_ns);
+    cJSON_AddItemToObject(object, name, runs ? json_i64(value) : cJSON_CreateNull());
+}
+
+static void add_cost(cJSON *object, const struct npgo_startup_report *startup,
+                     const struct npgo_jit_cost *cost)
+{
+    add_if_recorded(object, "precompiled", startup->runs_with_precompiled,
+                    (int64_t)cost->precompiled);
+    add_if_recorded(object, "jitted", startup->runs_with_jit, (int64_t)cost->jitted);
+    add_if_recorded(object, "generic", startup->runs_with_jit, (int64_t)cost->generic);
+    add_if_recorded(object, "jit_ns", startup->runs_with_jit_times, cost->jit_ns);
+    add_if_recorded(object, "recompiled", startup->runs_with_jit, (int64_t)cost->recompiled);
+    add_if_recorded(object, "recompile_ns", startup->runs_with_jit_times, cost->recompile_ns);
 }
 
 static void print_startup_json(const npgo_trace *trace, const struct npgo_startup_report *startup,
@@ -135,44 +144,100 @@ static void print_startup_json(const npgo_trace *trace, const struct npgo_startu
 {
     AUTO_PTR(cJSON_Delete) cJSON *summary = summary_of(trace);
     json_add_u64(summary, "runs", startup->runs);
-    add_cost(summary, &startup->total);
-    json_add_u64(summary, "gc_pauses", startup->gc_pauses);
-    json_add_i64(summary, "gc_pause_ns", startup->gc_pause_ns);
-    json_add_u64(summary, "bridge_rounds", startup->bridge_rounds);
-    json_add_i64(summary, "bridge_ns", startup->bridge_ns);
+    add_cost(summary, startup, &startup->total);
+    json_add_u64(summary, "jitted_unseen", startup->jitted_unseen);
+    add_if_recorded(summary, "gc_pauses", startup->runs_with_gc_pauses,
+                    (int64_t)startup->gc_pauses);
+    add_if_recorded(summary, "gc_pause_ns", startup->runs_with_gc_pauses, startup->gc_pause_ns);
+    add_if_recorded(summary, "bridge_rounds", startup->bridge_rounds,
+                    (int64_t)startup->bridge_rounds);
+    add_if_recorded(summary, "bridge_ns", startup->bridge_rounds, startup->bridge_ns);
     cJSON *assemblies = cJSON_AddArrayToObject(summary, "assemblies");
     for (size_t i = 0; i < MIN_OF(rows, startup->assembly_count); i++) {
         cJSON *assembly = json_append_object(assemblies);
         json_add_text(assembly, "assembly", startup->assemblies[i].assembly);
-        add_cost(assembly, &startup->assemblies[i]);
+        add_cost(assembly, startup, &startup->assemblies[i]);
     }
     cJSON *methods = cJSON_AddArrayToObject(summary, "methods");
     for (size_t i = 0; i < MIN_OF(rows, startup->method_count); i++) {
         cJSON *method = json_append_object(methods);
         json_add_text(method, "method", startup->methods[i].name);
         json_add_text(method, "assembly", startup->methods[i].assembly);
-        json_add_i64(method, "jit_ns", startup->methods[i].jit_ns);
+        add_if_recorded(method, "jit_ns", startup->runs_with_jit_times, startup->methods[i].jit_ns);
     }
     json_print(stdout, summary);
+}
+
+/* A line of the totals, with how many runs recorded its count and its time. */
+struct total_line {
+    const char *title;
+    uint64_t count, runs;
+    int64_t time;
+    uint64_t timed_runs;
+    const char *remark;
+};
+
+static void print_total(const struct npgo_startup_report *startup, struct total_line line)
+{
+    if (!line.runs) {
+        printf("%-19s not recorded\n", line.title);
+        return;
+    }
+    printf("%-19s %8" PRIu64, line.title, line.count);
+    if (line.timed_runs)
+        printf(" %10.1f ms", milliseconds(line.time));
+    if (line.remark)
+        printf("  (%s)", line.remark);
+    if (line.runs < startup->runs)
+        printf("  recorded in %" PRIu64 " of the runs", line.runs);
+    putchar('\n');
 }
 
 static void print_startup_totals(const struct npgo_startup_report *startup)
 {
     const struct npgo_jit_cost *total = &startup->total;
+    uint64_t with_jit = startup->runs_with_jit, timed = startup->runs_with_jit_times;
+    uint64_t with_gc = startup->runs_with_gc_pauses;
+    AUTO_FREE char *generic = str_format("%" PRIu64 " generic", total->generic);
+    const struct total_line lines[] = {
+        {"Precompiled", total->precompiled, startup->runs_with_precompiled},
+        {"JIT for first calls", total->jitted, with_jit, total->jit_ns, timed, generic},
+        {"JIT for later tiers", total->recompiled, with_jit, total->recompile_ns, timed},
+        {"GC pauses", startup->gc_pauses, with_gc, startup->gc_pause_ns, with_gc},
+    };
     if (startup->runs > 1)
         printf("Summed over %" PRIu64 " runs\n", startup->runs);
-    printf("Precompiled         %8" PRIu64 "\n", total->precompiled);
-    printf("JIT for first calls %8" PRIu64 " %10.1f ms  (%" PRIu64 " generic)\n", total->jitted,
-           milliseconds(total->jit_ns), total->generic);
-    printf("JIT for later tiers %8" PRIu64 " %10.1f ms\n", total->recompiled,
-           milliseconds(total->recompile_ns));
-    printf("GC pauses           %8" PRIu64 " %10.1f ms\n", startup->gc_pauses,
-           milliseconds(startup->gc_pause_ns));
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        print_total(startup, lines[i]);
     if (startup->bridge_rounds)
-        printf("GC bridge rounds    %8" PRIu64 " %10.1f ms\n", startup->bridge_rounds,
-               milliseconds(startup->bridge_ns));
-    if (!total->jit_ns && (total->jitted || !total->precompiled))
-        printf("\nThere are no JIT times. Collect from the start, with " PGO_PROVIDERS ".\n");
+        print_total(startup, (struct total_line){"GC bridge rounds", startup->bridge_rounds,
+                                                 startup->runs, startup->bridge_ns, startup->runs});
+    if (startup->jitted_unseen)
+        printf("\nRundown lists %" PRIu64 " method%s that the JIT compiled outside the recorded "
+               "events, not counted here.\n",
+               startup->jitted_unseen, text_plural(startup->jitted_unseen));
+    if (!timed)
+        printf("\nJIT times were not recorded. Collect from the start, with " PGO_PROVIDERS ".\n");
+}
+
+static void print_cell(int width, int decimals, uint64_t runs, double value)
+{
+    if (runs)
+        printf("%*.*f", width, decimals, value);
+    else
+        printf("%*s", width, "-");
+}
+
+static void print_assembly_row(const struct npgo_startup_report *startup,
+                               const struct npgo_jit_cost *cost)
+{
+    print_cell(10, 1, startup->runs_with_jit_times, milliseconds(cost->jit_ns));
+    print_cell(10, 0, startup->runs_with_jit, (double)cost->jitted);
+    print_cell(9, 0, startup->runs_with_jit, (double)cost->generic);
+    print_cell(13, 0, startup->runs_with_precompiled, (double)cost->precompiled);
+    printf("  ");
+    console_print_name(stdout, *cost->assembly ? cost->assembly : "[none]");
+    putchar('\n');
 }
 
 static npgo_error *report_startup(const struct request *request, const npgo_trace *trace)
@@ -186,12 +251,8 @@ static npgo_error *report_startup(const struct request *request, const npgo_trac
     }
     print_startup_totals(startup);
     for (size_t i = 0; i < MIN_OF(rows, startup->assembly_count); i++) {
-        const struct npgo_jit_cost *cost = &startup->assemblies[i];
-        printf("%s%10.1f %9" PRIu64 " %8" PRIu64 " %12" PRIu64 "  ",
-               i ? "" : "\n    JIT ms  Compiled  Generic  Precompiled  Assembly\n",
-               milliseconds(cost->jit_ns), cost->jitted, cost->generic, cost->precompiled);
-        console_print_name(stdout, *cost->assembly ? cost->assembly : "[none]");
-        putchar('\n');
+        printf("%s", i ? "" : "\n    JIT ms  Compiled  Generic  Precompiled  Assembly\n");
+        print_assembly_row(startup, &startup->assemblies[i]);
     }
     for (size_t i = 0; startup->total.jit_ns && i < MIN_OF(rows, startup->method_count); i++) {
         printf("%s%10.2f  ", i ? "" : "\n    JIT ms  Method\n",
