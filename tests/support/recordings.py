@@ -12,6 +12,11 @@ def generics(runtime: str = "10", options: Sequence[str] = ()) -> Path:
     return workloads.build("generics", runtime=runtime, references=[shapes], options=options)
 
 
+def awaits(runtime_async: bool = True) -> Path:
+    options = ["-features:runtime-async=on"] if runtime_async else []
+    return workloads.build("awaits", runtime="11", options=options)
+
+
 def csc_command(output: Path, *sources: Path, runtime: str = "10") -> list[Word]:
     """The SDK's C# compiler, at work on some of our workloads."""
     references = (f"-reference:{file}" for file in workloads.reference_assemblies(runtime))
