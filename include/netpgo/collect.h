@@ -108,7 +108,9 @@ struct npgo_live_process {
     bool is_router;
 };
 
-/* The runtimes and routers that have a socket in $TMPDIR, by id. None of them is contacted. */
+/* The runtimes and routers that have a socket in $TMPDIR, by id. Nothing is sent to them. One in a
+ * container that we cannot see into has the name "container", and the id that it knows itself by.
+ */
 npgo_error *npgo_live_processes_list(struct npgo_live_process **processes, size_t *count);
 void npgo_live_processes_free(struct npgo_live_process *processes, size_t count);
 

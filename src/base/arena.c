@@ -39,7 +39,7 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX)
-        abort();
+        mem_exhausted();
     return memset(arena_take(arena, total), 0, total);
 }
 

@@ -1,5 +1,6 @@
 #include "base/drain.h"
 
+#include "base/fatal.h"
 #include "base/output.h"
 
 #include <errno.h>
@@ -24,8 +25,8 @@ static void destroy_semaphores(struct drain *drain)
 
 static bool start_thread(struct drain *drain)
 {
-    if (uv_sem_init(&drain->filled, 0) != 0 || uv_sem_init(&drain->emptied, 1) != 0)
-        abort();
+    fatal_unless_made(uv_sem_init(&drain->filled, 0));
+    fatal_unless_made(uv_sem_init(&drain->emptied, 1));
     drain->has_thread = uv_thread_create(&drain->thread, write_all, drain) == 0;
     if (!drain->has_thread)
         destroy_semaphores(drain);

@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/fatal.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -52,18 +54,27 @@ npgo_error *file_read_rest(int descriptor, struct buffer *out)
     return NULL;
 }
 
-static npgo_error *load_descriptor(int descriptor, struct file_contents *contents)
+/* Callers that search pass over a file that will not load, and would then call it absent. So a
+ * failure that is the machine's, and not the file's, must not reach them. */
+static npgo_error *load_error(const char *path, const char *action)
+{
+    if (errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == EIO)
+        fatal("%s: %s: %s", path, action, strerror(errno));
+    return error_system(errno, "%s: %s", path, action);
+}
+
+static npgo_error *load_descriptor(int descriptor, const char *path, struct file_contents *contents)
 {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
         void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         if (mapping == MAP_FAILED)
-            return error_system(errno, "cannot read");
+            return load_error(path, "cannot map into memory");
         *contents = (struct file_contents){{mapping, (size_t)status.st_size}, true};
         return NULL;
     }
     AUTO(buffer_free) struct buffer read = {0};
-    TRY(file_read_rest(descriptor, &read));
+    TRY(error_within(file_read_rest(descriptor, &read), "%s", path));
     *contents = (struct file_contents){{TAKE(read.data), read.size}, false};
     return NULL;
 }
@@ -72,7 +83,7 @@ npgo_error *file_load(const char *path, struct file_contents *contents)
 {
     AUTO(file_close) int descriptor = -1;
     TRY(file_open(path, &descriptor));
-    return error_within(load_descriptor(descriptor, contents), "%s", path);
+    return load_descriptor(descriptor, path, contents);
 }
 
 npgo_error *file_load_regular(const char *path, struct file_contents *contents)
@@ -80,13 +91,13 @@ npgo_error *file_load_regular(const char *path, struct file_contents *contents)
     /* Asked before opening, because merely opening a device can act on it. */
     struct stat status;
     if (stat(path, &status) != 0)
-        return error_system(errno, "%s: cannot open", path);
+        return load_error(path, "cannot open");
     if (!S_ISREG(status.st_mode) || status.st_size == 0)
         return error_new("%s: empty, or not a regular file", path);
     AUTO(file_close) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return error_system(errno, "%s: cannot open", path);
-    return error_within(load_descriptor(descriptor, contents), "%s", path);
+        return load_error(path, "cannot open");
+    return load_descriptor(descriptor, path, contents);
 }
 
 void file_contents_free(struct file_contents *contents)

@@ -1,35 +1,40 @@
 #include "base/memory.h"
 
+#include "base/fatal.h"
+
 #include <stdio.h>
 
-static void *or_abort(void *memory)
+void mem_exhausted(void)
 {
-    if (!memory) {
-        fputs("netpgo: out of memory\n", stderr);
-        abort();
-    }
+    fatal("out of memory. Free some, or raise the process's limit");
+}
+
+static void *or_exit(void *memory)
+{
+    if (!memory)
+        mem_exhausted();
     return memory;
 }
 
 void *mem_new(size_t count, size_t size)
 {
-    return or_abort(calloc(MAX_OF(count, 1), MAX_OF(size, 1)));
+    return or_exit(calloc(MAX_OF(count, 1), MAX_OF(size, 1)));
 }
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-    return or_abort(reallocarray(memory, MAX_OF(count, 1), MAX_OF(size, 1)));
+    return or_exit(reallocarray(memory, MAX_OF(count, 1), MAX_OF(size, 1)));
 }
 
 char *str_copy(const char *text)
 {
-    return or_abort(strdup(text));
+    return or_exit(strdup(text));
 }
 
 char *str_vformat(const char *format, va_list arguments)
 {
     char *text = NULL;
-    return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *str_format(const char *format, ...)

@@ -1,6 +1,6 @@
 /* Heap memory, and the cleanup attributes that release it on every path.
  *
- * Allocation does not fail: an exhausted heap aborts. That is safe only because a size that comes
+ * Allocation does not fail: an exhausted heap is fatal. That is safe only because a size that comes
  * from a file is held against the file's length, or a stated limit, before it reaches us. */
 #pragma once
 
@@ -73,6 +73,9 @@ static inline uint64_t align_up(uint64_t value, uint64_t power_of_two)
 {
     return (value + power_of_two - 1) & ~(power_of_two - 1);
 }
+
+/* For when another library's allocation has failed. */
+_Noreturn void mem_exhausted(void);
 
 /* Zeroed. */
 void *mem_new(size_t count, size_t size);

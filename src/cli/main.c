@@ -7,6 +7,8 @@
 
 #include <errno.h>
 #include <netpgo/tuning.h>
+#include <signal.h>
+#include <unistd.h>
 
 static enum tool tool_named(const char *program)
 {
@@ -73,9 +75,22 @@ static int dispatch(const char *program, char *const *words, size_t count)
     return count ? EXIT_DONE : EXIT_USAGE;
 }
 
+static void on_bus_error(int number)
+{
+    (void)number;
+    static const char MESSAGE[] =
+        "netpgo: error: an input could no longer be read: it was cut short "
+        "while in use, or its disk failed\n";
+    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)written;
+    _Exit(EXIT_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     file_fill_closed_streams();
+    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails, with its cause */
+    signal(SIGBUS, on_bus_error);
     npgo_tune_process();
     const char *program = path_name(argv[0]);
     int status = dispatch(program, argv + 1, (size_t)argc - 1);

@@ -11,13 +11,14 @@
 
 enum { CHECK_SECONDS = 2, PATIENCE_SECONDS = 20 };
 
-/* Making sure of the mapping takes up to two runs of adb, which go on while routes are served. */
-enum step { IDLE, LISTING, ADDING, REMOVING };
+/* Making sure of the mapping takes up to three runs of adb, which go on while routes are served. */
+enum step { IDLE, IDENTIFYING, LISTING, ADDING, REMOVING };
 
 struct adb_mapping {
     struct reactor *reactor;
     struct adb_plan plan;
     char *program;
+    char *serial; /* of the device, so that a second one that is plugged in later changes nothing */
     char listening_end[16], far_end[16]; /* "tcp:9000" */
     bool ours, lost;
 
@@ -57,26 +58,37 @@ static void finish(struct adb_mapping *mapping, npgo_error *failure)
     mapping->due = reactor_now(mapping->reactor) + SECONDS(CHECK_SECONDS);
 }
 
-static void start_step(struct adb_mapping *mapping, enum step step)
+typedef VEC(const char *) words;
+
+static words command_for(const struct adb_mapping *mapping, enum step step)
 {
     static const char *const OPTIONS[] = {
         [LISTING] = "--list", [ADDING] = "--no-rebind", [REMOVING] = "--remove"};
-    AUTO_VEC VEC(const char *) command = {0};
+    const char *device = mapping->plan.device_id ? mapping->plan.device_id : mapping->serial;
+    words command = {0};
     vec_push(&command, mapping->program);
-    if (mapping->plan.device_id) {
+    if (device) {
         vec_push(&command, "-s");
-        vec_push(&command, mapping->plan.device_id);
+        vec_push(&command, device);
     }
-    vec_push(&command, verb(mapping));
-    vec_push(&command, OPTIONS[step]);
-    if (step != LISTING)
+    vec_push(&command, step == IDENTIFYING ? "get-serialno" : verb(mapping));
+    if (step != IDENTIFYING)
+        vec_push(&command, OPTIONS[step]);
+    log_write(mapping->reactor->log, NPGO_LOG_DEBUG, "Running %s %s", mapping->program,
+              *vec_last(&command));
+    if (step == ADDING || step == REMOVING)
         vec_push(&command, mapping->listening_end);
     if (step == ADDING)
         vec_push(&command, mapping->far_end);
     vec_push(&command, NULL);
-    log_write(mapping->reactor->log, NPGO_LOG_DEBUG, "Running %s %s %s", mapping->program,
-              verb(mapping), OPTIONS[step]);
+    return command;
+}
 
+static void start_step(struct adb_mapping *mapping, enum step step)
+{
+    if (step == IDENTIFYING)
+        free(TAKE(mapping->serial));
+    AUTO_VEC words command = command_for(mapping, step);
     /* A file, because the server that adb may leave running would hold a pipe open. */
     file_close(&mapping->output);
     mapping->output = memfd_create("adb", MFD_CLOEXEC);
@@ -90,20 +102,31 @@ static void start_step(struct adb_mapping *mapping, enum step step)
                                   npgo_error_message(error)));
 }
 
-/* Each line is "DEVICE LISTENING_END FAR_END". */
+/* Each line is "DEVICE LISTENING_END FAR_END". Forwards are listed for every device, whichever was
+ * asked for; reverse mappings by the device itself, under the name of its transport. */
 static bool is_listed(const struct adb_mapping *mapping, char *listing)
 {
     AUTO_FREE char *ends = str_format(" %s %s", mapping->listening_end, mapping->far_end);
+    AUTO_FREE char *whole = str_format("%s%s", mapping->serial, ends);
     for (char *line; (line = strsep(&listing, "\r\n"));)
-        if (text_ends_with(line, ends))
+        if (mapping->plan.reverse ? text_ends_with(line, ends) : strcmp(line, whole) == 0)
             return true;
     return false;
+}
+
+/* Before it come any words of adb's about starting its server. */
+static char *last_line(char *said)
+{
+    said = text_trim(said);
+    char *line_end = strrchr(said, '\n');
+    return line_end ? line_end + 1 : said;
 }
 
 static npgo_error *run_error(const struct adb_mapping *mapping, const char *said)
 {
     const char *advice = strstr(said, "rebind")
-                             ? "Another router may be using that port; stop it or choose another"
+                             ? "Another router may be using that port, perhaps for another device; "
+                               "stop it or choose another"
                              : "See that 'adb devices' lists the device; --device picks one";
     return error_new("adb %s %s %s failed: %s. %s", verb(mapping), mapping->listening_end,
                      mapping->far_end, *said ? said : "it gave no answer", advice);
@@ -120,6 +143,9 @@ static void end_step(struct adb_mapping *mapping)
     AUTO_FREE char *said = buffer_take_string(&output);
     if (!succeeded) {
         finish(mapping, run_error(mapping, text_trim(said)));
+    } else if (mapping->step == IDENTIFYING) {
+        mapping->serial = str_copy(last_line(said));
+        start_step(mapping, LISTING);
     } else if (mapping->step == LISTING && !is_listed(mapping, said)) {
         mapping->ours = false;
         start_step(mapping, ADDING);
@@ -154,7 +180,7 @@ npgo_error *adb_map(struct reactor *reactor, const struct adb_plan *plan,
              plan->reverse ? plan->device_port : plan->local_port);
     snprintf(made->far_end, sizeof made->far_end, "tcp:%u",
              plan->reverse ? plan->local_port : plan->device_port);
-    start_step(made, LISTING);
+    start_step(made, IDENTIFYING);
     wait_until_idle(made);
     if (made->failure)
         return TAKE(made->failure);
@@ -166,8 +192,8 @@ void adb_update(struct adb_mapping *mapping)
 {
     if (mapping->step != IDLE)
         advance(mapping);
-    else if (reactor_now(mapping->reactor) >= mapping->due)
-        start_step(mapping, LISTING);
+    else if (reactor_now(mapping->reactor) >= mapping->due) /* it may come back as another device */
+        start_step(mapping, mapping->lost ? IDENTIFYING : LISTING);
     if (mapping->failure && !mapping->lost)
         log_write(mapping->reactor->log, NPGO_LOG_WARNING, "%s",
                   npgo_error_message(mapping->failure));
@@ -182,7 +208,7 @@ void adb_unmap(struct adb_mapping **mapping)
     if (!made)
         return;
     wait_until_idle(made);
-    if (made->ours) {
+    if (made->ours && made->serial) {
         start_step(made, REMOVING);
         wait_until_idle(made);
         if (made->failure && !made->lost)
@@ -192,6 +218,7 @@ void adb_unmap(struct adb_mapping **mapping)
     }
     file_close(&made->output);
     npgo_error_free(made->failure);
+    free(made->serial);
     free(made->program);
     free(made);
 }

@@ -25,6 +25,14 @@ npgo_error *address_of_file(struct address *address, const char *path)
     return NULL;
 }
 
+npgo_error *address_of_found_file(struct address *address, const char *path, int *shortcut)
+{
+    if (strlen(path) <= ADDRESS_LONGEST_PATH || (*shortcut = open(path, O_PATH | O_CLOEXEC)) < 0)
+        return address_of_file(address, path);
+    AUTO_FREE char *shorter = str_format("/proc/self/fd/%d", *shortcut);
+    return address_of_file(address, shorter);
+}
+
 npgo_error *address_parse_unix(struct address *address, const char *text)
 {
     if (skip_prefix(&text, "uds://") || skip_prefix(&text, "file://"))

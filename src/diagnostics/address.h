@@ -6,6 +6,8 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
+enum { ADDRESS_LONGEST_PATH = sizeof((struct sockaddr_un){0}).sun_path - 1 };
+
 enum address_kind {
     ADDRESS_UNIX,
     ADDRESS_TCP,
@@ -27,6 +29,10 @@ struct address {
 
 /* A socket file's name, exactly. */
 MUST_USE npgo_error *address_of_file(struct address *address, const char *path);
+/* A socket that exists. Its path may be longer for us than for its owner, who is in a container;
+ * the address then holds for as long as `shortcut`, a descriptor, stays open. */
+MUST_USE npgo_error *address_of_found_file(struct address *address, const char *path,
+                                           int *shortcut);
 /* As a person types one: it may start with "~/" or "uds:". */
 MUST_USE npgo_error *address_parse_unix(struct address *address, const char *text);
 /* HOST:PORT, [IPV6]:PORT or *:PORT for every interface. With no host, the loopback interface. */

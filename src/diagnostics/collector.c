@@ -16,6 +16,9 @@ enum {
     HINT_SECONDS = 5,
     RUNDOWN_SILENCE_SECONDS = 60,
     REPLY_SECONDS = 1, /* a stop's reply follows the trace's end; the runtime is let write it */
+    /* In the runtime's buffer an event has a whole header and stack, which a trace shares out. */
+    MOST_EVENT_OVERHEAD = 1024,
+    BUFFER_SLACK_MB = 128, /* each thread that writes takes at least 100 KB of the buffer */
 };
 
 struct npgo_collector {
@@ -264,6 +267,21 @@ static const char *cause_of_cut(const npgo_collector *collector)
     return "the runtime fell silent. It may be frozen; --runtime-timeout sets the patience";
 }
 
+static void warn_of_loss(const npgo_collector *collector)
+{
+    const struct npgo_collect_status *status = &collector->status;
+    unsigned megabytes = collector->selection.session.buffer_megabytes;
+    uint64_t most_buffered = status->bytes + status->events * MOST_EVENT_OVERHEAD;
+    bool may_have_filled = !status->whole || (most_buffered >> 20) + BUFFER_SLACK_MB >= megabytes;
+    const char *advice = may_have_filled
+                             ? "may have filled: raise --buffersize, or record less. It also drops"
+                             : "was not the cause, but it drops";
+    log_write(collector->options.log, NPGO_LOG_WARNING,
+              "the runtime lost %" PRIu64
+              " event%s. Its buffer of %u MB %s any event of over 64 KB",
+              status->lost_events, text_plural(status->lost_events), megabytes, advice);
+}
+
 static void warn_of_faults(const npgo_collector *collector)
 {
     const struct npgo_log *log = collector->options.log;
@@ -277,11 +295,7 @@ static void warn_of_faults(const npgo_collector *collector)
                   "%s is cut short: %s. netpgo can use the events that did arrive", recording->path,
                   cause_of_cut(collector));
     if (recording->stream.lost_events)
-        log_write(log, NPGO_LOG_WARNING,
-                  "the runtime lost %" PRIu64 " event%s to a full buffer. Raise --buffersize from "
-                  "%u, or record less",
-                  recording->stream.lost_events, text_plural(recording->stream.lost_events),
-                  selection->session.buffer_megabytes);
+        warn_of_loss(collector);
     for (size_t i = 0; collector->status.whole && i < selection->typed_count; i++)
         if (!recording_events_of(recording, selection->providers.items[i].name))
             log_write(log, NPGO_LOG_WARNING,

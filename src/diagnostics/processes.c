@@ -1,101 +1,11 @@
-/* A socket is called dotnet-diagnostic-[dsrouter-]PID-KEY-socket. A killed process leaves its
- * socket behind and ids are used again, so a runtime's key, its start time, is held against /proc.
- */
 #include "diagnostics/processes.h"
 
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnostics/address.h"
 #include "diagnostics/procfs.h"
+#include "diagnostics/runtime_sockets.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
-
-#define SOCKET_PREFIX "dotnet-diagnostic-"
-#define ROUTER_PREFIX SOCKET_PREFIX "dsrouter-"
-
-struct socket_file {
-    char *path;
-    int process_id;
-    uint64_t key;
-    time_t made;
-    bool is_router;
-};
-
-typedef VEC(struct socket_file) socket_files;
-
-static void socket_files_free(socket_files *files)
-{
-    VEC_EACH (file, files)
-        free(file->path);
-    vec_free(files);
-}
-
-static bool parse_socket_name(const char *name, struct socket_file *file)
-{
-    if (strncmp(name, SOCKET_PREFIX, strlen(SOCKET_PREFIX)) != 0)
-        return false;
-    file->is_router = strncmp(name, ROUTER_PREFIX, strlen(ROUTER_PREFIX)) == 0;
-    char *rest;
-    long id = strtol(name + strlen(file->is_router ? ROUTER_PREFIX : SOCKET_PREFIX), &rest, 10);
-    if (*rest != '-' || id <= 0 || id > INT32_MAX)
-        return false;
-    file->process_id = (int)id;
-    file->key = strtoull(rest + 1, &rest, 10);
-    return strcmp(rest, "-socket") == 0;
-}
-
-/* By process, and for each the newest first. */
-static int compare_sockets(const void *left, const void *right)
-{
-    const struct socket_file *a = left, *b = right;
-    return a->process_id != b->process_id ? ORDER_OF(a->process_id, b->process_id)
-                                          : ORDER_OF(b->made, a->made);
-}
-
-static npgo_error *list_sockets(const char *folder, socket_files *files)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return error_system(errno, "%s: cannot look for runtimes' sockets", folder);
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct socket_file file;
-        struct stat status;
-        if (!parse_socket_name(entry->d_name, &file) ||
-            fstatat(dirfd(listing), entry->d_name, &status, 0) != 0)
-            continue;
-        file.made = status.st_mtime;
-        file.path = str_format("%s/%s", folder, entry->d_name);
-        vec_push(files, file);
-    }
-    closedir(listing);
-    vec_sort(files, compare_sockets);
-    return NULL;
-}
-
-/* The socket of the process that now has this id, or NULL. A router has a runtime's socket too,
- * and its own is no older than that. */
-static const struct socket_file *socket_of(const socket_files *files, int id, int id_in_name)
-{
-    struct procfs_status status = procfs_status(id);
-    const struct socket_file *runtime = NULL, *router = NULL;
-    VEC_EACH (file, files) {
-        if (file->process_id != id_in_name || !status.running)
-            continue;
-        /* A runtime that cannot read its own start time uses 0. */
-        if (!runtime && !file->is_router && (!file->key || file->key == status.start_ticks))
-            runtime = file;
-        if (!router && file->is_router)
-            router = file;
-    }
-    return runtime && router && router->made >= runtime->made ? router : runtime;
-}
 
 static char *app_among(const string_vec *arguments)
 {
@@ -107,10 +17,17 @@ static char *app_among(const string_vec *arguments)
     return NULL;
 }
 
-static struct npgo_live_process describe(int id, const struct socket_file *file)
+static struct npgo_live_process describe(const struct runtime_socket *socket)
 {
-    struct npgo_live_process process = {id, .socket = str_copy(file->path),
-                                        .is_router = file->is_router};
+    int id = socket->process_id;
+    struct npgo_live_process process = {id, .socket = str_copy(socket->path),
+                                        .is_router = socket->is_router};
+    if (socket->is_foreign) {
+        process.name = str_copy("container");
+        process.path = str_copy("");
+        process.command_line = str_copy("");
+        return process;
+    }
     AUTO(string_vec_free) string_vec arguments = procfs_arguments(id);
     process.path = procfs_program(id);
     if (!process.path) /* another user's */
@@ -137,14 +54,21 @@ void process_free(struct npgo_live_process *process)
     *process = (struct npgo_live_process){0};
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    const struct runtime_socket *a = left, *b = right;
+    return a->process_id != b->process_id ? ORDER_OF(a->process_id, b->process_id)
+                                          : strcmp(a->path, b->path);
+}
+
 npgo_error *npgo_live_processes_list(struct npgo_live_process **processes, size_t *count)
 {
-    AUTO(socket_files_free) socket_files files = {0};
-    TRY(list_sockets(address_socket_folder(), &files));
+    AUTO(runtime_sockets_free) runtime_sockets sockets = {0};
+    TRY(runtime_sockets_list(&sockets));
+    vec_sort(&sockets, compare_ids);
     VEC(struct npgo_live_process) found = {0};
-    VEC_EACH (file, &files)
-        if (file == socket_of(&files, file->process_id, file->process_id))
-            vec_push(&found, describe(file->process_id, file));
+    VEC_EACH (socket, &sockets)
+        vec_push(&found, describe(socket));
     *processes = found.items;
     *count = found.count;
     return NULL;
@@ -157,31 +81,16 @@ void npgo_live_processes_free(struct npgo_live_process *processes, size_t count)
     free(processes);
 }
 
-static bool find_in(const char *folder, int id, int id_in_name, struct npgo_live_process *process)
-{
-    AUTO(socket_files_free) socket_files files = {0};
-    npgo_error_free(list_sockets(folder, &files));
-    const struct socket_file *file = socket_of(&files, id, id_in_name);
-    if (file)
-        *process = describe(id, file);
-    return file != NULL;
-}
-
 npgo_error *process_find_by_id(int id, struct npgo_live_process *process)
 {
-    if (!procfs_status(id).running)
-        return error_new("process %d is not running. 'netpgo ps' lists those that can be traced",
-                         id);
-    AUTO_FREE char *setting = procfs_setting(id, "TMPDIR");
-    const char *its_folder = setting && *setting ? setting : "/tmp";
-    AUTO_FREE char *through_its_root =
-        str_format("/proc/%d/%s/%s", id, *its_folder == '/' ? "root" : "cwd", its_folder);
-    if (find_in(address_socket_folder(), id, id, process) || find_in(its_folder, id, id, process) ||
-        find_in(through_its_root, id, procfs_inner_id(id), process))
-        return NULL;
-    return error_new("process %d has no diagnostics socket in %s. It is not a .NET process, is "
-                     "another user's, or runs with DOTNET_EnableDiagnostics=0",
-                     id, its_folder);
+    AUTO(runtime_sockets_free) runtime_sockets sockets = {0};
+    TRY(runtime_sockets_find(id, &sockets));
+    if (sockets.count > 1)
+        return error_new("several containers have a process %d. Choose with --diagnostic-port "
+                         "%s,connect or --diagnostic-port %s,connect",
+                         id, sockets.items[0].path, sockets.items[1].path);
+    *process = describe(sockets.items);
+    return NULL;
 }
 
 static bool is_named(const struct npgo_live_process *process, const char *name)
@@ -214,16 +123,4 @@ npgo_error *process_find_by_name(const char *name, struct npgo_live_process *pro
         return error_new("no .NET process is called %s. 'netpgo ps' lists those that can be traced",
                          name);
     return NULL;
-}
-
-char *process_router_socket(void)
-{
-    return str_format("%s/" ROUTER_PREFIX "%d-%" PRId64 "-socket", address_socket_folder(),
-                      getpid(), (int64_t)time(NULL));
-}
-
-char *process_runtime_socket(void)
-{
-    return str_format("%s/" SOCKET_PREFIX "%d-%" PRIu64 "-socket", address_socket_folder(),
-                      getpid(), procfs_status(getpid()).start_ticks);
 }

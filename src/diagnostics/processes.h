@@ -10,7 +10,3 @@ MUST_USE npgo_error *process_find_by_id(int id, struct npgo_live_process *proces
 /* By the name of its program or its app; there must be exactly one. */
 MUST_USE npgo_error *process_find_by_name(const char *name, struct npgo_live_process *process);
 void process_free(struct npgo_live_process *process);
-
-/* Where a tool looks for a router, and for a runtime, in this process. The caller frees them. */
-char *process_router_socket(void);
-char *process_runtime_socket(void);

@@ -12,7 +12,7 @@
  * Read it from npgo_router_run. */
 #include "diagnostics/call.h"
 #include "diagnostics/child.h"
-#include "diagnostics/processes.h"
+#include "diagnostics/runtime_sockets.h"
 
 #include <inttypes.h>
 #include <netpgo/route.h>
@@ -72,7 +72,7 @@ npgo_error *npgo_router_new(const struct npgo_route_options *options, npgo_route
     if (options->ipc_listen && options->ipc_connect)
         return error_usage("a router either listens for tools or connects to one");
     const char *path = options->ipc_listen ? options->ipc_listen : options->ipc_connect;
-    AUTO_FREE char *by_id = process_router_socket();
+    AUTO_FREE char *by_id = runtime_socket_of_router();
     TRY(path ? address_parse_unix(&made->tools_address, path)
              : address_of_file(&made->tools_address, by_id));
     TRY(plan_gateway(&made->gateway, options));
@@ -358,7 +358,7 @@ static npgo_error *listen_for_tools(npgo_router *router)
 {
     TRY(listener_open(&router->reactor, &router->tools_address, NULL, &router->tools));
     /* Tools take a router's socket only from a process that has a runtime's too. */
-    AUTO_FREE char *as_runtime = process_runtime_socket();
+    AUTO_FREE char *as_runtime = runtime_socket_of_self();
     if (!router->options.ipc_listen)
         listener_add_name(router->tools, as_runtime);
     return NULL;

@@ -21,25 +21,22 @@ static npgo_error *plan_attach(struct target *target)
                               : process_find_by_id(options->process_id, &process));
     target->name = str_copy(process.is_router ? "device" : process.name);
     target->must_exist = true;
-    return address_of_file(&target->gateway.address, process.socket);
+    return address_of_found_file(&target->gateway.address, process.socket, &target->shortcut);
 }
 
 static npgo_error *plan_launch(struct target *target)
 {
-    const char *folder = address_socket_folder();
-    if (strpbrk(folder, ",;"))
-        return error_new("%s: a runtime cannot be given a path with , or ; in it. Set TMPDIR to "
-                         "another folder",
-                         folder);
     /* Absolute, since the app may start from another folder. */
-    AUTO_FREE char *absolute = realpath(folder, NULL);
-    if (!absolute)
-        return error_system(errno, "%s: cannot use as TMPDIR", folder);
-    AUTO_FREE char *path =
-        str_format("%s/netpgo-%d-%08x", absolute, getpid(), (unsigned)uv_hrtime());
+    AUTO_FREE char *folder = realpath(address_socket_folder(), NULL);
+    if (!folder)
+        return error_system(errno, "%s: cannot use as TMPDIR", address_socket_folder());
+    AUTO_FREE char *name = str_format("netpgo-%d-%08x", getpid(), (unsigned)uv_hrtime());
+    /* A runtime cannot be given a longer path, or one with the separators of its setting. */
+    bool fits = strlen(folder) + 1 + strlen(name) <= ADDRESS_LONGEST_PATH && !strpbrk(folder, ",;");
+    AUTO_FREE char *path = str_format("%s/%s", fits ? folder : "/tmp", name);
     target->name = str_copy(path_name(target->options->command[0]));
     target->gateway.listens = true;
-    return error_within(address_of_file(&target->gateway.address, path), "TMPDIR");
+    return address_of_file(&target->gateway.address, path);
 }
 
 static npgo_error *plan_port(struct target *target)
@@ -59,6 +56,7 @@ static npgo_error *plan_port(struct target *target)
 npgo_error *target_plan(struct target *target, const struct npgo_collect_options *options)
 {
     target->options = options;
+    target->shortcut = -1;
     const struct npgo_device *device = &options->device;
     bool attaches = options->process_id || options->process_name;
     bool remote = options->tcp_listen || options->tcp_connect || device->kind;
@@ -226,5 +224,7 @@ void target_close(struct target *target, bool resume)
 
 void target_free(struct target *target)
 {
+    if (target->options)
+        file_close(&target->shortcut);
     free(target->name);
 }

@@ -180,7 +180,7 @@ static npgo_error *shake_hands(struct websocket *websocket)
     size_t size = (size_t)(end - start) + strlen("\r\n\r\n");
     websocket->received = (struct bytes){request->data + size, request->size - size};
     if (wslay_event_context_server_init(&websocket->frames, &CALLBACKS, websocket) != 0)
-        abort(); /* out of memory */
+        mem_exhausted();
     /* A message is passed on as it arrives, so its size costs nothing. */
     wslay_event_config_set_no_buffering(websocket->frames, true);
     wslay_event_config_set_max_recv_msg_length(websocket->frames, INT64_MAX);

@@ -1,7 +1,9 @@
 #include "model/spill.h"
 
+#include "base/fatal.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 bool spill_write(struct spill_file *file, struct bytes bytes, struct spilled_chunk *chunk)
@@ -23,8 +25,10 @@ bool spill_write(struct spill_file *file, struct bytes bytes, struct spilled_chu
 void spill_read(const struct spill_file *file, struct spilled_chunk chunk, void *target)
 {
     /* Only failing hardware loses what we wrote to a file that nobody else can open. */
-    if (pread(file->descriptor, target, chunk.size, (off_t)chunk.offset) != (ssize_t)chunk.size)
-        abort();
+    ssize_t got = pread(file->descriptor, target, chunk.size, (off_t)chunk.offset);
+    if (got != (ssize_t)chunk.size)
+        fatal("cannot read back a temporary file in %s: %s. Set TMPDIR to a folder on another disk",
+              file_temporary_folder(), strerror(got < 0 ? errno : EIO));
 }
 
 void spill_file_close(struct spill_file *file)

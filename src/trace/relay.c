@@ -1,5 +1,6 @@
 #include "trace/relay.h"
 
+#include "base/fatal.h"
 #include "trace/order.h"
 
 #include <uv.h>
@@ -44,8 +45,8 @@ struct relay *relay_new(relay_delivery *deliver, void *context, bool may_use_thr
     *relay =
         (struct relay){.may_use_thread = may_use_thread, .deliver = deliver, .context = context};
     relay->batches[0].settled = INT64_MIN;
-    if (uv_mutex_init(&relay->lock) != 0 || uv_cond_init(&relay->changed) != 0)
-        abort();
+    fatal_unless_made(uv_mutex_init(&relay->lock));
+    fatal_unless_made(uv_cond_init(&relay->changed));
     return relay;
 }
 

@@ -1,4 +1,5 @@
 /* The system's life, assemblies and their binding, and each file's index of type names. */
+#include "base/fatal.h"
 #include "base/hash.h"
 #include "types/system.h"
 
@@ -16,8 +17,7 @@ struct name_index {
 struct type_system *type_system_new(assembly_loader *loader, void *context)
 {
     struct type_system *system = NEW(struct type_system);
-    if (uv_mutex_init(&system->loader_lock))
-        abort();
+    fatal_unless_made(uv_mutex_init(&system->loader_lock));
     system->loader = loader;
     system->loader_context = context;
     intern_open(system);

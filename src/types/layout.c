@@ -4,6 +4,7 @@
  */
 #include "types/layout.h"
 
+#include "base/fatal.h"
 #include "base/hash.h"
 #include "types/layout_registers.h"
 #include "types/system.h"
@@ -50,8 +51,7 @@ static const struct layout *layout_within(struct layouts *layouts, const struct 
 struct layouts *layouts_new(void)
 {
     struct layouts *layouts = NEW(struct layouts);
-    if (uv_mutex_init(&layouts->lock))
-        abort();
+    fatal_unless_made(uv_mutex_init(&layouts->lock));
     return layouts;
 }
 

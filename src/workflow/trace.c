@@ -141,7 +141,8 @@ static npgo_error *report_flaws(const struct intake *intake, const struct npgo_r
                                       recording->lost_events == 1 ? " was" : "s were",
                                       100 * lost / (lost + (double)recording->events));
     return report_flaw(intake, recording, flaw,
-                       "Collect with a larger --buffersize, or fewer events");
+                       "A runtime drops events when its buffer is full (raise --buffersize, or "
+                       "record less), and any of over 64 KB");
 }
 
 static void report_silent_providers(const struct intake *intake)

@@ -207,7 +207,7 @@ def test_a_killed_app_leaves_its_trace_and_status_3(sandbox: Sandbox) -> None:
 
 def test_lost_events_give_status_3(sandbox: Sandbox) -> None:
     listening(sandbox, exits=True, trace=stand_ins.small_trace(lost=12))
-    result = sandbox.run(*CONNECT, status=3)
+    result = sandbox.run(*CONNECT, "--buffersize", 1, status=3)
     assert "lost 12 events" in result.stderr and "--buffersize" in result.stderr
     assert "50 events, 12 lost" in result.stdout
 

@@ -1,6 +1,7 @@
 """A kill, a full disk or a closed pipe never damages what was there, and leaves nothing behind."""
 
 import gzip
+import itertools
 import json
 import os
 import re
@@ -8,15 +9,15 @@ import resource
 import shutil
 import signal
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from support import clr
 from support.converting import ONLY_THE_APP, TRACE
 from support.events import rows
-from support.netpgo import FIXTURES, PROGRAM, Word, run, run_json
+from support.netpgo import BUILD, FIXTURES, PROGRAM, Word, run, run_json
 from support.nettrace import Kind, Trace
 from support.sampled import SAMPLE
 
@@ -27,15 +28,25 @@ WRITERS: dict[str, list[Word]] = {
 }
 
 
-def disk_of(size: int, *, kills: bool) -> Callable[[], None]:
-    """Past `size` bytes a write fails, or the signal for it ends the process on the spot."""
+def failing(what: str, after: int = 0) -> dict[str, str]:
+    """An environment in which a system call fails: see tests/tools/preloaded/failing_calls.c."""
+    return {
+        **os.environ,
+        "LD_PRELOAD": str(BUILD / "tests/tools/libfailing_calls.so"),
+        "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+        "FAILING": what,
+        "FAILING_AFTER": str(after),
+    }
+
+
+def disk_of(size: int, *, kills: bool) -> dict[str, Any]:
+    """Options of run: past `size` bytes a write fails, or ends the process on the spot."""
 
     def limit() -> None:
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if kills else signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    return limit
+    return {"preexec_fn": limit, "env": failing("SIGXFSZ") if kills else None}
 
 
 def listing(folder: Path) -> dict[str, bytes]:
@@ -51,7 +62,7 @@ def test_while_a_file_is_written(tmp_path: Path, command: str, kills: bool) -> N
     (size,) = map(len, before.values())
     for room in (0, size // 2, size - 1):
         status = -signal.SIGXFSZ if kills else 1
-        result = run(*words, status=status, preexec_fn=disk_of(room, kills=kills))
+        result = run(*words, status=status, **disk_of(room, kills=kills))
         assert kills or "cannot write: File too large" in result.stderr
         assert listing(tmp_path) == before
 
@@ -66,7 +77,7 @@ def test_a_full_disk_under_a_timeline_of_many_buffers(tmp_path: Path) -> None:
     assert len(json.loads(before["a.chromium.json"])["traceEvents"]) > 40000
     assert len(before["a.chromium.json"]) > 3 << 20
     for room in (1000, 2 << 20, len(before["a.chromium.json"]) - 1):
-        result = run(*words, status=1, preexec_fn=disk_of(room, kills=False))
+        result = run(*words, status=1, **disk_of(room, kills=False))
         assert "cannot write: File too large" in result.stderr
         assert listing(tmp_path) == before
 
@@ -85,7 +96,7 @@ def test_while_a_trace_is_imported(store: Path, kills: bool) -> None:
     before, summary = store.read_bytes(), run_json("info", store)
     for room in (0, len(before) // 2, len(before) + 20000):
         limit = disk_of(room, kills=kills)
-        run("import", TRACE, "-o", store, status=-signal.SIGXFSZ if kills else 1, preexec_fn=limit)
+        run("import", TRACE, "-o", store, status=-signal.SIGXFSZ if kills else 1, **limit)
         assert run_json("info", store) == summary
         assert store.read_bytes() == before
     run("import", TRACE, "-o", store)
@@ -99,7 +110,7 @@ def test_a_full_disk_under_a_flood_of_events(store: Path) -> None:
         trace.add(Kind("App", 1), bytes(500))
     flood, before = trace.save(store.with_name("flood")), listing(store.parent)
     for room in (200_000, 1_200_000):
-        result = run("import", flood, "-o", store, status=1, preexec_fn=disk_of(room, kills=False))
+        result = run("import", flood, "-o", store, status=1, **disk_of(room, kills=False))
         assert "cannot keep events" in result.stderr and "File too large" in result.stderr
         assert listing(store.parent) == before
     run("import", flood, "-o", store)
@@ -108,9 +119,37 @@ def test_a_full_disk_under_a_flood_of_events(store: Path) -> None:
 
 def test_a_first_import_that_fails_leaves_a_blank_store(tmp_path: Path) -> None:
     """It is not removed, since another import may already be waiting for its lock."""
-    run("import", TRACE, "-o", tmp_path / "a.db", status=1, preexec_fn=disk_of(50000, kills=False))
+    run("import", TRACE, "-o", tmp_path / "a.db", status=1, **disk_of(50000, kills=False))
     assert listing(tmp_path) == {"a.db": b""}
     run("import", TRACE, "-o", tmp_path / "a.db")
+
+
+@pytest.mark.unsanitized
+def test_a_temporary_file_that_cannot_be_read_back(tmp_path: Path) -> None:
+    trace = Trace()
+    for number in range(200_000):
+        trace.add(SAMPLE, b"\2\0\0\0", stack=[0x1000] if number % 2 else [])
+    file = trace.save(tmp_path / "a.nettrace")
+    result = run("convert", file, "--format", "chromium", status=1, env=failing("pread"))
+    assert "cannot read back a temporary file in" in result.stderr
+    assert "Input/output error" in result.stderr and list(listing(tmp_path)) == [file.name]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "fault, cause", [("mmap", "Cannot allocate memory"), ("shrink", "cut short while in use")]
+)
+def test_a_mapping_that_fails_is_never_taken_for_a_missing_file(
+    tmp_path: Path, fault: str, cause: str
+) -> None:
+    words = [*WRITERS["create-mibc"], "-o", tmp_path / "out"]
+    whole = run(*words)
+    for mapped in itertools.count():
+        result = run(*words, status=None, env=failing(fault, mapped))
+        if result.returncode == 0:
+            break
+        assert result.returncode == 1 and cause in result.stderr
+    assert mapped and (result.stdout, result.stderr) == (whole.stdout, whole.stderr)
 
 
 @pytest.mark.parametrize("ignored", [False, True])

@@ -285,6 +285,27 @@ def test_a_mapping_that_was_there_before_stays(sandbox: Sandbox) -> None:
     assert len(adb.listed()) == 1
 
 
+def test_another_phones_mapping_is_not_taken_for_ours(sandbox: Sandbox) -> None:
+    adb, port = AdbServer(sandbox), free_port()
+    adb.serials = ["first", "second"]
+    adb.add("forward", f"tcp:{port}", "tcp:9000", "first")
+    flags = ["server-client", "-tcpc", f":{port}", "-fp", "android", "--device-port", "9000"]
+    said = sandbox.run("route", *flags, "--device", "second", status=1).stderr
+    assert "cannot rebind" in said and "for another device" in said
+    assert "more than one device" in sandbox.run("route", *flags, status=1).stderr
+    sandbox.env["ANDROID_SERIAL"] = "second"
+    assert "cannot rebind" in sandbox.run("route", *flags, status=1).stderr
+    sandbox.router(*flags, "--device", "first")[0].interrupt()
+    assert adb.owners == {("forward", f"tcp:{port}"): "first"} and len(adb.listed()) == 1
+
+
+def test_a_second_phone_plugged_in_later_changes_nothing(sandbox: Sandbox) -> None:
+    adb = AdbServer(sandbox)
+    router, _ = sandbox.router("android", "-tcps", ANY_PORT, "--device-port", str(free_port()))
+    adb.serials.append("second")
+    assert "warning" not in router.interrupt() and adb.listed() == []
+
+
 def test_collect_reaches_android_by_itself(sandbox: Sandbox) -> None:
     adb, device_port = AdbServer(sandbox), free_port()
     flags = ["--dsrouter", "android", "--device-port", str(device_port)]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from support import netpgo, peers, reference, tracee, workloads
+from support import netpgo, peers, reference, stand_ins, tracee, workloads
 from support.netpgo import Word
 from support.nettrace import RUNTIME
-from support.sandbox import Sandbox, free_port, is_running, wait_until
+from support.sandbox import Running, Sandbox, free_port, is_running, wait_until
 from support.stand_ins import Usbmuxd
 
 RUNTIMES = [pytest.param("10"), *(pytest.param(each, marks=pytest.mark.full) for each in "89")]
@@ -70,6 +70,81 @@ def test_attach_finds_another_tmpdir_and_refuses_an_ambiguous_name(sandbox: Sand
     assert str(first.pid) in said and str(second.pid) in said
     with Sandbox() as elsewhere:
         elsewhere.run("collect", "-p", second.pid, "--duration", "1ms")
+
+
+CONTAINER = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+
+
+def in_container(sandbox: Sandbox, *words: Word) -> Running:
+    """In a PID namespace of its own, as process 1, with the sandbox's TMPDIR."""
+    if subprocess.run([*CONTAINER, "true"], capture_output=True).returncode:
+        pytest.skip("PID namespaces cannot be made here")
+    return sandbox.start(*CONTAINER, *words)
+
+
+def test_a_sidecar_container_lists_and_attaches(sandbox: Sandbox) -> None:
+    def sidecar(*words: Word, status: int = 0) -> str:
+        return in_container(sandbox, netpgo.PROGRAM, *words).finish(status)
+
+    stand_ins.listen(sandbox / "dotnet-diagnostic-1-5-socket").close()  # of an earlier container
+    in_container(sandbox, *tracee.command()).wait_for("ready 1")
+    assert sidecar("ps").split() == ["1", "container"]
+    attach = ["collect", "-p", "1", *OUTPUT, "--duration", "50ms"]
+    sidecar(*attach)
+    assert read_whole(sandbox / "t.nettrace")["MethodDCEndVerbose"] > 50
+
+    (seen_from_outside,) = json.loads(sandbox.run("ps", "--json").stdout)
+    assert seen_from_outside["app"] == "tracee" and seen_from_outside["pid"] != 1
+    sandbox.run("collect", "-p", seen_from_outside["pid"], *OUTPUT, "--duration", "1ms")
+
+    in_container(sandbox, *tracee.command()).wait_for("ready 1")
+    assert len(sidecar("ps").splitlines()) == 2
+    choice = re.search(r"several containers.*? --diagnostic-port (\S+)", sidecar(*attach, status=1))
+    assert choice
+    sidecar("collect", "--diagnostic-port", choice[1], *OUTPUT, "--duration", "1ms")
+
+
+def lengthen_tmpdir(sandbox: Sandbox, size: int) -> None:
+    folder = sandbox / ("x" * (size - len(str(sandbox.folder)) - 1))
+    folder.mkdir()
+    sandbox.env["TMPDIR"] = str(folder)
+
+
+@pytest.mark.parametrize("size", [72, 80, 86, 91], ids="suffix key id prefix".split())
+def test_a_socket_whose_name_a_long_tmpdir_cut(sandbox: Sandbox, size: int) -> None:
+    lengthen_tmpdir(sandbox, size)
+    app = tracee.running(sandbox)
+    assert not list(sandbox.folder.glob("*/dotnet-diagnostic-*-socket"))
+    assert [each["pid"] for each in json.loads(sandbox.run("ps", "--json").stdout)] == [app.pid]
+    sandbox.run("collect", "-n", "tracee", *OUTPUT, "--duration", "1ms")
+    with Sandbox() as elsewhere:
+        elsewhere.run("collect", "-p", app.pid, "--duration", "1ms")
+    app.kill()
+    assert sandbox.run("ps", "--json").stdout.strip() == "[]"
+
+
+def test_a_long_tmpdir_that_only_its_container_has(sandbox: Sandbox) -> None:
+    lengthen_tmpdir(sandbox, 72)
+    private = ["sh", "-c", 'mount -t tmpfs none "$TMPDIR" && exec "$@"', "sh"]
+    container = in_container(sandbox, *private, *tracee.command())
+    container.wait_for("ready 1")
+    pid = Path(f"/proc/{container.pid}/task/{container.pid}/children").read_text().strip()
+    sandbox.run("collect", "-p", pid, *OUTPUT, "--duration", "1ms")
+
+
+def test_a_tmpdir_too_long_for_any_socket(sandbox: Sandbox) -> None:
+    lengthen_tmpdir(sandbox, 120)
+    app = tracee.running(sandbox)
+    assert "TMPDIR is too long" in sandbox.run("collect", "-p", app.pid, status=1).stderr
+    sandbox.run("collect", *OUTPUT, "--", *tracee.command("exit 0"))
+
+
+def test_an_oversize_event_is_not_blamed_on_the_buffer(sandbox: Sandbox) -> None:
+    command = tracee.command(f"mark {'x' * 40000} 1", "mark small 2", "exit 0")
+    said = sandbox.run("collect", *OUTPUT, "--providers", "Tracee", "--", *command, status=3).stderr
+    # The other is ProcessInfo, which holds this command line.
+    assert "lost 2 events." in said and "64 KB" in said and "--buffersize" not in said
+    assert "64 KB" in sandbox.run("import", "t.nettrace", "-o", "t.db").stderr
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)

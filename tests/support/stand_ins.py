@@ -225,7 +225,7 @@ class Runtime:
 class AdbServer:
     """The server that Debian's real adb client talks to, by the client's SERVICES.TXT.
 
-    It has one device, whose ports are this machine's loopback ports.
+    Its devices' ports are this machine's loopback ports.
     """
 
     SERIAL = "phone; $(touch ran)"
@@ -233,6 +233,8 @@ class AdbServer:
     def __init__(self, sandbox: Sandbox) -> None:
         peers.debian("adb")
         self.plugged_in = True
+        self.serials = [self.SERIAL]
+        self.owners: dict[tuple[str, str], str] = {}
         self.requests: list[str] = []
         self.mappings: dict[tuple[str, str], tuple[str, socket.socket]] = {}
         sandbox.callback(hang_up, server := listen(0))
@@ -250,24 +252,31 @@ class AdbServer:
     def listed(self) -> list[tuple[str, str, str]]:
         return [(way, near, far) for (way, near), (far, _) in list(self.mappings.items())]
 
-    def add(self, way: str, near: str, far: str) -> None:
+    def add(self, way: str, near: str, far: str, serial: str = SERIAL) -> None:
         def carry(link: socket.socket) -> None:
             with link:
                 splice(link, connect(int(far.removeprefix("tcp:"))))
 
         serve(server := listen(int(near.removeprefix("tcp:"))), carry)
+        self.owners[way, near] = serial
         self.mappings[way, near] = far, server
 
     def talk(self, link: socket.socket) -> None:
         with link:
+            device = None
             while True:
                 request = receive(link, int(receive(link, 4), 16)).decode()
                 self.requests.append(request)
-                link.sendall(self.answer(request))
+                device = device or self.device_of(request)
+                link.sendall(self.answer(request, device))
                 if not request.startswith(("host:tport", "host:transport")):
                     return
 
-    def answer(self, request: str) -> bytes:
+    def device_of(self, request: str) -> str | None:
+        named = [serial for serial in self.serials if f":{serial}" in request]
+        return next(iter(named), self.serials[0] if len(self.serials) == 1 else None)
+
+    def answer(self, request: str, device: str | None) -> bytes:
         def counted(text: str) -> bytes:
             return f"{len(text):04x}{text}".encode()
 
@@ -275,13 +284,21 @@ class AdbServer:
             return b"OKAY" + counted("0029")
         if not self.plugged_in:
             return b"FAIL" + counted("no devices/emulators found")
-        if request.startswith(("host:tport", "host:transport")):
-            return b"OKAY" + (bytes(8) if "tport" in request else b"")
-        way, _, service = request.replace(f"-serial:{self.SERIAL}", "").partition(":")
+        way, _, service = request.replace(f"-serial:{device}", "").partition(":")
         way = "reverse" if way == "reverse" else "forward"
         if service == "list-forward":
-            rows = (f"usb {near} {far}\n" for each, near, far in self.listed() if each == way)
+            rows = (
+                f"{self.owners[way, near] if way == 'forward' else 'UsbFfs'} {near} {far}\n"
+                for each, near, far in self.listed()
+                if each == way
+            )
             return b"OKAY" + counted("".join(rows))
+        if not device:
+            return b"FAIL" + counted("more than one device/emulator")
+        if request.startswith(("host:tport", "host:transport")):
+            return b"OKAY" + (bytes(8) if "tport" in request else b"")
+        if service == "get-serialno":
+            return b"OKAY" + counted(device)
         if service.startswith("killforward:"):
             hang_up(self.mappings.pop((way, service.removeprefix("killforward:")))[1])
             return b"OKAYOKAY"
@@ -290,7 +307,7 @@ class AdbServer:
         near, far = service.removeprefix("forward:norebind:").split(";")
         if (way, near) in self.mappings:
             return b"OKAYFAIL" + counted("cannot rebind existing socket")
-        self.add(way, near, far)
+        self.add(way, near, far, device)
         return b"OKAYOKAY"
 
 
