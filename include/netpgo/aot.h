@@ -22,7 +22,8 @@ struct npgo_aot_options {
     /* Folders of shared frameworks, in place of those that the app's runtimeconfig.json selects. */
     const char *const *frameworks;
     size_t framework_count;
-    const char *target; /* a runtime identifier; NULL or "linux-x64" */
+    /* A runtime identifier, for an app that was published without one; NULL for this machine's. */
+    const char *target;
     /* Keeps the code of each method whose name holds this text, for npgo_aot_listing. */
     const char *disassemble;
     const struct npgo_log *log;
@@ -38,6 +39,7 @@ struct npgo_aot_image {
     const char *name; /* of the assembly */
     size_t method_count;
     uint64_t code_size, file_size;
+    bool was_signed; /* by Authenticode, which cannot cover the changed file */
 };
 
 struct npgo_aot_reason {
@@ -54,6 +56,9 @@ struct npgo_aot_summary {
     enum npgo_sidecar sidecar;
     size_t sidecar_method_count;
     double mark_seconds, compile_seconds, write_seconds;
+    const char *target; /* a runtime identifier */
+    unsigned dotnet_major;
+    bool was_portable; /* the app ran on any platform, and the copy does not */
 };
 
 /* The outcome of one compilation. All that it returns lives as long as it does. */

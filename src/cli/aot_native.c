@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/compiling.h"
 #include "cli/console.h"
 
 #include <inttypes.h>

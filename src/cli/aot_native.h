@@ -7,5 +7,3 @@
 MUST_USE npgo_error *aot_native_check_flags(const struct args *args);
 MUST_USE npgo_error *aot_native_run(const struct args *args, unsigned jobs,
                                     const struct npgo_log *log);
-/* What --why or --disasm found. It is the command's own. */
-void aot_print_asked(const struct args *args, const char *flag, const char *answer);

@@ -8,6 +8,7 @@
 enum pe_directory {
     PE_DIRECTORY_RESOURCE = 2,
     PE_DIRECTORY_EXCEPTION = 3,
+    PE_DIRECTORY_CERTIFICATES = 4, /* Authenticode; its "address" is an offset in the file */
     PE_DIRECTORY_RELOCATION = 5,
     PE_DIRECTORY_DEBUG = 6,
     PE_DIRECTORY_CLI = 14,

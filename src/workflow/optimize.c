@@ -78,7 +78,7 @@ static npgo_error *prepare(struct job *job)
     size_t app_word = 0;
     TRY(find_app(job, &app_word));
     AUTO(app_close) struct app app = {0};
-    TRY(app_open(&app, job->app, NULL, 0));
+    TRY(app_open(&app, job->app, &(struct app_request){0}));
     TRY(folder_check(job->options->output, &app));
     if (job->options->profile) {
         TRY(references_spare(app.references, job->options->profile));

@@ -16,7 +16,8 @@ static struct references *framework(void)
         return references;
     references = references_new();
     AUTO(string_vec_free) string_vec folders = {0};
-    if (succeeded(frameworks_find(FIXTURES, &(string_vec){0}, &folders)))
+    if (succeeded(frameworks_find(
+            &(struct framework_search){FIXTURES, .platform = platform_of_host()}, &folders)))
         succeeded(references_add(references, folders.items[0]));
     succeeded(references_add(references, FIXTURES));
     return references;

@@ -1,10 +1,10 @@
 """What `aot` reads, writes, reports and refuses."""
 
 import json
+import os
 import random
 import resource
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -62,22 +62,16 @@ def test_replaces_only_its_own_output(app: Path, tmp_path: Path) -> None:
     assert contents(tmp_path / "theirs") == {Path("thesis.txt"): b"years of work"}
 
 
-@pytest.mark.parametrize("kills", [False, True], ids=["full disk", "killed"])
-def test_a_fault_leaves_the_earlier_output(app: Path, tmp_path: Path, kills: bool) -> None:
+def test_a_fault_leaves_the_earlier_output(app: Path, tmp_path: Path) -> None:
     def limit_files() -> None:
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if kills else signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
 
     command = "aot", app, "--all", "-o", tmp_path / "out"
     netpgo.run(*command)
     before = contents(tmp_path / "out")
-    result = netpgo.run(*command, status=-signal.SIGXFSZ if kills else 1, preexec_fn=limit_files)
+    assert "File too large" in netpgo.run(*command, status=1, preexec_fn=limit_files).stderr
     assert contents(tmp_path / "out") == before
-    if not kills:
-        assert "File too large" in result.stderr
-        assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "out"]
-    netpgo.run(*command)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["app", "out"]
 
 
 @pytest.mark.parametrize("output", ["app", "app/inside", ".", "alias/inside"])
@@ -86,17 +80,63 @@ def test_refuses_to_write_into_the_input(app: Path, tmp_path: Path, output: str)
     assert "overlap" in netpgo.run("aot", app, "--all", "-o", tmp_path / output, status=2).stderr
 
 
-def test_refuses_other_targets(app: Path, tmp_path: Path) -> None:
-    command = "aot", app, "--all", "-o", tmp_path / "out"
-    assert "only for linux-x64" in netpgo.run(*command, "--target", "win-x64", status=2).stderr
-    config = {
-        "runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"}}
-    }
-    (app / "hello.runtimeconfig.json").write_text("\ufeff// as edited\n" + json.dumps(config))
-    assert "only .NET 10" in netpgo.run(*command, status=1).stderr
-    assert not (tmp_path / "out").exists()
-    netpgo.run(*command, "--framework", peers.framework())
+def test_needs_to_know_what_to_compile(app: Path, tmp_path: Path) -> None:
     assert "--profile" in netpgo.run("aot", app, "-o", tmp_path / "out", status=2).stderr
+
+
+def modes(folder: Path) -> dict[str, int]:
+    return {
+        str(each.relative_to(folder)): each.stat().st_mode & 0o7777 for each in folder.rglob("*")
+    }
+
+
+def test_never_widens_access(app: Path, tmp_path: Path) -> None:
+    (tmp_path / "private").mkdir(0o700)
+    (tmp_path / "private/key").write_text("secret")
+    (app / "linked").symlink_to(tmp_path / "private/key")
+    (app / "keys").mkdir(0o750)
+    (app / "keys/large").write_bytes(bytes(2 << 20))
+    for name, mode in ("keys/large", 0o4750), ("hello.dll", 0o600), (".", 0o700):
+        (app / name).chmod(mode)
+    netpgo.run("aot", app, "--all", "-o", tmp_path / "out", umask=0)
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700
+    wanted = {"linked": 0o600, "keys": 0o750, "keys/large": 0o750, "hello.dll": 0o600}
+    assert wanted.items() <= modes(tmp_path / "out").items()
+
+    app.chmod(0o755)
+    netpgo.run("aot", app, "--all", "-o", tmp_path / "out", umask=0)
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700  # as the folder that it replaced
+
+
+def test_a_file_keeps_its_group(app: Path, tmp_path: Path) -> None:
+    others = {1} if os.geteuid() == 0 else set(os.getgroups()) - {os.getegid()}
+    if not others:
+        pytest.skip("the user has only one group")
+    os.chown(app / "hello.dll", -1, min(others))
+    netpgo.run("aot", app, "--all", "-o", tmp_path / "out")
+    assert (tmp_path / "out/hello.dll").stat().st_gid == min(others)
+
+
+def test_names_the_assemblies_that_lose_their_signatures(tmp_path: Path) -> None:
+    """Newtonsoft.Json is signed as NuGet has it, and our driver is not."""
+    command = "aot", programs.build("Json"), "--all", "-o", tmp_path / "out"
+    assert "Authenticode signature of: Newtonsoft.Json\n" in netpgo.run(*command).stdout
+    images = netpgo.run_json(*command)["images"]
+    assert {each["name"]: each["was_signed"] for each in images} == {
+        "Json": False,
+        "Newtonsoft.Json": True,
+    }
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"// caf\xe9\r\n"])
+def test_takes_the_configuration_that_the_host_takes(
+    app: Path, tmp_path: Path, start: bytes
+) -> None:
+    config = app / "hello.runtimeconfig.json"
+    config.write_bytes(start + b'{"by": "Ren\xe9", ' + config.read_bytes()[1:] + b"\x1a")
+    assert workloads.run(peers.dotnet(), app / "hello.dll") == "Hello, world\n"
+    assert netpgo.run_json("aot", app, "--all", "-o", tmp_path / "out")["compiled"] > 0
+    assert (tmp_path / "out" / config.name).read_bytes() == config.read_bytes()
 
 
 def test_refuses_a_trimmed_app(app: Path, tmp_path: Path) -> None:

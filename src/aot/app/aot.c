@@ -1,6 +1,7 @@
 /* The public face of the compiler: its three stages in order. */
+#include "aot/app/aot.h"
+
 #include "aot/app/compilation.h"
-#include "aot/app/folder.h"
 #include "base/pool.h"
 
 #include <uv.h>
@@ -69,15 +70,42 @@ static npgo_error *check_options(const struct npgo_aot_options *options)
 {
     if (!options || (!options->profile_count && !options->all))
         return error_usage("say what to compile: --profile FILE, or --all");
-    if (options->target && strcmp(options->target, "linux-x64") != 0)
-        return error_usage("cannot compile for %s: ReadyToRun images are made only for linux-x64; "
-                           "give the profile to crossgen2 instead",
-                           options->target);
+    return NULL;
+}
+
+static struct app_request request_of(const struct npgo_aot_options *options,
+                                     struct aot_source source)
+{
+    return (struct app_request){options->frameworks, options->framework_count, options->target,
+                                source.runtime_folder, source.snapshot};
+}
+
+npgo_error *aot_reserve(struct aot_source source, const char *output,
+                        const struct npgo_aot_options *options, const char *const *other_outputs,
+                        struct folder *snapshot)
+{
+    AUTO(app_close) struct app app = {0};
+    struct app_request request = request_of(options, source);
+    TRY(app_open(&app, source.app, &request));
+    TRY(folder_check(output, &app));
+    for (; *other_outputs; other_outputs++)
+        TRY(app_spare(&app, *other_outputs));
+    TRY(folder_open(snapshot, output, &app.files));
+    VEC_EACH (file, &app.files) {
+        if (!file->is_folder)
+            TRY(folder_copy(snapshot, &app, file));
+    }
     return NULL;
 }
 
 npgo_error *npgo_aot_compile(const char *app, const char *output,
                              const struct npgo_aot_options *options, npgo_aot **result)
+{
+    return aot_compile((struct aot_source){app}, output, options, result);
+}
+
+npgo_error *aot_compile(struct aot_source source, const char *output,
+                        const struct npgo_aot_options *options, npgo_aot **result)
 {
     TRY(check_options(options));
     uint64_t since = uv_hrtime();
@@ -87,7 +115,8 @@ npgo_error *npgo_aot_compile(const char *app, const char *output,
     aot->worker_count =
         options->jobs ? options->jobs : MIN_OF(pool_core_count(), MOST_DEFAULT_JOBS);
     aot->workers = NEW_ARRAY(struct worker, aot->worker_count);
-    TRY(app_open(&aot->app, app, options->frameworks, options->framework_count));
+    struct app_request request = request_of(options, source);
+    TRY(app_open(&aot->app, source.app, &request));
     TRY(folder_check(output, &aot->app));
     TRY(load_profiles(aot));
     TRY(plan_roots(aot));

@@ -1,28 +1,39 @@
 /* An app as the host would see it: the files in its folder, the assemblies among them that it would
- * load by name, and the shared frameworks that it would run on. */
+ * load by name, and the platform and shared frameworks that it would run on. */
 #pragma once
 
+#include "aot/app/listing.h"
+#include "aot/app/platform.h"
+#include "aot/target/target.h"
 #include "base/hash.h"
 #include "types/references.h"
 
-#include <sys/types.h>
-
 #define CONFIG_SUFFIX ".runtimeconfig.json"
+#define DEPENDENCIES_SUFFIX ".deps.json"
 /* Marks a folder as our output, which a later run may replace. */
 #define OUTPUT_MARK ".netpgo-aot"
 
-struct app_file {
-    char *name; /* from the app's folder */
-    mode_t mode;
-    const struct assembly *assembly; /* if the file is the one that goes by its name */
-    bool is_il_only;
+/* What the caller knows of an app beyond its path. Any part may be left out. */
+struct app_request {
+    const char *const *frameworks; /* folders, in place of those that it asks for */
+    size_t framework_count;
+    const char *target;         /* a runtime identifier */
+    const char *runtime_folder; /* of the runtime that it was seen to run on */
+    const char *snapshot;       /* a copy of its folder to read instead, which nobody else uses */
 };
 
 struct app {
     char *folder;
-    VEC(struct app_file) files; /* by name, so each folder comes before its contents */
-    string_vec entry_names;     /* of the programs here, or the one that the caller named */
-    string_vec frameworks;      /* folders */
+    char *source; /* where its files are read: the folder, or a snapshot */
+    bool is_snapshot;
+    app_files files;
+    string_vec entry_names; /* of the programs here, or the one that the caller named */
+
+    struct platform platform;
+    bool is_portable; /* nothing in it names that platform */
+    const struct target *target;
+    string_vec frameworks; /* folders */
+
     struct references *references;
     struct type_system *types;
     /* The assemblies that the run is known to use, the first first; the compiler fills this in. */
@@ -30,14 +41,19 @@ struct app {
     u32_vec own; /* by assembly id: the index of its file, plus one */
 };
 
-/* `path` is a folder, or a program's .dll in one. Fails unless the app runs on .NET 10 for Linux on
- * x64. With no `frameworks`, finds those that it asks for. */
-MUST_USE npgo_error *app_open(struct app *app, const char *path, const char *const *frameworks,
-                              size_t framework_count);
+/* `path` is a folder, or a program's .dll in one. Fails unless the compiler has a target for it. */
+MUST_USE npgo_error *app_open(struct app *app, const char *path, const struct app_request *request);
 void app_close(struct app *app);
 
+/* Refuses an output that is a file of the app or of its frameworks. */
+MUST_USE npgo_error *app_spare(const struct app *app, const char *output);
 /* NULL for an assembly of the framework, or one that is missing. */
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly);
 /* A reference_finder over a `struct app`. */
 uint32_t app_find_reference(const void *context, const struct assembly *assembly,
                             const struct metadata **file);
+
+/* In destination.c. Settles the platform, the frameworks, the references and the target. */
+MUST_USE npgo_error *app_find_target(struct app *app, const struct app_request *request);
+/* Refuses a version of .NET that the compiler does not serve on this platform. */
+MUST_USE npgo_error *app_check_target(struct platform platform, unsigned dotnet_major);

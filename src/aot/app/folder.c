@@ -1,39 +1,24 @@
 #include "aot/app/folder.h"
 
+#include "base/paths.h"
 #include "base/scratch.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { PERMISSIONS = 0777 };
+enum { PERMISSIONS = 0777, OWNER_BITS = 0700, OTHERS_BITS = 0007, GROUP_SHIFT = 3 };
+/* A small file is written sooner than the file system is asked to share it. */
+enum { LEAST_CLONED_SIZE = 1 << 20 };
 
-/* With no links in it, even if its last parts do not exist yet. */
-static char *resolved(const char *path)
+/* Makes one of libuv's calls and waits for it. Gives its result. */
+#define FILE_CALL(name, ...)                                                                       \
+    __extension__({                                                                                \
+        AUTO(uv_fs_req_cleanup) uv_fs_t request_;                                                  \
+        uv_fs_##name(NULL, &request_, __VA_ARGS__, NULL);                                          \
+    })
+
+static npgo_error *failure(int result, const char *deed, const char *path)
 {
-    char *real = realpath(path, NULL);
-    if (real)
-        return real;
-    AUTO_FREE char *trimmed = str_copy(path);
-    for (size_t length = strlen(trimmed); length > 1 && trimmed[length - 1] == '/'; length--)
-        trimmed[length - 1] = '\0';
-    AUTO_FREE char *parent = path_folder(trimmed);
-    if (!strcmp(parent, trimmed))
-        return TAKE(trimmed);
-    AUTO_FREE char *real_parent = resolved(parent);
-    const char *name = strrchr(trimmed, '/');
-    return str_format("%s/%s", strcmp(real_parent, "/") ? real_parent : "",
-                      name ? name + 1 : trimmed);
-}
-
-static bool is_within(const char *inner, const char *outer)
-{
-    size_t length = strlen(outer);
-    return !strncmp(inner, outer, length) &&
-           (length == 1 || !inner[length] || inner[length] == '/');
+    return result < 0 ? error_new("cannot %s %s: %s", deed, path, uv_strerror(result)) : NULL;
 }
 
 static bool is_marked(const char *folder)
@@ -42,17 +27,14 @@ static bool is_marked(const char *folder)
     return file_is_regular(mark);
 }
 
-static npgo_error *check_replaceable(const char *path)
+npgo_error *folder_check_place(const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing)
-        return errno == ENOENT ? NULL
-                               : error_system(errno, "cannot use %s as the output folder", path);
-    size_t count = 0;
-    while (readdir(listing))
-        count++;
-    closedir(listing);
-    if (count <= 2 || is_marked(path))
+    if (!*path)
+        return error_usage("the output folder has no name");
+    AUTO(string_vec_free) string_vec names = {0};
+    int result = path_list(path, &names);
+    TRY(failure(result == UV_ENOENT ? 0 : result, "put the output in", path));
+    if (!names.count || is_marked(path))
         return NULL;
     return error_new("%s holds files that `netpgo aot` did not write; name a new or empty folder",
                      path);
@@ -60,17 +42,15 @@ static npgo_error *check_replaceable(const char *path)
 
 npgo_error *folder_check(const char *path, const struct app *app)
 {
-    if (!*path)
-        return error_usage("the output folder has no name");
-    AUTO_FREE char *output = resolved(path), *input = resolved(app->folder);
-    if (is_within(output, input) || is_within(input, output))
+    AUTO_FREE char *output = path_resolved(path), *input = path_resolved(app->folder);
+    if (*path && (path_is_within(output, input) || path_is_within(input, output)))
         return error_usage(
             "the output %s and the app's folder %s overlap; name a folder outside the app", path,
             app->folder);
     if (is_marked(input))
         return error_new("%s is itself an output of `netpgo aot`; compile the original app",
                          app->folder);
-    return check_replaceable(path);
+    return folder_check_place(path);
 }
 
 static void make_parents(const char *path)
@@ -79,86 +59,134 @@ static void make_parents(const char *path)
     if (file_is_folder(parent) || !strcmp(parent, path))
         return;
     make_parents(parent);
-    mkdir(parent, PERMISSIONS); /* a failure shows when the folder inside is made */
+    FILE_CALL(mkdir, parent, PERMISSIONS); /* a failure shows when the folder inside is made */
 }
 
-static npgo_error *make_folder(const struct folder *folder, const char *name, mode_t mode)
+/* A new file belongs to our group. If it cannot have the original's, then both our group and
+ * everyone else keep only what the original allowed to all. */
+static void keep_group(const char *path, struct access access)
 {
-    AUTO_FREE char *path = str_format("%s/new/%s", folder->temporary, name);
-    return mkdir(path, (mode & PERMISSIONS) | S_IRWXU) ? error_system(errno, "cannot make %s", path)
-                                                       : NULL;
+    uv_stat_t status;
+    if (path_status(path, &status) < 0 || status.st_gid == access.group ||
+        FILE_CALL(chown, path, (uv_uid_t)-1, (uv_gid_t)access.group) == 0)
+        return;
+    uint64_t common = status.st_mode & status.st_mode >> GROUP_SHIFT & OTHERS_BITS;
+    FILE_CALL(chmod, path, (int)((status.st_mode & OWNER_BITS) | common << GROUP_SHIFT | common));
 }
 
-npgo_error *folder_open(struct folder *folder, const char *path, const struct app *app)
+static char *staged(const struct folder *folder, const char *name)
 {
-    static const char NOTE[] =
-        "`netpgo aot` wrote this folder, and replaces all of it when run again.\n";
-    folder->path = resolved(path);
+    return str_format("%s/%s", folder->staging, name);
+}
+
+static npgo_error *make_folder(const struct folder *folder, const struct app_file *file)
+{
+    AUTO_FREE char *path = staged(folder, file->name);
+    uint64_t mode = file->access.mode & PERMISSIONS;
+    uv_stat_t replaced;
+    if (!*file->name && path_status(folder->path, &replaced) == 0)
+        mode &= replaced.st_mode;
+    TRY(failure(FILE_CALL(mkdir, path, (int)mode | OWNER_BITS), "make", path));
+    keep_group(path, file->access);
+    return NULL;
+}
+
+npgo_error *folder_open(struct folder *folder, const char *path, const app_files *files)
+{
+    folder->path = path_resolved(path);
     make_parents(folder->path);
     AUTO_FREE char *parent = path_folder(folder->path);
     TRY(scratch_make(parent, &folder->temporary));
-    TRY(make_folder(folder, "", PERMISSIONS));
-    VEC_EACH (file, &app->files) {
-        if (S_ISDIR(file->mode))
-            TRY(make_folder(folder, file->name, file->mode));
+    folder->staging = str_format("%s/new", folder->temporary);
+    VEC_EACH (file, files) {
+        if (file->is_folder)
+            TRY(make_folder(folder, file));
     }
-    return folder_write(folder, OUTPUT_MARK, DEFFILEMODE,
-                        (struct bytes){(const uint8_t *)NOTE, strlen(NOTE)});
+    return NULL;
 }
 
-/* Not by uv_fs_copyfile: it truncates the new file, after which ext4 writes it out at once. */
+/* Where the file system can, the two files share their blocks until one of them changes. */
+static bool clone_file(const char *from, const char *to, struct access access)
+{
+    if (FILE_CALL(copyfile, from, to, UV_FS_COPYFILE_EXCL | UV_FS_COPYFILE_FICLONE_FORCE) < 0 ||
+        FILE_CALL(chmod, to, (int)(access.mode & PERMISSIONS)) < 0)
+        return false;
+    keep_group(to, access);
+    return true;
+}
+
+/* uv_fs_copyfile only clones: it truncates the new file, after which ext4 writes it out at once. */
 npgo_error *folder_copy(const struct folder *folder, const struct app *app,
                         const struct app_file *file)
 {
-    AUTO_FREE char *from = str_format("%s/%s", app->folder, file->name);
+    AUTO_FREE char *from = str_format("%s/%s", app->source, file->name);
+    AUTO_FREE char *to = staged(folder, file->name);
+    if (app->is_snapshot && FILE_CALL(link, from, to) == 0)
+        return NULL;
     AUTO(file_contents_free) struct file_contents contents = {0};
     TRY(file_load(from, &contents));
-    return folder_write(folder, file->name, file->mode, contents.bytes);
+    if (contents.bytes.size >= LEAST_CLONED_SIZE && clone_file(from, to, file->access))
+        return NULL;
+    return folder_write(folder, file->name, file->access, contents.bytes);
 }
 
-npgo_error *folder_write_with(const struct folder *folder, const char *name, mode_t mode,
+npgo_error *folder_write_with(const struct folder *folder, const char *name, struct access access,
                               folder_filler *fill, void *context)
 {
-    AUTO_FREE char *path = str_format("%s/new/%s", folder->temporary, name);
-    unlink(path);
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & PERMISSIONS);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    AUTO_FREE char *path = staged(folder, name), *place = str_format("%s/%s", folder->path, name);
+    FILE_CALL(unlink, path);
+    int descriptor = FILE_CALL(open, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL,
+                               (int)(access.mode & PERMISSIONS));
+    TRY(failure(descriptor, "write", place));
+    keep_group(path, access);
+    FILE *stream = fdopen(descriptor, "wb");
     npgo_error *error = stream ? fill(context, stream) : NULL;
     bool is_written = stream && !ferror(stream);
     if (((stream && fclose(stream)) || !is_written) && !error)
-        return error_system(errno, "cannot write %s/%s", folder->path, name);
+        return error_system(errno, "cannot write %s", place);
     return error_within(error, "%s", name);
 }
 
 static npgo_error *fill_with_bytes(void *context, FILE *stream)
 {
     const struct bytes *contents = context;
-    fwrite(contents->data, 1, contents->size, stream);
+    if (contents->size)
+        fwrite(contents->data, 1, contents->size, stream);
     return NULL;
 }
 
-npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
+npgo_error *folder_write(const struct folder *folder, const char *name, struct access access,
                          struct bytes contents)
 {
-    return folder_write_with(folder, name, mode, fill_with_bytes, &contents);
+    return folder_write_with(folder, name, access, fill_with_bytes, &contents);
+}
+
+static npgo_error *mark(const struct folder *folder)
+{
+    enum { READ_AND_WRITE_BITS = 0666 };
+    uv_stat_t top;
+    TRY(failure(path_status(folder->staging, &top), "read", folder->staging));
+    return folder_write(
+        folder, OUTPUT_MARK, (struct access){top.st_mode & READ_AND_WRITE_BITS, top.st_gid},
+        bytes_of("`netpgo aot` wrote this folder, and replaces all of it when run again.\n"));
 }
 
 npgo_error *folder_commit(struct folder *folder)
 {
-    AUTO_FREE char *built = str_format("%s/new", folder->temporary);
     AUTO_FREE char *earlier = str_format("%s/old", folder->temporary);
-    TRY(check_replaceable(folder->path));
-    if (rename(folder->path, earlier) && errno != ENOENT)
-        return error_system(errno, "cannot replace %s", folder->path);
-    if (!rename(built, folder->path))
-        return NULL;
-    npgo_error *error = error_system(errno, "cannot make %s", folder->path);
-    rename(earlier, folder->path);
-    return error;
+    TRY(mark(folder));
+    TRY(folder_check_place(folder->path));
+    int result = FILE_CALL(rename, folder->path, earlier);
+    TRY(failure(result == UV_ENOENT ? 0 : result, "replace", folder->path));
+    result = FILE_CALL(rename, folder->staging, folder->path);
+    if (result < 0)
+        FILE_CALL(rename, earlier, folder->path);
+    return failure(result, "make", folder->path);
 }
 
 void folder_close(struct folder *folder)
 {
     scratch_remove(&folder->temporary);
-    free(folder->path);
+    free(TAKE(folder->path));
+    free(TAKE(folder->staging));
 }

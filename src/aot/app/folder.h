@@ -1,4 +1,5 @@
-/* The output folder. It is built beside its place and moved there whole. */
+/* The output folder. It is built beside its place and moved there whole. Nobody may use a
+ * file in it who could not use the original. */
 #pragma once
 
 #include "aot/app/app.h"
@@ -7,22 +8,25 @@
 
 struct folder {
     char *path, *temporary;
+    char *staging; /* inside `temporary`: what will be moved */
 };
 
-/* Refuses a place that overlaps the input, or holds anything but an earlier output. */
+/* Refuses a place that holds anything but an earlier output. */
+MUST_USE npgo_error *folder_check_place(const char *path);
+/* Also refuses one that overlaps the input. */
 MUST_USE npgo_error *folder_check(const char *path, const struct app *app);
-/* Makes the app's folders, empty. */
-MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const struct app *app);
+/* Makes the folders among `files`, empty. */
+MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const app_files *files);
 /* Any thread may call these two. */
 MUST_USE npgo_error *folder_copy(const struct folder *folder, const struct app *app,
                                  const struct app_file *file);
 /* Need not check its writes: the stream's errors are found afterwards. */
 typedef npgo_error *folder_filler(void *context, FILE *stream);
 /* These two replace a file that is there. */
-MUST_USE npgo_error *folder_write_with(const struct folder *folder, const char *name, mode_t mode,
-                                       folder_filler *fill, void *context);
-MUST_USE npgo_error *folder_write(const struct folder *folder, const char *name, mode_t mode,
-                                  struct bytes contents);
+MUST_USE npgo_error *folder_write_with(const struct folder *folder, const char *name,
+                                       struct access access, folder_filler *fill, void *context);
+MUST_USE npgo_error *folder_write(const struct folder *folder, const char *name,
+                                  struct access access, struct bytes contents);
 MUST_USE npgo_error *folder_commit(struct folder *folder);
 /* Discards whatever was not committed. */
 void folder_close(struct folder *folder);

@@ -4,7 +4,7 @@
 #include "aot/lower/il.h"
 #include "metadata/builder.h"
 
-#include <sys/stat.h>
+#include <strings.h>
 
 npgo_error *hook_build(struct buffer *out)
 {
@@ -34,7 +34,7 @@ npgo_error *hook_build(struct buffer *out)
 /* NULL if something else has that name. */
 static cJSON *object_in(cJSON *parent, const char *name)
 {
-    cJSON *found = cJSON_GetObjectItemCaseSensitive(parent, name);
+    cJSON *found = host_json_get(parent, name);
     if (found || !parent)
         return cJSON_IsObject(found) ? found : NULL;
     return cJSON_AddObjectToObject(parent, name);
@@ -47,34 +47,34 @@ static cJSON *properties_of(cJSON *config)
 
 bool hook_is_allowed(const struct app *app, const char *program)
 {
-    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->folder, program);
+    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->source, program);
     AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
     AUTO_PTR(npgo_error_free) npgo_error *error = host_json_read(path, &config);
-    const cJSON *setting = error ? NULL
-                                 : cJSON_GetObjectItem(properties_of(config),
-                                                       "System.StartupHookProvider.IsSupported");
+    const cJSON *setting =
+        error ? NULL
+              : host_json_get(properties_of(config), "System.StartupHookProvider.IsSupported");
     const char *text = cJSON_GetStringValue(setting);
     return !error && !cJSON_IsFalse(setting) && !(text && !strcasecmp(text, "false"));
 }
 
-static bool add_hook(cJSON *config)
+static bool add_hook(const struct app *app, cJSON *config)
 {
     static const char KEY[] = "STARTUP_HOOKS";
     cJSON *properties = properties_of(config);
-    const char *others = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(properties, KEY));
+    const char *others = host_json_text(properties, KEY);
+    const char *separator = platform_is_windows(app->platform) ? ";" : ":";
     AUTO_FREE char *hooks =
-        str_format(HOOK_ASSEMBLY "%s%s", others ? ":" : "", others ? others : "");
+        str_format(HOOK_ASSEMBLY "%s%s", others ? separator : "", others ? others : "");
     cJSON_DeleteItemFromObjectCaseSensitive(properties, KEY);
     return properties && cJSON_AddStringToObject(properties, KEY, hooks);
 }
 
 /* Where there is a deps.json, the host finds only what it lists. */
-static bool add_dependency(cJSON *dependencies)
+static bool add_dependency(const struct app *app, cJSON *dependencies)
 {
+    (void)app;
     static const char LIBRARY[] = HOOK_ASSEMBLY "/1.0.0";
-    const cJSON *target = cJSON_GetObjectItem(dependencies, "runtimeTarget");
-    const char *name =
-        cJSON_GetStringValue(cJSON_IsObject(target) ? cJSON_GetObjectItem(target, "name") : target);
+    const char *name = host_json_target_name(dependencies);
     cJSON *assets =
         name ? object_in(object_in(object_in(dependencies, "targets"), name), LIBRARY) : NULL;
     cJSON *library = object_in(object_in(dependencies, "libraries"), LIBRARY);
@@ -85,26 +85,25 @@ static bool add_dependency(cJSON *dependencies)
 }
 
 static npgo_error *edit(const struct folder *folder, const struct app *app, const char *name,
-                        bool (*change)(cJSON *))
+                        bool (*change)(const struct app *, cJSON *))
 {
-    AUTO_FREE char *path = str_format("%s/%s", app->folder, name);
-    struct stat status;
-    if (stat(path, &status))
+    const struct app_file *file = listing_find(&app->files, name);
+    if (!file)
         return NULL;
+    AUTO_FREE char *path = str_format("%s/%s", app->source, name);
     AUTO_PTR(cJSON_Delete) cJSON *json = NULL;
     TRY(host_json_read(path, &json));
-    AUTO_FREE char *text = change(json) ? cJSON_Print(json) : NULL;
+    AUTO_FREE char *text = change(app, json) ? cJSON_Print(json) : NULL;
     if (!text)
-        return error_new("%s is not laid out as the host expects; --no-sidecar leaves it alone",
-                         path);
-    return folder_write(folder, name, status.st_mode,
-                        (struct bytes){(uint8_t *)text, strlen(text)});
+        return error_new("%s/%s is not laid out as the host expects; --no-sidecar leaves it alone",
+                         app->folder, name);
+    return folder_write(folder, name, file->access, bytes_of(text));
 }
 
 npgo_error *hook_register(const struct folder *folder, const struct app *app, const char *program)
 {
     AUTO_FREE char *config = str_format("%s" CONFIG_SUFFIX, program);
-    AUTO_FREE char *dependencies = str_format("%s.deps.json", program);
+    AUTO_FREE char *dependencies = str_format("%s" DEPENDENCIES_SUFFIX, program);
     TRY(edit(folder, app, config, add_hook));
     return edit(folder, app, dependencies, add_dependency);
 }

@@ -1,6 +1,6 @@
 #include "aot/app/host_json.h"
 
-#include "base/text.h"
+#include "base/file.h"
 #include "base/vec.h"
 
 static size_t string_size(const char *text)
@@ -50,13 +50,22 @@ static void restore_numbers(cJSON *parent, const string_vec *numbers, size_t *us
 
 npgo_error *host_json_read(const char *path, cJSON **json)
 {
-    AUTO_FREE char *text = NULL;
-    TRY(text_read_file(path, &text));
+    AUTO(file_contents_free) struct file_contents file = {0};
+    TRY(file_load(path, &file));
+    AUTO(buffer_free) struct buffer copy = {0};
+    buffer_append(&copy, file.bytes.data, file.bytes.size);
+    AUTO_FREE char *text = buffer_take_string(&copy);
     AUTO(string_vec_free) string_vec numbers = {0};
     scan(text, &numbers);
     *json = cJSON_Parse(text);
     if (!cJSON_IsObject(*json))
-        return error_new("%s is not a JSON object", path);
+        return error_new("%s is not a JSON object in UTF-8, which the host needs", path);
     restore_numbers(*json, &numbers, &(size_t){0});
     return NULL;
+}
+
+const char *host_json_target_name(const cJSON *dependencies)
+{
+    const cJSON *target = host_json_get(dependencies, "runtimeTarget");
+    return cJSON_IsObject(target) ? host_json_text(target, "name") : cJSON_GetStringValue(target);
 }

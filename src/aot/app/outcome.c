@@ -46,6 +46,8 @@ void summarize(npgo_aot *aot)
         const struct unit *unit = *each;
         struct npgo_aot_image image = {assembly_name(unit->assembly), unit->nodes.count, 0,
                                        unit->file_size};
+        image.was_signed =
+            assembly_metadata(unit->assembly)->pe.directories[PE_DIRECTORY_CERTIFICATES].size;
         VEC_EACH (node, &unit->nodes)
             image.code_size += aot->jobs.items[*node].code_size;
         summary->compiled_count += image.method_count;
@@ -54,6 +56,9 @@ void summarize(npgo_aot *aot)
     }
     qsort(images, summary->image_count, sizeof *images, compare_images);
     summary->images = images;
+    summary->target = aot->app.target->identifier;
+    summary->dotnet_major = aot->app.target->dotnet_major;
+    summary->was_portable = aot->app.is_portable;
     count_reasons(aot);
 }
 
@@ -81,10 +86,7 @@ npgo_error *npgo_aot_write_map(const npgo_aot *result, const char *path)
     AUTO(output_close) struct output output = {0};
     AUTO(buffer_free) struct buffer name = {0};
     AUTO(buffer_free) struct buffer line = {0};
-    VEC_EACH (file, &result->app.files) {
-        AUTO_FREE char *input = str_format("%s/%s", result->app.folder, file->name);
-        TRY(output_spares(path, input));
-    }
+    TRY(app_spare(&result->app, path));
     TRY(output_open(&output, path));
     for (size_t i = 0; i < result->jobs.count; i++) {
         name.size = line.size = 0;

@@ -4,8 +4,6 @@
 #include "aot/r2r/fixups.h"
 #include "base/pool.h"
 
-#include <sys/stat.h>
-
 struct encoder {
     struct names names;
     struct layouts *layouts;
@@ -83,8 +81,12 @@ struct writing {
 static npgo_error *write_image(const struct writing *writing, struct unit *unit)
 {
     const char *name = unit->file ? unit->file->name : HOOK_ASSEMBLY ".dll";
-    return folder_write_with(&writing->folder, name, unit->file ? unit->file->mode : DEFFILEMODE,
-                             build_image, &(struct image_job){writing->aot, unit});
+    AUTO_FREE char *config =
+        unit->file ? NULL : str_format("%s" CONFIG_SUFFIX, writing->aot->program);
+    const struct app_file *model =
+        unit->file ? unit->file : listing_find(&writing->aot->app.files, config);
+    return folder_write_with(&writing->folder, name, model->access, build_image,
+                             &(struct image_job){writing->aot, unit});
 }
 
 /* The images come first, since they take longest. */
@@ -98,7 +100,7 @@ static npgo_error *write_one(void *context, size_t index, unsigned worker)
                                                     : NULL;
     const struct app_file *file = &aot->app.files.items[index - aot->units.count];
     const struct unit *unit = file->assembly ? own_unit(aot, file->assembly) : NULL;
-    if (S_ISDIR(file->mode) || (unit && unit->nodes.count))
+    if (file->is_folder || (unit && unit->nodes.count))
         return NULL;
     return folder_copy(&writing->folder, &aot->app, file);
 }
@@ -106,7 +108,7 @@ static npgo_error *write_one(void *context, size_t index, unsigned worker)
 static npgo_error *fill(struct writing *writing, const char *output)
 {
     const npgo_aot *aot = writing->aot;
-    TRY(folder_open(&writing->folder, output, &aot->app));
+    TRY(folder_open(&writing->folder, output, &aot->app.files));
     TRY(pool_run(aot->worker_count, aot->units.count + aot->app.files.count, write_one, writing));
     if (aot->summary.sidecar == NPGO_SIDECAR_HOOK)
         TRY(hook_register(&writing->folder, &aot->app, aot->program));

@@ -78,7 +78,8 @@ static npgo_error *open_assemblies(npgo_native *native, const char *path,
     if (options->framework)
         vec_push(&native->frameworks, str_copy(options->framework));
     else
-        TRY(frameworks_find(folder, &(string_vec){0}, &native->frameworks));
+        TRY(frameworks_find(&(struct framework_search){folder, .platform = platform_of_host()},
+                            &native->frameworks));
     program->framework = native->frameworks.items[0];
     TRY(references_add_all(native->references, options->references, options->reference_count));
     TRY(references_add(native->references, program->framework));

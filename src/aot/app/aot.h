@@ -1,0 +1,20 @@
+/* Compiling an app that runs in between, as `optimize` does. */
+#pragma once
+
+#include "aot/app/folder.h"
+
+#include <netpgo/aot.h>
+
+struct aot_source {
+    const char *app;            /* as npgo_aot_compile takes it */
+    const char *runtime_folder; /* of the runtime that it was seen to run on; may be NULL */
+    const char *snapshot;       /* the `staging` folder that aot_reserve filled; may be NULL */
+};
+
+/* Refuses all that aot_compile would refuse without a profile, and any of `other_outputs`, which
+ * NULL closes, that is a file of the app. Then keeps the app's files as they are now. */
+MUST_USE npgo_error *aot_reserve(struct aot_source source, const char *output,
+                                 const struct npgo_aot_options *options,
+                                 const char *const *other_outputs, struct folder *snapshot);
+MUST_USE npgo_error *aot_compile(struct aot_source source, const char *output,
+                                 const struct npgo_aot_options *options, npgo_aot **result);
