@@ -33,9 +33,10 @@ struct npgo_collect_status {
     int app_id;                    /* of a launched app */
     bool app_ended_by_itself;
     int app_status; /* once it has ended, also if we ended it */
-    /* The process of a runtime that connected to us; behind a script it is not `app_id`. A launched
-     * one has run no managed code when on_progress first hears of NPGO_COLLECT_RECORDING. */
+    /* The process of a runtime that connected to us; behind a script it is not `app_id`. */
     int runtime_id;
+    double app_processor_seconds; /* these two once it has ended */
+    uint64_t app_peak_bytes;
 };
 
 enum npgo_rundown { NPGO_RUNDOWN_BY_PROFILE, NPGO_RUNDOWN_ON, NPGO_RUNDOWN_OFF };
@@ -77,6 +78,10 @@ struct npgo_collect_options {
     void (*on_progress)(void *context, const struct npgo_collect_status *status);
     void *progress_context;
     const struct npgo_log *log;
+    /* Optional. Runs once the session is open, when a launched app has run no managed code yet.
+     * An error ends the app and the collection. */
+    npgo_error *(*before_resume)(void *context);
+    void *resume_context;
 };
 
 /* Checks the options; nothing is started yet. */

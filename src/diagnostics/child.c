@@ -4,16 +4,50 @@
 #include "base/vec.h"
 #include "diagnostics/procfs.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { GRACE_SECONDS = 10, STATUS_OF_SIGNALS = 128 };
 
-static void on_exit_of(uv_process_t *process, int64_t status, int signal)
+static double seconds_of(struct timeval time)
 {
-    struct child *child = (struct child *)process;
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+/* We collect the child, and not libuv, which would drop what it cost. */
+static void on_some_exit(uv_signal_t *watcher, int signal)
+{
+    (void)signal;
+#ifdef __APPLE__
+    enum { BYTES_IN_RSS_UNIT = 1 };
+#else
+    enum { BYTES_IN_RSS_UNIT = 1024 };
+#endif
+    struct child *child = (struct child *)watcher;
+    struct rusage usage;
+    int status;
+    if (child->exited || wait4(child->id, &status, WNOHANG, &usage) <= 0)
+        return;
     child->exited = true;
-    child->status = signal ? STATUS_OF_SIGNALS + signal : (int)status;
+    child->ended_at = uv_hrtime();
+    child->status =
+        WIFSIGNALED(status) ? STATUS_OF_SIGNALS + WTERMSIG(status) : WEXITSTATUS(status);
+    child->processor_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    child->peak_bytes = (uint64_t)usage.ru_maxrss * BYTES_IN_RSS_UNIT;
+}
+
+static int spawn(struct reactor *reactor, const uv_process_options_t *options, struct child *child)
+{
+    uv_signal_init(&reactor->loop, &child->watcher);
+    uv_signal_start(&child->watcher, on_some_exit, SIGCHLD);
+    uv_process_t *process = NEW(uv_process_t);
+    child->started_at = uv_hrtime();
+    int status = uv_spawn(&reactor->loop, process, options);
+    child->id = process->pid;
+    uv_close((uv_handle_t *)process, reactor_free_handle);
+    return status;
 }
 
 static bool is_set_by(const char *const *settings, const char *entry)
@@ -75,7 +109,6 @@ npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
         streams[1] = streams[2] = stream_from(output);
     AUTO_FREE char **environment = merge_environment(plan->settings);
     uv_process_options_t options = {
-        .exit_cb = on_exit_of,
         .file = plan->command[0],
         .args = (char **)plan->command,
         .env = environment,
@@ -86,7 +119,7 @@ npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
     };
     AUTO(child_close) struct child *started = NEW(struct child);
     started->input = silent_input[1];
-    int status = uv_spawn(&reactor->loop, &started->process, &options);
+    int status = spawn(reactor, &options, started);
     file_close(&silent_input[0]);
     if (status < 0)
         return error_system(-status, "cannot start %s", plan->command[0]);
@@ -97,13 +130,13 @@ npgo_error *child_start(struct reactor *reactor, const struct child_plan *plan,
 bool child_group_lives(const struct child *child)
 {
     /* kill also counts zombies, which in a container nobody may ever collect. */
-    int group = child->process.pid;
+    int group = child->id;
     return !child->exited || (kill(-group, 0) == 0 && procfs_group_lives(group));
 }
 
 void child_kill(struct child *child)
 {
-    kill(-child->process.pid, SIGKILL);
+    kill(-child->id, SIGKILL);
 }
 
 bool child_end(struct child *child, struct reactor *reactor)
@@ -111,14 +144,14 @@ bool child_end(struct child *child, struct reactor *reactor)
     if (!child_group_lives(child))
         return true;
     if (!child->kill_at) {
-        kill(-child->process.pid, SIGTERM);
+        kill(-child->id, SIGTERM);
         child->kill_at = reactor_now(reactor) + SECONDS(GRACE_SECONDS);
         child->stops_before = reactor->stop_requests;
     }
     if (reactor_now(reactor) < child->kill_at && reactor->stop_requests == child->stops_before)
         return false;
     log_write(reactor->log, NPGO_LOG_WARNING, "process %d did not end on SIGTERM; killing it",
-              child->process.pid);
+              child->id);
     child_kill(child);
     while (!child->exited)
         reactor_turn(reactor);
@@ -131,5 +164,5 @@ void child_close(struct child **child)
     if (!closing)
         return;
     file_close(&closing->input);
-    uv_close((uv_handle_t *)&closing->process, reactor_free_handle);
+    uv_close((uv_handle_t *)&closing->watcher, reactor_free_handle);
 }

@@ -21,9 +21,14 @@ struct child_plan {
 };
 
 struct child {
-    uv_process_t process;
+    uv_signal_t watcher;
+    int id;
     bool exited;
-    int status; /* as a shell gives it: 128 and more for a signal */
+    int status;                    /* as a shell gives it: 128 and more for a signal */
+    uint64_t started_at, ended_at; /* by uv_hrtime */
+    /* Once it has exited. Both cover the processes that it waited for. */
+    double processor_seconds;
+    uint64_t peak_bytes;
 
     int input;
     uint64_t kill_at;

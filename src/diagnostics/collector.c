@@ -335,10 +335,12 @@ static npgo_error *collect(npgo_collector *collector)
 {
     struct target *target = &collector->target;
     TRY(target_open(target, &collector->reactor, collector->selection.settings));
-    collector->status.app_id = target->app ? target->app->process.pid : 0;
+    collector->status.app_id = target->app ? target->app->id : 0;
     if (target->app)
         TRY(disinherit_children(collector));
     TRY(open_session(collector));
+    if (collector->options.before_resume)
+        TRY(collector->options.before_resume(collector->options.resume_context));
     TRY(record(collector));
     /* A suspended runtime holds back even the trace's header, and crashes if told to run down. */
     if (collector->options.leave_suspended && !collector->recording.bytes)
@@ -363,7 +365,12 @@ npgo_error *npgo_collector_run(npgo_collector *collector)
     link_close(&collector->trace);
     if (!collector->status.app_ended_by_itself)
         target_end_app(&collector->target);
-    collector->status.app_status = collector->target.app ? collector->target.app->status : 0;
+    const struct child *app = collector->target.app;
+    if (app) {
+        collector->status.app_status = app->status;
+        collector->status.app_processor_seconds = app->processor_seconds;
+        collector->status.app_peak_bytes = app->peak_bytes;
+    }
     target_close(&collector->target, !collector->resumed && !options->leave_suspended);
     reactor_close(&collector->reactor);
     return error;

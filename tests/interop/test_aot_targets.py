@@ -42,7 +42,8 @@ def publish_for(app: Path, identifier: str) -> None:
 
 def ask_for(app: Path, version: str, **settings: str) -> None:
     framework = {"name": targets.FRAMEWORK, "version": version}
-    config = {"runtimeOptions": {"framework": framework, **settings}}
+    options: dict[str, object] = {"framework": framework}
+    config = {"runtimeOptions": options | settings}
     app.with_suffix(".runtimeconfig.json").write_text(json.dumps(config))
 
 
