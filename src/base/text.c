@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <unictype.h>
 #include <unistr.h>
 
 enum { UTF8_MOST_BYTES = 4 };
@@ -76,13 +77,19 @@ void text_from_utf8(struct buffer *out, struct bytes utf8)
 
 void text_printable(struct buffer *out, const char *text)
 {
-    size_t size = strlen(text);
-    for (size_t at = append_plain_start(out, (struct bytes){(const uint8_t *)text, size});
-         at < size;) {
+    text_printable_bytes(out, bytes_of(text));
+}
+
+void text_printable_bytes(struct buffer *out, struct bytes utf8)
+{
+    for (size_t at = append_plain_start(out, utf8); at < utf8.size;) {
         ucs4_t character;
-        at += (size_t)u8_mbtouc(&character, (const uint8_t *)text + at, size - at);
+        at += (size_t)u8_mbtouc(&character, utf8.data + at, utf8.size - at);
         if (character < 0x20 || (character >= 0x7F && character < 0xA0))
             buffer_format(out, "\\x%02X", character);
+        else if (uc_is_property_bidi_control(character) || character == 0x2028 ||
+                 character == 0x2029) /* these two end a line */
+            buffer_format(out, "\\u%04X", character);
         else
             append_character(out, character);
     }

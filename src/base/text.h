@@ -10,8 +10,9 @@ void text_from_utf16(struct buffer *out, struct bytes utf16);
 void text_to_utf16(struct buffer *out, const char *text);
 /* Appends bytes that claim to be UTF-8. */
 void text_from_utf8(struct buffer *out, struct bytes utf8);
-/* Appends text with its control characters spelled \x1B, so that a terminal shows them. */
+/* Appends text with its control characters spelled \x1B, and those that reorder text \u202E. */
 void text_printable(struct buffer *out, const char *text);
+void text_printable_bytes(struct buffer *out, struct bytes utf8);
 
 /* A file that a person saved ("-" for standard input), in the encoding that its byte-order mark
  * names, else UTF-8; anything else is refused. The caller frees the text. */

@@ -1,5 +1,6 @@
 /* Finds the method at each sampled address, at the time it was seen there. */
 #include "model/process.h"
+#include "model/symbols.h"
 
 /* An entry-point event gives no size. Such code is taken to run up to the next code that is known,
  * but no further than this. */
@@ -122,6 +123,7 @@ void process_link_sites(struct process *process)
     AUTO_VEC range_vec managed = managed_ranges(process);
     AUTO_VEC range_vec symbols = native_ranges(process, FROM_SYMBOL);
     AUTO_VEC range_vec mappings = native_ranges(process, FROM_MAPPING);
+    AUTO(map_free) struct map methods = {0}; /* by the name of a symbol or a mapping */
     VEC_EACH (site, &process->sampling.sites) {
         size_t number = (size_t)(site - process->sampling.sites.items) + 1;
         if (number <= SITE_CUT) {
@@ -136,9 +138,13 @@ void process_link_sites(struct process *process)
         if (range && range->code) {
             site->method = range->method_or_name;
             site->body = (uint32_t)(range->code - process->run->compilations.items) + 1;
+        } else if (range) {
+            uint64_t *method = map_slot(&methods, range->method_or_name);
+            if (!*method)
+                *method = model_add_symbol(model, model_text(model, range->method_or_name));
+            site->method = (uint32_t)*method;
         } else {
-            site->method = model_add_label(model, range ? model_text(model, range->method_or_name)
-                                                        : LABEL_UNKNOWN);
+            site->method = model_add_label(model, LABEL_UNKNOWN);
         }
     }
 }

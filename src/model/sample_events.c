@@ -193,7 +193,7 @@ void on_universal_symbol(struct process *process, const struct event_note *event
     cursor_varint(payload); /* its id */
     cursor_varint(payload); /* its mapping's */
     struct native_range range = {.start = cursor_varint(payload), .is_symbol = true};
-    range.end = cursor_varint(payload);
+    range.end = cursor_varint(payload) + 1; /* the event gives its last address */
     add_range(process, payload, range, read_short_text(process, payload));
 }
 

@@ -3,10 +3,14 @@
  * and copies whatever it does not understand. */
 #include "model/spelling.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <limits.h>
 
 enum { MOST_NESTING = 64, MOST_SUBSTITUTED_SIZE = 1024 };
+
+static const char UNNAMED[] = "?";
 
 struct span {
     const char *at, *end;
@@ -25,7 +29,7 @@ static size_t span_size(struct span span)
 
 static void copy(struct speller *speller, struct span span)
 {
-    buffer_append(speller->out, span.at, span_size(span));
+    text_printable_bytes(speller->out, (struct bytes){(const uint8_t *)span.at, span_size(span)});
 }
 
 static bool accept(struct span *span, const char *start)
@@ -235,6 +239,8 @@ static void spell_type(struct speller *speller, struct span type, bool is_qualif
     }
     speller->depth++;
     struct span arguments, name = split_type(&type, &arguments);
+    if (accept(&name, "pMT: ")) /* in a stub's signature, a type given by its address */
+        name = (struct span){UNNAMED, UNNAMED + strlen(UNNAMED)};
     if (accept(&name, "!"))
         spell_variable(speller, name);
     else if (is_qualified || !spell_keyword(speller, name))

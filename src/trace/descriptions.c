@@ -1,6 +1,9 @@
 #include "trace/descriptions.h"
 
 #include "base/text.h"
+#include "trace/payload_fit.h"
+
+#include <stdio.h>
 
 /* The three ways in which a field list has been written. */
 enum dialect { NAME_LAST, SIZED_UTF16, SIZED_UTF8 };
@@ -113,6 +116,59 @@ static void read_tags(struct cursor *rest, struct arena *arena, struct event_typ
     }
 }
 
+/* Only EventSource's self-describing format has these. */
+static bool is_self_describing(const struct payload_field *field)
+{
+    return field->inner || field->kind == FIELD_DECIMAL;
+}
+
+/* That format writes a bool in one byte and a decimal as a double, whatever it declares. */
+static void give_written_kinds(struct payload_field *field)
+{
+    if (field->kind == FIELD_BOOLEAN32)
+        field->kind = FIELD_BOOLEAN8;
+    if (field->kind == FIELD_DECIMAL)
+        field->kind = FIELD_F64;
+    size_t count = field->kind == FIELD_OBJECT ? field->count : field->inner != NULL;
+    for (size_t i = 0; i < count; i++)
+        give_written_kinds((struct payload_field *)&field->inner[i]);
+}
+
+static void correct_event_source(struct event_type *type)
+{
+    struct payload_field *payload = &type->payload;
+    bool self_describing = false, has_small_field = false;
+    for (uint32_t i = 0; i < payload->count; i++) {
+        self_describing |= is_self_describing(&payload->inner[i]);
+        has_small_field |= payload_other_kind(payload->inner[i].kind) != 0;
+    }
+    if (self_describing)
+        give_written_kinds(payload);
+    type->has_doubtful_sizes = has_small_field && !self_describing;
+    /* EventSource.Write wraps its fields in an object that has no name. */
+    if (payload->count == 1 && payload->inner->kind == FIELD_OBJECT && !*payload->inner->name)
+        *payload = *payload->inner;
+}
+
+/* one-collect, which records for `dotnet-trace collect-linux`, calls an event that it has no name
+ * for Unknown(ID), and declares the universal providers' strings as single code units. */
+static void correct_one_collect(struct event_type *type)
+{
+    static const struct payload_field CODE_UNIT = {.kind = FIELD_UTF8_UNIT};
+    char placeholder[sizeof "Unknown(4294967295)"];
+    snprintf(placeholder, sizeof placeholder, "Unknown(%u)", type->id);
+    if (strcmp(type->name, placeholder) == 0)
+        type->name = "";
+    if (strcmp(type->provider, UNIVERSAL_SYSTEM_PROVIDER) != 0 &&
+        strcmp(type->provider, UNIVERSAL_EVENTS_PROVIDER) != 0)
+        return;
+    for (uint32_t i = 0; i < type->payload.count; i++) {
+        struct payload_field *field = (struct payload_field *)&type->payload.inner[i];
+        if (field->kind == FIELD_UTF8_UNIT)
+            *field = (struct payload_field){field->name, FIELD_ARRAY, .inner = &CODE_UNIT};
+    }
+}
+
 static struct event_type read_early_description(struct cursor *description, struct arena *arena)
 {
     struct event_type type = {.provider = read_utf16(description, arena)};
@@ -124,6 +180,7 @@ static struct event_type read_early_description(struct cursor *description, stru
     struct cursor rest = *description;
     type.payload = read_object((struct field_parser){NAME_LAST, arena}, &rest);
     read_tags(&rest, arena, &type);
+    correct_event_source(&type);
     return type;
 }
 
@@ -173,5 +230,6 @@ struct event_type description_read(struct cursor *description, bool is_format_6,
     struct cursor properties = cursor_split(&rest, cursor_u16(&rest));
     while (cursor_left(&properties))
         read_property(&properties, &type);
+    correct_one_collect(&type);
     return type;
 }

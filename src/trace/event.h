@@ -76,6 +76,7 @@ struct event_type {
     uint32_t id, version, level, opcode;
     uint64_t keywords;
     struct payload_field payload; /* an object */
+    bool has_doubtful_sizes; /* EventSource may not write what it declared: see payload_fit.h */
 
     /* Filled in by the stream. */
     enum known_event known;

@@ -1,6 +1,7 @@
 #include "trace/payload.h"
 
 #include "base/text.h"
+#include "trace/payload_fit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@ enum { MOST_LENGTH_FIELDS = 32 };
  */
 enum { MOST_VALUES_PER_BYTE = 4, MOST_EMPTY_VALUES = 1024 };
 
-/* The walk runs twice: first with no visitor, to see whether the fields fit. */
+/* A walk with no visitor only sees whether the fields fit. */
 struct walk {
     value_visitor *visitor;
     void *context;
@@ -155,14 +156,19 @@ enum value_kind payload_value_kind(const struct payload_field *field)
 static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
                            const struct payload_field *field, const uint64_t *earlier);
 
+/* `resized` is as in struct payload_fit. */
 static void walk_members(struct walk *walk, struct cursor *cursor,
-                         const struct payload_field *object, bool may_end_early)
+                         const struct payload_field *object, bool may_end_early, uint64_t resized)
 {
     uint64_t numbers[MOST_LENGTH_FIELDS];
-    for (uint32_t i = 0; i < object->count && cursor_ok(cursor); i++) {
+    for (uint32_t i = 0; i < object->count && cursor_ok(cursor); i++, resized >>= 1) {
         const struct payload_field *member = &object->inner[i];
         if (may_end_early && !cursor_left(cursor) && member->kind != FIELD_COUNTED_ARRAY)
             return;
+        if (resized & 1) {
+            give(walk, member, read_number(cursor, payload_other_kind(member->kind)));
+            continue;
+        }
         uint64_t number = walk_field(walk, cursor, member, numbers);
         if (i < MOST_LENGTH_FIELDS)
             numbers[i] = number;
@@ -237,7 +243,7 @@ static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
     walk->values_left--;
     if (kind == FIELD_OBJECT) {
         give(walk, field, (struct value){VALUE_OBJECT});
-        walk_members(walk, cursor, field, false);
+        walk_members(walk, cursor, field, false, 0);
         give(walk, field, (struct value){VALUE_END});
     } else if (field->inner) {
         walk_sequence(walk, cursor, field, earlier);
@@ -260,23 +266,42 @@ static uint64_t walk_field(struct walk *walk, struct cursor *cursor,
     return 0;
 }
 
-/* Returns whether the fields fit, and sets how many bytes they account for. */
-static bool walk_payload(struct walk *walk, const struct event *event, size_t *used)
+static struct walk begin_walk(const struct event *event, value_visitor *visitor, void *context)
+{
+    return (struct walk){visitor, context, event->payload,
+                         .values_left =
+                             MOST_EMPTY_VALUES + MOST_VALUES_PER_BYTE * event->payload.size};
+}
+
+static bool walk_payload(struct walk walk, const struct event *event, struct payload_fit fit,
+                         size_t *used)
 {
     struct cursor cursor = event_payload(event);
-    walk->payload = (struct bytes){cursor.at, cursor_left(&cursor)};
-    walk->values_left = MOST_EMPTY_VALUES + MOST_VALUES_PER_BYTE * event->payload.size;
-    walk_members(walk, &cursor, &event->type->payload, event->type->built_in_layout);
-    *used = cursor_ok(&cursor) ? MAX_OF(cursor_position(&cursor), walk->located_end) : 0;
-    buffer_free(&walk->text);
+    struct payload_field certain = {.count = fit.certain_fields, event->type->payload.inner};
+    walk_members(&walk, &cursor, &certain, event->type->built_in_layout, fit.resized);
+    *used = cursor_ok(&cursor) ? MAX_OF(cursor_position(&cursor), walk.located_end) : 0;
+    buffer_free(&walk.text);
     return cursor_ok(&cursor);
+}
+
+bool payload_fits_as_declared(const struct event *event, size_t *used)
+{
+    struct payload_fit all = {event->type->payload.count};
+    return walk_payload(begin_walk(event, NULL, NULL), event, all, used);
+}
+
+bool payload_skip_field(const struct event *event, const struct payload_field *field,
+                        struct cursor *cursor)
+{
+    struct walk walk = begin_walk(event, NULL, NULL);
+    walk_field(&walk, cursor, field, NULL);
+    return cursor_ok(cursor);
 }
 
 void payload_visit(const struct event *event, value_visitor *visitor, void *context)
 {
     size_t used;
-    if (walk_payload(&(struct walk){0}, event, &used))
-        walk_payload(&(struct walk){visitor, context}, event, &used);
+    walk_payload(begin_walk(event, visitor, context), event, payload_fit(event), &used);
     if (used < event->payload.size) {
         struct bytes rest = {event->payload.data + used, event->payload.size - used};
         visitor(context, &(struct value){VALUE_BYTES, RAW_BYTES_NAME, .as_bytes = rest});

@@ -36,9 +36,14 @@ struct value {
 
 typedef void value_visitor(void *context, const struct value *value);
 
-/* Visits the top-level fields in order. Nothing is lost: bytes after the last field, or the whole
- * payload if the fields do not fit it, come as one more value of raw bytes. */
+/* Visits the top-level fields in order, for as long as they are certain. Nothing is lost: whatever
+ * follows comes as one more value of raw bytes. */
 void payload_visit(const struct event *event, value_visitor *visitor, void *context);
+
+/* For payload_fit.c. `used` is how many bytes the fields account for. */
+bool payload_fits_as_declared(const struct event *event, size_t *used);
+bool payload_skip_field(const struct event *event, const struct payload_field *field,
+                        struct cursor *cursor);
 
 /* The kind of the value that a visit gives for this field. */
 enum value_kind payload_value_kind(const struct payload_field *field);

@@ -14,7 +14,7 @@ static const char *const KEYWORDS[ELEMENT_OBJECT + 1] = {
 
 static void spell_name(struct buffer *out, const char *name, size_t size)
 {
-    text_from_utf8(out, (struct bytes){(const uint8_t *)name, size});
+    text_printable_bytes(out, (struct bytes){(const uint8_t *)name, size});
 }
 
 static void spell_list(struct buffer *out, const struct type *const *items, size_t count,

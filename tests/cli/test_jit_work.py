@@ -127,6 +127,19 @@ def test_real_traces_agree_with_their_jit_events(name: str) -> None:
     assert sum(work(trace)) == event_counts(trace)["MethodJittingStarted"]
 
 
+@pytest.mark.parametrize("name", ["mono.nettrace.gz", "net11.nettrace.gz"])
+def test_other_runtimes_agree_with_their_jit_events(name: str) -> None:
+    trace = FIXTURES / name
+    assert sum(work(trace)) == event_counts(trace)["MethodJittingStarted"]
+
+
+def test_mono_reports_no_gc_pauses() -> None:
+    trace = FIXTURES / "mono.nettrace.gz"
+    assert run_json("report", trace, "startup")["gc_pauses"] is None
+    assert re.search("GC pauses +not recorded", run("report", trace, "startup").stdout)
+    assert query(trace, "SELECT gc_pauses FROM recorded") == [(0,)]
+
+
 def test_a_wrapper_of_monos_has_its_jit_time(tmp_path: Path) -> None:
     app = Sampled()
     app.trace.add(*clr.jitting_started(1, APP, 0x06000001, names("App::PInvoke")))

@@ -334,7 +334,7 @@ def test_names_stay_text(tmp_path: Path) -> None:
     for report in ("topN", "startup"):
         assert "a\\x1B[2J\\x0Ab" in run("report", trace, report).stdout
     assert converted(trace, "folded") == 'App.a\\x1B[2J\\x0Ab:c"</script><!--() 1\n'
-    assert list(speedscope_weights(trace)) == [('App.a\x1b[2J\nb;c"</script><!--()',)]
+    assert list(speedscope_weights(trace)) == [('App.a\\x1B[2J\\x0Ab;c"</script><!--()',)]
     page = run("report", trace, "html", "-o", "-").stdout
     assert page.count("</script>") == 2 and "<!--" not in page
 

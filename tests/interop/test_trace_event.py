@@ -11,6 +11,7 @@ from support import nettrace as n
 from support import peers, reference, workloads
 from support.events import events
 from support.netpgo import corpus, run_json
+from support.one_collect import machine_wide_trace
 
 SAME = ("provider", "id", "process", "thread", "activity", "bytes")
 
@@ -46,6 +47,11 @@ def test_format_6(tmp_path: Path, compressed: bool, pointer_size: int) -> None:
     assert [event["stack"] for event in events(file)] == [[0x1000 + i, 0x2000] for i in range(12)]
     assert run_json("info", file)["lost_events"] == 6
     assert reference.trace_event_counts(file) == {"events": 12, "lost_events": 6}
+
+
+def test_format_6_as_one_collect_writes_it(tmp_path: Path) -> None:
+    trace = machine_wide_trace(tmp_path)
+    assert_same_events(trace, payloads_of="Universal.System")
 
 
 def test_format_4_with_either_kind_of_row(tmp_path: Path) -> None:

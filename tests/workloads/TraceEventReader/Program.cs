@@ -45,6 +45,7 @@ if (args[0] == "count")
 else if (args[0] == "events")
 {
     source.Dynamic.All += _ => { }; // a parser decodes only once it has a subscriber
+    new Microsoft.Diagnostics.Tracing.Parsers.UniversalSystemTraceEventParser(source).All += _ => { };
     source.AllEvents += Print;
 }
 else if (args[0] == "origins")
