@@ -1,8 +1,14 @@
 # Only the loader is part of the library. All that needs libbabeltrace2 is in one module, which is
 # also the plug-in, so that no other command pays for loading it.
+target_sources(netpgo_objects PRIVATE loader.c folders.c)
+string(COMPARE EQUAL ${CMAKE_SYSTEM_NAME} Linux is_linux)
+option(NETPGO_BABELTRACE "Read and write CTF" ${is_linux})
+if(NOT NETPGO_BABELTRACE)
+  return()
+endif()
+
 set(plugins ${CMAKE_INSTALL_LIBDIR}/babeltrace2/plugins)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-target_sources(netpgo_objects PRIVATE loader.c folders.c)
 set_property(SOURCE loader.c TARGET_DIRECTORY netpgo_objects PROPERTY COMPILE_DEFINITIONS
   NETPGO_LIBRARIES_FROM_PROGRAM="${from_program}" NETPGO_LIBRARIES="${CMAKE_INSTALL_FULL_LIBDIR}")
 

@@ -5,8 +5,6 @@
 #include "base/scratch.h"
 
 #include <errno.h>
-#include <fts.h>
-#include <sys/stat.h>
 
 #define METADATA "metadata"
 /* As Babeltrace names the one stream that we give it, and spells our mark in the metadata. */
@@ -15,32 +13,33 @@
 
 enum { PIECE_SIZE = 1 << 18, PRIVATE_FOLDER = 0700 };
 
-DEFINE_AUTO_PTR(fts_close, FTS)
-
-static int compare_names(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static FTS *walk(const char *path)
-{
-    return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                    compare_names);
-}
-
 static bool starts_user_trace(const char *file)
 {
     AUTO_FREE char *folder = path_folder(file);
     return strcmp(path_name(file), METADATA) == 0 && strcmp(path_name(folder), "kernel") != 0;
 }
 
+/* Follows no link. */
+static void find_traces(const char *folder, string_vec *traces)
+{
+    AUTO(string_vec_free) string_vec names = {0};
+    host_list(folder, &names);
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *path = str_format("%s/%s", folder, *name);
+        struct host_status status = {0};
+        host_lstat(path, &status);
+        if (S_ISDIR(status.mode))
+            find_traces(path, traces);
+        else if (S_ISREG(status.mode) && starts_user_trace(path))
+            vec_push(traces, str_copy(folder));
+    }
+}
+
 npgo_error *ctf_read_folder(const char *path, struct event_stream *stream)
 {
     AUTO(string_vec_free) string_vec folders = {0};
-    AUTO_PTR(fts_close) FTS *tree = walk(path);
-    for (FTSENT *entry; tree && (entry = fts_read(tree));)
-        if (entry->fts_info == FTS_F && starts_user_trace(entry->fts_path))
-            vec_push(&folders, path_folder(entry->fts_path));
+    AUTO_FREE char *root = path_trim(str_copy(path));
+    find_traces(root, &folders);
     if (!folders.count)
         return error_new("not a trace but a folder, and no CTF trace is in it. Name a .nettrace "
                          "file, or the folder of an LTTng session");
@@ -75,7 +74,7 @@ static npgo_error *extract_traces(struct zip *zip, const struct interner *traces
         if (!trace || *path_name(entry.name) == '.')
             continue;
         AUTO_FREE char *target = str_format("%s/%u", scratch, trace);
-        mkdir(target, PRIVATE_FOLDER);
+        host_mkdir(target, PRIVATE_FOLDER);
         AUTO_FREE char *file = starts_user_trace(entry.name) ? str_format("%s/" METADATA, target)
                                                              : str_format("%s/%zu", target, number);
         TRY(extract_entry(zip, file));
@@ -101,28 +100,28 @@ npgo_error *ctf_read_zip(struct zip *zip, struct event_stream *stream, bool *fou
     return ctf_read_folder(scratch, stream);
 }
 
-static bool is_own_file(const FTSENT *entry)
+static bool is_own_file(const char *folder, const char *name)
 {
-    if (entry->fts_info != FTS_F || entry->fts_level != 1)
+    AUTO_FREE char *file = str_format("%s/%s", folder, name);
+    struct host_status status;
+    if ((strcmp(name, METADATA) != 0 && strcmp(name, OWN_STREAM) != 0) ||
+        host_lstat(file, &status) != 0 || !S_ISREG(status.mode))
         return false;
-    AUTO_FREE char *folder = path_folder(entry->fts_path);
     AUTO_FREE char *path = str_format("%s/" METADATA, folder);
     AUTO(file_contents_free) struct file_contents metadata = {0};
     AUTO_PTR(npgo_error_free) npgo_error *error = file_load_regular(path, &metadata);
-    return (strcmp(entry->fts_name, METADATA) == 0 || strcmp(entry->fts_name, OWN_STREAM) == 0) &&
-           !error && metadata.bytes.size &&
+    return !error && metadata.bytes.size &&
            memmem(metadata.bytes.data, metadata.bytes.size, OWN_MARK, strlen(OWN_MARK));
 }
 
 static bool may_replace(const char *path)
 {
-    AUTO_PTR(fts_close) FTS *tree = walk(path);
-    for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        bool is_folder_or_absent =
-            entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_NS;
-        if (entry->fts_level ? !is_own_file(entry) : !is_folder_or_absent)
+    AUTO(string_vec_free) string_vec names = {0};
+    if (host_list(path, &names) != 0)
+        return host_lstat(path, &(struct host_status){0}) != 0;
+    VEC_EACH (name, &names)
+        if (!is_own_file(path, *name))
             return false;
-    }
     return true;
 }
 
@@ -135,9 +134,7 @@ npgo_error *ctf_output_open(struct ctf_output *output, const char *path,
     if (!may_replace(path))
         return error_new("%s: it exists, and is not an earlier output. Name a new folder", path);
     TRY(ctf_module_load(&output->module));
-    AUTO_FREE char *trimmed = str_copy(path);
-    for (size_t size = strlen(trimmed); size > 1 && trimmed[size - 1] == '/';)
-        trimmed[--size] = 0;
+    AUTO_FREE char *trimmed = path_trim(str_copy(path));
     AUTO_FREE char *parent =
         file_is_folder(path) ? str_format("%s/..", path) : path_folder(trimmed);
     TRY(scratch_make(parent, &output->scratch));
@@ -149,7 +146,7 @@ static bool move_file(const struct ctf_output *output, const char *name)
 {
     AUTO_FREE char *from = str_format("%s/%s", output->made, name);
     AUTO_FREE char *to = str_format("%s/%s", output->path, name);
-    return rename(from, to) == 0;
+    return host_rename(from, to) == 0;
 }
 
 npgo_error *ctf_output_commit(struct ctf_output *output)
@@ -157,7 +154,7 @@ npgo_error *ctf_output_commit(struct ctf_output *output)
     TRY(error_within(output->module->finish_writing(output->writer), "%s", output->path));
     bool is_moved = file_is_folder(output->path)
                         ? move_file(output, METADATA) && move_file(output, OWN_STREAM)
-                        : rename(output->made, output->path) == 0;
+                        : host_rename(output->made, output->path) == 0;
     return is_moved ? NULL : error_system(errno, "%s: cannot write", output->path);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#ifdef NETPGO_LIBRARIES
 #include <dlfcn.h>
 
 #define MODULE_FILE "babeltrace-plugin-nettrace.so"
@@ -12,7 +13,7 @@ static char *own_folder(void)
 {
     Dl_info info;
     bool is_shared = dladdr((void *)own_folder, &info) && strstr(info.dli_fname, "libnetpgo.so");
-    AUTO_FREE char *path = realpath(is_shared ? info.dli_fname : "/proc/self/exe", NULL);
+    AUTO_FREE char *path = host_realpath(is_shared ? info.dli_fname : "/proc/self/exe");
     return path_folder(path ? path : NETPGO_LIBRARIES "/.");
 }
 
@@ -42,3 +43,11 @@ npgo_error *ctf_module_load(const struct ctf_module **module)
                          (*module)->version);
     return NULL;
 }
+#else
+npgo_error *ctf_module_load(const struct ctf_module **module)
+{
+    *module = NULL;
+    return error_new("CTF takes Babeltrace 2, which only netpgo for Linux with glibc loads. "
+                     "Run 'netpgo import' there, and use the store here");
+}
+#endif

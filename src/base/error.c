@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/host.h"
+
 struct npgo_error {
     enum npgo_error_kind kind;
     char *message;
@@ -35,7 +37,7 @@ npgo_error *error_usage(const char *format, ...)
 npgo_error *error_system(int number, const char *format, ...)
 {
     FORMATTED(action, format);
-    return error_new("%s: %s", action, strerror(number));
+    return error_new("%s: %s", action, host_error_text(number));
 }
 
 npgo_error *error_within(npgo_error *cause, const char *format, ...)

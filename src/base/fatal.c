@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <uv.h>
 
 void fatal(const char *format, ...)
@@ -17,5 +18,14 @@ void fatal(const char *format, ...)
     fputc('\n', stderr);
     va_end(arguments);
     fflush(stderr);
+    _Exit(EXIT_FAILURE);
+}
+
+void fatal_lost_mapping(void)
+{
+    static const char MESSAGE[] = "netpgo: error: an input could no longer be read: it was cut "
+                                  "short while in use, or its disk failed\n";
+    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)written;
     _Exit(EXIT_FAILURE);
 }

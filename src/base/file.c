@@ -3,10 +3,6 @@
 #include "base/fatal.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_STEP = 1 << 16 };
@@ -21,21 +17,21 @@ void file_close(int *descriptor)
 void file_fill_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            open("/dev/null", O_RDONLY);
+        if (host_fstat(stream, &(struct host_status){0}) != 0 && errno == EBADF)
+            host_open(HOST.null_device, O_RDONLY, 0);
 }
 
 npgo_error *file_open(const char *path, int *descriptor)
 {
-    *descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                         : open(path, O_RDONLY | O_CLOEXEC);
+    *descriptor =
+        strcmp(path, "-") == 0 ? host_duplicate(STDIN_FILENO) : host_open(path, O_RDONLY, 0);
     return *descriptor < 0 ? error_system(errno, "%s: cannot open", path) : NULL;
 }
 
 npgo_error *file_read(int descriptor, void *target, size_t size, size_t *got)
 {
     for (*got = 0; *got < size;) {
-        ssize_t count = read(descriptor, (uint8_t *)target + *got, size - *got);
+        ssize_t count = read(descriptor, (uint8_t *)target + *got, MIN_OF(size - *got, INT32_MAX));
         if (count == 0)
             break;
         if (count < 0 && errno != EINTR)
@@ -59,18 +55,18 @@ npgo_error *file_read_rest(int descriptor, struct buffer *out)
 static npgo_error *load_error(const char *path, const char *action)
 {
     if (errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == EIO)
-        fatal("%s: %s: %s", path, action, strerror(errno));
+        fatal("%s: %s: %s", path, action, host_error_text(errno));
     return error_system(errno, "%s: %s", path, action);
 }
 
 static npgo_error *load_descriptor(int descriptor, const char *path, struct file_contents *contents)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (mapping == MAP_FAILED)
+    struct host_status status;
+    if (host_fstat(descriptor, &status) == 0 && S_ISREG(status.mode) && status.size > 0) {
+        const void *mapping = host_map(descriptor, status.size);
+        if (!mapping)
             return load_error(path, "cannot map into memory");
-        *contents = (struct file_contents){{mapping, (size_t)status.st_size}, true};
+        *contents = (struct file_contents){{mapping, (size_t)status.size}, true};
         return NULL;
     }
     AUTO(buffer_free) struct buffer read = {0};
@@ -89,12 +85,12 @@ npgo_error *file_load(const char *path, struct file_contents *contents)
 npgo_error *file_load_regular(const char *path, struct file_contents *contents)
 {
     /* Asked before opening, because merely opening a device can act on it. */
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct host_status status;
+    if (host_stat(path, &status) != 0)
         return load_error(path, "cannot open");
-    if (!S_ISREG(status.st_mode) || status.st_size == 0)
+    if (!S_ISREG(status.mode) || status.size == 0)
         return error_new("%s: empty, or not a regular file", path);
-    AUTO(file_close) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO(file_close) int descriptor = host_open(path, O_RDONLY | O_NONBLOCK, 0);
     if (descriptor < 0)
         return load_error(path, "cannot open");
     return load_descriptor(descriptor, path, contents);
@@ -103,88 +99,53 @@ npgo_error *file_load_regular(const char *path, struct file_contents *contents)
 void file_contents_free(struct file_contents *contents)
 {
     if (contents->mapped)
-        munmap((void *)contents->bytes.data, contents->bytes.size);
+        host_unmap(contents->bytes);
     else
         free((void *)contents->bytes.data);
     *contents = (struct file_contents){0};
 }
 
+bool file_exists(const char *path)
+{
+    return host_stat(path, &(struct host_status){0}) == 0;
+}
+
 bool file_is_regular(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    struct host_status status;
+    return host_stat(path, &status) == 0 && S_ISREG(status.mode);
 }
 
 bool file_is_folder(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    struct host_status status;
+    return host_stat(path, &status) == 0 && S_ISDIR(status.mode);
 }
 
-static bool status_of(const char *path, struct stat *status)
+static bool status_of(const char *path, struct host_status *status)
 {
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+    return (strcmp(path, "-") == 0 ? host_fstat(STDIN_FILENO, status) : host_stat(path, status)) ==
+           0;
 }
 
 bool file_same(const char *a, const char *b)
 {
-    struct stat first, second;
-    return status_of(a, &first) && status_of(b, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct host_status first, second;
+    return status_of(a, &first) && status_of(b, &second) && first.device == second.device &&
+           first.inode == second.inode;
 }
 
 int file_create_nameless(const char *folder)
 {
     AUTO_FREE char *path = str_format("%s/.netpgo-XXXXXX", folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
+    int descriptor = host_mkstemp(path);
     if (descriptor >= 0)
-        unlink(path);
+        host_remove(path);
     return descriptor;
-}
-
-void file_discard(int descriptor, uint64_t offset, uint64_t size)
-{
-    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
 const char *file_temporary_folder(void)
 {
     const char *chosen = getenv("TMPDIR");
-    if (chosen && *chosen)
-        return chosen;
-    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
-const char *path_name(const char *path)
-{
-    for (const char *at = path; *at; at++)
-        if (*at == '/' || *at == '\\')
-            path = at + 1;
-    return path;
-}
-
-char *path_folder(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return str_copy(".");
-    return str_format("%.*s", (int)MAX_OF(slash - path, 1), path);
-}
-
-bool path_is_wildcard(const char *pattern)
-{
-    return strpbrk(pattern, "*?") && !file_is_regular(pattern);
-}
-
-void path_expand(const char *pattern, string_vec *paths)
-{
-    AUTO(buffer_free) struct buffer escaped = {0};
-    for (const char *at = pattern; *at; at++)
-        buffer_format(&escaped, "%s%c", strchr("[\\", *at) ? "\\" : "", *at);
-    AUTO(globfree) glob_t matches = {0};
-    if (glob(buffer_string(&escaped), GLOB_NOSORT, NULL, &matches) != 0)
-        return;
-    qsort((void *)matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_strings);
-    for (size_t i = 0; i < matches.gl_pathc; i++)
-        vec_push(paths, str_copy(matches.gl_pathv[i]));
+    return chosen && *chosen ? chosen : host_temporary_folder();
 }

@@ -3,7 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/vec.h"
+#include "base/host.h"
+#include "base/path.h"
 
 /* AUTO(file_close) int descriptor = -1; */
 void file_close(int *descriptor);
@@ -30,6 +31,7 @@ MUST_USE npgo_error *file_load(const char *path, struct file_contents *contents)
 MUST_USE npgo_error *file_load_regular(const char *path, struct file_contents *contents);
 void file_contents_free(struct file_contents *contents);
 
+bool file_exists(const char *path);
 bool file_is_regular(const char *path);
 bool file_is_folder(const char *path);
 /* Whether both paths exist and lead to one file. */
@@ -37,18 +39,5 @@ bool file_same(const char *a, const char *b);
 
 /* A file to read and write that nothing can leave behind. -1, with errno set, on failure. */
 int file_create_nameless(const char *folder);
-/* Gives the room of bytes that are no longer needed back to the system, where it can take it. */
-void file_discard(int descriptor, uint64_t offset, uint64_t size);
-/* For nameless files that may be large: $TMPDIR, else /var/tmp, which is seldom in memory. */
+/* For nameless files that may be large: $TMPDIR, else the host's. */
 const char *file_temporary_folder(void);
-
-/* What follows the last / or \, since paths in a trace may come from Windows. */
-const char *path_name(const char *path);
-/* What precedes the last /, or ".". The caller frees it. */
-char *path_folder(const char *path);
-
-/* Whether it has * or ?, and is not simply a file's name. Brackets, common in folder names, are
- * not wild. */
-bool path_is_wildcard(const char *pattern);
-/* Appends the paths that match, in byte order. */
-void path_expand(const char *pattern, string_vec *paths);

@@ -23,7 +23,10 @@ void *mem_new(size_t count, size_t size)
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-    return or_exit(reallocarray(memory, MAX_OF(count, 1), MAX_OF(size, 1)));
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        mem_exhausted();
+    return or_exit(realloc(memory, MAX_OF(total, 1)));
 }
 
 char *str_copy(const char *text)

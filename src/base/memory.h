@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* After the headers whose gaps it fills. */
+#include "base/host/missing.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))

@@ -3,8 +3,6 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 npgo_error *output_spares(const char *path, const char *input)
@@ -13,8 +11,6 @@ npgo_error *output_spares(const char *path, const char *input)
         return error_usage("%s: the output is also an input. Name another output", path);
     return NULL;
 }
-
-#define OWN_DESCRIPTORS "/proc/self/fd"
 
 /* Calls `make` with hidden names beside the target until one is free. */
 static int name_beside(struct output *output, int (*make)(const char *name, int argument),
@@ -33,42 +29,35 @@ static int name_beside(struct output *output, int (*make)(const char *name, int 
 
 static int create_file(const char *name, int mode)
 {
-    return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-}
-
-static int link_descriptor(const char *name, int descriptor)
-{
-    AUTO_FREE char *source = str_format(OWN_DESCRIPTORS "/%d", descriptor);
-    return linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    return host_open(name, O_WRONLY | O_CREAT | O_EXCL, (unsigned)mode);
 }
 
 /* Where the file system allows, the file has no name until it is whole, so that not even a signal
  * can leave it behind. */
-static int create_beside(struct output *output, mode_t mode)
+static int create_beside(struct output *output, unsigned mode)
 {
     AUTO_FREE char *folder = path_folder(output->path);
-    int descriptor =
-        file_is_folder(OWN_DESCRIPTORS) ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+    int descriptor = host_open_unnamed(folder, mode);
     output->is_nameless = descriptor >= 0;
     return output->is_nameless ? descriptor : name_beside(output, create_file, (int)mode);
 }
 
 static int open_descriptor(struct output *output)
 {
-    struct stat status;
+    struct host_status status;
     if (strcmp(output->path, "-") == 0)
-        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (stat(output->path, &status) != 0)
+        return host_duplicate(STDOUT_FILENO);
+    if (host_stat(output->path, &status) != 0)
         return create_beside(output, 0666);
-    if (!S_ISREG(status.st_mode))
-        return open(output->path, O_WRONLY | O_CLOEXEC);
+    if (!S_ISREG(status.mode))
+        return host_open(output->path, O_WRONLY, 0);
     /* A link stays a link, and a private file stays private. */
-    char *target = realpath(output->path, NULL);
+    char *target = host_realpath(output->path);
     if (!target)
         return -1;
     free(output->path);
     output->path = target;
-    return create_beside(output, status.st_mode & 0777);
+    return create_beside(output, status.mode & 0777);
 }
 
 npgo_error *output_open(struct output *output, const char *path)
@@ -84,9 +73,9 @@ npgo_error *output_commit(struct output *output)
 {
     bool failed =
         fflush(output->stream) != 0 || ferror(output->stream) ||
-        (output->is_nameless && name_beside(output, link_descriptor, fileno(output->stream)) < 0);
+        (output->is_nameless && name_beside(output, host_give_name, fileno(output->stream)) < 0);
     failed |= fclose(TAKE(output->stream)) != 0;
-    if (failed || (output->temporary && rename(output->temporary, output->path) != 0))
+    if (failed || (output->temporary && host_rename(output->temporary, output->path) != 0))
         return error_system(errno, "%s: cannot write", output->path);
     free(TAKE(output->temporary));
     return NULL;
@@ -97,7 +86,7 @@ void output_close(struct output *output)
     if (output->stream)
         fclose(output->stream);
     if (output->temporary)
-        unlink(output->temporary);
+        host_remove(output->temporary);
     free(output->temporary);
     free(output->path);
     *output = (struct output){0};

@@ -1,30 +1,37 @@
 #include "base/scratch.h"
 
-#include <errno.h>
-#include <ftw.h>
-#include <stdio.h>
+#include "base/host.h"
 
-enum { MOST_FOLDERS_OPEN = 16 };
+#include <errno.h>
 
 npgo_error *scratch_make(const char *parent, char **path)
 {
     AUTO_FREE char *made = str_format("%s/.netpgo-XXXXXX", parent);
-    if (!mkdtemp(made))
+    if (host_mkdtemp(made) != 0)
         return error_system(errno, "cannot write in %s", parent);
     *path = TAKE(made);
     return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static void remove_tree(const char *path, uint64_t device)
 {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
+    struct host_status status;
+    AUTO(string_vec_free) string_vec names = {0};
+    if (host_lstat(path, &status) == 0 && S_ISDIR(status.mode) && status.device == device) {
+        host_chmod(path, S_IRWXU); /* it may be the copy of a folder that cannot be written */
+        host_list(path, &names);
+    }
+    VEC_EACH (name, &names) {
+        AUTO_FREE char *inner = str_format("%s/%s", path, *name);
+        remove_tree(inner, device);
+    }
+    host_remove(path);
 }
 
 void scratch_remove(char **path)
 {
-    if (*path)
-        nftw(*path, remove_entry, MOST_FOLDERS_OPEN, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    struct host_status status;
+    if (*path && host_lstat(*path, &status) == 0)
+        remove_tree(*path, status.device);
     free(TAKE(*path));
 }

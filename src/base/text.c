@@ -146,6 +146,17 @@ bool text_ends_with(const char *text, const char *suffix_in_any_case)
     return size >= suffix_size && strcasecmp(text + size - suffix_size, suffix_in_any_case) == 0;
 }
 
+int text_compare_versions(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        size_t a_digits = strspn(a, "0123456789"), b_digits = strspn(b, "0123456789");
+        if (a_digits && b_digits && a_digits != b_digits)
+            return ORDER_OF(a_digits, b_digits);
+        if (*a != *b || !*a)
+            return ORDER_OF((unsigned char)*a, (unsigned char)*b);
+    }
+}
+
 const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

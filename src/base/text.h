@@ -30,5 +30,7 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 }
 
 bool text_ends_with(const char *text, const char *suffix_in_any_case);
+/* Orders runs of digits by their value, so that "9.0" comes before "10.0". */
+int text_compare_versions(const char *a, const char *b);
 /* "s" unless there is exactly one. */
 const char *text_plural(uint64_t count);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
@@ -53,8 +54,7 @@ int compare_strings(const void *a, const void *b);
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-#define vec_sort(vec, compare)                                                                     \
-    ((vec)->count ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
+#define vec_sort(vec, compare) sort_items((vec)->items, (vec)->count, vec_item_size(vec), compare)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

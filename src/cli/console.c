@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include "base/host.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -29,7 +30,7 @@ void console_print_name(FILE *stream, const char *name)
 bool console_is_live(FILE *stream)
 {
     const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return host_is_terminal(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 static void print_labelled(const char *colour, const char *label, const char *message)

@@ -1,14 +1,13 @@
 /* Picks the command, from the program's own name and its first word, and turns the command's
  * outcome into an exit status. */
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/args.h"
 #include "cli/console.h"
 #include "cli/help.h"
 
 #include <errno.h>
 #include <netpgo/tuning.h>
-#include <signal.h>
-#include <unistd.h>
 
 static enum tool tool_named(const char *program)
 {
@@ -75,24 +74,14 @@ static int dispatch(const char *program, char *const *words, size_t count)
     return count ? EXIT_DONE : EXIT_USAGE;
 }
 
-static void on_bus_error(int number)
-{
-    (void)number;
-    static const char MESSAGE[] =
-        "netpgo: error: an input could no longer be read: it was cut short "
-        "while in use, or its disk failed\n";
-    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
-    (void)written;
-    _Exit(EXIT_FAILED);
-}
-
 int main(int argc, char **argv)
 {
     file_fill_closed_streams();
-    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails, with its cause */
-    signal(SIGBUS, on_bus_error);
+    host_prepare_program();
     npgo_tune_process();
-    const char *program = path_name(argv[0]);
+    AUTO_FREE char *program = str_copy(path_name(argv[0]));
+    if (text_ends_with(program, HOST.program_suffix))
+        program[strlen(program) - strlen(HOST.program_suffix)] = 0;
     int status = dispatch(program, argv + 1, (size_t)argc - 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
         return report(error_system(errno, "cannot write to standard output"), program);

@@ -1,6 +1,7 @@
 #include "cli/results.h"
 
 #include "base/hash.h"
+#include "base/host.h"
 #include "base/json.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -192,7 +193,7 @@ static bool on_row(void *context, const struct npgo_cell *cells, size_t count)
 
 struct npgo_result_reader result_printer_reader(struct result_printer *printer)
 {
-    printer->is_terminal = isatty(STDOUT_FILENO);
+    printer->is_terminal = host_is_terminal(STDOUT_FILENO);
     return (struct npgo_result_reader){printer, on_columns, on_row};
 }
 

@@ -18,8 +18,9 @@ npgo_error *recording_prepare(struct recording *recording, const char *path, boo
     *recording = (struct recording){str_copy(path), replaces, .descriptor = -1};
     recording->reader = nettrace_new(&recording->stream);
     if (is_standard_output(path))
-        return isatty(STDOUT_FILENO) ? error_usage("a trace is not text. Redirect standard output")
-                                     : NULL;
+        return host_is_terminal(STDOUT_FILENO)
+                   ? error_usage("a trace is not text. Redirect standard output")
+                   : NULL;
     if (file_is_folder(path) && replaces)
         return error_system(EISDIR, "%s: cannot write", path);
     AUTO_FREE char *folder = path_folder(path);

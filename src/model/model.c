@@ -102,9 +102,8 @@ static int compare_counts(const void *left, const void *right, void *model)
 
 void model_sort_counts(const struct model *model, struct model_trace *trace)
 {
-    if (trace->counts.count)
-        qsort_r(trace->counts.items, trace->counts.count, sizeof *trace->counts.items,
-                compare_counts, (void *)model);
+    sort_items_with(trace->counts.items, trace->counts.count, sizeof *trace->counts.items,
+                    compare_counts, (void *)model);
 }
 
 static int compare_compilations(const void *left, const void *right)

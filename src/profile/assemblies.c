@@ -34,7 +34,7 @@ static const char *newest_folder(const string_vec *folders, const char *framewor
     VEC_EACH (folder, folders) {
         AUTO_FREE char *parent = path_folder(*folder);
         if (text_ends_with(parent, framework) &&
-            (!newest || strverscmp(path_name(*folder), path_name(newest)) > 0))
+            (!newest || text_compare_versions(path_name(*folder), path_name(newest)) > 0))
             newest = *folder;
     }
     return newest;

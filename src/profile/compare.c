@@ -227,7 +227,7 @@ static struct npgo_overlaps gather_overlaps(struct comparer *comparer, bool of_e
         if (pairs->count)
             all.items[all.count++] = (struct npgo_overlap){graph->method, pairs->overlap};
     }
-    qsort(all.items, all.count, sizeof *all.items, compare_overlaps);
+    sort_items(all.items, all.count, sizeof *all.items, compare_overlaps);
     for (size_t i = 0; i < all.count; i++) {
         double shortfall = PERCENT * (1 - all.items[i].overlap);
         all.mean += all.items[i].overlap / (double)all.count;

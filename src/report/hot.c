@@ -77,8 +77,8 @@ struct npgo_hot_report *report_hot(const struct model *model, struct npgo_hot_op
         .methods = report_frame_totals(&report->tree, options.wall_time),
     };
     take_out_labels(&report->public, report->tree.frames.frames.count);
-    qsort_r(report->public.methods, report->public.method_count, sizeof *report->public.methods,
-            compare_methods, &options.by_total);
+    sort_items_with(report->public.methods, report->public.method_count,
+                    sizeof *report->public.methods, compare_methods, &options.by_total);
     return &report->public;
 }
 

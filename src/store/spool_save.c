@@ -144,7 +144,7 @@ static npgo_error *spell_some(struct copier *copier)
     }
     /* So that a flood needs room on the disk, and in the system's cache, only once. */
     for (; ftello(file) - copier->kept_from >= DISCARD_STEP; copier->kept_from += DISCARD_STEP)
-        file_discard(fileno(file), (uint64_t)copier->kept_from, DISCARD_STEP);
+        host_discard(fileno(file), (uint64_t)copier->kept_from, DISCARD_STEP);
     return NULL;
 }
 

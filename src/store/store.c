@@ -33,7 +33,8 @@ static void connect_to(struct store *store, const char *location, int flags)
 /* "./" keeps SQLite from reading a meaning into names such as ":memory:" and "file:x". */
 static void connect_to_file(struct store *store, int flags)
 {
-    AUTO_FREE char *location = str_format("%s%s", store->path[0] == '/' ? "" : "./", store->path);
+    AUTO_FREE char *path = host_native_path(store->path);
+    AUTO_FREE char *location = str_format("%s%s", path_is_absolute(path) ? "" : "./", path);
     connect_to(store, location, flags);
 }
 

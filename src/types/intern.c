@@ -1,8 +1,7 @@
 /* The tables behind interning; see struct intern_table. */
 #include "base/hash.h"
+#include "base/host.h"
 #include "types/system.h"
-
-#include <sched.h>
 
 enum { FIRST_CAPACITY = 512, GROWTH = 4, IDS_AT_ONCE = 32, HINT_MASK = 7, NO_ID = UINT16_MAX };
 
@@ -79,7 +78,7 @@ static struct intern_slots *slots_new(size_t capacity, struct intern_slots *old)
 {
     struct intern_slots *slots = mem_resize(NULL, 1, sizeof *slots + capacity * sizeof(uintptr_t));
     /* A fresh page that is read before it is written faults twice. */
-    explicit_bzero((void *)slots->items, capacity * sizeof(uintptr_t));
+    memset((void *)slots->items, 0, capacity * sizeof(uintptr_t));
     slots->outgrown = old;
     slots->mask = capacity - 1;
     for (size_t from = 0; old && from <= old->mask; from++) {
@@ -135,7 +134,7 @@ static bool reserve_ids(struct intern_table *table, struct id_range *ids)
 /* This processor's lane, locked, with an id to spare for the table. */
 static struct intern_lane *enter_lane(struct type_system *system, enum intern_kind kind)
 {
-    struct intern_lane *lane = &system->lanes[(unsigned)sched_getcpu() % INTERN_LANES];
+    struct intern_lane *lane = &system->lanes[host_processor() % INTERN_LANES];
     for (;; make_room(system, &system->tables[kind])) {
         lock(lane);
         struct id_range *ids = &lane->ids[kind];

@@ -86,13 +86,12 @@ static bool add_if_bundle(struct references *references, const char *path)
 
 static npgo_error *add_folder(struct references *references, const char *folder)
 {
-    AUTO(uv_fs_req_cleanup) uv_fs_t listing;
-    int status = uv_fs_scandir(NULL, &listing, folder, 0, NULL);
-    if (status < 0)
-        return error_new("%s: cannot list: %s", folder, uv_strerror(status));
-    for (uv_dirent_t entry; uv_fs_scandir_next(&listing, &entry) == 0;) {
+    AUTO(string_vec_free) string_vec names = {0};
+    if (host_list(folder, &names) != 0)
+        return error_system(errno, "%s: cannot list", folder);
+    VEC_EACH (name, &names) {
         AUTO_FREE char *path =
-            str_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry.name);
+            str_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *name);
         add_if_assembly(references, path);
     }
     return NULL;

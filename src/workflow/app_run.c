@@ -96,7 +96,7 @@ void traced_run_free(struct traced_run *traced)
 static npgo_error *time_until_event(struct npgo_collect_options options, double *seconds)
 {
     struct npgo_collect_status status;
-    options.output = "/dev/null";
+    options.output = HOST.null_device;
     options.rundown = NPGO_RUNDOWN_OFF;
     TRY(collect(options, &status));
     *seconds = status.stopping_event_seconds;

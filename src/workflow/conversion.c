@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <netpgo/conversion.h>
 #include <netpgo/create.h>
-#include <unistd.h>
 
 struct npgo_conversion {
     const char *output;
@@ -130,7 +129,7 @@ static npgo_error *write_view(npgo_conversion *conversion, const char *trace_pat
     struct npgo_read_options reading = {.log = conversion->log};
     npgo_error *error = npgo_convert(trace_path, path, conversion->format, &reading);
     if (error)
-        unlink(path);
+        host_remove(path);
     else
         vec_push(&conversion->written, TAKE(path));
     return error;

@@ -22,10 +22,7 @@ static const struct {
 
 char *npgo_format_path(const char *path, enum npgo_format format)
 {
-    size_t size = strlen(path);
-    while (size > 1 && path[size - 1] == '/')
-        size--;
-    AUTO_FREE char *stem = str_format("%.*s", (int)size, path);
+    AUTO_FREE char *stem = path_trim(str_copy(path));
     char *dot = strrchr(path_name(stem), '.');
     if (dot && dot != path_name(stem))
         *dot = 0;

@@ -1,6 +1,5 @@
 #include "aot/app/folder.h"
 
-#include "base/paths.h"
 #include "base/scratch.h"
 
 #include <errno.h>
@@ -9,16 +8,9 @@ enum { PERMISSIONS = 0777, OWNER_BITS = 0700, OTHERS_BITS = 0007, GROUP_SHIFT = 
 /* A small file is written sooner than the file system is asked to share it. */
 enum { LEAST_CLONED_SIZE = 1 << 20 };
 
-/* Makes one of libuv's calls and waits for it. Gives its result. */
-#define FILE_CALL(name, ...)                                                                       \
-    __extension__({                                                                                \
-        AUTO(uv_fs_req_cleanup) uv_fs_t request_;                                                  \
-        uv_fs_##name(NULL, &request_, __VA_ARGS__, NULL);                                          \
-    })
-
 static npgo_error *failure(int result, const char *deed, const char *path)
 {
-    return result < 0 ? error_new("cannot %s %s: %s", deed, path, uv_strerror(result)) : NULL;
+    return result < 0 ? error_system(errno, "cannot %s %s", deed, path) : NULL;
 }
 
 static bool is_marked(const char *folder)
@@ -32,8 +24,8 @@ npgo_error *folder_check_place(const char *path)
     if (!*path)
         return error_usage("the output folder has no name");
     AUTO(string_vec_free) string_vec names = {0};
-    int result = path_list(path, &names);
-    TRY(failure(result == UV_ENOENT ? 0 : result, "put the output in", path));
+    int result = host_list(path, &names);
+    TRY(failure(errno == ENOENT ? 0 : result, "put the output in", path));
     if (!names.count || is_marked(path))
         return NULL;
     return error_new("%s holds files that `netpgo aot` did not write; name a new or empty folder",
@@ -59,19 +51,19 @@ static void make_parents(const char *path)
     if (file_is_folder(parent) || !strcmp(parent, path))
         return;
     make_parents(parent);
-    FILE_CALL(mkdir, parent, PERMISSIONS); /* a failure shows when the folder inside is made */
+    host_mkdir(parent, PERMISSIONS); /* a failure shows when the folder inside is made */
 }
 
 /* A new file belongs to our group. If it cannot have the original's, then both our group and
  * everyone else keep only what the original allowed to all. */
 static void keep_group(const char *path, struct access access)
 {
-    uv_stat_t status;
-    if (path_status(path, &status) < 0 || status.st_gid == access.group ||
-        FILE_CALL(chown, path, (uv_uid_t)-1, (uv_gid_t)access.group) == 0)
+    struct host_status status;
+    if (host_stat(path, &status) < 0 || status.group == access.group ||
+        host_chgrp(path, access.group) == 0)
         return;
-    uint64_t common = status.st_mode & status.st_mode >> GROUP_SHIFT & OTHERS_BITS;
-    FILE_CALL(chmod, path, (int)((status.st_mode & OWNER_BITS) | common << GROUP_SHIFT | common));
+    uint64_t common = status.mode & status.mode >> GROUP_SHIFT & OTHERS_BITS;
+    host_chmod(path, (unsigned)((status.mode & OWNER_BITS) | common << GROUP_SHIFT | common));
 }
 
 static char *staged(const struct folder *folder, const char *name)
@@ -83,10 +75,10 @@ static npgo_error *make_folder(const struct folder *folder, const struct app_fil
 {
     AUTO_FREE char *path = staged(folder, file->name);
     uint64_t mode = file->access.mode & PERMISSIONS;
-    uv_stat_t replaced;
-    if (!*file->name && path_status(folder->path, &replaced) == 0)
-        mode &= replaced.st_mode;
-    TRY(failure(FILE_CALL(mkdir, path, (int)mode | OWNER_BITS), "make", path));
+    struct host_status replaced;
+    if (!*file->name && host_stat(folder->path, &replaced) == 0)
+        mode &= replaced.mode;
+    TRY(failure(host_mkdir(path, (unsigned)mode | OWNER_BITS), "make", path));
     keep_group(path, file->access);
     return NULL;
 }
@@ -108,8 +100,7 @@ npgo_error *folder_open(struct folder *folder, const char *path, const app_files
 /* Where the file system can, the two files share their blocks until one of them changes. */
 static bool clone_file(const char *from, const char *to, struct access access)
 {
-    if (FILE_CALL(copyfile, from, to, UV_FS_COPYFILE_EXCL | UV_FS_COPYFILE_FICLONE_FORCE) < 0 ||
-        FILE_CALL(chmod, to, (int)(access.mode & PERMISSIONS)) < 0)
+    if (host_clone(from, to) < 0 || host_chmod(to, (unsigned)(access.mode & PERMISSIONS)) < 0)
         return false;
     keep_group(to, access);
     return true;
@@ -121,7 +112,7 @@ npgo_error *folder_copy(const struct folder *folder, const struct app *app,
 {
     AUTO_FREE char *from = str_format("%s/%s", app->source, file->name);
     AUTO_FREE char *to = staged(folder, file->name);
-    if (app->is_snapshot && FILE_CALL(link, from, to) == 0)
+    if (app->is_snapshot && host_link(from, to) == 0)
         return NULL;
     AUTO(file_contents_free) struct file_contents contents = {0};
     TRY(file_load(from, &contents));
@@ -134,9 +125,9 @@ npgo_error *folder_write_with(const struct folder *folder, const char *name, str
                               folder_filler *fill, void *context)
 {
     AUTO_FREE char *path = staged(folder, name), *place = str_format("%s/%s", folder->path, name);
-    FILE_CALL(unlink, path);
-    int descriptor = FILE_CALL(open, path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL,
-                               (int)(access.mode & PERMISSIONS));
+    host_remove(path);
+    int descriptor =
+        host_open(path, O_WRONLY | O_CREAT | O_EXCL, (unsigned)(access.mode & PERMISSIONS));
     TRY(failure(descriptor, "write", place));
     keep_group(path, access);
     FILE *stream = fdopen(descriptor, "wb");
@@ -164,10 +155,10 @@ npgo_error *folder_write(const struct folder *folder, const char *name, struct a
 static npgo_error *mark(const struct folder *folder)
 {
     enum { READ_AND_WRITE_BITS = 0666 };
-    uv_stat_t top;
-    TRY(failure(path_status(folder->staging, &top), "read", folder->staging));
+    struct host_status top;
+    TRY(failure(host_stat(folder->staging, &top), "read", folder->staging));
     return folder_write(
-        folder, OUTPUT_MARK, (struct access){top.st_mode & READ_AND_WRITE_BITS, top.st_gid},
+        folder, OUTPUT_MARK, (struct access){top.mode & READ_AND_WRITE_BITS, top.group},
         bytes_of("`netpgo aot` wrote this folder, and replaces all of it when run again.\n"));
 }
 
@@ -176,12 +167,12 @@ npgo_error *folder_commit(struct folder *folder)
     AUTO_FREE char *earlier = str_format("%s/old", folder->temporary);
     TRY(mark(folder));
     TRY(folder_check_place(folder->path));
-    int result = FILE_CALL(rename, folder->path, earlier);
-    TRY(failure(result == UV_ENOENT ? 0 : result, "replace", folder->path));
-    result = FILE_CALL(rename, folder->staging, folder->path);
-    if (result < 0)
-        FILE_CALL(rename, earlier, folder->path);
-    return failure(result, "make", folder->path);
+    int result = host_rename(folder->path, earlier);
+    TRY(failure(errno == ENOENT ? 0 : result, "replace", folder->path));
+    npgo_error *error = failure(host_rename(folder->staging, folder->path), "make", folder->path);
+    if (error)
+        host_rename(earlier, folder->path);
+    return error;
 }
 
 void folder_close(struct folder *folder)

@@ -2,7 +2,6 @@
 
 #include "aot/app/app.h"
 #include "aot/app/host_json.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "profile/convert/installed.h"
 

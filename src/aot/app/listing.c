@@ -1,9 +1,8 @@
 #include "aot/app/listing.h"
 
 #include "base/file.h"
-#include "base/paths.h"
 
-#include <sys/stat.h>
+#include <errno.h>
 
 enum { MOST_FOLDER_DEPTH = 40, GROUP_BITS = 0070, OTHERS_BITS = 0007, SEARCH_BITS = 0111 };
 
@@ -23,12 +22,12 @@ static uint64_t withheld_on_the_way(const struct lister *lister, const char *lin
         bool is_last = !strcmp(parent, place) || path_is_within(lister->real_folder, parent);
         free(place);
         place = parent;
-        uv_stat_t status;
-        if (is_last || path_status(place, &status) < 0)
+        struct host_status status;
+        if (is_last || host_stat(place, &status) < 0)
             return withheld;
-        if (!(status.st_mode & SEARCH_BITS & OTHERS_BITS))
+        if (!(status.mode & SEARCH_BITS & OTHERS_BITS))
             withheld |= OTHERS_BITS;
-        if (!(status.st_mode & SEARCH_BITS & (status.st_gid == group ? GROUP_BITS : OTHERS_BITS)))
+        if (!(status.mode & SEARCH_BITS & (status.group == group ? GROUP_BITS : OTHERS_BITS)))
             withheld |= GROUP_BITS;
     }
 }
@@ -36,26 +35,26 @@ static uint64_t withheld_on_the_way(const struct lister *lister, const char *lin
 static npgo_error *add_entry(const struct lister *lister, const char *name, unsigned depth)
 {
     AUTO_FREE char *path = str_format("%s%s%s", lister->folder, *name ? "/" : "", name);
-    AUTO(uv_fs_req_cleanup) uv_fs_t request = {0};
-    int result = uv_fs_lstat(NULL, &request, path, NULL);
-    uv_stat_t status = request.statbuf;
-    if (result == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) {
-        result = path_status(path, &status);
-        status.st_mode &= ~withheld_on_the_way(lister, path, status.st_gid);
+    struct host_status status = {0};
+    int result = host_lstat(path, &status);
+    if (result == 0 && !S_ISDIR(status.mode) && !S_ISREG(status.mode)) {
+        result = host_stat(path, &status);
+        if (result == 0)
+            status.mode &= ~withheld_on_the_way(lister, path, status.group);
     }
     if (result < 0)
-        return error_new("cannot read %s: %s", path, uv_strerror(result));
-    if (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))
-        vec_push(lister->files, (struct app_file){str_copy(name),
-                                                  S_ISDIR(status.st_mode),
-                                                  {status.st_mode, status.st_gid}});
-    if (!S_ISDIR(status.st_mode))
+        return error_system(errno, "cannot read %s", path);
+    if (S_ISDIR(status.mode) || S_ISREG(status.mode))
+        vec_push(
+            lister->files,
+            (struct app_file){str_copy(name), S_ISDIR(status.mode), {status.mode, status.group}});
+    if (!S_ISDIR(status.mode))
         return NULL;
     if (depth > MOST_FOLDER_DEPTH)
         return error_new("%s: folders nest too deeply; a link may lead in a circle", path);
     AUTO(string_vec_free) string_vec entries = {0};
-    if ((result = path_list(path, &entries)) < 0)
-        return error_new("cannot read the folder %s: %s", path, uv_strerror(result));
+    if (host_list(path, &entries) < 0)
+        return error_system(errno, "cannot read the folder %s", path);
     VEC_EACH (entry, &entries) {
         AUTO_FREE char *inner = str_format("%s%s%s", name, *name ? "/" : "", *entry);
         TRY(add_entry(lister, inner, depth + 1));

@@ -163,8 +163,8 @@ void flow_order(struct flow *flow, struct ir_function *function)
     vec_resize(&flow->blocks, function->blocks.count);
     vec_resize(&flow->regions, function->regions.count);
     find_reached(flow, function);
-    qsort_r(flow->order.items + 1, flow->order.count - 1, sizeof(ir_label), compare_blocks,
-            function->blocks.items);
+    sort_items_with(flow->order.items + 1, flow->order.count - 1, sizeof(ir_label), compare_blocks,
+                    function->blocks.items);
     list_by_region(flow, function);
     flow->order.count = 0;
     place_region(flow, 0);

@@ -63,7 +63,7 @@ void mark_profile(const struct marker *marker, const npgo_profile *profile, unsi
     for (size_t i = 0; i < profile->entries.count; i++)
         if (roots[i].method)
             roots[count++] = roots[i];
-    qsort(roots, count, sizeof *roots, compare_roots);
+    sort_items(roots, count, sizeof *roots, compare_roots);
     for (size_t i = 0; i < count; i++)
         add_root(marker, roots[i].method, "is in the profile");
 }

@@ -1,7 +1,7 @@
 /* ELF: the header, each section followed by its relocations, the symbols, the section headers. */
 #include "aot/object/section.h"
 
-#include <elf.h>
+#include "aot/object/elf_format.h"
 
 static const struct {
     const char *name;

@@ -4,8 +4,6 @@
 
 #include <netpgo/report.h>
 
-#include <unistd.h>
-
 static const char *const FORMAT_NAMES[] = {
     [NPGO_FORMAT_NETTRACE] = "nettrace",
     [NPGO_FORMAT_SPEEDSCOPE] = "speedscope",
@@ -22,7 +20,7 @@ static char *output_path(const struct args *args, const char *input, enum npgo_f
     const char *named = args_text(args, "--output");
     if (!named)
         return strcmp(input, "-") == 0 ? str_copy("-") : npgo_format_path(input, format);
-    bool is_whole = strchr(path_name(named), '.') || access(named, F_OK) == 0;
+    bool is_whole = strchr(path_name(named), '.') || file_exists(named);
     if (strcmp(named, "-") == 0 || format == NPGO_FORMAT_CTF ||
         (is_whole && args->tool != TOOL_DOTNET_TRACE))
         return str_copy(named);

@@ -1,3 +1,4 @@
+#include "base/host.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/reading.h"
@@ -8,9 +9,9 @@
 
 static npgo_database *volatile querying;
 
-static void interrupt_query(int signal)
+static void interrupt_query(int number)
 {
-    (void)signal;
+    signal(number, SIG_DFL);
     npgo_database_interrupt(querying);
 }
 
@@ -24,7 +25,7 @@ static npgo_error *read_query(const struct args *args, char **query)
         *query = str_copy(typed);
         return NULL;
     }
-    if (!file && !typed && isatty(STDIN_FILENO))
+    if (!file && !typed && host_is_terminal(STDIN_FILENO))
         return error_usage("there is no query. Try \"SELECT * FROM hot_methods LIMIT 10\"");
     file = file ? file : "-";
     if (strcmp(file, "-") == 0 && strcmp(args->operands.items[0], "-") == 0)
@@ -47,13 +48,12 @@ static npgo_error *run(const struct args *args, int *status)
     TRY(npgo_database_open(args->operands.items[0], &reading.options, &database));
 
     /* A second Ctrl-C ends the program, in case it is held up outside the query. */
-    struct sigaction before, action = {.sa_handler = interrupt_query, .sa_flags = SA_RESETHAND};
     querying = database;
-    sigaction(SIGINT, &action, &before);
+    void (*before)(int) = signal(SIGINT, interrupt_query);
     AUTO(result_printer_finish) struct result_printer printer = {format};
     struct npgo_result_reader reader = result_printer_reader(&printer);
     npgo_error *error = npgo_database_query(database, query, &reader);
-    sigaction(SIGINT, &before, NULL);
+    signal(SIGINT, before);
     return error;
 }
 

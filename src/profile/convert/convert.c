@@ -166,7 +166,7 @@ static void list_missing_assemblies(struct conversion *conversion)
                 arena_string(arena, model_text(model, build->traced_path)),
                 conversion->cost.items[id]};
     }
-    qsort(missing, count, sizeof *missing, compare_missing);
+    sort_items(missing, count, sizeof *missing, compare_missing);
     conversion->summary->missing = missing;
     conversion->summary->missing_count = count;
 }

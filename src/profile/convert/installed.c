@@ -1,53 +1,52 @@
 #include "profile/convert/installed.h"
 
-#include "base/buffer.h"
 #include "base/file.h"
-
-#include <glob.h>
 
 /* `pattern` is a wildcard; `root` is taken as it is. */
 static void add_folders(string_vec *folders, const char *root, const char *pattern)
 {
-    if (!root || !*root)
-        return;
-    AUTO(buffer_free) struct buffer whole = {0};
-    for (; *root; root++)
-        buffer_format(&whole, strchr("*?[{\\", *root) ? "\\%c" : "%c", *root);
-    buffer_format(&whole, "/%s", pattern);
-    glob_t found;
-    if (glob(buffer_string(&whole), GLOB_ONLYDIR | GLOB_BRACE, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            vec_push(folders, str_copy(found.gl_pathv[i]));
-    globfree(&found);
+    AUTO(string_vec_free) string_vec found = {0};
+    if (root && *root)
+        path_expand_in(root, pattern, &found);
+    VEC_EACH (path, &found)
+        if (file_is_folder(*path))
+            vec_push(folders, TAKE(*path));
 }
 
-static char *root_on_path(void)
+static void add_packs(string_vec *folders, const char *root, const char *packs)
 {
-    AUTO_FREE char *path = str_copy(getenv("PATH") ? getenv("PATH") : "");
-    for (char *rest = path, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *link = str_format("%s/dotnet", folder);
-        AUTO_FREE char *host = realpath(link, NULL);
-        if (host)
-            return path_folder(host);
-    }
-    return NULL;
+    AUTO_FREE char *managed = str_format("%s/*/runtimes/*/lib/*", packs);
+    AUTO_FREE char *native = str_format("%s/*/runtimes/*/native", packs);
+    add_folders(folders, root, managed);
+    add_folders(folders, root, native);
 }
 
-static char *in_home(const char *path)
+static char *below(const char *folder, const char *path)
 {
-    return getenv("HOME") ? str_format("%s/%s", getenv("HOME"), path) : NULL;
+    return folder ? str_format("%s/%s", folder, path) : NULL;
 }
 
 static void add_installations(string_vec *folders, bool with_packs)
 {
-    AUTO_FREE char *on_path = root_on_path(), *own = in_home(".dotnet");
-    const char *roots[] = {getenv("DOTNET_ROOT"),    on_path,           own,
-                           "/usr/share/dotnet",      "/usr/lib/dotnet", "/usr/lib64/dotnet",
-                           "/usr/local/share/dotnet"};
+    AUTO_FREE char *host = path_of_program("dotnet"), *on_path = host ? path_folder(host) : NULL;
+    AUTO_FREE char *own = below(host_home_folder(), ".dotnet");
+    AUTO_FREE char *windows = below(getenv("ProgramFiles"), "dotnet");
+    AUTO_FREE char *own_on_windows = below(getenv("LOCALAPPDATA"), "Microsoft/dotnet");
+    const char *roots[] = {getenv("DOTNET_ROOT"),
+                           on_path,
+                           own,
+                           windows,
+                           own_on_windows,
+                           "/usr/share/dotnet",
+                           "/usr/lib/dotnet",
+                           "/usr/lib64/dotnet",
+                           "/usr/local/share/dotnet",
+                           "/usr/local/share/dotnet/x64",
+                           "/opt/homebrew/opt/dotnet/libexec"};
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         add_folders(folders, roots[i], "shared/*/*");
         if (with_packs)
-            add_folders(folders, roots[i], "packs/*.App.Runtime.*/*/runtimes/*/{lib/*,native}");
+            add_packs(folders, roots[i], "packs/*.App.Runtime.*");
     }
 }
 
@@ -59,7 +58,7 @@ void installed_shared_folders(string_vec *folders)
 void installed_framework_folders(string_vec *folders)
 {
     add_installations(folders, true);
-    AUTO_FREE char *usual_cache = in_home(".nuget/packages");
-    add_folders(folders, getenv("NUGET_PACKAGES") ? getenv("NUGET_PACKAGES") : usual_cache,
-                "microsoft.*.app.runtime.*/*/runtimes/*/{lib/*,native}");
+    AUTO_FREE char *usual_cache = below(host_home_folder(), ".nuget/packages");
+    add_packs(folders, getenv("NUGET_PACKAGES") ? getenv("NUGET_PACKAGES") : usual_cache,
+              "microsoft.*.app.runtime.*");
 }

@@ -4,7 +4,6 @@
 #include "profile/convert/installed.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 
 /* What a trace says of one simple name. */
 struct traced_assembly {
@@ -107,7 +106,7 @@ static void note_bundle(struct search *search, const struct model_run *run)
     VEC_EACH (module, &run->modules) {
         AUTO_FREE char *folder = path_folder(model_text(search->model, module->path));
         AUTO_FREE char *program = str_format("%s/%s", folder, model_text(search->model, run->name));
-        if (*program != '/' || !file_is_regular(program))
+        if (!path_is_local(program) || !file_is_regular(program))
             continue;
         VEC_EACH (known, &search->bundles)
             if (strcmp(*known, program) == 0)
@@ -203,7 +202,7 @@ static const struct metadata *open_if_named(struct locator *locator, const char 
 static const struct metadata *open_in(struct locator *locator, const char *folder, const char *name)
 {
     AUTO_FREE char *path = str_format("%s/%s.dll", folder, name);
-    return strchr(name, '/') ? NULL : open_if_named(locator, path, name);
+    return path_has_folder(name) ? NULL : open_if_named(locator, path, name);
 }
 
 static bool has_traced_version(const struct model *model, const struct traced_assembly *traced,
@@ -243,7 +242,7 @@ static void search_automatically(struct search *search, const struct traced_asse
         /* A bare name would make the outcome depend on the working folder. */
         const char *path = model_text(search->model, (*module)->path);
         const struct metadata *file =
-            *path == '/' ? open_if_named(search->locator, path, traced->name) : NULL;
+            path_is_local(path) ? open_if_named(search->locator, path, traced->name) : NULL;
         if (file)
             consider(search, traced, file);
     }
@@ -269,17 +268,15 @@ static npgo_error *pick_file(struct search *search, const struct traced_assembly
 /* The change time, unlike the modification time, cannot be set back by a copy. */
 static bool is_unchanged_since(const char *path, uint64_t milliseconds)
 {
-    struct stat status;
-    return stat(path, &status) == 0 &&
-           (uint64_t)status.st_ctim.tv_sec * 1000 +
-                   (uint64_t)status.st_ctim.tv_nsec / NANOSECONDS_PER_MILLISECOND <=
-               milliseconds;
+    struct host_status status;
+    return host_stat(path, &status) == 0 &&
+           (uint64_t)status.changed / NANOSECONDS_PER_MILLISECOND <= milliseconds;
 }
 
 static bool lay_in_bundle(const char *traced_path, const char *bundle)
 {
     AUTO_FREE char *traced_folder = path_folder(traced_path), *folder = path_folder(bundle);
-    return *traced_path != '/' ||
+    return !path_is_local(traced_path) ||
            (file_same(traced_folder, folder) && !file_is_regular(traced_path));
 }
 

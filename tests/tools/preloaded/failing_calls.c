@@ -21,10 +21,10 @@ static bool is_failing(const char *what)
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-ssize_t pread(int descriptor, void *target, size_t size, off_t offset)
+ssize_t pread64(int descriptor, void *target, size_t size, off_t offset)
 {
     if (!is_failing("pread"))
-        return REAL(pread)(descriptor, target, size, offset);
+        return REAL(pread64)(descriptor, target, size, offset);
     errno = EIO;
     return -1;
 }
