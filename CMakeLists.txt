@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -fno-semantic-interposition)
 add_compile_definitions(_GNU_SOURCE NETPGO_VERSION="${PROJECT_VERSION}")
 if(NETPGO_SANITIZE)
+  add_compile_definitions(NETPGO_VERIFY_IR)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -2,7 +2,7 @@
  * these numbers, and the runtime library reads them. */
 #pragma once
 
-enum reg {
+enum {
     RAX,
     RCX,
     RDX,
@@ -19,9 +19,4 @@ enum reg {
     R13,
     R14,
     R15,
-    XMM0,
-    XMM1,
-    XMM14 = XMM0 + 14,
-    XMM15,
-    NO_REG,
 };

@@ -27,6 +27,7 @@ struct npgo_aot_options {
     /* Keeps the code of each method whose name holds this text, for npgo_aot_listing. */
     const char *disassemble;
     const struct npgo_log *log;
+    bool list_passes; /* that listing also has the IR after each pass */
 };
 
 enum npgo_sidecar {

@@ -1,6 +1,7 @@
 /* The list of targets. Outside a processor's own folder, only this file names one. */
 #include "aot/target/target.h"
 
+#include "aot/x64/x64.h"
 #include "base/vec.h"
 
 #include <string.h>
@@ -8,8 +9,8 @@
 enum { MACHINE_X64 = 0x8664, MARK_OF_LINUX = 0x7B79 };
 
 static const struct target TARGETS[] = {
-    {"linux-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX},
-    {"linux-musl-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX},
+    {"linux-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V},
+    {"linux-musl-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V},
 };
 
 const struct target *target_at(size_t index)

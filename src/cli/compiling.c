@@ -25,6 +25,7 @@ npgo_error *compiling_flags_read(const struct args *args, const struct npgo_log 
         .framework_count = frameworks.count,
         .target = args_text(args, "--target"),
         .disassemble = args_text(args, "--disasm"),
+        .list_passes = args_switch(args, "--print-ir", false),
         .log = log,
     };
     return NULL;

@@ -19,6 +19,7 @@ DEFINE_AUTO_PTR(npgo_aot_free, npgo_aot)
     {"--map", "FILE", "list every method with its size, or why it was left to the JIT"}, \
     {"--why", "METHOD", "print what pulled in each method whose name holds this text"}, \
     {"--disasm", "METHOD", "print the code of each method whose name holds this text"}, \
+    {"--print-ir", NULL, "with --disasm: print the IR after each pass too"}, \
     {"--timings", NULL, "print the time of each stage"}
 /* clang-format on */
 

@@ -6,7 +6,6 @@
 
 #include "base/fatal.h"
 #include "base/hash.h"
-#include "types/layout_registers.h"
 #include "types/system.h"
 
 #include <uv.h>
@@ -449,10 +448,8 @@ static const char *compute(struct plan *plan, unsigned depth)
     if (layout->problem || plan->end > MOST_SIZE)
         return layout->problem ? layout->problem : "a type is too large";
     layout->size = plan->end;
-    if (plan->is_value) {
+    if (plan->is_value)
         map_words(plan);
-        layout_assign_registers(plan->layouts, plan->type, layout);
-    }
     return layout->problem;
 }
 

@@ -1,11 +1,11 @@
-/* Where .NET 10's CoreCLR puts fields on 64-bit Unix, worked out from metadata alone: the offsets
- * of instance and static fields, which words of a struct the collector must see, and which
- * registers carry it under the System V convention. Any thread may ask. */
+/* Where .NET 10's CoreCLR puts fields on 64-bit systems, worked out from metadata alone: the
+ * offsets of instance and static fields, and which words of a struct the collector must see. Any
+ * thread may ask. */
 #pragma once
 
 #include "types/members.h"
 
-enum { WORD_SIZE = 8, OBJECT_HEADER_SIZE = 8, MOST_STRUCT_REGISTERS = 2 };
+enum { WORD_SIZE = 8, OBJECT_HEADER_SIZE = 8 };
 
 /* The offset of the first field in a block of thread statics; the other blocks start at 0. */
 enum { THREAD_STATICS_START = 16 };
@@ -32,8 +32,6 @@ struct layout {
      */
     const uint8_t *words;
     bool has_references, has_byrefs;
-    uint8_t register_count; /* 0 if it is passed in memory */
-    bool float_register[MOST_STRUCT_REGISTERS];
 
     /* Whether nothing outside the defining assembly shapes it, and if something does, the offset
      * from which fields can move when that changes. */

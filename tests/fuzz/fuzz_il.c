@@ -3,10 +3,10 @@
 #include "fuzz.h"
 
 #include "aot/app/frameworks.h"
+#include "aot/codegen/codegen.h"
 #include "aot/lower/lower.h"
 #include "aot/mark/mark.h"
 #include "aot/r2r/body_check.h"
-#include "aot/x64/x64.h"
 #include "types/references.h"
 
 static struct references *framework(void)
@@ -61,13 +61,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO(graph_free) struct graph graph = {0};
     mark_assembly(&(struct marker){&graph, if_it_has_body}, assembly);
     AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
-    AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
+    const struct target *machine = target_at(0);
+    AUTO_PTR(generator_free) struct generator *generator = generator_new(machine);
     struct lowering *lowering = lowering_new(types);
-    struct lower_target target = {layouts, assembly, origin_of, expects_type, expects_method};
+    struct lower_target target = {machine,   layouts,      assembly,
+                                  origin_of, expects_type, expects_method};
     VEC_EACH (node, &graph.nodes) {
         struct lowered lowered;
         if (!lower_method(lowering, &target, node->method, &lowered))
-            x64_compile(x64, lowered.function, &(const char *){NULL});
+            generator_compile(generator, lowered.function, NULL, &(const char *){NULL});
         AUTO(body_check_free) struct body_check check = {0};
         body_check_make(&check, node->method);
     }

@@ -1,6 +1,7 @@
 /* layouts FOLDER...: reads the names of types, as tests/workloads/layouts prints them, and prints
  * our layout of each in that program's words. */
-#include "types/layout.h"
+#include "aot/target/convention.h"
+#include "aot/target/target.h"
 #include "types/references.h"
 #include "types/resolve.h"
 
@@ -23,7 +24,8 @@ static const struct type *read_type(struct type_system *system)
     return type_instance(type, type_list_of(system, arguments, count));
 }
 
-static void print_layout(const struct type *type, const struct layout *layout)
+static void print_layout(struct layouts *layouts, const struct type *type,
+                         const struct layout *layout)
 {
     printf("fields");
     struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
@@ -39,11 +41,13 @@ static void print_layout(const struct type *type, const struct layout *layout)
         if (layout->words[at / WORD_SIZE] == WORD_REFERENCE)
             printf(" %u", at);
     }
-    if (layout->size > MOST_STRUCT_REGISTERS * WORD_SIZE || (type->traits & HAS_CANON))
+    if (layout->size > 2 * WORD_SIZE || (type->traits & HAS_CANON))
         return;
     printf("; registers ");
-    for (unsigned i = 0; i < layout->register_count; i++)
-        putchar(layout->float_register[i] ? 'f' : 'i');
+    struct ir_layout passed = {layout->size};
+    target_at(0)->convention->classify(layouts, type, &passed);
+    for (unsigned i = 0; i < ir_part_count(&passed); i++)
+        putchar(ir_is_float(passed.parts[i]) ? 'f' : 'i');
 }
 
 int main(int count, char **words)
@@ -59,7 +63,7 @@ int main(int count, char **words)
         if (layout->problem)
             printf("%s", layout->problem);
         else
-            print_layout(type, layout);
+            print_layout(layouts, type, layout);
     }
     return EXIT_SUCCESS;
 }

@@ -1,7 +1,9 @@
 /* Runs generated code in this process, against the same computation in C, and holds its description
  * against what Zydis decodes. */
+#include "aot/codegen/codegen.h"
 #include "aot/ir/build.h"
-#include "aot/x64/x64.h"
+#include "aot/ir/inspect.h"
+#include "aot/ir/walk.h"
 #include "unit.h"
 
 #include <Zydis/Zydis.h>
@@ -19,6 +21,11 @@ static uint64_t callee(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t 
 
 static const struct ir_parameter WORDS[] = {{IR_I64}, {IR_I64}, {IR_I64}, {IR_I64},
                                             {IR_I64}, {IR_I64}, {IR_I64}};
+
+static struct generator *for_linux_x64(void)
+{
+    return generator_new(target_find("linux-x64", 10));
+}
 
 /* Every symbol's cell holds `callee`. */
 static uint64_t run(const struct code *code, uint64_t a, uint64_t b)
@@ -164,11 +171,13 @@ START_TEST(integer_code_computes_what_c_does)
 {
     struct random random = {_i};
     AUTO(ir_function_free) struct ir_function function = {0};
-    AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
+    AUTO_PTR(generator_free) struct generator *generator = for_linux_x64();
     const uint64_t inputs[] = {edgy(&random), edgy(&random)};
     uint64_t expected = build_and_evaluate(&function, &random, inputs);
     const char *refusal;
-    ck_assert_uint_eq(run(x64_compile(x64, &function, &refusal), inputs[0], inputs[1]), expected);
+    ck_assert_uint_eq(
+        run(generator_compile(generator, &function, NULL, &refusal), inputs[0], inputs[1]),
+        expected);
 }
 END_TEST
 
@@ -176,7 +185,7 @@ START_TEST(constant_divisors_are_exact)
 {
     struct random random = {_i};
     AUTO(ir_function_free) struct ir_function function = {0};
-    AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
+    AUTO_PTR(generator_free) struct generator *generator = for_linux_x64();
     struct step step;
     do
         step = random_step(&random);
@@ -185,7 +194,7 @@ START_TEST(constant_divisors_are_exact)
     ir_begin(&function, &(struct ir_signature){WORDS[0], WORDS, 1});
     ir_return(&function, build_step(&function, step, &function.incoming[0].value));
     const char *refusal;
-    const struct code *code = x64_compile(x64, &function, &refusal);
+    const struct code *code = generator_compile(generator, &function, NULL, &refusal);
     for (int i = 0; i < STEPS; i++) {
         uint64_t number = edgy(&random);
         if (i % 2) /* just beside a multiple */
@@ -210,7 +219,7 @@ START_TEST(the_collector_knows_every_return_address)
     static const struct ir_layout LARGE = {sizeof REFERENCES * IR_WORD, REFERENCES};
     const struct ir_parameter large = {IR_STRUCT, &LARGE};
     AUTO(ir_function_free) struct ir_function function = {0};
-    AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
+    AUTO_PTR(generator_free) struct generator *generator = for_linux_x64();
     ir_begin(&function, &(struct ir_signature){.parameters = &large, .count = 1});
     ir_label loop = ir_new_label(&function);
     ir_jump(&function, loop);
@@ -220,7 +229,7 @@ START_TEST(the_collector_knows_every_return_address)
         ir_call(&function, &(struct ir_call){function.signature, &argument, IR_FIRST_SYMBOL}, 0);
     ir_jump(&function, loop);
     const char *refusal;
-    const struct code *code = x64_compile(x64, &function, &refusal);
+    const struct code *code = generator_compile(generator, &function, NULL, &refusal);
     ck_assert_uint_eq(code->roots.count, COUNT_OF(REFERENCES));
     int calls = 0;
     ZydisDisassembledInstruction decoded;
@@ -242,11 +251,11 @@ START_TEST(a_frame_past_the_limit_is_refused)
 {
     static const struct ir_layout VAST = {1 << 30};
     AUTO(ir_function_free) struct ir_function function = {0};
-    AUTO_PTR(x64_free) struct x64 *x64 = x64_new();
+    AUTO_PTR(generator_free) struct generator *generator = for_linux_x64();
     ir_begin(&function, &(struct ir_signature){WORDS[0]});
     ir_return(&function, ir_slot_address(&function, ir_new_slot(&function, &VAST, 0), 0));
     const char *refusal;
-    ck_assert_ptr_null(x64_compile(x64, &function, &refusal));
+    ck_assert_ptr_null(generator_compile(generator, &function, NULL, &refusal));
     ck_assert_str_eq(refusal, "a frame of more than 16 MiB");
 }
 END_TEST
@@ -258,10 +267,38 @@ START_TEST(a_function_can_be_printed)
     ir_begin(&function, &(struct ir_signature){WORDS[0], WORDS, 1});
     ir_return(&function,
               ir_load(&function, IR_I64, ir_at(function.incoming[0].value, 8), IR_VOLATILE));
-    ir_print(&function, &text);
+    AUTO(flow_free) struct flow flow = {0};
+    flow_order(&flow, &function);
+    ir_print(&function, &flow, &text);
     ck_assert_str_eq(
         buffer_string(&text),
         "parameter i64 v1\nL1: region 0\n    v2 = load.i64.volatile [ v1 +8 ]\n    return v2\n");
+}
+END_TEST
+
+START_TEST(the_verifier_names_what_is_broken)
+{
+    static const char *const EXPECTED[] = {
+        NULL, "the operands differ in type", "the number of operands is wrong",
+        "only an access can be volatile", "a block does not end at its last instruction"};
+    AUTO(ir_function_free) struct ir_function function = {0};
+    ir_begin(&function, &(struct ir_signature){WORDS[0], WORDS, 1});
+    ir_value one = ir_constant(&function, _i == 1 ? IR_I32 : IR_I64, 1);
+    ir_return(&function, ir_binary(&function, IR_ADD, IR_I64, function.incoming[0].value,
+                                   _i == 2 ? 0 : one, _i == 3 ? IR_VOLATILE : 0));
+    AUTO(flow_free) struct flow flow = {0};
+    flow_order(&flow, &function);
+    if (_i == 4)
+        ir_last(&function, 1)->op = IR_KEEP_ALIVE;
+    ir_label block;
+    ck_assert_pstr_eq(ir_verify(&function, &flow, &block), EXPECTED[_i]);
+}
+END_TEST
+
+START_TEST(every_operation_is_in_the_table)
+{
+    for (int op = 0; op < IR_OP_COUNT; op++)
+        ck_assert_ptr_nonnull(IR_OPERATIONS[op].name);
 }
 END_TEST
 
@@ -272,6 +309,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, constant_divisors_are_exact, 0, SEEDS);
 #endif
     tcase_add_test(tests, the_collector_knows_every_return_address);
+    tcase_add_loop_test(tests, the_verifier_names_what_is_broken, 0, 5);
+    tcase_add_test(tests, every_operation_is_in_the_table);
     tcase_add_test(tests, a_frame_past_the_limit_is_refused);
     tcase_add_test(tests, a_function_can_be_printed);
 }

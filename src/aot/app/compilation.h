@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aot/app/app.h"
+#include "aot/codegen/codegen.h"
 #include "aot/lower/lower.h"
 #include "aot/mark/mark.h"
 #include "aot/r2r/image.h"
@@ -34,7 +35,7 @@ struct job {
 
 struct worker {
     struct lowering *lowering;
-    struct x64 *x64;
+    struct generator *generator;
     struct arena results;
     struct r2r_methods encoded;
     VEC(struct r2r_import) imports;

@@ -2,7 +2,6 @@
 #include "aot/app/compilation.h"
 #include "aot/r2r/fixups.h"
 #include "aot/r2r/instances.h"
-#include "aot/x64/x64.h"
 #include "base/pool.h"
 #include "types/spell.h"
 
@@ -17,33 +16,36 @@ struct wave {
 
 static void name_symbol(void *context, ir_symbol symbol, struct buffer *out)
 {
-    if (symbol >= IR_FIRST_SYMBOL)
-        need_spell(out, &((const struct lowered *)context)->needs[symbol - IR_FIRST_SYMBOL]);
-    else
-        buffer_text(out, symbol < IR_STORE_HEAP_REF ? "throw" : "store a reference");
+    need_spell(out, &((const struct lowered *)context)->needs[symbol - IR_FIRST_SYMBOL]);
 }
 
-static const char *list_code(struct worker *worker, const char *wanted, const struct method *method,
-                             const struct code *code, struct lowered *lowered)
+/* Starts the listing of a method, if it is one of those that were asked for. */
+static bool begin_listing(const char *wanted, const struct method *method, struct buffer *text)
 {
-    AUTO(buffer_free) struct buffer text = {0};
-    method_spell(&text, method, SPELL_SHORT);
-    if (!strstr(buffer_string(&text), wanted))
-        return NULL;
-    buffer_text(&text, ":\n");
+    if (!wanted)
+        return false;
+    method_spell(text, method, SPELL_SHORT);
+    bool is_wanted = strstr(buffer_string(text), wanted);
+    buffer_text(text, ":\n");
+    return is_wanted;
+}
+
+static void list_code(const struct target *target, const struct code *code, struct lowered *lowered,
+                      struct buffer *text)
+{
     for (size_t i = 0; i < lowered->need_count; i++) {
         if (lowered->needs[i].kind < NEED_SAME_BODY)
             continue;
-        buffer_text(&text, "; ");
-        need_spell(&text, &lowered->needs[i]);
-        buffer_text(&text, "\n");
+        buffer_text(text, "; ");
+        need_spell(text, &lowered->needs[i]);
+        buffer_text(text, "\n");
     }
-    x64_disassemble(code, name_symbol, lowered, &text);
-    return arena_string(&worker->results, buffer_string(&text));
+    code_disassemble(target, code, name_symbol, lowered, text);
 }
 
-static const struct r2r_method *encode(struct worker *worker, const struct method *method,
-                                       const struct code *code, const struct lowered *lowered)
+static const struct r2r_method *encode(const npgo_aot *aot, struct worker *worker,
+                                       const struct method *method, const struct code *code,
+                                       const struct lowered *lowered)
 {
     vec_resize(&worker->imports, lowered->need_count);
     for (size_t i = 0; i < lowered->need_count; i++) {
@@ -51,7 +53,8 @@ static const struct r2r_method *encode(struct worker *worker, const struct metho
         worker->imports.items[i] =
             (struct r2r_import){fixup_import_kind(need), {(const uint8_t *)need, sizeof *need}};
     }
-    struct r2r_method_source source = {code, worker->imports.items, lowered->need_count};
+    struct r2r_method_source source = {aot->app.target, code, worker->imports.items,
+                                       lowered->need_count};
     if (method_is_instantiation(method)) {
         source.signature = (struct bytes){(const uint8_t *)&method, sizeof(const struct method *)};
         source.hash = instance_hash(method);
@@ -80,14 +83,20 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
     job->declined = lower_method(worker->lowering, &job->unit->target, method, &lowered);
     if (job->declined)
         return;
-    const struct code *code = x64_compile(worker->x64, lowered.function, &job->declined);
+    AUTO(buffer_free) struct buffer text = {0};
+    bool is_listed = begin_listing(aot->options.disassemble, method, &text);
+    const struct code *code =
+        generator_compile(worker->generator, lowered.function,
+                          is_listed && aot->options.list_passes ? &text : NULL, &job->declined);
     if (!code)
         return;
-    job->code = encode(worker, method, code, &lowered);
+    job->code = encode(aot, worker, method, code, &lowered);
     job->code_size = code->bytes.size;
     find_dependencies(aot, worker, job, node, &lowered);
-    if (aot->options.disassemble)
-        job->listing = list_code(worker, aot->options.disassemble, method, code, &lowered);
+    if (!is_listed)
+        return;
+    list_code(aot->app.target, code, &lowered, &text);
+    job->listing = arena_string(&worker->results, buffer_string(&text));
 }
 
 static void compile_some(void *context, size_t first, size_t end, unsigned worker_index)
@@ -97,7 +106,7 @@ static void compile_some(void *context, size_t first, size_t end, unsigned worke
     struct worker *worker = &aot->workers[worker_index];
     if (!worker->lowering) {
         worker->lowering = lowering_new(aot->app.types);
-        worker->x64 = x64_new();
+        worker->generator = generator_new(aot->app.target);
     }
     for (size_t i = wave->first + first; i < wave->first + end; i++) {
         if (!aot->jobs.items[i].declined)
@@ -118,7 +127,7 @@ void workers_retire(npgo_aot *aot)
         struct worker *worker = &aot->workers[i];
         if (worker->lowering) {
             lowering_free(TAKE(worker->lowering));
-            x64_free(TAKE(worker->x64));
+            generator_free(TAKE(worker->generator));
         }
     }
 }

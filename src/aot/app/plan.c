@@ -116,7 +116,10 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
 {
     struct unit *unit = NEW(struct unit);
     *unit = (struct unit){
-        aot, assembly, file, {aot->layouts, unit, origin_of, expects_type, expects_method}};
+        aot,
+        assembly,
+        file,
+        {aot->app.target, aot->layouts, unit, origin_of, expects_type, expects_method}};
     vec_push(&aot->units, unit);
     vec_resize(&aot->unit_of, MAX_OF(aot->unit_of.count, assembly->id + 1));
     return aot->unit_of.items[assembly->id] = unit;

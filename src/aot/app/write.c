@@ -53,6 +53,7 @@ static npgo_error *build_image(void *context, FILE *out)
     struct encoder encoder = {.layouts = aot->layouts};
     names_open(&encoder.names, unit->assembly, app_find_reference, &aot->app);
     struct r2r_image image = {
+        .target = aot->app.target,
         .assembly = pe->file,
         .flags = R2R_PARTIAL | (pe->machine == PE_MACHINE_I386 ? R2R_PLATFORM_NEUTRAL_SOURCE : 0) |
                  (unit->has_foreign_code ? R2R_UNRELATED_CODE : 0),

@@ -1,5 +1,7 @@
 #include "aot/ir/build.h"
 
+#include "aot/ir/operations.h"
+
 void ir_function_free(struct ir_function *function)
 {
     arena_free(&function->arena);
@@ -31,7 +33,7 @@ static struct ir_instruction *append(struct ir_function *function, enum ir_op op
     struct ir_instruction *added = &function->instructions.items[function->instructions.count++];
     *added = (struct ir_instruction){.op = op, .flags = flags, .il_offset = function->il_offset};
     function->blocks.items[function->current].count++;
-    if (op >= IR_JUMP || (flags & IR_NO_RETURN))
+    if (ir_ends_block(op, flags))
         function->current = 0;
     return added;
 }

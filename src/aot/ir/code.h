@@ -14,18 +14,18 @@ struct code_argument {
     uint32_t index;  /* among the integer argument registers, or the words on the stack */
 };
 
-/* The four bytes at `offset` become the distance from their end to the symbol's cell. */
+/* A place in the code that must reach the symbol's cell, in the processor's own way. */
 struct code_relocation {
     uint32_t offset;
     ir_symbol symbol;
-    bool is_call;
     uint32_t first_argument, argument_count; /* registers first, each kind ascending */
 };
 
 enum code_step_kind {
-    CODE_PUSH,      /* saves register `operand` */
+    CODE_PUSH,      /* saves register `operand` in a new word of the stack */
     CODE_RESERVE,   /* takes `operand` bytes of the stack */
     CODE_SET_FRAME, /* sets the frame register `operand` bytes above the stack pointer */
+    CODE_SAVE,      /* saves registers `operand` bytes above the stack pointer */
 };
 
 /* One instruction of a prolog. */
@@ -33,9 +33,10 @@ struct code_step {
     enum code_step_kind kind;
     uint32_t end; /* from the start of its part */
     uint32_t operand;
+    uint8_t first_saved, saved_count; /* registers with consecutive numbers */
 };
 
-enum { CODE_MAX_STEPS = 10 };
+enum { CODE_MAX_STEPS = 22 };
 
 /* The body or one funclet. */
 struct code_part {
@@ -84,6 +85,7 @@ struct code {
     u32_vec returns; /* each ends an epilog, which undoes its part's prolog in reverse */
 
     bool has_frame_register;
+    bool has_tail_calls;
     bool moves_stack; /* the stack pointer changes after the prolog */
     uint32_t prolog_size, outgoing_size;
     enum ir_context context;

@@ -64,7 +64,7 @@ static void find_reached(struct flow *flow, struct ir_function *function)
         reach_handlers(flow, function, region);
         struct ir_labels next = ir_successors(function, label);
         enum ir_op op = ir_last(function, label)->op;
-        bool is_plain = op <= IR_SWITCH;
+        bool is_plain = ir_op_is(op, IR_JUMPS);
         for (uint32_t n = 0; n < next.count; n++) {
             if (is_plain)
                 next.items[n] = past_jumps(function, region, next.items[n]);
@@ -138,7 +138,7 @@ static void measure_loops(struct flow *flow, const struct ir_function *function)
         blocks[*label].next = 0;
     for (uint32_t position = flow->order.count; position--;) {
         ir_label label = flow->order.items[position];
-        if (ir_last(function, label)->op > IR_SWITCH)
+        if (!ir_op_is(ir_last(function, label)->op, IR_JUMPS))
             continue;
         struct ir_labels next = ir_successors(function, label);
         for (uint32_t n = 0; n < next.count; n++) {

@@ -141,7 +141,7 @@ void fold(struct ir_function *function, struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
     ir_value a = instruction->a;
-    if (op >= IR_ADD && op <= IR_NOT) {
+    if (ir_op_is(op, IR_ARITHMETIC)) {
         fold_arithmetic(function, instruction);
     } else if (op == IR_CONVERT) {
         fold_conversion(function, instruction);

@@ -51,6 +51,7 @@ enum ir_helper {
 
 enum {
     IR_WORD = 8,
+    IR_MOST_PARTS = 4,
     /* An access at this offset from null, or more, may not fault: check the base first. */
     IR_NULL_REACH = 2048,
 };
@@ -60,9 +61,9 @@ struct ir_layout {
     uint32_t size;
     /* IR_REF, IR_BYREF or IR_VOID for each word of the size; NULL if there are no pointers. */
     const uint8_t *words;
-    /* How the calling convention passes each word: IR_I64 in an integer register, IR_F64 in a
-     * floating-point one, IR_VOID past the end. All IR_VOID: in memory. */
-    uint8_t parts[2];
+    /* What the calling convention puts in each register: IR_I64, IR_F64 or IR_F32, all of one
+     * size, and IR_VOID past the end. All IR_VOID: it travels in memory. */
+    uint8_t parts[IR_MOST_PARTS];
 };
 
 struct ir_parameter {
@@ -113,6 +114,7 @@ enum ir_flag {
      * the frame, says better. */
     IR_IN_HEAP = 1 << 3,     /* the target is inside an object */
     IR_NOT_IN_HEAP = 1 << 4, /* the target is on a stack */
+    /* A load acquires, a store releases, and a copy does both. None is dropped. */
     IR_VOLATILE = 1 << 5,
     IR_NO_FAULT = 1 << 6, /* a load that may be dropped if its result is unused */
     /* Calls. */
@@ -123,7 +125,7 @@ enum ir_flag {
     IR_TAIL = 1 << 9,
 };
 
-/* Operands are `a` and `b`; "at" is the instruction's address. */
+/* Operands are `a` and `b`; "at" is the instruction's address. See also operations.h. */
 enum ir_op {
     IR_NOP,
     IR_MOVE, /* also between IR_I64, IR_REF and IR_BYREF */
@@ -155,12 +157,13 @@ enum ir_op {
     IR_ZERO,        /* `layout` at */
     IR_NULL_CHECK,  /* touches at */
     IR_RANGE_CHECK, /* throws unless a < b, unsigned */
-    IR_EXCHANGE,    /* atomic, on integers: stores `a` at and gives what was there */
+    /* These three are atomic, work on integers, and are fences too. */
+    IR_EXCHANGE, /* stores `a` at and gives what was there */
     IR_EXCHANGE_ADD,
     IR_COMPARE_EXCHANGE, /* stores `a` only if `b` was there */
-    IR_FENCE,
-    IR_ALLOCATE,   /* `a` zeroed bytes of the stack, until the function returns */
-    IR_KEEP_ALIVE, /* a use of `a` */
+    IR_FENCE,            /* no access moves across it, as any thread sees them */
+    IR_ALLOCATE,         /* `a` zeroed bytes of the stack, until the function returns */
+    IR_KEEP_ALIVE,       /* a use of `a` */
 
     IR_SYMBOL,         /* the word that the symbol's cell holds */
     IR_SYMBOL_ADDRESS, /* the cell's address */
@@ -178,6 +181,7 @@ enum ir_op {
     IR_END_FILTER,   /* with the verdict `a` */
     IR_UNREACHABLE,
 };
+enum { IR_OP_COUNT = IR_UNREACHABLE + 1 };
 
 /* A struct argument is the address of its bytes, which the call copies. A struct result goes to
  * `result_slot`. In an instruction, the target is a last argument, where passes may replace it. */
@@ -296,8 +300,6 @@ struct ir_function {
 };
 
 void ir_function_free(struct ir_function *function);
-/* Appends a listing. */
-void ir_print(const struct ir_function *function, struct buffer *out);
 
 static inline enum ir_type ir_type_of(const struct ir_function *function, ir_value value)
 {
@@ -329,4 +331,12 @@ static inline uint32_t ir_size_of(enum ir_type type)
 {
     static const uint8_t SIZES[] = {0, 1, 1, 2, 2, 4, 8, 8, 8, 4, 8, 0};
     return SIZES[type];
+}
+
+static inline uint32_t ir_part_count(const struct ir_layout *layout)
+{
+    uint32_t count = 0;
+    while (count < IR_MOST_PARTS && layout->parts[count])
+        count++;
+    return count;
 }

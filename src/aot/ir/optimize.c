@@ -1,22 +1,28 @@
 #include "aot/ir/optimize.h"
 
+#include "aot/ir/inspect.h"
 #include "aot/ir/promote.h"
 
 static bool simplify_and_order(struct ir_function *function, struct flow *flow,
-                               struct liveness *live, fact_vec *facts)
+                               struct liveness *live, fact_vec *facts, struct buffer *listing)
 {
     if (!liveness_find(live, function, flow))
         return false;
     if (simplify(function, flow, live, facts))
         flow_order(flow, function);
+    ir_after_pass("simplify", function, flow, listing);
     return true;
 }
 
 bool optimize(struct ir_function *function, struct flow *flow, struct liveness *live,
-              fact_vec *facts)
+              fact_vec *facts, struct buffer *listing)
 {
     flow_order(flow, function);
-    if (!simplify_and_order(function, flow, live, facts))
+    ir_after_pass("order", function, flow, listing);
+    if (!simplify_and_order(function, flow, live, facts, listing))
         return false;
-    return !promote_slots(function, flow, live) || simplify_and_order(function, flow, live, facts);
+    if (!promote_slots(function, flow, live))
+        return true;
+    ir_after_pass("promote", function, flow, listing);
+    return simplify_and_order(function, flow, live, facts, listing);
 }

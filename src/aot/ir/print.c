@@ -1,4 +1,5 @@
 /* The listing of a function, for people who work on the compiler. */
+#include "aot/ir/inspect.h"
 #include "aot/ir/walk.h"
 
 #include <inttypes.h>
@@ -7,20 +8,9 @@ static const char *const TYPES[] = {"void", "i8",  "u8",    "i16", "u16", "i32",
                                     "i64",  "ref", "byref", "f32", "f64", "struct"};
 static const char *const CONDITIONS[] = {"eq", "ne",    "lt",    "le",    "gt",
                                          "ge", "lt.un", "le.un", "gt.un", "ge.un"};
-static const char *const FLAGS[] = {"checked",  "unsigned", "to_unsigned", "in_heap", "not_in_heap",
-                                    "volatile", "no_fault", "no_return",   "dispatch"};
-static const char *const OPS[] = {
-    "nop",        "move",         "add",         "sub",          "mul",
-    "div",        "rem",          "and",         "or",           "xor",
-    "shl",        "shr",          "rotate_left", "neg",          "not",
-    "sqrt",       "abs",          "convert",     "bitcast",      "compare",
-    "address",    "load",         "store",       "copy",         "zero",
-    "null_check", "range_check",  "exchange",    "exchange_add", "compare_exchange",
-    "fence",      "allocate",     "keep_alive",  "symbol",       "symbol_address",
-    "call",       "caught",       "jump",        "branch",       "switch",
-    "return",     "call_finally", "end_catch",   "end_finally",  "end_filter",
-    "unreachable"};
-_Static_assert(COUNT_OF(OPS) == IR_UNREACHABLE + 1, "a name for each operation");
+static const char *const FLAGS[] = {"checked",     "unsigned", "to_unsigned", "in_heap",
+                                    "not_in_heap", "volatile", "no_fault",    "no_return",
+                                    "dispatch",    "tail"};
 
 static void print_value(const struct ir_function *function, ir_value value, struct buffer *out)
 {
@@ -65,7 +55,7 @@ static void print_instruction(const struct ir_function *function,
     enum ir_op op = instruction->op;
     if (instruction->result)
         buffer_format(out, " v%u =", instruction->result);
-    buffer_format(out, " %s", OPS[op]);
+    buffer_format(out, " %s", IR_OPERATIONS[op].name);
     if (instruction->type)
         buffer_format(out, ".%s", TYPES[instruction->type]);
     if (op == IR_COMPARE || op == IR_BRANCH)
@@ -102,14 +92,13 @@ static void print_block(const struct ir_function *function, ir_label label, stru
     buffer_text(out, "\n");
 }
 
-void ir_print(const struct ir_function *function, struct buffer *out)
+void ir_print(const struct ir_function *function, const struct flow *flow, struct buffer *out)
 {
     for (uint32_t i = 0; i < function->signature.count; i++) {
         struct ir_incoming incoming = function->incoming[i];
         buffer_format(out, "parameter %s %c%u\n", TYPES[function->signature.parameters[i].type],
                       incoming.slot ? 's' : 'v', incoming.slot ? incoming.slot : incoming.value);
     }
-    for (ir_label label = 1; label < function->blocks.count; label++)
-        if (function->blocks.items[label].count)
-            print_block(function, label, out);
+    VEC_EACH (label, &flow->order)
+        print_block(function, *label, out);
 }

@@ -52,7 +52,7 @@ static const struct ir_instruction *source_of(const struct simplifier *s, ir_val
 static const struct ir_instruction *definition_of(const struct simplifier *s, ir_value value)
 {
     const struct ir_instruction *made = source_of(s, value);
-    if (!made || made->op > IR_ADDRESS || made->flags & IR_CHECKED)
+    if (!made || !ir_op_is(made->op, IR_PURE) || made->flags & IR_CHECKED)
         return NULL;
     bool holds = is_unchanged(s, made->a, value) && is_unchanged(s, made->b, value) &&
                  is_unchanged(s, made->at.base, value) && is_unchanged(s, made->at.index, value);
@@ -127,7 +127,7 @@ static void fold_index(const struct simplifier *s, struct ir_address *at)
 
 static void fold_addresses(const struct simplifier *s, struct ir_instruction *instruction)
 {
-    fold_base(s, &instruction->at, instruction->op <= IR_STORE);
+    fold_base(s, &instruction->at, ir_op_is(instruction->op, IR_MAY_INDEX));
     if (instruction->at.index)
         fold_index(s, &instruction->at);
     if (instruction->op != IR_COPY)
@@ -211,7 +211,7 @@ static void check_once(struct simplifier *s, struct ir_instruction *instruction)
     }
     if (instruction->op == IR_NULL_CHECK && is_near)
         s->last_check = instruction;
-    else if (instruction->op > IR_ADDRESS || ir_may_throw_by_itself(instruction) ||
+    else if (!ir_op_is(instruction->op, IR_PURE) || ir_may_throw_by_itself(instruction) ||
              (instruction->result && !is_stable(s, instruction->result)))
         s->last_check = NULL;
 }
@@ -241,7 +241,8 @@ static void remove_use(struct simplifier *s, ir_value value)
     if (!value || !ir_is_register(s->function, value) || --s->live->values.items[value].uses)
         return;
     struct ir_instruction *made = s->facts[value].definition;
-    if (!made || !is_stable(s, value) || made->op > IR_ADDRESS || ir_may_throw_by_itself(made))
+    if (!made || !is_stable(s, value) || !ir_op_is(made->op, IR_PURE) ||
+        ir_may_throw_by_itself(made))
         return;
     struct ir_instruction dropped = *made;
     *made = (struct ir_instruction){IR_NOP};

@@ -1,7 +1,7 @@
 /* How passes visit the parts of a function. */
 #pragma once
 
-#include "aot/ir/ir.h"
+#include "aot/ir/operations.h"
 
 static inline struct ir_instruction *ir_first(const struct ir_function *function, ir_label label)
 {
@@ -50,11 +50,9 @@ struct ir_labels {
 static inline struct ir_labels ir_successors(const struct ir_function *function, ir_label label)
 {
     struct ir_instruction *end = ir_last(function, label);
-    static const uint8_t COUNTS[IR_UNREACHABLE + 1] = {
-        [IR_JUMP] = 1, [IR_END_CATCH] = 1, [IR_BRANCH] = 2, [IR_CALL_FINALLY] = 2};
     if (end->op == IR_SWITCH)
         return (struct ir_labels){end->table->labels, end->table->count + 1};
-    return (struct ir_labels){end->targets, COUNTS[end->op]};
+    return (struct ir_labels){end->targets, IR_OPERATIONS[end->op].targets};
 }
 
 static inline bool ir_is_register(const struct ir_function *function, ir_value value)
@@ -89,6 +87,11 @@ static inline enum ir_type ir_word_type(const struct ir_layout *layout, uint32_t
     return layout->words && layout->words[word] ? layout->words[word] : IR_I64;
 }
 
+static inline bool ir_tests_equality(enum ir_condition condition)
+{
+    return condition == IR_EQ || condition == IR_NE;
+}
+
 /* The condition that holds with the operands exchanged. */
 static inline enum ir_condition ir_swapped(enum ir_condition condition)
 {
@@ -105,7 +108,8 @@ static inline bool ir_may_throw_by_itself(const struct ir_instruction *instructi
            (divides && !ir_is_float(instruction->type));
 }
 
-/* Reduces an instruction whose result nothing reads to its other effects. */
+/* Reduces an instruction whose result nothing reads to its other effects. A volatile load stays
+ * volatile as a null check. */
 static inline void ir_drop_result(struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
@@ -114,7 +118,7 @@ static inline void ir_drop_result(struct ir_instruction *instruction)
     } else if (op == IR_LOAD && !(instruction->flags & IR_NO_FAULT)) {
         instruction->op = IR_NULL_CHECK;
         instruction->result = 0;
-    } else if ((op <= IR_LOAD || op >= IR_SYMBOL) && !ir_may_throw_by_itself(instruction)) {
+    } else if (ir_op_is(op, IR_NO_EFFECT) && !ir_may_throw_by_itself(instruction)) {
         *instruction = (struct ir_instruction){IR_NOP};
     }
 }

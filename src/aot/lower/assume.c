@@ -122,7 +122,8 @@ static void assume_field_exists(struct lowering *lowering, const struct field *f
 void assume_registers(struct lowering *lowering, const struct type *type)
 {
     if (type->primitive || storage_of(type) != ELEMENT_VALUETYPE || is_fixed_type(lowering, type) ||
-        known_layout(lowering, type)->size > MOST_STRUCT_REGISTERS * WORD_SIZE)
+        known_layout(lowering, type)->size >
+            lowering->target->machine->convention->unchecked_class_size)
         return;
     enum origin origin = origin_of(lowering, type);
     if (origin == ORIGIN_FRAMEWORK && type->kind != TYPE_INSTANCE)

@@ -157,6 +157,8 @@ void lower_block_operation(struct lowering *lowering)
                         ? ir_convert(function, IR_I64, count.ir, IR_UNSIGNED | IR_TO_UNSIGNED)
                         : coerce(lowering, count, IR_I64);
     settle_stack(lowering);
+    if (lowering->frame->is_volatile)
+        ir_fence(function);
     if (opcode == IL_LOCALLOC) {
         if (lowering->frame->caller || in_handler(lowering))
             decline(lowering, MALFORMED);
@@ -168,4 +170,6 @@ void lower_block_operation(struct lowering *lowering)
         ir_value byte = narrowed(lowering, pop(lowering), IR_U8);
         CALL_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, pop_as(lowering, IR_BYREF), byte, size);
     }
+    if (lowering->frame->is_volatile)
+        ir_fence(function);
 }

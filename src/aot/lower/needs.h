@@ -3,8 +3,8 @@
  * decides how each is met. */
 #pragma once
 
-#include "aot/ir/ir.h"
-#include "types/layout.h"
+#include "aot/target/convention.h"
+#include "aot/target/target.h"
 
 /* Services with a fixed signature. "Type" is a type handle. */
 enum routine {
@@ -88,6 +88,7 @@ enum origin {
 };
 
 struct lower_target {
+    const struct target *machine;
     struct layouts *layouts;
     const void *context;
     enum origin (*origin_of)(const void *context, const struct assembly *assembly);

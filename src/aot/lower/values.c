@@ -38,8 +38,7 @@ static const struct ir_layout *struct_layout(struct lowering *lowering, const st
         decline(lowering, "a struct is too large");
     struct ir_layout *made = ARENA_NEW(&lowering->lasting, struct ir_layout);
     made->size = layout->size;
-    for (unsigned i = 0; i < layout->register_count; i++)
-        made->parts[i] = layout->float_register[i] ? IR_F64 : IR_I64;
+    lowering->target->machine->convention->classify(lowering->target->layouts, type, made);
     if (layout->words) {
         static const uint8_t TYPES[] = {[WORD_REFERENCE] = IR_REF, [WORD_BYREF] = IR_BYREF};
         size_t count = align_up(layout->size, IR_WORD) / IR_WORD;
@@ -285,6 +284,11 @@ struct value load_value(struct lowering *lowering, struct ir_parameter shape, st
     if (shape.type != IR_STRUCT)
         return (struct value){ir_load(function, shape.type, at, access_flags(lowering)),
                               ir_widened(shape.type)};
+    if (lowering->frame->is_volatile) {
+        ir_value copy = new_temporary(lowering, shape);
+        ir_copy(function, shape.layout, ir_at(copy, 0), at, IR_NOT_IN_HEAP | IR_VOLATILE);
+        return (struct value){copy, IR_STRUCT, .layout = shape.layout};
+    }
     if (!at.index && function->values.items[at.base].kind != IR_SLOT_ADDRESS)
         ir_null_check(function, at.base);
     bool is_plain = !at.index && !at.offset && ir_type_of(function, at.base) != IR_REF;

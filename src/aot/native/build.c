@@ -1,19 +1,11 @@
 /* Building one atom: from its IL or its kind's callbacks to the bytes and relocations of a symbol.
  */
 #include "aot/native/managed.h"
-#include "aot/x64/x64.h"
 #include "types/spell.h"
 
 enum {
     FIRST_ATOM_SYMBOL = 1 << 30, /* far past any need's */
     CODE_ALIGNMENT = 16,
-    /* The instructions that name a cell end with an opcode, a byte of operands, and the distance.
-     */
-    OPCODE_INDIRECT = 0xFF,
-    OPCODE_LOAD = 0x8B,
-    OPCODE_LOAD_ADDRESS = 0x8D,
-    OPCODE_CALL = 0xE8,
-    IDLE_PREFIX = 0x67, /* what linkers pad such a call with */
 };
 
 const struct atom_kind METHOD_ATOM = {.label = ""};
@@ -79,14 +71,7 @@ static struct atom *atom_for(struct worker *worker, ir_symbol symbol)
 static void link_directly(struct worker *worker, const struct code_relocation *relocation)
 {
     struct atom *target = atom_for(worker, relocation->symbol);
-    uint8_t *opcode = worker->bytes.data + relocation->offset - 2;
-    bool calls = *opcode == OPCODE_INDIRECT;
-    if (calls) {
-        opcode[0] = IDLE_PREFIX;
-        opcode[1] = OPCODE_CALL;
-    } else if (*opcode == OPCODE_LOAD) {
-        *opcode = OPCODE_LOAD_ADDRESS;
-    }
+    bool calls = stubs_of(worker)->link_directly(worker->bytes.data + relocation->offset);
     if (target)
         vec_push(&worker->relocations,
                  {relocation->offset, calls ? RELOCATION_CALL : RELOCATION_RELATIVE, 0,
@@ -109,7 +94,7 @@ static void compile(struct worker *worker, struct atom *atom)
     if (!refusal) {
         drop_barriers(worker->lowered.function);
         managed_prepare_code(worker);
-        code = x64_compile(worker->x64, worker->lowered.function, &refusal);
+        code = generator_compile(worker->generator, worker->lowered.function, NULL, &refusal);
     }
     if (!code) {
         refuse(worker, "%s", refusal);

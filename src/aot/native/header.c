@@ -201,12 +201,12 @@ static void declare_member(struct header *header, const struct member *member,
 }
 
 /* Filler takes the class of the register that its word travels in, so as not to change that. */
-static void declare_filler(struct header *header, const struct layout *layout, uint32_t size,
+static void declare_filler(struct header *header, const struct ir_layout *layout, uint32_t size,
                            struct interner *taken)
 {
     for (uint32_t at = 0, step; at < size; at += step) {
-        bool is_float = layout->register_count && layout->float_register[at / WORD_SIZE];
-        step = layout->register_count ? MIN_OF(size - at, WORD_SIZE) : size;
+        bool is_float = layout->parts[0] && ir_is_float(layout->parts[at / WORD_SIZE]);
+        step = layout->parts[0] ? MIN_OF(size - at, WORD_SIZE) : size;
         buffer_format(&header->definitions, "%s %s[%zu]; ", is_float ? "float" : "uint8_t",
                       unique(taken, "filler_"), step / (is_float ? sizeof(float) : 1));
     }
@@ -214,18 +214,21 @@ static void declare_filler(struct header *header, const struct layout *layout, u
 
 /* Each member lies in a packed struct of its own, after filler, and the structs overlap. */
 static void declare_overlaid(struct header *header, const member_vec *members,
-                             const struct layout *layout, struct interner *taken)
+                             const struct type *type, struct interner *taken)
 {
+    const struct program *program = header->program;
+    struct ir_layout layout = {layout_of(program->layouts, type)->size};
+    program->target->convention->classify(program->layouts, type, &layout);
     struct buffer *out = &header->definitions;
     buffer_text(out, "    union {\n");
     VEC_EACH (member, members) {
         buffer_text(out, "        struct { ");
-        declare_filler(header, layout, member->offset, taken);
+        declare_filler(header, &layout, member->offset, taken);
         declare_member(header, member, taken);
         buffer_text(out, " };\n");
     }
     buffer_text(out, "        struct { ");
-    declare_filler(header, layout, layout->size, taken);
+    declare_filler(header, &layout, layout.size, taken);
     buffer_text(out, "};\n    };\n");
 }
 
@@ -257,7 +260,7 @@ static void define_struct(struct header *header, const struct type *type)
     } else {
         *map_slot(&header->packed, type->id) = true;
         buffer_format(out, "#pragma pack(push, 1)\nstruct %s {\n", name);
-        declare_overlaid(header, &members, layout, &taken);
+        declare_overlaid(header, &members, type, &taken);
         buffer_text(out, "};\n#pragma pack(pop)\n");
     }
     buffer_format(out, "static_assert(sizeof(%s) == %u, \"its size in .NET\");\n\n", name,

@@ -43,6 +43,10 @@ void npgo_native_free(npgo_native *native)
 }
 DEFINE_AUTO_PTR(npgo_native_free, npgo_native)
 
+/* Inside an object, code keeps one convention on every system; windows.c adapts at its edges. */
+static const char CODE_TARGET[] = "linux-x64";
+enum { DOTNET_MAJOR = 10 };
+
 static npgo_error *choose_format(const char *target, enum object_format *format)
 {
     static const char *const TARGETS[] = {
@@ -86,6 +90,7 @@ static npgo_error *open_assemblies(npgo_native *native, const char *path,
     /* The input need not be called .dll, so its folder may seem empty. */
     npgo_error_free(references_add(native->references, folder));
 
+    program->target = target_find(CODE_TARGET, DOTNET_MAJOR);
     program->system = type_system_new(references_load, native->references);
     program->layouts = layouts_new();
     native->assembly = assembly_bind(program->system, input);
@@ -201,7 +206,7 @@ static npgo_error *write_outputs(npgo_native *native, const char *output,
         NEW_ARRAY(struct object_symbol *, program->marked.count);
     order_symbols(native, options->profile_count, symbols);
     struct object object = {program->format, assembly_name(native->assembly), symbols,
-                            program->marked.count};
+                            program->marked.count, program->target->processor};
     TRY(object_write(&object, program->worker_count, &file));
     native->summary.file_size = file.size;
     if (options->header) {

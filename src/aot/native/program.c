@@ -1,7 +1,6 @@
 /* Interning and marking atoms. */
 #include "aot/app/frameworks.h"
 #include "aot/native/managed.h"
-#include "aot/x64/x64.h"
 #include "base/pool.h"
 
 enum {
@@ -44,8 +43,9 @@ void program_begin(struct program *program, unsigned workers)
     for (struct worker *worker = program->workers; workers--; worker++) {
         worker->program = program;
         worker->lowering = lowering_new(program->system);
-        worker->x64 = x64_new();
-        worker->target = (struct lower_target){.layouts = program->layouts,
+        worker->generator = generator_new(program->target);
+        worker->target = (struct lower_target){.machine = program->target,
+                                               .layouts = program->layouts,
                                                .context = worker,
                                                .origin_of = at_home,
                                                .expects_type = expects_no_type,
@@ -56,7 +56,7 @@ void program_begin(struct program *program, unsigned workers)
 static void worker_free(struct worker *worker)
 {
     lowering_free(worker->lowering);
-    x64_free(worker->x64);
+    generator_free(worker->generator);
     arena_free(&worker->arena);
     vec_free(&worker->symbols);
     vec_free(&worker->companions);

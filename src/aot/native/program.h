@@ -10,6 +10,7 @@
  * atom at that address, and the code is rewritten to reach it directly. */
 #pragma once
 
+#include "aot/codegen/codegen.h"
 #include "aot/lower/state.h"
 #include "aot/mark/graph.h"
 #include "aot/object/object.h"
@@ -62,6 +63,7 @@ struct atom {
 typedef VEC(struct atom *) atom_vec;
 
 struct program {
+    const struct target *target; /* whose code every format holds */
     struct type_system *system;
     struct layouts *layouts;
     enum object_format format;
@@ -94,7 +96,7 @@ struct worker {
     struct program *program;
     struct lowering *lowering;
     struct lower_target target;
-    struct x64 *x64;
+    struct generator *generator;
     struct arena arena; /* lasts as long as the program */
 
     struct atom *atom; /* being built */
@@ -118,6 +120,11 @@ static inline struct worker *worker_of(const struct lowering *lowering)
 static inline struct ir_function *function_of(const struct worker *worker)
 {
     return &worker->lowering->function;
+}
+
+static inline const struct stub_writer *stubs_of(const struct worker *worker)
+{
+    return worker->program->target->processor->stubs;
 }
 
 /* ---- program.c */

@@ -12,6 +12,7 @@ enum {
     INTEGER_REGISTERS = 6,
     STACK_POINTER_PARAMETER = 0, /* of an adapter: the address of the fifth word */
     COPY_ALIGNMENT = 16,
+    CODE_ALIGNMENT = 16,
 };
 
 /* Where each of the four words comes among System V's integer parameters. */
@@ -167,65 +168,24 @@ void windows_return(struct worker *worker, struct ir_parameter result)
     }
 }
 
-#define APPEND_CODE(worker, ...)                                                                   \
-    buffer_append(&(worker)->bytes, (const uint8_t[]){__VA_ARGS__},                                \
-                  sizeof((const uint8_t[]){__VA_ARGS__}))
-
-enum {
-    RSI_NUMBER = 6,
-    RDI_NUMBER = 7,
-    VECTOR_SIZE = 16,
-    BRIDGE_FRAME = SAVED_VECTOR_COUNT * VECTOR_SIZE + IR_WORD,
-    /* Past the two pushes, the return address and the spare words. */
-    FIFTH_WORD = BRIDGE_FRAME + (3 + REGISTER_WORDS) * IR_WORD,
-    STORE_VECTOR = 0x29,
-    LOAD_VECTOR = 0x28,
-};
-
-/* movaps between xmm6 to xmm15 and [rsp + ...] */
-static void move_vectors(struct worker *worker, uint8_t opcode)
-{
-    for (unsigned i = 0, number = FIRST_SAVED_VECTOR; i < SAVED_VECTOR_COUNT; i++, number++) {
-        if (number >= 8)
-            APPEND_CODE(worker, 0x44);
-        APPEND_CODE(worker, 0x0F, opcode, 0x84 | (number & 7) << 3, 0x24, i * VECTOR_SIZE, 0, 0, 0);
-    }
-}
-
-/* Calls the adapter in rax. */
 static void fill_bridge(struct worker *worker, struct atom *atom)
 {
     struct object_function *function = ARENA_NEW(&worker->arena, struct object_function);
     struct code_part *part = ARENA_NEW(&worker->arena, struct code_part);
-    APPEND_CODE(worker, 0x56); /* push rsi */
-    part->steps[part->step_count++] = (struct code_step){CODE_PUSH, worker->bytes.size, RSI_NUMBER};
-    APPEND_CODE(worker, 0x57); /* push rdi */
-    part->steps[part->step_count++] = (struct code_step){CODE_PUSH, worker->bytes.size, RDI_NUMBER};
-    APPEND_CODE(worker, 0x48, 0x81, 0xEC, BRIDGE_FRAME, 0, 0, 0); /* sub rsp */
-    part->steps[part->step_count++] =
-        (struct code_step){CODE_RESERVE, worker->bytes.size, BRIDGE_FRAME};
-    move_vectors(worker, STORE_VECTOR);
-    *function =
-        (struct object_function){part, .part_count = 1, .vectors_saved = worker->bytes.size};
-
-    APPEND_CODE(worker, 0x48, 0x8D, 0xBC, 0x24, FIFTH_WORD, 0, 0, 0); /* lea rdi, [rsp + ...] */
-    APPEND_CODE(worker, 0xFF, 0xD0);                                  /* call rax */
-    move_vectors(worker, LOAD_VECTOR);
-    APPEND_CODE(worker, 0x48, 0x81, 0xC4, BRIDGE_FRAME, 0, 0, 0); /* add rsp */
-    APPEND_CODE(worker, 0x5F, 0x5E, 0xC3);                        /* pop rdi; pop rsi; ret */
-    part->end = worker->bytes.size;
-    atom_set(worker, SECTION_TEXT, VECTOR_SIZE);
+    stubs_of(worker)->windows_bridge(&worker->bytes, part);
+    *function = (struct object_function){part, .part_count = 1};
+    atom_set(worker, SECTION_TEXT, CODE_ALIGNMENT);
     atom->symbol.function = function;
 }
 
 static void fill_entry(struct worker *worker, struct atom *atom)
 {
     static const struct atom_kind BRIDGE = {.fill = fill_bridge, .label = "bridge from Windows"};
-    APPEND_CODE(worker, 0x48, 0x8D, 0x05); /* lea rax */
+    stubs_of(worker)->aim_bridge(&worker->bytes);
     append_reference(worker, RELOCATION_RELATIVE, (struct atom *)atom->key.number, 0);
-    APPEND_CODE(worker, 0xE9); /* jmp */
+    stubs_of(worker)->jump(&worker->bytes);
     append_reference(worker, RELOCATION_CALL, atom_of(worker, (struct atom_key){&BRIDGE}), 0);
-    atom_set(worker, SECTION_TEXT, VECTOR_SIZE);
+    atom_set(worker, SECTION_TEXT, CODE_ALIGNMENT);
 }
 
 struct atom *windows_entry_atom(struct worker *worker, struct atom *adapter)

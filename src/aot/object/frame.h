@@ -25,7 +25,7 @@ static inline struct frame_shape frame_shape_of(const struct code_part *part)
         } else if (step->kind == CODE_RESERVE) {
             shape.reserve = step;
             shape.size += step->operand;
-        } else {
+        } else if (step->kind == CODE_SET_FRAME) {
             shape.above_frame_register = shape.size - step->operand;
         }
     }

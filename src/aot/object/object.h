@@ -6,7 +6,7 @@
  * unwind tables and debug information from the functions among them. */
 #pragma once
 
-#include "aot/ir/code.h"
+#include "aot/target/processor.h"
 #include "base/error.h"
 
 enum object_format { OBJECT_ELF, OBJECT_COFF, OBJECT_MACHO };
@@ -56,16 +56,12 @@ struct object_line {
     const char *file;
 };
 
-enum { FIRST_SAVED_VECTOR = 6, SAVED_VECTOR_COUNT = 10 };
-
 /* What a symbol that is code has beside its bytes. */
 struct object_function {
     const struct code_part *parts;
     const uint32_t *returns; /* ascending: the offset of each `ret`, which follows a part's pops */
     const struct object_line *lines;
     uint32_t part_count, return_count, line_count;
-    /* COFF only. If not 0: by this offset xmm6 to xmm15 are saved at the stack pointer. */
-    uint32_t vectors_saved;
 };
 
 struct object_symbol {
@@ -86,6 +82,7 @@ struct object {
     const char *name;
     struct object_symbol *const *symbols; /* every target of a relocation is among them */
     size_t symbol_count;
+    const struct processor *processor;
 };
 
 /* The bytes do not depend on `workers`. */

@@ -100,31 +100,21 @@ void cells_begin(struct cells *cells, size_t most)
     cells_encode(cells, NULL, COUNT_OF(OWN));
 }
 
-/* Appends an instruction that ends with the distance to a cell, and gives its address. */
-static uint32_t put_through_cell(const struct cells *cells, struct new_section *text,
-                                 const char *opcode, uint32_t id)
+static uint32_t put_jump(const struct cells *cells, struct new_section *text, enum own_cell id)
 {
     uint32_t rva = section_end(text);
-    buffer_text(&text->bytes, opcode);
-    buffer_u32(&text->bytes, cell_rva(cells, id) - section_end(text) - sizeof(uint32_t));
+    cells->processor->write_jump(&text->bytes, rva, cell_rva(cells, id));
     return rva;
 }
 
-static const char JUMP_THROUGH[] = "\xFF\x25", PUSH_FROM[] = "\xFF\x35", PUSH_BYTE[] = "\x6A";
-static const char CLEAR_RAX[] = "\x33\xC0", RAX_FROM_R11[] = "\x49\x8B\xC3";
-
-/* rax names the cell; if it is 0, the runtime finds the cell from the call instruction. */
 static uint32_t put_thunk(const struct cells *cells, struct new_section *text,
                           enum r2r_import_kind kind, enum own_cell resolver)
 {
-    uint32_t rva = section_end(text);
-    buffer_text(&text->bytes, kind == R2R_IMPORT_DISPATCH ? RAX_FROM_R11 : CLEAR_RAX);
-    buffer_text(&text->bytes, PUSH_BYTE);
-    buffer_u8(&text->bytes, kind);
-    put_through_cell(cells, text, PUSH_FROM, MODULE);
-    put_through_cell(cells, text, JUMP_THROUGH, resolver);
+    struct import_thunk thunk = {section_end(text), kind, cell_rva(cells, MODULE),
+                                 cell_rva(cells, resolver), kind == R2R_IMPORT_DISPATCH};
+    cells->processor->write_thunk(&text->bytes, thunk);
     buffer_align(&text->bytes, sizeof(uint32_t));
-    return rva;
+    return thunk.address;
 }
 
 static uint64_t first_contents(const struct cells *cells, uint32_t id)
@@ -157,8 +147,8 @@ void cells_place(struct cells *cells, struct container *container)
         cells->helper_thunks[objects] =
             put_thunk(cells, text, R2R_IMPORT_HELPER, RESOLVE_HELPER + objects);
     /* The runtime knows a filter by its personality routine alone. */
-    cells->personality = put_through_cell(cells, text, JUMP_THROUGH, PERSONALITY);
-    cells->filter_personality = put_through_cell(cells, text, JUMP_THROUGH, FILTER_PERSONALITY);
+    cells->personality = put_jump(cells, text, PERSONALITY);
+    cells->filter_personality = put_jump(cells, text, FILTER_PERSONALITY);
     for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++)
         VEC_EACH (id, &cells->of_kind[kind])
             buffer_u64(&container->cells.bytes, first_contents(cells, *id));

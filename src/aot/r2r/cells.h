@@ -4,6 +4,7 @@
 
 #include "aot/r2r/container.h"
 #include "aot/r2r/encoded.h"
+#include "aot/target/processor.h"
 
 enum { HELPER_THUNKS = 3 };
 
@@ -13,8 +14,9 @@ struct cell {
     uint8_t kind;
 };
 
-/* Start with a zeroed one. Ids count from 1, in the order of first use. */
+/* Start with a zeroed one that has its processor. Ids count from 1, in the order of first use. */
 struct cells {
+    const struct processor *processor;
     VEC(struct cell) by_id;
     u32_vec by_hash; /* ids */
     u32_vec of_kind[R2R_IMPORT_KINDS];

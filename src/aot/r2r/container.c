@@ -3,8 +3,6 @@
 enum {
     FILE_ALIGNMENT = 0x200,
     LARGEST_INPUT = 1 << 30, /* so that every cell is in reach of every instruction */
-    /* x86-64, marked for Linux so that no other system takes the code. */
-    MACHINE = 0x8664 ^ 0x7B79,
     EXECUTABLE_LARGE_DLL = 0x2022,
     RELOCATABLE_NO_EXECUTE_DATA = 0x8160,
     CLI_32_BIT_PREFERRED = 0x20000,
@@ -61,8 +59,10 @@ uint32_t container_first_free_rva(const struct pe *input)
     return input->section_count <= CONTAINER_MOST_SECTIONS && end <= LARGEST_INPUT ? end : 0;
 }
 
-npgo_error *container_open(struct container *container, struct bytes assembly, FILE *out)
+npgo_error *container_open(struct container *container, const struct target *target,
+                           struct bytes assembly, FILE *out)
 {
+    container->target = target;
     container->out = out;
     container->written.file_size = CONTAINER_PAGE;
     TRY(pe_parse(assembly, &container->input));
@@ -141,7 +141,7 @@ static struct headers make_headers(const struct container *container, unsigned s
         .dos_magic = "MZ",
         .pe_offset = offsetof(struct headers, pe_magic),
         .pe_magic = "PE",
-        .machine = MACHINE,
+        .machine = container->target->machine,
         .section_count = section_count,
         .time_stamp = input->time_stamp,
         .optional_size = sizeof(struct headers) - offsetof(struct headers, magic),

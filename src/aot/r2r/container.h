@@ -2,6 +2,7 @@
  * and IL need no change; a section of cells and one of code and tables follow them. */
 #pragma once
 
+#include "aot/target/target.h"
 #include "base/buffer.h"
 #include "metadata/pe.h"
 
@@ -28,6 +29,7 @@ struct sections {
 };
 
 struct container {
+    const struct target *target;
     FILE *out;
     struct sections written;
     uint64_t flushed; /* bytes of the text */
@@ -40,7 +42,8 @@ struct container {
  * too many or too large: such an assembly cannot become an image. */
 uint32_t container_first_free_rva(const struct pe *input);
 /* Reads the assembly, and gives `cells` its address. `out` is an empty file. */
-MUST_USE npgo_error *container_open(struct container *container, struct bytes assembly, FILE *out);
+MUST_USE npgo_error *container_open(struct container *container, const struct target *target,
+                                    struct bytes assembly, FILE *out);
 /* Once the cells are whole: writes every section before the text. */
 void container_begin_text(struct container *container);
 /* Moves the text so far from memory to the file. */

@@ -2,7 +2,6 @@
 
 #include "aot/r2r/encoding.h"
 #include "aot/r2r/gc_info.h"
-#include "aot/x64/x64.h"
 
 enum {
     CLAUSE_SAME_TRY = 0x10,
@@ -25,17 +24,18 @@ static struct bytes keep(struct arena *arena, struct buffer *scratch)
     return kept;
 }
 
-static void put_unwind(const struct code *code, struct encoded_part *parts, struct buffer *out)
+static void put_unwind(const struct processor *processor, const struct code *code,
+                       struct encoded_part *parts, struct buffer *out)
 {
     for (size_t i = 0; i < code->parts.count; i++) {
         const struct code_part *part = &code->parts.items[i];
         parts[i] = (struct encoded_part){part->begin, part->end, out->size,
                                          .is_filter = part->kind == IR_FILTER};
-        x64_windows_unwind(part, true, out);
+        processor->write_unwind(part, &code->returns, true, out);
         parts[i].personality = out->size;
         buffer_u32(out, 0);
         if (!i)
-            gc_info_write(code, out);
+            gc_info_write(processor, code, out);
         buffer_align(out, sizeof(uint32_t));
     }
 }
@@ -122,7 +122,7 @@ static void put_cell_name(const struct r2r_method_source *source, ir_symbol symb
     buffer_append(out, &name, sizeof name);
     buffer_append(out, import.signature.data, import.signature.size);
     if (import.kind == R2R_IMPORT_CALL || import.kind == R2R_IMPORT_DISPATCH)
-        gc_ref_map_write(arguments, count, out);
+        gc_ref_map_write(source->target->convention, arguments, count, out);
     buffer_patch_u32(out, start + offsetof(struct cell_name, map_size),
                      out->size - start - sizeof name - name.key_size);
 }
@@ -173,7 +173,7 @@ const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
     method->code = copy_of(arena, buffer_bytes(&code->bytes));
     method->part_count = code->parts.count;
     method->parts = ARENA_ARRAY(arena, struct encoded_part, code->parts.count);
-    put_unwind(code, method->parts, scratch);
+    put_unwind(source->target->processor, code, method->parts, scratch);
     method->unwind = keep(arena, scratch);
     put_clauses(code, scratch);
     method->clauses = keep(arena, scratch);

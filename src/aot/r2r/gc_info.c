@@ -1,7 +1,7 @@
 /* GC information is a header, a table of "slots", and when each tracked slot is live. Our tracked
  * slots are the registers, once for references and once for byrefs; words of the frame are
  * untracked, so they count everywhere. The names of the group sizes below follow the fields that
- * they encode. */
+ * they encode. Offsets in the code count the processor's smallest instructions. */
 #include "aot/r2r/gc_info.h"
 
 #include "aot/r2r/encoding.h"
@@ -11,12 +11,9 @@ enum group_size {
     PROLOG_SIZE = 5,
     STACK_OFFSET = 6,
     STACK_DELTA = 4,
-    BASE_REGISTER = 3,
     OUTGOING_AREA = 3,
-    SAFE_POINT_COUNT = 2,
     RANGE_COUNT = 1,
     RANGE_PART = 6,
-    REGISTER_COUNT = 2,
     TRACKED_COUNT = 2,
     UNTRACKED_COUNT = 1,
     REGISTER = 3,
@@ -28,70 +25,78 @@ enum {
     HEADER_FLAG_BITS = 10,
     CONTEXT_SHIFT = 4,
     HAS_FRAME_REGISTER = 0x40,
-    REPORT_ONLY_LEAF = 0x80,
+    LAST_FLAG = 0x80,
     SLOT_INTERIOR = 1,
     SLOT_PINNED = 2,
     FROM_FRAME_REGISTER = 2,
-    REGISTERS = 16,
+    REGISTERS = FIRST_FLOAT_REG,
     CHUNK_BITS = 6,
     CHUNK = 1 << CHUNK_BITS,
 };
 
 /* A bit for each slot that could be tracked, in the table's order: byrefs come first. */
-static uint32_t slots_of(struct code_registers registers)
+static uint64_t slots_of(struct code_registers registers)
 {
-    return registers.byrefs | registers.refs << REGISTERS;
+    return registers.byrefs | (uint64_t)registers.refs << REGISTERS;
 }
 
 /* A bit of `state` for each bit of `among`. */
-static void put_states(struct bit_writer *bits, uint32_t state, uint32_t among)
+static void put_states(struct bit_writer *bits, uint64_t state, uint64_t among)
 {
-    uint32_t packed = 0;
-    unsigned count = 0;
-    for (; among; among &= among - 1)
-        packed |= (state >> __builtin_ctz(among) & 1) << count++;
-    bits_put(bits, packed, count);
+    while (among) {
+        uint32_t packed = 0;
+        unsigned count = 0;
+        for (; among && count < 32; among &= among - 1)
+            packed |= (uint32_t)(state >> __builtin_ctzll(among) & 1) << count++;
+        bits_put(bits, packed, count);
+    }
 }
 
-static void put_header(struct bit_writer *bits, const struct code *code, size_t safe_points)
+static void put_header(struct bit_writer *bits, const struct processor *processor,
+                       const struct code *code, size_t safe_points)
 {
+    const struct gc_encoding *encoding = &processor->gc;
+    unsigned shift = processor->instruction_shift;
+    bool has_last_flag =
+        encoding->last_flag == FLAGS_FUNCLETS ? code->parts.count > 1 : code->has_tail_calls;
     bool is_fat = code->context || code->interruptible.count || code->outgoing_size;
     bits_put(bits, is_fat, 1);
     if (is_fat)
         bits_put(bits,
                  code->context << CONTEXT_SHIFT |
                      (code->has_frame_register ? HAS_FRAME_REGISTER : 0) |
-                     (code->parts.count > 1 ? REPORT_ONLY_LEAF : 0),
+                     (has_last_flag ? LAST_FLAG : 0),
                  HEADER_FLAG_BITS);
     else
         bits_put(bits, code->has_frame_register, 1);
-    bits_unsigned(bits, code->bytes.size, CODE_LENGTH);
+    uint32_t length = code->bytes.size >> shift;
+    bits_unsigned(bits, length, CODE_LENGTH);
     if (code->context) {
-        bits_unsigned(bits, code->prolog_size - 1, PROLOG_SIZE);
+        bits_unsigned(bits, (code->prolog_size >> shift) - 1, PROLOG_SIZE);
         bits_signed(bits, code->context_offset / IR_WORD, STACK_OFFSET);
     }
     if (is_fat && code->has_frame_register)
-        bits_unsigned(bits, 0, BASE_REGISTER);
+        bits_unsigned(bits, 0, encoding->base_register);
     if (is_fat)
         bits_unsigned(bits, code->outgoing_size / IR_WORD, OUTGOING_AREA);
-    bits_unsigned(bits, safe_points, SAFE_POINT_COUNT);
+    bits_unsigned(bits, safe_points, encoding->safe_point_count);
     if (is_fat)
         bits_unsigned(bits, code->interruptible.count, RANGE_COUNT);
     for (size_t i = 0; i < safe_points; i++)
-        bits_put(bits, code->registers.items[i].offset, bits_needed(code->bytes.size - 1));
+        bits_put(bits, code->registers.items[i].offset >> shift, bits_needed(length - 1));
     uint32_t previous_end = 0;
     VEC_EACH (range, &code->interruptible) {
-        bits_unsigned(bits, range->begin - previous_end, RANGE_PART);
-        bits_unsigned(bits, range->end - range->begin - 1, RANGE_PART);
+        bits_unsigned(bits, (range->begin - previous_end) >> shift, RANGE_PART);
+        bits_unsigned(bits, ((range->end - range->begin) >> shift) - 1, RANGE_PART);
         previous_end = range->end;
     }
 }
 
 /* After a slot with no flags, the format has room only for the distance to another such. */
-static void put_registers(struct bit_writer *bits, uint32_t tracked)
+static void put_registers(struct bit_writer *bits, uint64_t tracked)
 {
     for (unsigned previous = 0; tracked; tracked &= tracked - 1) {
-        unsigned slot = __builtin_ctz(tracked);
+        unsigned slot = __builtin_ctzll(tracked);
         if (previous >= REGISTERS) {
             bits_unsigned(bits, slot - previous - 1, REGISTER_DELTA);
         } else {
@@ -124,11 +129,12 @@ static void put_roots(struct bit_writer *bits, const struct code *code, bool fla
     }
 }
 
-static void put_slot_table(struct bit_writer *bits, const struct code *code, uint32_t tracked)
+static void put_slot_table(struct bit_writer *bits, const struct gc_encoding *encoding,
+                           const struct code *code, uint64_t tracked)
 {
     bits_put(bits, tracked != 0, 1);
     if (tracked)
-        bits_unsigned(bits, __builtin_popcount(tracked), REGISTER_COUNT);
+        bits_unsigned(bits, __builtin_popcountll(tracked), encoding->register_count);
     bits_put(bits, code->roots.count != 0, 1);
     if (code->roots.count) {
         bits_unsigned(bits, 0, TRACKED_COUNT);
@@ -139,48 +145,51 @@ static void put_slot_table(struct bit_writer *bits, const struct code *code, uin
     put_roots(bits, code, false);
 }
 
-/* `position` counts only the bytes that can be interrupted. */
+/* `position` counts only the code that can be interrupted. */
 struct change {
-    uint32_t position, state;
+    uint32_t position;
+    uint64_t state;
 };
 typedef VEC(struct change) change_vec;
 
-static void add_change(change_vec *changes, uint32_t position, uint32_t state)
+static void add_change(change_vec *changes, uint32_t position, uint64_t state)
 {
     if (state != (changes->count ? vec_last(changes)->state : 0))
         vec_push(changes, (struct change){position, state});
 }
 
 /* Gives the number of positions. */
-static uint32_t find_changes(const struct code *code, change_vec *changes)
+static uint32_t find_changes(const struct code *code, unsigned shift, change_vec *changes)
 {
     const struct code_registers *next = code->registers.items, *end = next + code->registers.count;
-    uint32_t position = 0, state = 0;
+    uint32_t position = 0;
+    uint64_t state = 0;
     VEC_EACH (range, &code->interruptible) {
         for (; next < end && next->offset <= range->begin; next++)
             state = slots_of(*next);
         add_change(changes, position, state);
         for (; next < end && next->offset < range->end; next++)
-            add_change(changes, position + next->offset - range->begin, state = slots_of(*next));
-        position += range->end - range->begin;
+            add_change(changes, position + ((next->offset - range->begin) >> shift),
+                       state = slots_of(*next));
+        position += (range->end - range->begin) >> shift;
     }
     return position;
 }
 
 /* The slots that are ever live in the chunk, their states at its end, and where each one flips. */
-static void put_chunk(struct bit_writer *bits, uint32_t tracked, uint32_t before,
+static void put_chunk(struct bit_writer *bits, uint64_t tracked, uint64_t before,
                       const struct change *first, const struct change *end)
 {
     if (first->position % CHUNK == 0)
         before = first->state;
-    uint32_t ever = before;
+    uint64_t ever = before;
     for (const struct change *change = first; change < end; change++)
         ever |= change->state;
     bits_put(bits, 0, 1); /* not run-length encoded */
     put_states(bits, ever, tracked);
     put_states(bits, end[-1].state, ever);
     for (; ever; ever &= ever - 1) {
-        uint32_t slot = ever & -ever, state = before;
+        uint64_t slot = ever & -ever, state = before;
         for (const struct change *change = first; change < end; state = change++->state)
             if ((change->state ^ state) & slot)
                 bits_put(bits, change->position % CHUNK << 1 | 1, CHUNK_BITS + 1);
@@ -189,10 +198,11 @@ static void put_chunk(struct bit_writer *bits, uint32_t tracked, uint32_t before
 }
 
 /* A chunk in which nothing changes is left out, and its pointer is 0. */
-static void put_chunks(struct bit_writer *bits, const struct code *code, uint32_t tracked)
+static void put_chunks(struct bit_writer *bits, const struct code *code, unsigned shift,
+                       uint64_t tracked)
 {
     AUTO_VEC change_vec changes = {0};
-    uint32_t chunk_count = (find_changes(code, &changes) + CHUNK - 1) / CHUNK;
+    uint32_t chunk_count = (find_changes(code, shift, &changes) + CHUNK - 1) / CHUNK;
     AUTO_FREE uint32_t *pointers = NEW_ARRAY(uint32_t, chunk_count);
     AUTO(buffer_free) struct buffer chunks = {0};
     struct bit_writer chunk_bits = {&chunks};
@@ -211,29 +221,28 @@ static void put_chunks(struct bit_writer *bits, const struct code *code, uint32_
     buffer_append(bits->out, chunks.data, chunks.size);
 }
 
-void gc_info_write(const struct code *code, struct buffer *out)
+void gc_info_write(const struct processor *processor, const struct code *code, struct buffer *out)
 {
     struct bit_writer bits = {out};
-    uint32_t tracked = 0;
+    uint64_t tracked = 0;
     VEC_EACH (registers, &code->registers)
         tracked |= slots_of(*registers);
     /* Safe points say nothing unless registers are tracked. */
     size_t safe_points = tracked && !code->interruptible.count ? code->registers.count : 0;
-    put_header(&bits, code, safe_points);
-    put_slot_table(&bits, code, tracked);
+    put_header(&bits, processor, code, safe_points);
+    put_slot_table(&bits, &processor->gc, code, tracked);
     if (safe_points)
         bits_put(&bits, 0, 1); /* the states follow directly, not through a table */
     for (size_t i = 0; i < safe_points; i++)
         put_states(&bits, slots_of(code->registers.items[i]), tracked);
     if (tracked && !safe_points)
-        put_chunks(&bits, code, tracked);
+        put_chunks(&bits, code, processor->instruction_shift, tracked);
 }
 
 enum ref_map_token { MAP_SKIP, MAP_REF, MAP_INTERIOR, MAP_ESCAPE };
 enum {
     MAP_METHOD_CONTEXT = 1,
     MAP_TYPE_CONTEXT = 3,
-    FIRST_STACK_POSITION = 13, /* past the runtime's saved registers and the return address */
     SHORTEST_LONG_SKIP = 4,
     MORE_BYTES = 0x80,
 };
@@ -265,13 +274,16 @@ static void map_escape(struct ref_map_writer *map, uint32_t number)
     map_put(map, number, 4);
 }
 
-void gc_ref_map_write(const struct code_argument *arguments, size_t count, struct buffer *out)
+void gc_ref_map_write(const struct convention *convention, const struct code_argument *arguments,
+                      size_t count, struct buffer *out)
 {
     struct ref_map_writer map = {out, out->size};
     buffer_u8(out, 0);
     uint32_t next = 0;
     for (const struct code_argument *argument = arguments; count--; argument++) {
-        uint32_t position = argument->index + (argument->on_stack ? FIRST_STACK_POSITION : 0);
+        uint32_t position =
+            argument->index + (argument->on_stack ? convention->first_stack_position
+                                                  : convention->first_register_position);
         if (position - next >= SHORTEST_LONG_SKIP)
             map_escape(&map, (position - next - SHORTEST_LONG_SKIP) << 1);
         else

@@ -6,8 +6,6 @@
 enum {
     SIGNATURE = 0x00525452,
     MAJOR_VERSION = 16,
-    METHOD_ALIGNMENT = 16,
-    PADDING = 0xCC,
     ENTRIES_PER_BUCKET = 2,
     FOUR_BYTE_OFFSETS = 2,
     LARGEST_TEXT = 1 << 30,
@@ -120,8 +118,9 @@ static void put_code(struct writer *writer, size_t index)
     const struct r2r_method *method = writer->image->methods[index];
     const uint32_t *ids = writer->cell_ids.items + writer->placed[index].first_cell;
     struct buffer *out = &writer->text->bytes;
-    size_t padding = align_up(out->size, METHOD_ALIGNMENT) - out->size;
-    memset(buffer_extend(out, padding), PADDING, padding);
+    const struct processor *processor = writer->image->target->processor;
+    size_t padding = align_up(out->size, processor->method_alignment) - out->size;
+    memset(buffer_extend(out, padding), processor->padding, padding);
     /* Fresh memory costs more than a write. */
     if (out->size >= FLUSHED_SIZE)
         container_flush_text(&writer->container);
@@ -129,9 +128,8 @@ static void put_code(struct writer *writer, size_t index)
     uint32_t rva = writer->rvas[index] = section_end(writer->text);
     buffer_append(out, method->code.data, method->code.size);
     for (const struct cell_use *use = method->uses; use < method->uses + method->use_count; use++)
-        buffer_patch_u32(out, start + use->offset,
-                         cell_rva(&writer->cells, ids[use->cell]) -
-                             (rva + use->offset + sizeof(uint32_t)));
+        processor->link(out->data + start + use->offset, rva + use->offset,
+                        cell_rva(&writer->cells, ids[use->cell]));
 }
 
 static void put_runtime_functions(struct writer *writer)
@@ -139,7 +137,9 @@ static void put_runtime_functions(struct writer *writer)
     struct buffer *out = &writer->text->bytes;
     uint32_t start = begin_table(writer);
     size_t field = out->size;
-    buffer_zeros(out, (size_t)writer->function_count * 3 * sizeof(uint32_t));
+    bool has_ends = writer->image->target->processor->lists_function_ends;
+    size_t record_size = (2 + has_ends) * sizeof(uint32_t);
+    buffer_zeros(out, writer->function_count * record_size);
     writer->container.functions = end_table(writer, RUNTIME_FUNCTIONS, start);
     buffer_u32(out, UINT32_MAX); /* ends the runtime's search */
     for (size_t i = 0; i < writer->image->method_count; i++) {
@@ -149,10 +149,10 @@ static void put_runtime_functions(struct writer *writer)
         for (uint32_t n = 0; n < method->part_count; n++) {
             struct encoded_part part = method->parts[n];
             uint32_t rva = writer->rvas[i];
-            uint32_t record[] = {rva + part.begin, rva + part.end,
-                                 writer->text->rva + unwind + part.unwind};
-            memcpy(out->data + field, record, sizeof record);
-            field += sizeof record;
+            uint32_t record[3] = {rva + part.begin, rva + part.end};
+            record[1 + has_ends] = writer->text->rva + unwind + part.unwind;
+            memcpy(out->data + field, record, record_size);
+            field += record_size;
             buffer_patch_u32(out, unwind + part.personality,
                              part.is_filter ? writer->cells.filter_personality
                                             : writer->cells.personality);
@@ -313,8 +313,8 @@ static npgo_error *do_half(void *context, size_t half, unsigned worker)
 
 npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
 {
-    AUTO(writer_free) struct writer writer = {image};
-    TRY(container_open(&writer.container, image->assembly, out));
+    AUTO(writer_free) struct writer writer = {image, .cells.processor = image->target->processor};
+    TRY(container_open(&writer.container, image->target, image->assembly, out));
     writer.text = &writer.container.text;
     writer.placed = NEW_ARRAY(struct placed_method, image->method_count);
     writer.rvas = NEW_ARRAY(uint32_t, image->method_count);

@@ -1,4 +1,4 @@
-/* Writes ReadyToRun images for .NET 10 on Linux x64: an IL assembly with native code added.
+/* Writes ReadyToRun images: an IL assembly with native code added.
  *
  * It takes two steps. r2r_method_new encodes one compiled method, on whichever thread compiled it.
  * r2r_image_write then lays the methods out, gives equal imports one cell, and builds the tables.
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "aot/ir/code.h"
+#include "aot/target/target.h"
 #include "base/error.h"
 #include "base/hash.h"
 
@@ -33,6 +34,7 @@ struct r2r_import {
 };
 
 struct r2r_method_source {
+    const struct target *target;
     const struct code *code;
     const struct r2r_import *imports; /* symbol IR_FIRST_SYMBOL + i is imports[i] */
     size_t import_count;
@@ -63,6 +65,7 @@ enum r2r_image_flag {
 };
 
 struct r2r_image {
+    const struct target *target;
     struct bytes assembly; /* the IL-only file */
     uint32_t flags;        /* enum r2r_image_flag */
     /* Code is laid out in this order. */

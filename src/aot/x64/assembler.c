@@ -17,19 +17,6 @@ static bool fits_8_bits(int64_t number)
     return number == (int8_t)number;
 }
 
-void asm_begin(struct assembler *as, struct code *code, uint32_t label_count)
-{
-    as->code = code;
-    as->labels.count = as->uses.count = 0;
-    vec_resize(&as->labels, label_count);
-}
-
-void asm_free(struct assembler *as)
-{
-    vec_free(&as->labels);
-    vec_free(&as->uses);
-}
-
 static uint8_t *put_memory(uint8_t *at, unsigned reg_field, struct operand place)
 {
     unsigned base = place.base & 7;
@@ -78,7 +65,7 @@ void asm_op(struct assembler *as, unsigned opcode, unsigned reg, struct operand 
     bytes->size = at - bytes->data;
 }
 
-void asm_plain(struct assembler *as, unsigned opcode, enum reg reg)
+void asm_plain(struct assembler *as, unsigned opcode, machine_reg reg)
 {
     unsigned rex = (opcode & WIDE ? REX_W : 0) | reg >> 3;
     if (rex)
@@ -86,7 +73,8 @@ void asm_plain(struct assembler *as, unsigned opcode, enum reg reg)
     buffer_u8(&as->code->bytes, opcode | (reg & 7));
 }
 
-void asm_alu(struct assembler *as, enum alu alu, unsigned width, enum reg reg, struct operand from)
+void asm_alu(struct assembler *as, enum alu alu, unsigned width, machine_reg reg,
+             struct operand from)
 {
     asm_op(as, alu << 3 | 3 | width, reg, from);
 }
@@ -108,13 +96,13 @@ void asm_alu_number(struct assembler *as, enum alu alu, unsigned width, struct o
     op_with_number(as, 0x81 | width, alu, operand, number);
 }
 
-void asm_multiply_number(struct assembler *as, unsigned width, enum reg reg, struct operand from,
+void asm_multiply_number(struct assembler *as, unsigned width, machine_reg reg, struct operand from,
                          int32_t number)
 {
     op_with_number(as, OP_IMUL_IMMEDIATE | width, reg, from, number);
 }
 
-void asm_shift(struct assembler *as, enum shift shift, unsigned width, enum reg reg, int count)
+void asm_shift(struct assembler *as, enum shift shift, unsigned width, machine_reg reg, int count)
 {
     count &= width ? 63 : 31;
     if (!count)
@@ -123,7 +111,7 @@ void asm_shift(struct assembler *as, enum shift shift, unsigned width, enum reg 
     buffer_u8(&as->code->bytes, count);
 }
 
-void asm_load_number(struct assembler *as, enum reg reg, int64_t number)
+void asm_load_number(struct assembler *as, machine_reg reg, int64_t number)
 {
     if (!number) {
         asm_alu(as, ALU_XOR, 0, reg, in_register(reg));
@@ -147,17 +135,6 @@ void asm_store_number(struct assembler *as, unsigned size, struct operand to, in
 void asm_touch(struct assembler *as, struct operand place)
 {
     asm_op(as, ALU_CMP << 3, RAX, place);
-}
-
-uint32_t asm_label(struct assembler *as)
-{
-    vec_push(&as->labels, 0);
-    return as->labels.count - 1;
-}
-
-void asm_place(struct assembler *as, uint32_t label)
-{
-    as->labels.items[label] = asm_offset(as);
 }
 
 static void use_label(struct assembler *as, uint32_t label, enum cc cc, bool may_shrink)
@@ -186,26 +163,16 @@ void asm_call_label(struct assembler *as, uint32_t label)
     use_label(as, label, CC_ALWAYS, false);
 }
 
-void asm_label_address(struct assembler *as, enum reg reg, uint32_t label)
+void asm_label_address(struct assembler *as, machine_reg reg, uint32_t label)
 {
     asm_op(as, OP_LEA, reg, in_cell(IR_NO_SYMBOL));
     as->code->relocations.count--;
     vec_push(&as->uses, (struct label_use){asm_offset(as), label});
 }
 
-uint32_t asm_final_offset(const struct assembler *as, uint32_t offset)
-{
-    const struct label_use *last = as->uses.items; /* that ends by `offset` */
-    if (!as->uses.count || last->end > offset)
-        return offset;
-    for (size_t left = as->uses.count; left > 1; left -= left / 2)
-        last += last[left / 2].end <= offset ? left / 2 : 0;
-    return offset - last->saved;
-}
-
 static uint32_t long_jump_size(const struct label_use *use)
 {
-    return use->cc == CC_ALWAYS ? 5 : 6;
+    return use->kind == CC_ALWAYS ? 5 : 6;
 }
 
 /* Distances only fall as jumps shrink, so one that fits now will fit afterwards. */
@@ -231,7 +198,7 @@ void asm_finish(struct assembler *as)
         to = use->end - use->saved;
         uint32_t distance = asm_final_offset(as, as->labels.items[use->label]) - to;
         if (use->may_shrink) {
-            bytes->data[to - 2] = use->cc == CC_ALWAYS ? 0xEB : 0x70 | use->cc;
+            bytes->data[to - 2] = use->kind == CC_ALWAYS ? 0xEB : 0x70 | use->kind;
             bytes->data[to - 1] = distance;
         } else {
             buffer_patch_u32(bytes, to - 4, distance);

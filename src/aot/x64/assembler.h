@@ -1,43 +1,11 @@
 /* Encodes x86-64 instructions. Jumps go to labels; they are written long, and asm_finish shortens
- * those that it can, so an offset taken before then must go through asm_final_offset. */
+ * those that it can. */
 #pragma once
 
-#include "aot/ir/code.h"
+#include "aot/codegen/assembler.h"
 #include "formats/x64_registers.h"
 
-#define REG_BIT(reg) (1U << (reg))
-
-/* A register, a place in memory, or a symbol's cell. */
-struct operand {
-    enum { IN_REGISTER, IN_MEMORY, IN_CELL } kind : 8;
-    uint8_t base, index, scale;
-    int32_t offset; /* or the symbol */
-};
-
-static inline struct operand in_register(enum reg reg)
-{
-    return (struct operand){IN_REGISTER, reg, NO_REG};
-}
-
-static inline struct operand in_memory(enum reg base, int32_t offset)
-{
-    return (struct operand){IN_MEMORY, base, NO_REG, 1, offset};
-}
-
-static inline struct operand in_cell(ir_symbol symbol)
-{
-    return (struct operand){IN_CELL, NO_REG, NO_REG, 1, (int32_t)symbol};
-}
-
-static inline bool is_register(struct operand operand, enum reg reg)
-{
-    return operand.kind == IN_REGISTER && operand.base == reg;
-}
-
-static inline bool mentions(struct operand operand, enum reg reg)
-{
-    return operand.base == reg || operand.index == reg;
-}
+enum { XMM0 = FIRST_FLOAT_REG, VECTOR_SIZE = 16 };
 
 /* An opcode is its last byte, with marks for what goes before. */
 enum opcode {
@@ -125,33 +93,10 @@ enum cc {
     CC_ALWAYS,
 };
 
-/* A use of a label, in the four bytes before `end`. */
-struct label_use {
-    uint32_t end, label;
-    uint8_t cc;
-    bool may_shrink;
-    uint32_t saved; /* bytes, by it and all before it */
-};
-
-struct assembler {
-    struct code *code;
-    u32_vec labels;
-    VEC(struct label_use) uses;
-};
-
 enum { ASM_TABLE_ENTRY_SIZE = 5 };
 
-/* Labels below `label_count` exist from the start. */
-void asm_begin(struct assembler *as, struct code *code, uint32_t label_count);
 /* Resolves labels, and moves the relocations. */
 void asm_finish(struct assembler *as);
-uint32_t asm_final_offset(const struct assembler *as, uint32_t offset);
-void asm_free(struct assembler *as);
-
-static inline uint32_t asm_offset(const struct assembler *as)
-{
-    return as->code->bytes.size;
-}
 
 static inline bool fits_32_bits(int64_t number)
 {
@@ -160,22 +105,21 @@ static inline bool fits_32_bits(int64_t number)
 
 /* `width` is WIDE or 0 throughout. */
 void asm_op(struct assembler *as, unsigned opcode, unsigned reg, struct operand operand);
-void asm_plain(struct assembler *as, unsigned opcode, enum reg reg);
-void asm_alu(struct assembler *as, enum alu alu, unsigned width, enum reg reg, struct operand from);
+void asm_plain(struct assembler *as, unsigned opcode, machine_reg reg);
+void asm_alu(struct assembler *as, enum alu alu, unsigned width, machine_reg reg,
+             struct operand from);
 void asm_alu_number(struct assembler *as, enum alu alu, unsigned width, struct operand operand,
                     int32_t number);
-void asm_shift(struct assembler *as, enum shift shift, unsigned width, enum reg reg, int count);
-void asm_multiply_number(struct assembler *as, unsigned width, enum reg reg, struct operand from,
+void asm_shift(struct assembler *as, enum shift shift, unsigned width, machine_reg reg, int count);
+void asm_multiply_number(struct assembler *as, unsigned width, machine_reg reg, struct operand from,
                          int32_t number);
 /* May change the flags. */
-void asm_load_number(struct assembler *as, enum reg reg, int64_t number);
+void asm_load_number(struct assembler *as, machine_reg reg, int64_t number);
 void asm_store_number(struct assembler *as, unsigned size, struct operand to, int32_t number);
 void asm_touch(struct assembler *as, struct operand place);
 
-uint32_t asm_label(struct assembler *as);
-void asm_place(struct assembler *as, uint32_t label);
 void asm_jump(struct assembler *as, enum cc cc, uint32_t label);
 /* A jump of ASM_TABLE_ENTRY_SIZE bytes. */
 void asm_table_entry(struct assembler *as, uint32_t label);
 void asm_call_label(struct assembler *as, uint32_t label);
-void asm_label_address(struct assembler *as, enum reg reg, uint32_t label);
+void asm_label_address(struct assembler *as, machine_reg reg, uint32_t label);

@@ -1,7 +1,7 @@
 /* Integer division and remainders, which may use rdx. A constant divisor becomes a multiplication,
  * by the method of Granlund and Montgomery, "Division by Invariant Integers using Multiplication".
  */
-#include "aot/x64/generator.h"
+#include "aot/x64/emitter.h"
 
 __extension__ typedef unsigned __int128 uint128;
 
@@ -66,13 +66,13 @@ static void divide_signed_by_power(struct assembler *as, unsigned width, unsigne
     asm_shift(as, SHIFT_SAR, width, RAX, bits);
 }
 
-static void divide_by_constant(struct x64 *x, const struct ir_instruction *instruction,
+static void divide_by_constant(struct generator *g, const struct ir_instruction *instruction,
                                int64_t divisor)
 {
-    struct assembler *as = &x->as;
+    struct assembler *as = &g->as;
     unsigned width = width_of(instruction->type);
     bool is_unsigned = instruction->flags & IR_UNSIGNED, is_power = !(divisor & (divisor - 1));
-    x64_load_value(x, R11, instruction->a);
+    gen_load_value(g, R11, instruction->a);
     if (is_power && !is_unsigned)
         divide_signed_by_power(as, width, ceiling_log2(divisor));
     else if (!width)
@@ -82,7 +82,7 @@ static void divide_by_constant(struct x64 *x, const struct ir_instruction *instr
     else
         divide_signed_64_bits(as, divisor);
     if (instruction->op == IR_DIV) {
-        x64_set_result(x, instruction->result, RAX);
+        gen_set_result(g, instruction->result, RAX);
         return;
     }
     if (is_power)
@@ -90,42 +90,42 @@ static void divide_by_constant(struct x64 *x, const struct ir_instruction *instr
     else if (fits_32_bits(divisor))
         asm_multiply_number(as, width, RAX, in_register(RAX), divisor);
     else
-        asm_op(as, OP_IMUL | width, RAX, x64_operand(x, instruction->b, RDX));
+        asm_op(as, OP_IMUL | width, RAX, gen_operand(g, instruction->b, RDX));
     asm_alu(as, ALU_SUB, width, R11, in_register(RAX));
-    x64_set_result(x, instruction->result, R11);
+    gen_set_result(g, instruction->result, R11);
 }
 
 /* The least number over -1 overflows, and so does its remainder. */
-static void check_operands(struct x64 *x, unsigned width, bool is_unsigned)
+static void check_operands(struct generator *g, unsigned width, bool is_unsigned)
 {
-    struct assembler *as = &x->as;
+    struct assembler *as = &g->as;
     asm_op(as, OP_TEST | width, R11, in_register(R11));
-    x64_throw_if(x, CC_E, IR_THROW_DIVIDE_BY_ZERO);
+    x64_throw_if(g, CC_E, IR_THROW_DIVIDE_BY_ZERO);
     if (is_unsigned)
         return;
     uint32_t safe = asm_label(as);
     asm_alu_number(as, ALU_CMP, width, in_register(R11), -1);
     asm_jump(as, CC_NE, safe);
     asm_alu_number(as, ALU_CMP, width, in_register(RAX), 1);
-    x64_throw_if(x, CC_O, IR_THROW_OVERFLOW);
+    x64_throw_if(g, CC_O, IR_THROW_OVERFLOW);
     asm_place(as, safe);
 }
 
-void x64_divide(struct x64 *x, const struct ir_instruction *instruction)
+void x64_divide(struct generator *g, const struct ir_instruction *instruction)
 {
     unsigned width = width_of(instruction->type);
     bool is_unsigned = instruction->flags & IR_UNSIGNED;
-    if (ir_is_constant(x->function, instruction->b) && ir_bits(x->function, instruction->b) > 1) {
-        divide_by_constant(x, instruction, ir_bits(x->function, instruction->b));
+    if (ir_is_constant(g->function, instruction->b) && ir_bits(g->function, instruction->b) > 1) {
+        divide_by_constant(g, instruction, ir_bits(g->function, instruction->b));
         return;
     }
-    x64_load_value(x, R11, instruction->b);
-    x64_load_value(x, RAX, instruction->a);
-    check_operands(x, width, is_unsigned);
+    gen_load_value(g, R11, instruction->b);
+    gen_load_value(g, RAX, instruction->a);
+    check_operands(g, width, is_unsigned);
     if (is_unsigned)
-        asm_load_number(&x->as, RDX, 0);
+        asm_load_number(&g->as, RDX, 0);
     else
-        asm_plain(&x->as, OP_SIGN_TO_RDX | width, 0);
-    asm_op(&x->as, OP_UNARY | width, is_unsigned ? UNARY_DIV : UNARY_IDIV, in_register(R11));
-    x64_set_result(x, instruction->result, instruction->op == IR_DIV ? RAX : RDX);
+        asm_plain(&g->as, OP_SIGN_TO_RDX | width, 0);
+    asm_op(&g->as, OP_UNARY | width, is_unsigned ? UNARY_DIV : UNARY_IDIV, in_register(R11));
+    gen_set_result(g, instruction->result, instruction->op == IR_DIV ? RAX : RDX);
 }

@@ -1,9 +1,16 @@
 /* A prolog as Windows describes it: its steps from the last to the first, in slots of two bytes. */
 #include "aot/x64/assembler.h"
-#include "aot/x64/x64.h"
+#include "aot/x64/formats.h"
 
 enum { VERSION = 1, BOTH_HANDLERS = 3 << 3, LARGEST_SMALL = 128, FRAME_OFFSET_UNIT = 16 };
-enum unwind_op { PUSH_NONVOL, ALLOC_LARGE, ALLOC_SMALL, SET_FPREG };
+enum unwind_op {
+    PUSH_NONVOL,
+    ALLOC_LARGE,
+    ALLOC_SMALL,
+    SET_FPREG,
+    SAVE_XMM128 = 8,
+    SAVE_XMM128_FAR
+};
 enum header { FLAGS, PROLOG_SIZE, SLOT_COUNT, FRAME_REGISTER, HEADER_SIZE };
 
 static void put_op(struct buffer *out, struct code_step step, enum unwind_op op, unsigned info)
@@ -26,8 +33,20 @@ static void put_reserve(struct buffer *out, struct code_step step)
     }
 }
 
-void x64_windows_unwind(const struct code_part *part, bool has_handler, struct buffer *out)
+static void put_save(struct buffer *out, struct code_step step)
 {
+    bool is_near = step.operand / VECTOR_SIZE <= UINT16_MAX;
+    put_op(out, step, is_near ? SAVE_XMM128 : SAVE_XMM128_FAR, step.first_saved - XMM0);
+    if (is_near)
+        buffer_u16(out, step.operand / VECTOR_SIZE);
+    else
+        buffer_u32(out, step.operand);
+}
+
+void x64_write_unwind(const struct code_part *part, const u32_vec *returns, bool has_handler,
+                      struct buffer *out)
+{
+    (void)returns; /* an unwinder knows an epilog by its instructions */
     size_t start = out->size;
     uint8_t header[HEADER_SIZE] = {VERSION | (has_handler ? BOTH_HANDLERS : 0)};
     buffer_zeros(out, HEADER_SIZE);
@@ -38,6 +57,8 @@ void x64_windows_unwind(const struct code_part *part, bool has_handler, struct b
             put_op(out, step, PUSH_NONVOL, step.operand);
         } else if (step.kind == CODE_RESERVE) {
             put_reserve(out, step);
+        } else if (step.kind == CODE_SAVE) {
+            put_save(out, step);
         } else {
             put_op(out, step, SET_FPREG, 0);
             header[FRAME_REGISTER] = RBP | step.operand / FRAME_OFFSET_UNIT << 4;

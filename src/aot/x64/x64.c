@@ -1,123 +1,69 @@
-/* Runs the passes of generator.h, and completes the description of the code. */
+/* The description of the processor, and the machine code that an image holds beside its methods. */
 #include "aot/x64/x64.h"
 
-#include "aot/x64/generator.h"
+#include "aot/x64/emitter.h"
+#include "aot/x64/formats.h"
 
-struct x64 *x64_new(void)
+#include <Zydis/Zydis.h>
+
+/* A relocation is four bytes: the distance from their end. */
+static void link_cell(uint8_t *bytes, uint32_t address, uint32_t cell)
 {
-    return NEW(struct x64);
+    uint32_t distance = cell - (address + sizeof distance);
+    memcpy(bytes, &distance, sizeof distance);
 }
 
-void x64_free(struct x64 *x)
+static const char JUMP_THROUGH[] = "\xFF\x25", PUSH_FROM[] = "\xFF\x35", PUSH_BYTE[] = "\x6A";
+static const char CLEAR_RAX[] = "\x33\xC0", RAX_FROM_R11[] = "\x49\x8B\xC3";
+
+/* `start` is the address of the buffer's first byte. */
+static void put_through_cell(struct buffer *out, uint32_t start, const char *opcode, uint32_t cell)
 {
-    if (!x)
-        return;
-    flow_free(&x->flow);
-    liveness_free(&x->live);
-    vec_free(&x->facts);
-    vec_free(&x->homes);
-    vec_free(&x->ranges);
-    vec_free(&x->gaps);
-    vec_free(&x->saves);
-    vec_free(&x->open_values);
-    vec_free(&x->frame.slots);
-    code_free(&x->code);
-    asm_free(&x->as);
-    vec_free(&x->region_ranges);
-    vec_free(&x->throws);
-    free(x);
+    buffer_text(out, opcode);
+    uint32_t address = start + out->size;
+    link_cell(buffer_extend(out, sizeof(uint32_t)), address, cell);
 }
 
-static void clear_code(struct code *code)
+static void write_jump(struct buffer *out, uint32_t address, uint32_t cell)
 {
-    code->bytes.size = code->relocations.count = code->arguments.count = code->parts.count = 0;
-    code->clauses.count = code->lines.count = code->returns.count = code->roots.count = 0;
-    code->interruptible.count = code->registers.count = 0;
-    code->moves_stack = false;
-    code->outgoing_size = 0;
+    put_through_cell(out, address - out->size, JUMP_THROUGH, cell);
 }
 
-static void settle(const struct x64 *x, uint32_t *offset)
+/* rax names the cell; if it is 0, the runtime finds the cell from the call instruction. */
+static void write_thunk(struct buffer *out, struct import_thunk thunk)
 {
-    *offset = asm_final_offset(&x->as, *offset);
+    uint32_t start = thunk.address - out->size;
+    buffer_text(out, thunk.is_told_its_cell ? RAX_FROM_R11 : CLEAR_RAX);
+    buffer_text(out, PUSH_BYTE);
+    buffer_u8(out, thunk.section);
+    put_through_cell(out, start, PUSH_FROM, thunk.module_cell);
+    put_through_cell(out, start, JUMP_THROUGH, thunk.resolver_cell);
 }
 
-static void settle_range(const struct x64 *x, struct code_range *range)
+static uint32_t disassemble(struct bytes code, uint32_t offset, struct buffer *out)
 {
-    settle(x, &range->begin);
-    settle(x, &range->end);
+    ZydisDisassembledInstruction decoded;
+    if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, code.data + offset,
+                                            code.size - offset, &decoded)))
+        return 0;
+    buffer_text(out, decoded.text);
+    return decoded.info.length;
 }
 
-static void settle_offsets(struct x64 *x)
-{
-    struct code *code = &x->code;
-    settle(x, &code->prolog_size);
-    VEC_EACH (part, &code->parts) {
-        settle(x, &part->begin);
-        settle(x, &part->end);
-        for (uint32_t i = 0; i < part->step_count; i++)
-            part->steps[i].end = asm_final_offset(&x->as, part->steps[i].end) - part->begin;
-    }
-    VEC_EACH (offset, &code->returns)
-        settle(x, offset);
-    VEC_EACH (line, &code->lines)
-        settle(x, &line->offset);
-    VEC_EACH (registers, &code->registers)
-        settle(x, &registers->offset);
-    VEC_EACH (range, &code->interruptible)
-        settle_range(x, range);
-    VEC_EACH (range, &x->region_ranges)
-        settle_range(x, range);
-}
-
-static bool is_last_of_its_try(const struct ir_function *function, const struct ir_clause *clause)
-{
-    for (const struct ir_clause *later = vec_last(&function->clauses); later > clause; later--)
-        if (later->protected == clause->protected)
-            return false;
-    return true;
-}
-
-/* The catches of one try must be neighbours, or one would catch what another throws. In IL, the
- * clauses inside their handlers may lie between them. */
-static void describe_clauses(struct x64 *x)
-{
-    const struct code_range *ranges = x->region_ranges.items;
-    VEC_EACH (last, &x->function->clauses) {
-        if (!x->flow.regions.items[last->protected].reached ||
-            !is_last_of_its_try(x->function, last))
-            continue;
-        size_t first = x->code.clauses.count;
-        VEC_EACH (clause, &x->function->clauses)
-            if (clause->protected == last->protected)
-                vec_push(&x->code.clauses,
-                         (struct code_clause){clause->kind, x->code.clauses.count > first,
-                                              ranges[clause->protected], ranges[clause->handler],
-                                              ranges[clause->filter].begin, clause->caught_type});
-    }
-}
-
-const struct code *x64_compile(struct x64 *x, struct ir_function *function, const char **refusal)
-{
-    x->function = function;
-    clear_code(&x->code);
-    *refusal = "a tail call has arguments or a result on the stack";
-    if (!x64_tail_calls_fit(function))
-        return NULL;
-    *refusal = "too many variables and branches";
-    if (!optimize(function, &x->flow, &x->live, &x->facts))
-        return NULL;
-    x64_prepare(x);
-    if (!liveness_find(&x->live, function, &x->flow))
-        return NULL;
-    x64_allocate(x);
-    *refusal = "a frame of more than 16 MiB";
-    if (!x64_lay_out_frame(x))
-        return NULL;
-    *refusal = NULL;
-    x64_emit_blocks(x);
-    asm_finish(&x->as);
-    settle_offsets(x);
-    describe_clauses(x);
-    return &x->code;
-}
+const struct processor X64 = {
+    .emitter = &X64_EMITTER,
+    .stack_pointer = RSP,
+    .frame_pointer = RBP,
+    .scratch = RAX,
+    .dispatch = R11,
+    .method_alignment = 16,
+    .padding = OP_INT3,
+    .lists_function_ends = true,
+    .gc = {.base_register = 3, .safe_point_count = 2, .register_count = 2, FLAGS_FUNCLETS},
+    .link = link_cell,
+    .write_thunk = write_thunk,
+    .write_jump = write_jump,
+    .write_unwind = x64_write_unwind,
+    .disassemble = disassemble,
+    .stubs = &X64_STUBS,
+};

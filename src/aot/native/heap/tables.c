@@ -1,7 +1,6 @@
 /* The module that an object file gives the runtime: for each method its frames, stack maps and
  * clauses, and the static words that hold references. */
 #include "aot/native/heap/heap.h"
-#include "aot/x64/assembler.h"
 
 /* A native_method and what follows it, without the addresses. */
 struct description {
@@ -45,9 +44,10 @@ static void append_clauses(struct worker *worker, const struct code *code, struc
 }
 
 /* A body's frame register points at the saved one, just below the return address. */
-static void append_part(const struct code *code, const struct code_part *part, struct buffer *out)
+static void append_part(const struct processor *processor, const struct code *code,
+                        const struct code_part *part, struct buffer *out)
 {
-    struct native_part made = {part->end, .base = RSP};
+    struct native_part made = {part->end, .base = processor->stack_pointer};
     for (const struct code_step *step = part->steps; step < part->steps + part->step_count;
          step++) {
         if (step->kind == CODE_PUSH)
@@ -56,7 +56,7 @@ static void append_part(const struct code *code, const struct code_part *part, s
             made.return_offset += step->kind == CODE_PUSH ? IR_WORD : step->operand;
     }
     if (part->kind == IR_BODY && code->has_frame_register) {
-        made.base = RBP;
+        made.base = processor->frame_pointer;
         made.return_offset = IR_WORD;
     }
     buffer_append(out, &made, sizeof made);
@@ -110,7 +110,7 @@ void tables_describe(struct worker *worker, const struct code *code)
     buffer_zeros(&out, sizeof made);
     append_clauses(worker, code, &out, description);
     VEC_EACH (part, &code->parts)
-        append_part(code, part, &out);
+        append_part(worker->program->target->processor, code, part, &out);
     made.state_count = append_states(code, &out);
     VEC_EACH (root, &code->roots)
         buffer_u32(&out, (uint32_t)root->offset);

@@ -2,9 +2,6 @@
  * no frame, and a thread never stops in one. */
 #include "aot/native/heap/heap.h"
 
-#define EMIT(worker, ...)                                                                          \
-    buffer_append(&(worker)->bytes, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
-
 enum { THUNK_ALIGNMENT = 4 };
 
 struct atom *routine_import(struct worker *worker, const char *name)
@@ -15,15 +12,14 @@ struct atom *routine_import(struct worker *worker, const char *name)
 
 static void end_with_jump(struct worker *worker, struct atom *target)
 {
-    EMIT(worker, 0xE9); /* jmp */
+    stubs_of(worker)->jump(&worker->bytes);
     append_reference(worker, RELOCATION_CALL, target, 0);
     atom_set(worker, SECTION_TEXT, THUNK_ALIGNMENT);
 }
 
 static void pass_type(struct worker *worker, const char *routine, const struct type *type)
 {
-    EMIT(worker, 0x48, 0x89, 0xFE); /* mov rsi, rdi */
-    EMIT(worker, 0x48, 0x8D, 0x3D); /* lea rdi, */
+    stubs_of(worker)->prepend_address(&worker->bytes);
     append_reference(worker, RELOCATION_RELATIVE, type_atom(worker, type), 0);
     end_with_jump(worker, routine_import(worker, routine));
 }
@@ -64,8 +60,7 @@ struct atom *typed_routine_atom(struct worker *worker, const char *name, const s
 
 static void fill_raise(struct worker *worker, struct atom *atom)
 {
-    EMIT(worker, 0xBF); /* mov edi, */
-    buffer_u32(&worker->bytes, atom->key.number);
+    stubs_of(worker)->pass_number(&worker->bytes, atom->key.number);
     end_with_jump(worker, routine_import(worker, "raise"));
 }
 
@@ -91,9 +86,8 @@ struct atom *slot_atom(struct worker *worker, const struct method *method)
 static void fill_dispatch(struct worker *worker, struct atom *atom)
 {
     add_companion(worker, slot_atom(worker, atom->key.method));
-    EMIT(worker, 0x48, 0x8B, 0x07); /* mov rax, [rdi] */
-    EMIT(worker, 0xFF, 0xA0);       /* jmp [rax + */
-    buffer_u32(&worker->bytes, slot_offset(worker->program, atom->key.method));
+    stubs_of(worker)->jump_through_slot(&worker->bytes,
+                                        slot_offset(worker->program, atom->key.method));
     atom_set(worker, SECTION_TEXT, THUNK_ALIGNMENT);
 }
 
@@ -106,7 +100,7 @@ struct atom *dispatch_atom(struct worker *worker, const struct method *method)
 
 static void fill_unboxing(struct worker *worker, struct atom *atom)
 {
-    EMIT(worker, 0x48, 0x83, 0xC7, OBJECT_HEADER_SIZE); /* add rdi, */
+    stubs_of(worker)->advance_this(&worker->bytes, OBJECT_HEADER_SIZE);
     end_with_jump(worker, method_atom(worker, atom->key.method));
 }
 

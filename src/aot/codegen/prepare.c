@@ -1,15 +1,15 @@
 /* Rewrites the blocks, in their final order, as one run that ends the instructions. Afterwards
  * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, and no
  * copy needs a barrier. */
+#include "aot/codegen/generator.h"
 #include "aot/ir/build.h"
-#include "aot/x64/generator.h"
 
 static bool may_be_in_heap(const struct ir_function *function, const struct ir_instruction *write)
 {
     return !(write->flags & IR_NOT_IN_HEAP) && !ir_slot_of(function, write->at.base);
 }
 
-bool x64_needs_barrier(const struct ir_function *function, const struct ir_instruction *store)
+bool gen_needs_barrier(const struct ir_function *function, const struct ir_instruction *store)
 {
     return store->op == IR_STORE && store->type == IR_REF && may_be_in_heap(function, store) &&
            !ir_is_constant(function, store->a);
@@ -32,20 +32,21 @@ static void copy_by_words(struct ir_function *function, const struct ir_instruct
         enum ir_type type = left >= IR_WORD ? ir_word_type(copy->layout, offset / IR_WORD)
                             : left >= 4     ? IR_I32
                                             : IR_U8;
-        ir_value word = ir_load(function, type, ir_at(copy->a, copy->source_offset + offset), 0);
+        ir_value word = ir_load(function, type, ir_at(copy->a, copy->source_offset + offset),
+                                copy->flags & IR_VOLATILE);
         ir_store(function, type, ir_at(copy->at.base, copy->at.offset + offset), word, copy->flags);
         offset += ir_size_of(type);
     }
 }
 
-static void prepare_return(struct x64 *x, struct ir_instruction *instruction)
+static void prepare_return(struct generator *g, struct ir_instruction *instruction)
 {
-    struct ir_function *function = x->function;
+    struct ir_function *function = g->function;
     const struct ir_layout *layout = function->signature.result.layout;
-    if (x->result_buffer) {
-        ir_copy(function, layout, ir_at(x->result_buffer, 0), ir_at(instruction->a, 0),
+    if (g->result_buffer) {
+        ir_copy(function, layout, ir_at(g->result_buffer, 0), ir_at(instruction->a, 0),
                 IR_NOT_IN_HEAP);
-        instruction->a = x->result_buffer;
+        instruction->a = g->convention->returns_buffer ? g->result_buffer : 0;
     } else if (function->signature.result.type == IR_STRUCT) {
         instruction->a = in_slot(function, layout, instruction->a);
     }
@@ -71,14 +72,14 @@ static bool may_grow(const struct ir_function *function, const struct ir_instruc
 
 /* The largest methods are mostly initializers without branches. Writing such a one over itself
  * spares the fresh memory for a copy. */
-static bool fits_in_place(const struct x64 *x)
+static bool fits_in_place(const struct generator *g)
 {
     enum { LARGE = 1000 };
-    const struct ir_function *function = x->function;
+    const struct ir_function *function = g->function;
     if (function->instructions.count < LARGE)
         return false;
     uint32_t end = 0;
-    VEC_EACH (label, &x->flow.order) {
+    VEC_EACH (label, &g->flow.order) {
         struct ir_block block = function->blocks.items[*label];
         if (block.first < end)
             return false;
@@ -90,16 +91,16 @@ static bool fits_in_place(const struct x64 *x)
     return true;
 }
 
-static void prepare_instruction(struct x64 *x, struct ir_instruction instruction)
+static void prepare_instruction(struct generator *g, struct ir_instruction instruction)
 {
-    struct ir_function *function = x->function;
+    struct ir_function *function = g->function;
     ir_set_il_offset(function, instruction.il_offset);
     if (copies_by_words(function, &instruction)) {
         copy_by_words(function, &instruction);
         return;
     }
     if (instruction.op == IR_RETURN)
-        prepare_return(x, &instruction);
+        prepare_return(g, &instruction);
     for (uint32_t i = 0; instruction.op == IR_CALL && i < instruction.call->signature.count; i++) {
         struct ir_parameter parameter = instruction.call->signature.parameters[i];
         ir_value *argument = &instruction.call->arguments[i];
@@ -109,19 +110,19 @@ static void prepare_instruction(struct x64 *x, struct ir_instruction instruction
     ir_append(function, &instruction);
 }
 
-void x64_prepare(struct x64 *x)
+void gen_prepare(struct generator *g)
 {
-    struct ir_function *function = x->function;
-    bool has_buffer = convention_begin(&function->signature).result_buffer != NO_REG;
-    x->result_buffer = has_buffer ? ir_variable(function, IR_I64) : 0;
-    if (fits_in_place(x))
+    struct ir_function *function = g->function;
+    bool has_buffer = arguments_begin(g->convention, &function->signature).result_buffer != NO_REG;
+    g->result_buffer = has_buffer ? ir_variable(function, IR_I64) : 0;
+    if (fits_in_place(g))
         function->instructions.count = 0;
-    x->first_instruction = function->instructions.count;
-    VEC_EACH (label, &x->flow.order) {
+    g->first_instruction = function->instructions.count;
+    VEC_EACH (label, &g->flow.order) {
         struct ir_block old = function->blocks.items[*label];
         ir_begin_block(function, *label, old.region, old.order);
         for (uint32_t i = old.first; i < old.first + old.count; i++)
             if (function->instructions.items[i].op != IR_NOP)
-                prepare_instruction(x, function->instructions.items[i]);
+                prepare_instruction(g, function->instructions.items[i]);
     }
 }

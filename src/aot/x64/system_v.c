@@ -1,10 +1,13 @@
-/* A struct of up to 16 bytes travels in one register for each 8 of them: a floating-point register
+/* The System V convention.
+ *
+ * A struct of up to 16 bytes travels in one register for each 8 of them: a floating-point register
  * if that part holds nothing else. The runtime departs from the C convention over padding: what
  * follows the last field counts as more of that field, and a part that is all padding is integer.
  */
-#include "types/layout_registers.h"
+#include "aot/x64/assembler.h"
+#include "aot/x64/x64.h"
 
-enum { MOST_BYTES = MOST_STRUCT_REGISTERS * WORD_SIZE };
+enum { MOST_STRUCT_REGISTERS = 2, MOST_BYTES = MOST_STRUCT_REGISTERS * WORD_SIZE };
 
 /* Merging two keeps the greater. */
 enum byte_class { PADDING, FLOATING, INTEGER };
@@ -57,9 +60,9 @@ static void add_struct(struct classification *found, const struct type *type,
     }
 }
 
-void layout_assign_registers(struct layouts *layouts, const struct type *type,
-                             struct layout *layout)
+static void classify(struct layouts *layouts, const struct type *type, struct ir_layout *into)
 {
+    const struct layout *layout = layout_of(layouts, type);
     if (layout->size > MOST_BYTES || layout->is_simd)
         return;
     struct classification found = {.layouts = layouts};
@@ -68,7 +71,28 @@ void layout_assign_registers(struct layouts *layouts, const struct type *type,
         return;
     for (uint32_t at = found.last + found.sizes[found.last]; at < layout->size; at++)
         found.parts[at / WORD_SIZE] = MAX_OF(found.parts[at / WORD_SIZE], found.starts[found.last]);
-    layout->register_count = align_up(layout->size, WORD_SIZE) / WORD_SIZE;
-    for (unsigned i = 0; i < layout->register_count; i++)
-        layout->float_register[i] = found.parts[i] == FLOATING;
+    for (uint32_t word = 0; word * WORD_SIZE < layout->size; word++)
+        into->parts[word] = found.parts[word] == FLOATING ? IR_F64 : IR_I64;
 }
+
+#define PRESERVED (REG_BIT(RBX) | REG_RANGE(R12, R15))
+
+const struct convention X64_SYSTEM_V = {
+    .classify = classify,
+    .unchecked_class_size = MOST_BYTES,
+    .rule = LATER_ONES_MAY_FIT,
+    .integer_arguments = {RDI, RSI, RDX, RCX, R8, R9},
+    .integer_argument_count = 6,
+    .float_argument_count = 8,
+    .integer_results = {RAX, RDX},
+    .result_buffer = NO_REG,
+    .returns_buffer = true,
+    .allocatable =
+        PRESERVED | REG_RANGE(RCX, RDX) | REG_RANGE(RSI, R10) | REG_RANGE(XMM0, XMM0 + 13),
+    .preserved = PRESERVED,
+    .float_scratch = {XMM0 + 15, XMM0 + 14},
+    .barrier_address = RDI,
+    .barrier_value = RSI,
+    /* Past the registers that the runtime saves, and the return address. */
+    .first_stack_position = 13,
+};
