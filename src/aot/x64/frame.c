@@ -69,7 +69,7 @@ static void build_frame(struct generator *g)
     push(g, RBP);
     if (!g->code.moves_stack)
         x64_load(g, IR_I64, RBP, in_register(RSP));
-    for (machine_reg reg = RAX; reg <= R15; reg++)
+    for (unsigned reg = RAX; reg <= R15; reg++)
         if (frame->saved_regs & REG_BIT(reg))
             push(g, reg);
     if (g->code.moves_stack) {
