@@ -85,3 +85,22 @@ void pool_run_batches(unsigned workers, size_t count, size_t batch_size, pool_ba
     npgo_error_free(pool_run(workers, (count + batch_size - 1) / batch_size, run_batch,
                              &(struct batches){batch, context, count, batch_size}));
 }
+
+struct pair {
+    pool_task *tasks[2];
+    void *context;
+};
+
+static npgo_error *run_one_of_pair(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct pair *pair = context;
+    pair->tasks[index](pair->context);
+    return NULL;
+}
+
+void pool_run_both(unsigned workers, pool_task *first, pool_task *second, void *context)
+{
+    struct pair pair = {{first, second}, context};
+    npgo_error_free(pool_run(workers, COUNT_OF(pair.tasks), run_one_of_pair, &pair));
+}

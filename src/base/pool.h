@@ -16,3 +16,8 @@ MUST_USE npgo_error *pool_run(unsigned workers, size_t count, pool_job *job, voi
 typedef void pool_batch(void *context, size_t first, size_t end, unsigned worker);
 void pool_run_batches(unsigned workers, size_t count, size_t batch_size, pool_batch *batch,
                       void *context);
+
+/* Fork and join: runs two tasks, at the same time if there are two workers. Neither may change what
+ * the other reads. */
+typedef void pool_task(void *context);
+void pool_run_both(unsigned workers, pool_task *first, pool_task *second, void *context);

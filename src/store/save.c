@@ -114,17 +114,18 @@ struct saving {
     size_t methods_to_spell;
 };
 
-/* Only one thread can be in SQLite, but another can spell the new methods' names meanwhile. */
-static npgo_error *save_runs_or_spell(void *context, size_t job, unsigned worker)
+static void save_each_run(void *context)
 {
-    (void)worker;
     const struct saving *saving = context;
-    if (job)
-        catalog_spell_ahead(saving->writer, saving->methods_to_spell);
-    else
-        VEC_EACH (run, &saving->trace->runs)
-            save_run(saving->writer, saving->trace_id, saving->trace, *run);
-    return NULL;
+    VEC_EACH (run, &saving->trace->runs)
+        save_run(saving->writer, saving->trace_id, saving->trace, *run);
+}
+
+/* Only one thread can be in SQLite, but another can spell the new methods' names meanwhile. */
+static void spell_new_methods(void *context)
+{
+    const struct saving *saving = context;
+    catalog_spell_ahead(saving->writer, saving->methods_to_spell);
 }
 
 static void save_runs(struct catalog_writer *writer, int64_t trace_id,
@@ -139,7 +140,7 @@ static void save_runs(struct catalog_writer *writer, int64_t trace_id,
     }
     struct saving saving = {writer, trace_id, trace, writer->new_method_count};
     unsigned workers = saving.methods_to_spell < METHODS_WORTH_A_THREAD ? 1 : pool_core_count();
-    store_fail(writer->store, pool_run(workers, 2, save_runs_or_spell, &saving));
+    pool_run_both(workers, save_each_run, spell_new_methods, &saving);
 }
 
 static void bind_recording(struct statement *statement, const struct model_trace *trace)

@@ -33,6 +33,7 @@ struct copier {
     uint64_t records_left;
     off_t kept_from; /* in the file */
     struct buffer body;
+    npgo_error *spelling_failure;
 };
 
 static void copier_free(struct copier *copier)
@@ -148,8 +149,9 @@ static npgo_error *spell_some(struct copier *copier)
     return NULL;
 }
 
-static void insert_spelled(struct copier *copier)
+static void insert_spelled(void *context)
 {
+    struct copier *copier = context;
     struct spelled_events *spelled = &copier->inserting;
     VEC_EACH (event, &spelled->events) {
         const char *activity = (const char *)spelled->texts.data + event->texts;
@@ -161,13 +163,10 @@ static void insert_spelled(struct copier *copier)
     batch_flush(&copier->rows);
 }
 
-static npgo_error *insert_or_spell(void *copier, size_t spells, unsigned worker)
+static void spell_next(void *context)
 {
-    (void)worker;
-    if (spells)
-        return spell_some(copier);
-    insert_spelled(copier);
-    return NULL;
+    struct copier *copier = context;
+    copier->spelling_failure = spell_some(copier);
 }
 
 void event_spool_save(struct event_spool *spool, struct store *store, size_t recording,
@@ -190,7 +189,8 @@ void event_spool_save(struct event_spool *spool, struct store *store, size_t rec
     };
     while (!store->failure && (copier.records_left || copier.inserting.events.count)) {
         bool has_both = copier.records_left && copier.inserting.events.count;
-        store_fail(store, pool_run(has_both ? pool_core_count() : 1, 2, insert_or_spell, &copier));
+        pool_run_both(has_both ? pool_core_count() : 1, insert_spelled, spell_next, &copier);
+        store_fail(store, TAKE(copier.spelling_failure));
         struct spelled_events emptied = copier.inserting;
         emptied.events.count = 0;
         copier.inserting = copier.spelling;

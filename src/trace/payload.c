@@ -312,7 +312,7 @@ void payload_visit(const struct event *event, value_visitor *visitor, void *cont
 static void spell_real(struct buffer *out, const struct value *value)
 {
     bool is_single = value->field->kind == FIELD_F32;
-    char text[32];
+    char text[40];
     for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value->as_real);
         if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == value->as_real)

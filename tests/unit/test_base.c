@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/cursor.h"
+#include "base/drain.h"
 #include "base/hash.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -91,6 +92,24 @@ START_TEST(a_pool_reports_the_lowest_failure)
     assert_fails(pool_run((unsigned)_i, 100, fail_from_seventy, NULL), "job 70.");
 }
 
+START_TEST(a_drain_writes_all_in_order)
+{
+    enum { NUMBERS = 1 << 20 }; /* four buffers */
+    FILE *file = tmpfile();
+    struct drain drain = {file};
+    for (uint32_t i = 0; i < NUMBERS; i++) {
+        buffer_u32(&drain.out, i);
+        drain_if_full(&drain);
+    }
+    drain_close(&drain);
+    ck_assert_int_eq(fseek(file, 0, SEEK_SET), 0);
+    uint32_t in_order = 0;
+    for (uint32_t number; fread(&number, sizeof number, 1, file) && number == in_order;)
+        in_order++;
+    fclose(file);
+    ck_assert_uint_eq(in_order, NUMBERS);
+}
+
 START_TEST(a_zip_round_trips_and_keeps_to_its_limit)
 {
     AUTO(buffer_free) struct buffer contents = {0}, archive = {0}, unpacked = {0};
@@ -118,5 +137,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_interner_counts_in_order_of_first_sight);
     tcase_add_loop_test(tests, a_dense_map_agrees_with_a_plain_one, 0, 10);
     tcase_add_loop_test(tests, a_pool_reports_the_lowest_failure, 1, 5);
+    tcase_add_test(tests, a_drain_writes_all_in_order);
     tcase_add_test(tests, a_zip_round_trips_and_keeps_to_its_limit);
 }
