@@ -60,6 +60,10 @@ struct npgo_aot_summary {
     const char *target; /* a runtime identifier */
     unsigned dotnet_major;
     bool was_portable; /* the app ran on any platform, and the copy does not */
+    /* Assemblies that got no code, but a stamp by which other assemblies' code knows their build.
+     */
+    const struct npgo_aot_image *stamped;
+    size_t stamped_count;
 };
 
 /* The outcome of one compilation. All that it returns lives as long as it does. */

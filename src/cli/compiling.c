@@ -77,19 +77,31 @@ cJSON *compiling_json(const struct npgo_aot_summary *summary)
         json_add_u64(image, "file_bytes", summary->images[i].file_size);
         cJSON_AddBoolToObject(image, "was_signed", summary->images[i].was_signed);
     }
+    cJSON *stamped = cJSON_AddArrayToObject(root, "stamped");
+    for (size_t i = 0; i < summary->stamped_count; i++) {
+        cJSON *file = json_append_object(stamped);
+        json_add_text(file, "name", summary->stamped[i].name);
+        cJSON_AddBoolToObject(file, "was_signed", summary->stamped[i].was_signed);
+    }
     cJSON *reasons = cJSON_AddObjectToObject(root, "reasons");
     for (size_t i = 0; i < summary->reason_count; i++)
         json_add_u64(reasons, summary->reasons[i].text, summary->reasons[i].method_count);
     return root;
 }
 
+static void list_signed(struct buffer *names, const struct npgo_aot_image *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].was_signed)
+            buffer_format(names, "%s%s", names->size ? ", " : "", files[i].name);
+    }
+}
+
 static void print_lost_signatures(FILE *stream, const struct npgo_aot_summary *summary)
 {
     AUTO(buffer_free) struct buffer names = {0};
-    for (size_t i = 0; i < summary->image_count; i++) {
-        if (summary->images[i].was_signed)
-            buffer_format(&names, "%s%s", names.size ? ", " : "", summary->images[i].name);
-    }
+    list_signed(&names, summary->images, summary->image_count);
+    list_signed(&names, summary->stamped, summary->stamped_count);
     if (names.size)
         console_print(stream, "Compiling removed the Authenticode signature of: %s\n",
                       buffer_string(&names));

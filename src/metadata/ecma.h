@@ -76,7 +76,16 @@ enum field_attribute {
     FIELD_ATTR_HAS_RVA = 0x100,
 };
 
-enum member_access { ACCESS_MASK = 0x07, ACCESS_COMPILER_CONTROLLED = 0x00, ACCESS_PUBLIC = 0x06 };
+enum member_access {
+    ACCESS_COMPILER_CONTROLLED,
+    ACCESS_PRIVATE,
+    ACCESS_FAMILY_AND_ASSEMBLY,
+    ACCESS_ASSEMBLY,
+    ACCESS_FAMILY,
+    ACCESS_FAMILY_OR_ASSEMBLY,
+    ACCESS_PUBLIC,
+    ACCESS_MASK,
+};
 
 enum method_attribute {
     METHOD_ATTR_STATIC = 0x10,

@@ -267,18 +267,24 @@ const char *metadata_namespace_of(const struct metadata *metadata, uint32_t toke
     return string_column(metadata, token, NAMESPACES);
 }
 
+bool metadata_attribute_is(const struct metadata *metadata, uint32_t attribute,
+                           const char *namespace, const char *name)
+{
+    uint32_t constructor = metadata_custom_attribute(metadata, attribute).constructor;
+    uint32_t type = token_table(constructor) == TABLE_MEMBER_REF
+                        ? metadata_member_ref(metadata, constructor).parent
+                        : metadata_owner_of(metadata, constructor);
+    return strcmp(metadata_name_of(metadata, type), name) == 0 &&
+           strcmp(metadata_namespace_of(metadata, type), namespace) == 0;
+}
+
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
                                  const char *namespace, const char *name)
 {
     struct token_range rows =
         metadata_find(metadata, TABLE_CUSTOM_ATTRIBUTE, COLUMN(custom_attribute, parent), parent);
     for (uint32_t token = rows.first; token < rows.end; token++) {
-        uint32_t constructor = metadata_custom_attribute(metadata, token).constructor;
-        uint32_t type = token_table(constructor) == TABLE_MEMBER_REF
-                            ? metadata_member_ref(metadata, constructor).parent
-                            : metadata_owner_of(metadata, constructor);
-        if (strcmp(metadata_name_of(metadata, type), name) == 0 &&
-            strcmp(metadata_namespace_of(metadata, type), namespace) == 0)
+        if (metadata_attribute_is(metadata, token, namespace, name))
             return token;
     }
     return 0;

@@ -109,6 +109,9 @@ uint32_t metadata_arity_of(const struct metadata *metadata, uint32_t token);
 const char *metadata_name_of(const struct metadata *metadata, uint32_t token);
 const char *metadata_namespace_of(const struct metadata *metadata, uint32_t token);
 
+/* Whether a CustomAttribute is of this type. */
+bool metadata_attribute_is(const struct metadata *metadata, uint32_t attribute,
+                           const char *namespace, const char *name);
 /* The CustomAttribute token of the first attribute of this type on `parent`, or 0. */
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
                                  const char *namespace, const char *name);

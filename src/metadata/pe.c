@@ -17,6 +17,7 @@ enum {
 
 static bool parse_optional_header(struct cursor *header, struct pe *pe)
 {
+    pe->optional_header = header->start;
     uint16_t magic = cursor_u16(header);
     pe->is_64_bit = magic == PE32_PLUS_MAGIC;
     cursor_seek(header, SUBSYSTEM_OFFSET);
@@ -24,6 +25,7 @@ static bool parse_optional_header(struct cursor *header, struct pe *pe)
     cursor_seek(header,
                 pe->is_64_bit ? PE32_PLUS_DIRECTORY_COUNT_OFFSET : PE32_DIRECTORY_COUNT_OFFSET);
     uint32_t count = cursor_u32(header);
+    pe->directory_table = header->start + cursor_position(header);
     cursor_copy(header, pe->directories,
                 MIN_OF(count, PE_DIRECTORY_COUNT) * sizeof(struct pe_range));
     return cursor_ok(header) && (pe->is_64_bit || magic == PE32_MAGIC);

@@ -47,6 +47,7 @@ struct pe {
     uint32_t time_stamp;
     bool is_64_bit;
     struct pe_range directories[PE_DIRECTORY_COUNT];
+    const uint8_t *optional_header, *directory_table; /* where they lie in the file */
     struct bytes section_table;
     unsigned section_count;
     struct cli_header cli;

@@ -6,6 +6,7 @@
 
 #include "base/fatal.h"
 #include "base/hash.h"
+#include "types/layout_rules.h"
 #include "types/system.h"
 
 #include <uv.h>
@@ -14,6 +15,8 @@ enum {
     MOST_SIZE = (1 << 27) - 8, /* the runtime keeps an offset in 27 bits */
     DEFAULT_PACKING = 64,
 };
+
+static const char INVALID[] = "the runtime refuses the layout of a type";
 
 struct layouts {
     uv_mutex_t lock; /* over the arena */
@@ -308,7 +311,7 @@ static void place_as_declared(struct plan *plan, bool is_explicit)
                 metadata_find(plan->file, TABLE_FIELD_LAYOUT, COLUMN(field_layout, field),
                               layout->first_field + member->index);
             if (rows.first == rows.end)
-                layout->problem = "a field lacks its offset";
+                layout->problem = INVALID;
             plan->end = start + metadata_field_layout(plan->file, rows.first).offset;
         }
         place(plan, member, is_explicit ? 1 : alignment);
@@ -333,9 +336,10 @@ static void place_instance_fields(struct plan *plan)
     if (rows.first != rows.end)
         plan->declared = metadata_class_layout(plan->file, rows.first);
     uint32_t kind = type_flags(plan->type) & TYPE_ATTR_LAYOUT_MASK;
-    uint32_t packing = plan->declared.packing_size;
-    if (kind == TYPE_ATTR_LAYOUT_MASK || (packing & (packing - 1)))
+    if (kind == TYPE_ATTR_LAYOUT_MASK)
         plan->layout.problem = "a type has an unknown kind of layout";
+    else if (!layout_declaration_is_valid(plan->type, plan->declared))
+        plan->layout.problem = INVALID;
     else if (kind == TYPE_ATTR_EXPLICIT_LAYOUT && plan->base)
         plan->layout.problem = "a class with explicit layout has a base class";
     else if (kind == TYPE_ATTR_EXPLICIT_LAYOUT)
@@ -397,7 +401,7 @@ static void apply_special_rules(struct plan *plan)
     cursor_skip(&value, sizeof(uint16_t));
     layout->repeats = cursor_u32(&value);
     if (!layout->repeats || layout->repeats > MOST_SIZE || plan->members.count != 1)
-        layout->problem = "an inline array is malformed";
+        layout->problem = INVALID;
     plan->end *= layout->repeats;
 }
 
@@ -414,8 +418,6 @@ static void map_words(struct plan *plan)
                           : member->storage == ELEMENT_BYREF ? WORD_BYREF
                                                              : WORD_PLAIN;
             const uint8_t *inner = member->inner ? member->inner->words : own ? &own : NULL;
-            if (inner && offset % WORD_SIZE)
-                layout->problem = "a reference is misaligned";
             for (uint32_t i = 0; inner && i < member->size / WORD_SIZE; i++)
                 words[offset / WORD_SIZE + i] |= inner[i];
         }
@@ -429,7 +431,7 @@ static const char *compute(struct plan *plan, unsigned depth)
     if (!type_token(plan->type))
         return "a type is missing";
     if (depth > TYPE_MOST_DEPTH)
-        return "a type contains itself";
+        return INVALID;
     plan->file = type_metadata(plan->type);
     plan->is_value = type_is_value(plan->type);
     struct token_range fields = metadata_fields_of(plan->file, type_token(plan->type));
@@ -448,6 +450,8 @@ static const char *compute(struct plan *plan, unsigned depth)
     if (layout->problem || plan->end > MOST_SIZE)
         return layout->problem ? layout->problem : "a type is too large";
     layout->size = plan->end;
+    if (!layout_fields_are_valid(plan->layouts, plan->type, layout))
+        return INVALID;
     if (plan->is_value)
         map_words(plan);
     return layout->problem;
@@ -470,7 +474,7 @@ static const struct layout *layout_within(struct layouts *layouts, const struct 
     vec_free(&plan.members);
     vec_free(&plan.statics);
     layout = allocate(layouts, 1, sizeof *layout);
-    *layout = problem ? (struct layout){problem} : plan.layout;
+    *layout = problem ? (struct layout){problem, problem == INVALID} : plan.layout;
     void *earlier = NULL;
     return atomic_compare_exchange_strong(known, &earlier, layout) ? layout : earlier;
 }

@@ -22,6 +22,7 @@ enum static_block {
 
 struct layout {
     const char *problem; /* why the layout cannot be known; nothing else is then filled in */
+    bool is_invalid;     /* the problem is that the runtime refuses to load the type */
 
     uint32_t size; /* of a value; for a class, of the fields, inherited ones included */
     uint32_t alignment;

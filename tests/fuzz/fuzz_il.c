@@ -27,7 +27,15 @@ static enum origin origin_of(const void *home, const struct assembly *assembly)
 {
     if (assembly == home)
         return ORIGIN_HOME;
-    return assembly == assembly_core(assembly->system) ? ORIGIN_FRAMEWORK : ORIGIN_OTHER;
+    return assembly == assembly_core(assembly->system) ? ORIGIN_FRAMEWORK : ORIGIN_DEPENDENCY;
+}
+
+static const struct stamp *stamp_of(const void *home, const struct assembly *dependency)
+{
+    (void)home;
+    (void)dependency;
+    static const struct stamp NONE = {0};
+    return &NONE;
 }
 
 static bool expects_type(const void *home, const struct type *type)
@@ -64,14 +72,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct target *machine = target_at(0);
     AUTO_PTR(generator_free) struct generator *generator = generator_new(machine);
     struct lowering *lowering = lowering_new(types);
-    struct lower_target target = {machine,   layouts,      assembly,
-                                  origin_of, expects_type, expects_method};
+    struct lower_target target = {machine,      layouts,        assembly, origin_of,
+                                  expects_type, expects_method, stamp_of};
     VEC_EACH (node, &graph.nodes) {
         struct lowered lowered;
         if (!lower_method(lowering, &target, node->method, &lowered))
             generator_compile(generator, lowered.function, NULL, &(const char *){NULL});
         AUTO(body_check_free) struct body_check check = {0};
-        body_check_make(&check, node->method);
+        body_check_make(&check, node->method, (struct bytes){0});
     }
     lowering_free(lowering);
     return 0;

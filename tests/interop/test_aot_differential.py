@@ -1,27 +1,37 @@
 """Programs print the same with our code as with the JIT's, also while the collector moves things.
 
-Tiering is off throughout, so that our code is never replaced.
+Tiering is off throughout, so that our code is never replaced. Each run of a compiled copy also
+asserts that the JIT had little of the program left to compile.
 """
 
 import functools
 import re
 import shutil
-import subprocess
-import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from support import generator, languages, netpgo, peers, programs, reference, workloads
+from support import generator, languages, netpgo, peers, programs, reference, targets, workloads
 from support.netpgo import Word
 from support.programs import NO_TIERING
 from support.stripping import strip_native_code
+from support.targets import Target
 
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
 WORKLOADS = ["Constructs", "Lowering", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
+
+
+def beyond_framework(methods: list[str]) -> list[str]:
+    return [name for name in programs.first_compilations(methods) if not name.startswith("System.")]
+
+
+@functools.cache
+def run_original(target: Target, app: Path, *arguments: Word) -> tuple[str, list[str]]:
+    return programs.run_listing_jit(*target.command(app), *arguments)
 
 
 @dataclass
@@ -29,21 +39,33 @@ class Compiled:
     original: Path
     app: Path
     summary: dict[str, int]
+    target: Target = targets.HOST
 
     def expected(self, *arguments: Word) -> str:
-        return workloads.run(peers.dotnet(), self.original, *arguments)
+        return run_original(self.target, self.original, *arguments)[0]
+
+    def run_listing_jit(self, *arguments: Word, **settings: str) -> tuple[str, list[str]]:
+        command = self.target.command(self.app)
+        return programs.run_listing_jit(*command, *arguments, env={**NO_TIERING, **settings})
 
     def run(self, *arguments: Word, **settings: str) -> str:
-        return workloads.run(peers.dotnet(), self.app, *arguments, env={**NO_TIERING, **settings})
+        output, jitted = self.run_listing_jit(*arguments, **settings)
+        usual = run_original(self.target, self.original, *arguments)[1]
+        left = [name for name in beyond_framework(jitted) if not name.startswith("StartupHook")]
+        assert len(left) < len(beyond_framework(usual)) / 2, left[:20]
+        return output
 
     def run_beside_collector(self, *arguments: Word) -> str:
         hook = workloads.build("Collector", library=True)
-        command = [str(word) for word in (peers.dotnet(), self.app, *arguments)]
-        env = {**os.environ, **NO_TIERING, "DOTNET_STARTUP_HOOKS": str(hook)}
-        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=900)
-        assert result.returncode == 0, result.stderr
-        assert re.fullmatch(r"collections [1-9]\d*\n", result.stderr)
-        return result.stdout
+        with tempfile.TemporaryDirectory() as scratch:
+            count = Path(scratch, "collections")
+            output = self.run(
+                *arguments,
+                DOTNET_STARTUP_HOOKS=self.target.path(hook),
+                COLLECTOR_REPORT=self.target.path(count),
+            )
+            assert int(count.read_text()) > 0
+        return output
 
 
 Compile = Callable[..., Compiled]
@@ -54,13 +76,14 @@ def compiled(tmp_path_factory: pytest.TempPathFactory) -> Compile:
     """Compiles all of an app; with `profiled`, also the framework's instantiations that it uses."""
 
     @functools.cache
-    def compile_once(app: Path, *arguments: Word, profiled: bool = False) -> Compiled:
+    def compile_once(
+        app: Path, *arguments: Word, profiled: bool = False, target: Target = targets.HOST
+    ) -> Compiled:
         folder = tmp_path_factory.mktemp(app.stem)
-        flags: list[Word] = ["--all", "--output", folder / "out"]
+        flags: list[Word] = ["--all"]
         if profiled:
-            profile = programs.profile(folder / "app.mibc", peers.dotnet(), app, *arguments)
-            flags += ["--profile", profile]
-        return Compiled(app, folder / "out" / app.name, netpgo.run_json("aot", app, *flags))
+            flags += ["--profile", target.profile(folder / "app.mibc", app, *arguments)]
+        return Compiled(app, *target.compile(app, folder / "out", *flags), target)
 
     return compile_once
 
@@ -115,7 +138,7 @@ def test_generated_programs_print_the_same(
     program = compiled(generated(seed, functions, tmp_path))
     expected = program.expected()
     assert len(expected.splitlines()) == functions
-    output, jitted = programs.run_listing_jit(peers.dotnet(), program.app, env=NO_TIERING)
+    output, jitted = program.run_listing_jit()
     assert output == expected
     assert [method for method in jitted if method.startswith("Program:F")] == []
     assert [method for method in jitted if method.startswith("Program:J")] != []
@@ -170,10 +193,12 @@ def test_the_sdk_compiler_and_its_side_car_survive_a_thread_that_collects(tmp_pa
     command = programs.compiler_command(csc, output, workloads.SOURCES / "hello/Program.cs")
     profile = programs.profile(tmp_path / "csc.mibc", *command)
     expected = output.read_bytes()
-    output.unlink()
     summary = netpgo.run_json("aot", csc.parent, "--profile", profile, "-o", tmp_path / "fast")
     assert summary["sidecar_methods"] > 1000
-    Compiled(csc, tmp_path / "fast/csc.dll", summary).run_beside_collector(*command[2:])
+    program = Compiled(csc, tmp_path / "fast/csc.dll", summary)
+    program.expected(*command[2:])
+    output.unlink()
+    program.run_beside_collector(*command[2:])
     assert output.read_bytes() == expected
 
 
@@ -191,7 +216,8 @@ def test_all_of_the_f_sharp_compiler_builds_the_same_bytes(
         strip_native_code(file)
     program = compiled(folder / original.name)
     assert program.summary["compiled"] > 100_000
-    program.run(*arguments, DOTNET_GCgen0size="40000")
+    _, jitted = program.run_listing_jit(*arguments, DOTNET_GCgen0size="40000")
+    assert len(beyond_framework(jitted)) < 5000  # as IL, over 20,000
     assert output.read_bytes() == expected
 
 

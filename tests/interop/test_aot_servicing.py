@@ -39,12 +39,10 @@ def test_a_swapped_dependency(precompiled: bool, tmp_path: Path) -> None:
         shutil.copy(library("-define:NEWER"), folder)
     newer, compiled = programs.run_listing_jit(peers.dotnet(), output, env=programs.NO_TIERING)
     assert newer == workloads.run(peers.dotnet(), app) != older
-    assert not [
-        method for method in compiled if "StandsAlone" in method or "Program:Calls" in method
-    ]
+    assert not [method for method in compiled if "StandsAlone" in method]
     checked = netpgo.run_json("check", output.parent)
     assert 0 < checked["applying"] < checked["methods"]
-    assert any("Library.Grows" in change["cause"] for change in checked["changes"])
+    assert [change["cause"] for change in checked["changes"]] == ["the build of Library"]
     assert "below" in netpgo.run("check", output.parent, "--min-resolved", 100, status=1).stderr
 
 
@@ -72,9 +70,12 @@ def test_a_hook_for_a_precompiled_app(precompiled_app: tuple[Path, Path], tmp_pa
     summary = netpgo.run_json("aot", app.parent, "--profile", profile, "-o", tmp_path / "out")
     assert summary["sidecar"] == "hook"
     moved = (tmp_path / "out").rename(tmp_path / "moved elsewhere")
-    assert all(
-        file.read_bytes() == (moved / file.name).read_bytes() for file in app.parent.glob("*.dll")
-    )
+    changed = [
+        file.stem
+        for file in sorted(app.parent.glob("*.dll"))
+        if file.read_bytes() != (moved / file.name).read_bytes()
+    ]
+    assert changed == [each["name"] for each in summary["stamped"]] == ["YamlDotNet"]
     expected, before = programs.run_listing_jit(peers.dotnet(), app, 2)
     output, after = programs.run_listing_jit(peers.dotnet(), moved / app.name, 2)
     assert output == expected

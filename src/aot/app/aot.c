@@ -151,6 +151,8 @@ void npgo_aot_free(npgo_aot *result)
     vec_free(&result->looping);
     if (result->profile)
         npgo_profile_free(result->profile);
+    if (result->ties)
+        ties_free(result->ties);
     layouts_free(result->layouts);
     app_close(&result->app);
     if (result->hook_file)

@@ -5,9 +5,15 @@
 
 struct checking {
     struct npgo_sidecar_check totals; /* first, so that the caller's pointer is ours */
+    const struct app *app;
     struct interner causes;
     VEC(struct npgo_aot_reason) changes; /* by the id of the cause, less one */
 };
+
+static bool is_dependency(void *context, const struct assembly *assembly)
+{
+    return app_file_of(((const struct checking *)context)->app, assembly);
+}
 
 static void count(void *context, const char *cause)
 {
@@ -54,7 +60,8 @@ npgo_error *npgo_sidecar_check(const char *folder, const char *const *frameworks
     TRY(check_image(&app, assembly_metadata(image)));
     AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
     struct checking *checking = NEW(struct checking);
-    npgo_error *error = audit_image(image, layouts, count, checking);
+    checking->app = &app;
+    npgo_error *error = audit_image(image, layouts, is_dependency, count, checking);
     vec_sort(&checking->changes, compare_reasons);
     checking->totals.changes = checking->changes.items;
     checking->totals.change_count = checking->changes.count;

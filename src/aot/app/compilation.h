@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aot/app/app.h"
+#include "aot/app/ties.h"
 #include "aot/codegen/codegen.h"
 #include "aot/lower/lower.h"
 #include "aot/mark/mark.h"
@@ -28,7 +29,8 @@ struct job {
     struct unit *unit; /* NULL if no image can hold it */
     const char *declined;
     const struct r2r_method *code;
-    uint32_t code_size, dependency_count;
+    uint32_t code_size, dependency_count, tie_count;
+    const struct assembly **ties;          /* whose builds the code checks */
     const struct dependency *dependencies; /* those that the graph lacked */
     const char *listing;
 };
@@ -48,6 +50,7 @@ struct npgo_aot {
     struct app app;
     npgo_profile *profile; /* all of them as one; empty if there is none */
     struct layouts *layouts;
+    struct ties *ties;
     id_set expected_types, expected_methods;
     id_set looping; /* canonical methods replaced in mid-loop */
 

@@ -75,6 +75,18 @@ static void find_dependencies(const npgo_aot *aot, struct worker *worker, struct
         job->dependencies = ARENA_COPY_VEC(&worker->results, &worker->dependencies);
 }
 
+static void find_ties(struct worker *worker, struct job *job, const struct lowered *lowered)
+{
+    const struct need *end = lowered->needs + lowered->need_count;
+    for (const struct need *need = lowered->needs; need < end; need++) {
+        if (need->kind != NEED_SAME_BUILD)
+            continue;
+        if (!job->ties)
+            job->ties = ARENA_ARRAY(&worker->results, const struct assembly *, end - need);
+        job->ties[job->tie_count++] = type_assembly(need->method->owner);
+    }
+}
+
 static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *job,
                         const struct node *node)
 {
@@ -93,6 +105,7 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
     job->code = encode(aot, worker, method, code, &lowered);
     job->code_size = code->bytes.size;
     find_dependencies(aot, worker, job, node, &lowered);
+    find_ties(worker, job, &lowered);
     if (!is_listed)
         return;
     list_code(aot->app.target, code, &lowered, &text);

@@ -37,6 +37,26 @@ static void count_reasons(npgo_aot *aot)
     summary->reasons = reasons;
 }
 
+static bool is_signed(const struct assembly *assembly)
+{
+    return assembly_metadata(assembly)->pe.directories[PE_DIRECTORY_CERTIFICATES].size;
+}
+
+static void list_stamped(npgo_aot *aot)
+{
+    struct npgo_aot_image *stamped =
+        ARENA_ARRAY(&aot->reports, struct npgo_aot_image, aot->app.files.count + 1);
+    VEC_EACH (file, &aot->app.files) {
+        if (!ties_kept(aot->ties, file))
+            continue;
+        const struct unit *unit = own_unit(aot, file->assembly);
+        if (!unit || !unit->nodes.count)
+            stamped[aot->summary.stamped_count++] = (struct npgo_aot_image){
+                assembly_name(file->assembly), .was_signed = is_signed(file->assembly)};
+    }
+    aot->summary.stamped = stamped;
+}
+
 void summarize(npgo_aot *aot)
 {
     struct npgo_aot_summary *summary = &aot->summary;
@@ -46,8 +66,7 @@ void summarize(npgo_aot *aot)
         const struct unit *unit = *each;
         struct npgo_aot_image image = {assembly_name(unit->assembly), unit->nodes.count, 0,
                                        unit->file_size};
-        image.was_signed =
-            assembly_metadata(unit->assembly)->pe.directories[PE_DIRECTORY_CERTIFICATES].size;
+        image.was_signed = is_signed(unit->assembly);
         VEC_EACH (node, &unit->nodes)
             image.code_size += aot->jobs.items[*node].code_size;
         summary->compiled_count += image.method_count;
@@ -59,6 +78,7 @@ void summarize(npgo_aot *aot)
     summary->target = aot->app.target->identifier;
     summary->dotnet_major = aot->app.target->dotnet_major;
     summary->was_portable = aot->app.is_portable;
+    list_stamped(aot);
     count_reasons(aot);
 }
 

@@ -27,7 +27,7 @@ static enum origin origin_of(const void *context, const struct assembly *assembl
     const struct unit *unit = context;
     if (assembly == unit->assembly)
         return ORIGIN_HOME;
-    return app_file_of(&unit->aot->app, assembly) ? ORIGIN_OTHER : ORIGIN_FRAMEWORK;
+    return app_file_of(&unit->aot->app, assembly) ? ORIGIN_DEPENDENCY : ORIGIN_FRAMEWORK;
 }
 
 static bool expects_type(const void *context, const struct type *type)
@@ -47,6 +47,12 @@ static bool expects_type(const void *context, const struct type *type)
 static bool expects_method(const void *context, const struct method *method)
 {
     return set_has(&((const struct unit *)context)->aot->expected_methods, method->id);
+}
+
+static const struct stamp *stamp_of(const void *context, const struct assembly *dependency)
+{
+    return ties_stamp(((const struct unit *)context)->aot->ties, dependency, expects_method,
+                      context);
 }
 
 static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
@@ -119,7 +125,7 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
         aot,
         assembly,
         file,
-        {aot->app.target, aot->layouts, unit, origin_of, expects_type, expects_method}};
+        {aot->app.target, aot->layouts, unit, origin_of, expects_type, expects_method, stamp_of}};
     vec_push(&aot->units, unit);
     vec_resize(&aot->unit_of, MAX_OF(aot->unit_of.count, assembly->id + 1));
     return aot->unit_of.items[assembly->id] = unit;
@@ -221,6 +227,7 @@ static npgo_error *study_or_mark(void *context, size_t marks, unsigned worker)
 npgo_error *plan_roots(npgo_aot *aot)
 {
     const struct npgo_aot_options *options = &aot->options;
+    aot->ties = ties_new(&aot->app);
     VEC_EACH (file, &aot->app.files) {
         if (file->is_il_only)
             add_unit(aot, file->assembly, file);
@@ -273,6 +280,8 @@ void plan_images(npgo_aot *aot)
         if (!job->code)
             continue;
         vec_push(&job->unit->nodes, i);
+        for (uint32_t tie = 0; tie < job->tie_count; tie++)
+            ties_keep(aot->ties, job->ties[tie]);
         bool is_foreign =
             type_assembly(aot->graph.nodes.items[i].method->owner) != job->unit->assembly;
         job->unit->has_foreign_code |= is_foreign;

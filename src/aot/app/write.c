@@ -52,11 +52,16 @@ static npgo_error *build_image(void *context, FILE *out)
         vec_push(&methods, aot->jobs.items[*node].code);
     struct encoder encoder = {.layouts = aot->layouts};
     names_open(&encoder.names, unit->assembly, app_find_reference, &aot->app);
+    const struct stamp *stamp = ties_kept(aot->ties, unit->file);
+    AUTO(buffer_free) struct buffer stamped_body = {0};
+    uint32_t stamp_pointer = stamp ? stamp_write_body(stamp, &stamped_body) : 0;
     struct r2r_image image = {
         .target = aot->app.target,
         .assembly = pe->file,
         .flags = R2R_PARTIAL | (pe->machine == PE_MACHINE_I386 ? R2R_PLATFORM_NEUTRAL_SOURCE : 0) |
                  (unit->has_foreign_code ? R2R_UNRELATED_CODE : 0),
+        .stamp = buffer_bytes(&stamped_body),
+        .stamp_pointer = stamp_pointer,
         .methods = methods.items,
         .method_count = methods.count,
         .encode = encode_key,
@@ -90,6 +95,12 @@ static npgo_error *write_image(const struct writing *writing, struct unit *unit)
                              &(struct image_job){writing->aot, unit});
 }
 
+static npgo_error *copy_stamped(void *stamp, FILE *out)
+{
+    stamp_write_copy(stamp, out);
+    return NULL;
+}
+
 /* The images come first, since they take longest. */
 static npgo_error *write_one(void *context, size_t index, unsigned worker)
 {
@@ -103,6 +114,10 @@ static npgo_error *write_one(void *context, size_t index, unsigned worker)
     const struct unit *unit = file->assembly ? own_unit(aot, file->assembly) : NULL;
     if (file->is_folder || (unit && unit->nodes.count))
         return NULL;
+    const struct stamp *stamp = ties_kept(aot->ties, file);
+    if (stamp)
+        return folder_write_with(&writing->folder, file->name, file->access, copy_stamped,
+                                 (void *)stamp);
     return folder_copy(&writing->folder, &aot->app, file);
 }
 

@@ -1,5 +1,6 @@
 /* What lowering needs to know of a method's definition, found once for each thread. */
 #include "aot/lower/state.h"
+#include "types/overrides.h"
 
 static const struct type *outermost(const struct type *type)
 {
@@ -64,18 +65,20 @@ static void examine_core_method(struct callee *facts, const struct method *metho
         (type_is_core(owner, "System.Threading", "Interlocked") && method->declared->arity) ||
         (type_is_core(owner, SERVICES, "RuntimeHelpers") && !strncmp(method->name, "Enum", 4));
     facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");
+    facts->differs_when_expanded =
+        is_intrinsic && !strncmp(method->name, "ConvertToInteger", strlen("ConvertToInteger"));
 }
 
 static uint32_t inline_size_of(const struct callee *facts, const struct method *method)
 {
     enum {
         BARRING = METHOD_IMPL_CODE_TYPE_MASK | METHOD_IMPL_NO_INLINING | METHOD_IMPL_SYNCHRONIZED |
-                  METHOD_IMPL_NO_OPTIMIZATION | METHOD_IMPL_AGGRESSIVE_OPTIMIZATION |
-                  METHOD_IMPL_INTERNAL_CALL | METHOD_IMPL_ASYNC
+                  METHOD_IMPL_AGGRESSIVE_OPTIMIZATION | METHOD_IMPL_INTERNAL_CALL |
+                  METHOD_IMPL_ASYNC
     };
     struct il_body body;
     if ((facts->impl_flags & BARRING) || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT) ||
-        facts->has_false_body || facts->has_precise_initializer ||
+        facts->is_unoptimized || facts->has_false_body || facts->has_precise_initializer ||
         !metadata_body(type_metadata(method->owner), method_token(method), &body) ||
         body.clause_count)
         return 0;
@@ -112,6 +115,16 @@ uint32_t callee_inline_size(struct lowering *lowering, const struct method *meth
     return facts->inline_size;
 }
 
+static bool is_overridden_by_owner(const struct method *method)
+{
+    for (struct explicit_override each = {0};
+         explicit_override_next(method->owner, method->name, &each);) {
+        if (each.declared->definition == method && (!each.body || each.body->definition != method))
+            return true;
+    }
+    return false;
+}
+
 static void examine(struct lowering *lowering, struct callee *facts, const struct method *method)
 {
     struct method_def_row row = method_row(method);
@@ -127,6 +140,10 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
     facts->has_precise_initializer = facts->initializes_owner &&
                                      !(type_flags(owner) & TYPE_ATTR_BEFORE_FIELD_INIT) &&
                                      type_has_initializer(owner);
+    facts->is_unoptimized =
+        (row.impl_flags & METHOD_IMPL_NO_OPTIMIZATION) ||
+        (row.rva && assembly_facts_of(lowering, type_assembly(owner))->is_debug_build);
+    facts->is_replaced = (row.flags & METHOD_ATTR_VIRTUAL) && is_overridden_by_owner(method);
     if (type_assembly(owner) == lowering->core)
         examine_core_method(facts, method);
     if (lowering->target->whole_program)

@@ -1,13 +1,6 @@
 /* Calls of every kind, object construction, delegates and function pointers. */
 #include "aot/lower/state.h"
-
-static struct ir_parameter passed_shape(struct lowering *lowering, const struct type *type)
-{
-    struct ir_parameter shape = shape_of(lowering, type);
-    if (shape.layout)
-        assume_registers(lowering, concrete(lowering, type));
-    return shape;
-}
+#include "types/access.h"
 
 struct ir_signature lower_signature(struct lowering *lowering, const struct call_site *site)
 {
@@ -19,14 +12,14 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
     const struct type_list *declared = signature->parameters;
     struct ir_parameter *parameters =
         arena_take(&lowering->arena, (declared->count + 2) * sizeof *parameters);
-    struct ir_signature lowered = {passed_shape(lowering, signature->result), parameters, 0,
+    struct ir_signature lowered = {shape_of(lowering, signature->result), parameters, 0,
                                    site->this_type != IR_VOID, site->hidden};
     if (lowered.has_this)
         parameters[lowered.count++] = (struct ir_parameter){site->this_type};
     if (site->hidden)
         parameters[lowered.count++] = (struct ir_parameter){IR_I64};
     for (uint32_t i = 0; i < declared->count; i++) {
-        parameters[lowered.count] = passed_shape(lowering, declared->items[i]);
+        parameters[lowered.count] = shape_of(lowering, declared->items[i]);
         if (parameters[lowered.count++].type == IR_VOID)
             decline(lowering, MALFORMED);
     }
@@ -109,6 +102,8 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
         return true;
     if (facts->uses_vectors)
         decline(lowering, USES_VECTORS);
+    if (facts->differs_when_expanded && !whole)
+        decline(lowering, "it calls an intrinsic whose result only the JIT defines");
     return facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method);
 }
 
@@ -170,15 +165,14 @@ static ir_value virtual_target(struct lowering *lowering, const struct method *m
     return CALL_ROUTINE(lowering, ROUTINE_VIRTUAL_TARGET, IR_I64, object, owner, handle);
 }
 
-/* Whether no override can exist, now or after the owner's assembly is replaced. */
+/* Whether no override can exist, now or after the framework is serviced. */
 static bool has_one_target(struct lowering *lowering, const struct method *method)
 {
     uint32_t flags = callee_of(lowering, method)->flags;
     if (type_is_value(method->owner) || type_is_interface(method->owner))
         return type_is_value(method->owner) || !(flags & METHOD_ATTR_VIRTUAL);
-    enum origin origin = origin_of(lowering, method->owner);
-    if (origin == ORIGIN_OTHER ||
-        (origin == ORIGIN_FRAMEWORK && !is_public_member(method->owner, flags)))
+    if (origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
+        !member_is_public(method->owner, flags))
         return false;
     return !(flags & METHOD_ATTR_VIRTUAL) || (flags & METHOD_ATTR_FINAL) ||
            (type_flags(method->owner) & TYPE_ATTR_SEALED);
@@ -310,14 +304,13 @@ const struct method *token_method(struct lowering *lowering)
         resolve_method(frame->scope, frame->instruction.operand, &frame->context);
     if (!method || type_missing_part(method->owner))
         decline(lowering, MISSING);
-    if (method->owner->kind == TYPE_ARRAY || method->owner->kind == TYPE_VECTOR)
-        return method;
-    if (!method_token(method) || method->arguments->count != method->declared->arity)
+    if (!type_is_array(method->owner) &&
+        (!method_token(method) || method->arguments->count != method->declared->arity ||
+         type_list_missing_part(method->arguments)))
         decline(lowering, MISSING);
-    for (uint32_t i = 0; i < method->arguments->count; i++) {
-        if (type_missing_part(method->arguments->items[i]))
-            decline(lowering, MISSING);
-    }
+    if (method_token(method) && callee_of(lowering, method)->is_replaced)
+        decline(lowering, "it calls a method that its own class overrides");
+    note_method(lowering, method);
     return method;
 }
 

@@ -2,6 +2,7 @@
  * abstract method. Where the implementation is certain it is called, or inlined, like any other
  * method; where it is not, the runtime finds it. */
 #include "aot/lower/state.h"
+#include "types/access.h"
 #include "types/overrides.h"
 
 static bool lists_interface(const struct type *type, const struct type *interface)
@@ -72,10 +73,9 @@ static struct search find_implementation(const struct type *type, const struct m
 }
 
 /* Two interfaces that differ here may be one at run time, and then the runtime chooses. */
-static bool is_certain(struct lowering *lowering, const struct type *type, struct search search)
+static bool is_certain(const struct type *type, struct search search)
 {
-    return search.found && origin_of(lowering, type) != ORIGIN_OTHER &&
-           (!(type->traits & HAS_VARIABLES) || search.namesakes == 1);
+    return search.found && (!(type->traits & HAS_VARIABLES) || search.namesakes == 1);
 }
 
 /* Whether no interface of the type can supply a default for the method. */
@@ -96,7 +96,7 @@ static bool is_own_duty(const struct type *type, uint32_t method_flags)
 
 static void call_implementation(struct lowering *lowering, const struct method *method)
 {
-    if (!is_public_member(method->owner, callee_of(lowering, method)->flags))
+    if (!member_is_public(method->owner, callee_of(lowering, method)->flags))
         assume_body(lowering, method);
     call_directly(lowering, method);
 }
@@ -126,7 +126,7 @@ static void lower_static(struct lowering *lowering, const struct type *type,
     }
     struct search search =
         type_token(type) ? find_implementation(type, method, true) : (struct search){0};
-    if (is_certain(lowering, type, search))
+    if (is_certain(type, search))
         call_implementation(lowering, search.found);
     else
         call_through_runtime(lowering, type, method);
@@ -170,18 +170,15 @@ void lower_constrained(struct lowering *lowering, const struct method *method)
                                ? find_implementation(shared, shared_method(lowering, method), false)
                                : find_implementation(type, method, false);
     bool overrides = !type_is_interface(method->owner);
-    if (!is_variable && is_certain(lowering, type, search)) {
+    if (!is_variable && is_certain(type, search)) {
         call_implementation(lowering, search.found);
     } else if (search.found || (search.namesakes && !overrides && is_own_duty(shared, flags))) {
         if (overrides) /* the runtime would throw if the override were gone */
             assume_body(lowering, search.found);
         call_through_runtime(lowering, type, method);
-    } else if (search.namesakes || (!overrides && origin_of(lowering, shared) == ORIGIN_OTHER)) {
+    } else if (search.namesakes) {
         decline(lowering, "the target of a constrained call is uncertain");
     } else {
-        if (origin_of(lowering, shared) == ORIGIN_OTHER)
-            need_symbol(lowering,
-                        (struct need){NEED_NO_OVERRIDE, .type = shared, .method = method});
         call_on_object(lowering, type, method);
     }
 }

@@ -22,9 +22,6 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
         lowering->frame->depth >= (is_final ? MOST_INLINING_DEPTH : MOST_DEPTH) ||
         lowering->inlined_size > MOST_INLINED_IN_ALL)
         return 0;
-    enum origin origin = origin_of(lowering, method->owner);
-    if (origin == ORIGIN_OTHER)
-        return 0;
     for (const struct frame *frame = lowering->frame; frame; frame = frame->caller) {
         if (frame->method->definition == method->definition)
             return 0;
@@ -35,7 +32,8 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
                                                                    : INLINED_IN_LOOPS;
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
     bool is_generic = method_is_instantiation(method);
-    return origin == ORIGIN_HOME || is_generic || facts->is_non_versionable ? ALWAYS_INLINED : 0;
+    bool is_framework = origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK;
+    return !is_framework || is_generic || facts->is_non_versionable ? ALWAYS_INLINED : 0;
 }
 
 /* The size of the body, or 0 if the call is better made. */
@@ -83,6 +81,7 @@ static void lower_inlined(struct lowering *lowering, struct frame *frame,
 {
     frame_open(lowering, frame, method);
     lowering->frame = frame;
+    variables_note_types(lowering);
     if (frame->has_loop || frame->blocks[0].predecessors > 1)
         decline(lowering, "it has a loop");
     const struct type *owner = concrete(lowering, method->owner);
@@ -106,6 +105,17 @@ static bool attempt(struct lowering *lowering, struct frame *frame, const struct
         return false;
     lower_inlined(lowering, frame, method, arguments);
     return true;
+}
+
+/* The JIT's first tier does not know what a call returns, so it loads what both ways of a branch on
+ * that name. The framework names no dependency. */
+static struct value as_unknown(struct lowering *lowering, struct value result)
+{
+    int64_t bits;
+    if (!lowering->target->whole_program && constant_of(lowering, result.ir, &bits) &&
+        origin_of(lowering, lowering->frame->method->owner) != ORIGIN_FRAMEWORK)
+        result.ir = ir_move(&lowering->function, result.type, result.ir);
+    return result;
 }
 
 bool try_inline(struct lowering *lowering, const struct method *method)
@@ -134,7 +144,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     lowering->inlined_size += size;
     if (is_inlined) {
         if (frame.result.type != IR_VOID)
-            push_value(lowering, frame.result);
+            push_value(lowering, as_unknown(lowering, frame.result));
         return true;
     }
     ir_rewind(&lowering->function, mark);

@@ -6,6 +6,7 @@ struct lowering *lowering_new(struct type_system *system)
     struct lowering *lowering = NEW(struct lowering);
     lowering->system = system;
     lowering->core = assembly_core(system);
+    lowering->canon = type_canon(system);
     return lowering;
 }
 
@@ -15,6 +16,13 @@ void lowering_free(struct lowering *lowering)
     arena_free(&lowering->arena);
     map_free(&lowering->struct_layouts);
     vec_free(&lowering->callees);
+    vec_free(&lowering->loads);
+    vec_free(&lowering->assemblies);
+    map_free(&lowering->forwarded);
+    vec_free(&lowering->loaded);
+    vec_free(&lowering->dormant);
+    vec_free(&lowering->activated);
+    vec_free(&lowering->tested);
     ir_function_free(&lowering->function);
     vec_free(&lowering->stack);
     vec_free(&lowering->endings);
@@ -283,6 +291,8 @@ static void check_method(struct lowering *lowering, const struct method *method)
     const struct callee *facts = callee_of(lowering, method);
     if (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_OPTIMIZATION)
         decline(lowering, "it asks for the optimizing JIT");
+    if (facts->is_unoptimized && !lowering->target->whole_program)
+        decline(lowering, "it is a Debug build, or marked NoOptimization");
     if (facts->impl_flags & METHOD_IMPL_SYNCHRONIZED)
         decline(lowering, "it is synchronized");
     if (facts->impl_flags & METHOD_IMPL_ASYNC)
@@ -303,12 +313,14 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     if (whole && whole->lower_without_il(lowering))
         return;
     check_method(lowering, method);
-    lowering->may_inline = !(callee_of(lowering, method)->impl_flags & METHOD_IMPL_NO_OPTIMIZATION);
+    lowering->may_inline = !callee_of(lowering, method)->is_unoptimized;
     struct frame *frame = lowering->frame = ARENA_NEW(&lowering->arena, struct frame);
     const struct method *open = lowering->open_method = open_method(lowering, method);
     if (!open)
         decline(lowering, MALFORMED);
     frame_open(lowering, frame, open);
+    loading_begin(lowering);
+    variables_note_types(lowering);
     assume_body(lowering, method);
 
     struct call_site site = site_of(lowering, open);
@@ -323,6 +335,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     initialize_on_entry(lowering);
     lower_blocks(lowering);
     regions_finish(lowering);
+    loading_finish(lowering);
 }
 
 static bool attempt(struct lowering *lowering, const struct method *method)

@@ -10,6 +10,7 @@ static const struct field *token_field(struct lowering *lowering)
         decline(lowering, MISSING);
     if (field->flags & FIELD_ATTR_LITERAL)
         decline(lowering, MALFORMED);
+    note_field(lowering, field);
     return field;
 }
 
@@ -25,13 +26,10 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
     }
     if (lowering->target->whole_program)
         return ir_at(lowering->target->whole_program->static_address(lowering, field), 0);
-    if (owner->kind != TYPE_INSTANCE && origin_of(lowering, owner) != ORIGIN_HOME)
+    if (owner->kind != TYPE_INSTANCE && origin_of(lowering, owner) == ORIGIN_FRAMEWORK)
         return ir_at(static_address(lowering, field), 0);
     const struct field *shared = field_at(concrete(lowering, owner), field->token);
     int32_t offset = assumed_offset(lowering, field);
-    /* At such an offset, the check would pass after the field gained or lost [ThreadStatic]. */
-    if (offset >= THREAD_STATICS_START && origin_of(lowering, owner) == ORIGIN_OTHER)
-        decline(lowering, "it uses a dependency's generic static that cannot be checked");
     struct ir_address at = ir_at(statics_of(lowering, owner, static_block_of(shared)), offset);
     if (storage_of(shared->type) != ELEMENT_VALUETYPE)
         return at;

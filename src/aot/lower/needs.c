@@ -35,7 +35,7 @@ void need_spell(struct buffer *out, const struct need *need)
         "checks the IL of ",
         "checks the layout of ",
         "checks the offset of ",
-        "checks for no override in ",
+        "checks the build of ",
     };
     static const char *const ROUTINES[ROUTINE_STATICS + 1] = {
         "throw",          "rethrow",
@@ -58,7 +58,9 @@ void need_spell(struct buffer *out, const struct need *need)
         type_spell(out, need->type, SPELL_SHORT);
     if (need->type && need->method)
         buffer_text(out, ": ");
-    if (need_field(need))
+    if (need->kind == NEED_SAME_BUILD)
+        buffer_text(out, assembly_name(type_assembly(need->method->owner)));
+    else if (need_field(need))
         field_spell(out, need->field, SPELL_SHORT);
     else if (need_method(need))
         method_spell(out, need->method, SPELL_SHORT);

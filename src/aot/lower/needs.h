@@ -5,6 +5,7 @@
 
 #include "aot/target/convention.h"
 #include "aot/target/target.h"
+#include "types/loads.h"
 
 /* Services with a fixed signature. "Type" is a type handle. */
 enum routine {
@@ -57,7 +58,7 @@ enum need_kind {
     NEED_SAME_BODY,   /* `method` has the IL that it has now */
     NEED_SAME_LAYOUT, /* of the value `type` */
     NEED_SAME_OFFSET, /* `field` lies at `number` */
-    NEED_NO_OVERRIDE, /* the value `type` still inherits `method` */
+    NEED_SAME_BUILD,  /* of the assembly whose stamp is the hash `number` in `method` */
 };
 
 /* Has no padding, so that equal needs are equal bytes. */
@@ -82,9 +83,16 @@ struct need {
 
 /* How far compiled code may rely on an assembly. */
 enum origin {
-    ORIGIN_HOME,      /* it is replaced together with the code */
-    ORIGIN_FRAMEWORK, /* it may be serviced, which keeps its public shape */
-    ORIGIN_OTHER,     /* it may be swapped for any compatible build */
+    ORIGIN_HOME,       /* it is replaced together with the code */
+    ORIGIN_FRAMEWORK,  /* it may be serviced, which keeps its public shape */
+    ORIGIN_DEPENDENCY, /* it may change in any way, so code is tied to the build that is there */
+};
+
+/* How the build of a dependency is recognized. */
+struct stamp {
+    const struct method *method; /* that carries it; NULL if there is no way */
+    uint32_t hash;
+    assembly_set loads; /* what checking it loads */
 };
 
 struct lower_target {
@@ -96,6 +104,7 @@ struct lower_target {
      * method, in any case. */
     bool (*expects_type)(const void *context, const struct type *type);
     bool (*expects_method)(const void *context, const struct method *method);
+    const struct stamp *(*stamp_of)(const void *context, const struct assembly *dependency);
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
 };
 

@@ -154,11 +154,14 @@ void lower_token(struct lowering *lowering)
         const struct type *type = resolve_type(frame->scope, token, &frame->context);
         if (!type || type->kind != TYPE_NAMED || !type_token(type))
             type = token_type(lowering, token);
+        note_type(lowering, type, USE_ACTIVATES);
+        check_type_access(lowering, token);
         push_value(lowering, (struct value){0, IR_STRUCT, FORM_TYPE_TOKEN, .named_type = type});
     } else if (resolve_is_field(frame->scope, token)) {
         const struct field *field = resolve_field(frame->scope, token, &frame->context);
         if (!field || type_missing_part(field->owner))
             decline(lowering, MISSING);
+        note_field(lowering, field);
         push_value(lowering, (struct value){0, IR_STRUCT, FORM_FIELD_TOKEN, .named_field = field});
     } else {
         const struct method *method = token_method(lowering);

@@ -219,7 +219,7 @@ static bool has_no_subtypes(struct lowering *lowering, const struct type *type)
     if (type->primitive)
         return type->primitive != ELEMENT_OBJECT;
     return type->kind == TYPE_NAMED && (type_flags(type) & TYPE_ATTR_SEALED) &&
-           origin_of(lowering, type) == ORIGIN_HOME;
+           origin_of(lowering, type) != ORIGIN_FRAMEWORK;
 }
 
 ir_value cast_object(struct lowering *lowering, const struct type *type, ir_value object,
@@ -290,15 +290,6 @@ void initialize_type(struct lowering *lowering, const struct type *type)
 void initialize_on_entry(struct lowering *lowering)
 {
     const struct method *method = lowering->open_method;
-    const struct callee *facts = callee_of(lowering, method);
-    /* A later build of a dependency can keep this method's IL, and gain a class constructor or turn
-     * its field initializers into one that must run just now. */
-    bool can_change =
-        facts->initializes_owner && origin_of(lowering, method->owner) == ORIGIN_OTHER;
-    const struct method *initializer =
-        can_change ? method_find(method->owner, ".cctor", NULL) : NULL;
-    if (initializer && !facts->has_precise_initializer)
-        assume_body(lowering, initializer);
-    if (facts->has_precise_initializer || (can_change && !initializer))
+    if (callee_of(lowering, method)->has_precise_initializer)
         initialize_type(lowering, method->owner);
 }

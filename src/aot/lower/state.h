@@ -127,14 +127,23 @@ struct widening {
     enum ir_type type;
 };
 
+struct assembly_facts {
+    bool is_known, is_debug_build, has_forwarded_types;
+    bool has_initializer; /* of its module */
+};
+
 enum { NEED_BUCKETS = 128, MOST_INLINING_DEPTH = 12 };
 
 struct lowering {
     struct type_system *system;
     const struct assembly *core;
+    const struct type *canon;
     struct arena lasting;
-    struct map struct_layouts;    /* type id to its ir_layout */
-    VEC(struct callee *) callees; /* by the id of a definition */
+    struct map struct_layouts;             /* type id to its ir_layout */
+    VEC(struct callee *) callees;          /* by the id of a definition */
+    VEC(const struct loads *) loads;       /* likewise */
+    VEC(struct assembly_facts) assemblies; /* by id */
+    struct map forwarded; /* the ids of an assembly and of a type that it names by way of a third */
 
     const struct lower_target *target;
     const struct method *method, *open_method;
@@ -154,6 +163,9 @@ struct lowering {
     uint32_t need_buckets[NEED_BUCKETS]; /* indexes of needs, plus one */
     u32_vec need_chains;
     VEC(struct answer) answers;
+    assembly_set loaded;            /* by the time that the JIT has compiled this method */
+    assembly_set dormant;           /* those of them whose module initializer may not have run */
+    assembly_set activated, tested; /* the dormant ones, by how the method uses them */
     ir_region region;
     uint32_t order, visit, statement;
     uint32_t inlined_size;
@@ -232,6 +244,7 @@ void store_value(struct lowering *lowering, struct ir_parameter shape, struct ir
 /* `value` as a variable of this type would hold it. */
 ir_value narrowed(struct lowering *lowering, struct value value, enum ir_type type);
 void variables_declare(struct lowering *lowering, struct frame *frame);
+void variables_note_types(struct lowering *lowering);
 void variables_receive(struct lowering *lowering);
 void variables_bind(struct lowering *lowering, const struct value *arguments);
 struct variable *variable_of(struct lowering *lowering, struct frame *frame,
@@ -264,12 +277,25 @@ ir_value static_address(struct lowering *lowering, const struct field *field);
 void initialize_type(struct lowering *lowering, const struct type *type);
 void initialize_on_entry(struct lowering *lowering);
 
+/* ---- loading.c, assemblies.c */
+enum type_use {
+    USE_DECLARES,  /* only its layout matters, if anything */
+    USE_TESTS,     /* we take its handle, and the JIT runs no module initializer for it */
+    USE_ACTIVATES, /* the module initializers run before the method does */
+};
+void loading_begin(struct lowering *lowering);
+void note_type(struct lowering *lowering, const struct type *type, enum type_use use);
+void check_type_access(struct lowering *lowering, uint32_t token);
+/* What the instruction's token names. */
+void note_method(struct lowering *lowering, const struct method *method);
+void note_field(struct lowering *lowering, const struct field *field);
+void loading_finish(struct lowering *lowering);
+const struct assembly_facts *assembly_facts_of(struct lowering *lowering,
+                                               const struct assembly *assembly);
+
 /* ---- assume.c */
-/* Whether other assemblies can rely on it, so that a compatible build keeps it. */
-bool is_public_member(const struct type *owner, uint32_t flags);
 void assume_body(struct lowering *lowering, const struct method *method);
 void assume_layout(struct lowering *lowering, const struct type *type);
-void assume_registers(struct lowering *lowering, const struct type *type);
 /* As layout_offset. */
 uint32_t assumed_offset(struct lowering *lowering, const struct field *field);
 bool is_fixed_type(struct lowering *lowering, const struct type *type);
@@ -309,6 +335,9 @@ struct callee {
     bool has_precise_initializer; /* that, and there is one which must run just then */
     bool is_invoke;               /* of a delegate */
     bool is_non_versionable;      /* the framework promises to keep its IL valid */
+    bool is_unoptimized;          /* it keeps its frame, and its locals stay alive */
+    bool is_replaced;             /* its own type overrides it, so even a plain call runs another */
+    bool differs_when_expanded;   /* the JIT's code for a call gives other results than its body */
     bool is_measured, is_scanned; /* how far callee_inline_size has got */
     uint32_t inline_size;
     const void *own; /* for a whole_program to use */

@@ -75,6 +75,7 @@ struct ir_parameter shape_of(struct lowering *lowering, const struct type *type)
     enum element storage = storage_of(type);
     if (type->primitive ? storage == ELEMENT_VALUETYPE
                         : storage == ELEMENT_NONE || type_is_value(type)) {
+        note_type(lowering, type, USE_DECLARES);
         type = concrete(lowering, type);
         storage = storage_of(type);
         if (storage == ELEMENT_NONE)
@@ -91,12 +92,33 @@ uint32_t size_of(struct ir_parameter shape)
     return shape.layout ? shape.layout->size : ir_size_of(shape.type);
 }
 
+static enum type_use use_by(enum il_opcode opcode)
+{
+    switch (opcode) {
+    case IL_BOX:
+    case IL_LDTOKEN:
+    case IL_CONSTRAINED:
+        return USE_ACTIVATES;
+    case IL_INITOBJ:
+    case IL_LDOBJ:
+    case IL_STOBJ:
+    case IL_SIZEOF:
+    case IL_LDELEM:
+    case IL_STELEM:
+        return USE_DECLARES;
+    default:
+        return USE_TESTS;
+    }
+}
+
 const struct type *token_type(struct lowering *lowering, uint32_t token)
 {
     const struct type *type =
         resolve_type(lowering->frame->scope, token, &lowering->frame->context);
     if (!type || type_missing_part(type))
         decline(lowering, MISSING);
+    note_type(lowering, type, use_by(lowering->frame->instruction.opcode));
+    check_type_access(lowering, token);
     return type;
 }
 

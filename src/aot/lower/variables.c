@@ -26,6 +26,18 @@ void variables_declare(struct lowering *lowering, struct frame *frame)
     }
 }
 
+void variables_note_types(struct lowering *lowering)
+{
+    const struct frame *frame = lowering->frame;
+    for (uint32_t i = 0; i < frame->variable_count; i++) {
+        /* The JIT does not look at what a byref or a pointer leads to. */
+        const struct type *type = frame->variables[i].type;
+        if (type->kind != TYPE_BYREF && type->kind != TYPE_POINTER)
+            note_type(lowering, type, USE_DECLARES);
+    }
+    note_type(lowering, method_signature(frame->method)->result, USE_DECLARES);
+}
+
 struct variable *variable_of(struct lowering *lowering, struct frame *frame,
                              const struct il_instruction *instruction)
 {

@@ -11,6 +11,8 @@ struct audit {
     const struct assembly *home, *manifest;
     const struct pe *pe;
     struct layouts *layouts;
+    audit_is_dependency *is_dependency;
+    void *context;
     struct map verdicts; /* by the address of a signature: its cause's id, plus one */
     struct interner causes;
     struct buffer cause;
@@ -90,13 +92,18 @@ static void check_body(struct audit *audit, struct cursor *in, uint32_t module)
     const struct method *method = read_method(audit, in);
     AUTO(body_check_free) struct body_check now = {0};
     if (method && method_token(method))
-        body_check_make(&now, method);
+        body_check_make(&now, method, (struct bytes){0});
     bool holds = now.blob.size && same_bytes(blob, buffer_bytes(&now.blob)) &&
                  types.count == now.types.count;
     for (size_t i = 0; holds && i < types.count; i++)
         holds = types.items[i] == now.types.items[i];
     if (holds)
         return;
+    if (method && audit->is_dependency(audit->context, type_assembly(method->owner))) {
+        buffer_format(&audit->cause, "the build of %s",
+                      assembly_name(type_assembly(method->owner)));
+        return;
+    }
     buffer_text(&audit->cause, method ? "the IL of " : "a method's name");
     if (method)
         method_spell(&audit->cause, method, SPELL_SHORT);
@@ -131,15 +138,6 @@ static void check_offset(struct audit *audit, struct cursor *in, uint32_t module
         blame_type(audit, "layout", field ? field->owner : NULL);
 }
 
-static void check_override(struct audit *audit, struct cursor *in, uint32_t module)
-{
-    cursor_compressed(in);
-    const struct method *method = read_method(audit, in);
-    const struct type *type = read_type(audit, in, module, 0);
-    if (!method || !type || method_find(type, method->name, method->declared))
-        blame_type(audit, "overrides", type);
-}
-
 /* NULL if the fixup is no check, or holds. */
 static const char *run_fixup(struct audit *audit, uint32_t signature)
 {
@@ -156,8 +154,6 @@ static const char *run_fixup(struct audit *audit, uint32_t signature)
             check_layout(audit, &in, module);
         else if (kind == FIXUP_CHECK_OFFSET)
             check_offset(audit, &in, module);
-        else if (kind == FIXUP_CHECK_OVERRIDE)
-            check_override(audit, &in, module);
         verdict = 1 + (audit->cause.size
                            ? interner_add_string(&audit->causes, buffer_string(&audit->cause))
                            : 0);
@@ -217,14 +213,14 @@ static void bind_modules(const struct audit *audit, const struct metadata *manif
     }
 }
 
-npgo_error *audit_image(const struct assembly *image, struct layouts *layouts, audit_report *report,
-                        void *context)
+npgo_error *audit_image(const struct assembly *image, struct layouts *layouts,
+                        audit_is_dependency *is_dependency, audit_report *report, void *context)
 {
     const struct metadata *file = assembly_metadata(image);
     AUTO_PTR(metadata_close) struct metadata *manifest = NULL;
     TRY(open_manifest(file, &manifest));
     AUTO_PTR(scope_close) const struct assembly *scope = scope_open(image->system, manifest);
-    struct audit audit = {image, scope, &file->pe, layouts};
+    struct audit audit = {image, scope, &file->pe, layouts, is_dependency, context};
     bind_modules(&audit, manifest);
     struct instance_table table = reader_instances(&file->pe);
     for (uint32_t index = 0; index < table.bucket_count; index++) {

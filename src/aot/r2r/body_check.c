@@ -174,7 +174,7 @@ static void copy_header(struct renumbering *state, const struct il_body *body, s
         copy_blob(state, metadata_standalone_sig(state->file, body->locals).signature, false, out);
 }
 
-void body_check_make(struct body_check *check, const struct method *method)
+void body_check_make(struct body_check *check, const struct method *method, struct bytes more_code)
 {
     struct renumbering state = {type_assembly(method->owner), type_metadata(method->owner), check};
     struct il_body body;
@@ -190,6 +190,7 @@ void body_check_make(struct body_check *check, const struct method *method)
             buffer_patch_u32(&check->blob, start + instruction.next - sizeof(uint32_t),
                              renumber(&state, instruction.operand));
     }
+    buffer_append(&check->blob, more_code.data, more_code.size);
     buffer_append(&check->blob, state.records.data, state.records.size);
     if (state.failed)
         check->blob.size = check->types.count = 0;

@@ -11,6 +11,7 @@ struct body_check {
     VEC(const struct type *) types; /* the definitions that the blob refers to by number */
 };
 
-/* Fills a zeroed check. It stays empty, and so matches nothing, if the IL is malformed. */
-void body_check_make(struct body_check *check, const struct method *method);
+/* Fills a zeroed check. It stays empty, and so matches nothing, if the IL is malformed.
+ * `more_code`, which holds no tokens, is taken to follow the method's own. */
+void body_check_make(struct body_check *check, const struct method *method, struct bytes more_code);
 void body_check_free(struct body_check *check);

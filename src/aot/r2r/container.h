@@ -46,6 +46,9 @@ MUST_USE npgo_error *container_open(struct container *container, const struct ta
                                     struct bytes assembly, FILE *out);
 /* Once the cells are whole: writes every section before the text. */
 void container_begin_text(struct container *container);
+/* After that: appends bytes to the text, and stores their address in the assembly's word at the
+ * address `pointer`. */
+void container_put_pointed_to(struct container *container, struct bytes bytes, uint32_t pointer);
 /* Moves the text so far from memory to the file. */
 void container_flush_text(struct container *container);
 /* Writes the rest, and leaves the file at its end. */

@@ -1,6 +1,7 @@
 #include "aot/r2r/fixups.h"
 
 #include "aot/r2r/body_check.h"
+#include "aot/r2r/stamp.h"
 
 /* The runtime's numbers for them. */
 static const uint8_t ROUTINES[ROUTINE_COUNT] = {
@@ -33,7 +34,7 @@ static const uint8_t ROUTINES[ROUTINE_COUNT] = {
 };
 
 /* A check of a body swallows the runtime's errors, and the other checks do not. They are safe after
- * it, since they name only what the body names. */
+ * it, since they name only what the body names, or what a stamp has vouched for. */
 static const struct {
     uint8_t import, fixup;
 } KINDS[] = {
@@ -55,7 +56,7 @@ static const struct {
     [NEED_SAME_BODY] = {R2R_IMPORT_GUARD, FIXUP_CHECK_BODY},
     [NEED_SAME_LAYOUT] = {R2R_IMPORT_VALUE, FIXUP_CHECK_LAYOUT},
     [NEED_SAME_OFFSET] = {R2R_IMPORT_VALUE, FIXUP_CHECK_OFFSET},
-    [NEED_NO_OVERRIDE] = {R2R_IMPORT_VALUE, FIXUP_CHECK_OVERRIDE},
+    [NEED_SAME_BUILD] = {R2R_IMPORT_GUARD, FIXUP_CHECK_BODY},
 };
 
 enum r2r_import_kind fixup_import_kind(const struct need *need)
@@ -102,10 +103,14 @@ static void write_string(struct names *names, const struct need *need, struct bu
     buffer_compressed(out, token_row(token));
 }
 
-static void write_body_check(struct names *names, const struct method *method, struct buffer *out)
+static void write_body_check(struct names *names, const struct need *need, struct buffer *out)
 {
+    const struct method *method = need->method;
+    uint8_t stamp[STAMP_SIZE];
+    stamp_code(need->number, stamp);
     AUTO(body_check_free) struct body_check check = {0};
-    body_check_make(&check, method);
+    body_check_make(&check, method,
+                    (struct bytes){stamp, need->kind == NEED_SAME_BUILD ? sizeof stamp : 0});
     uint32_t module = module_of_method(names, method);
     write_kind(out, FIXUP_CHECK_BODY, module);
     buffer_compressed(out, check.blob.size);
@@ -114,18 +119,6 @@ static void write_body_check(struct names *names, const struct method *method, s
     VEC_EACH (type, &check.types)
         write_type(names, out, *type, module);
     write_method(names, out, method, 0, NULL);
-}
-
-static void write_override_check(struct names *names, const struct need *need, struct buffer *out)
-{
-    enum { NAMES_THE_OVERRIDE = 1 };
-    write_kind(out, FIXUP_CHECK_OVERRIDE, names->manifest_module);
-    buffer_compressed(out, NAMES_THE_OVERRIDE);
-    write_method(names, out, need->method, 0, NULL);
-    write_type(names, out, need->type, names->manifest_module);
-    const struct method *inherited =
-        method_named(type_base(need->type), need->method->name, need->method->declared);
-    write_method(names, out, inherited, 0, NULL);
 }
 
 static void write_method_need(struct names *names, const struct need *need, struct buffer *out)
@@ -162,10 +155,8 @@ void fixup_write(struct names *names, struct layouts *layouts, const struct need
         buffer_compressed(out, ROUTINES[need->number]);
     } else if (need->kind == NEED_STRING) {
         write_string(names, need, out);
-    } else if (need->kind == NEED_SAME_BODY) {
-        write_body_check(names, need->method, out);
-    } else if (need->kind == NEED_NO_OVERRIDE) {
-        write_override_check(names, need, out);
+    } else if (kind == FIXUP_CHECK_BODY) {
+        write_body_check(names, need, out);
     } else if (need_method(need)) {
         write_method_need(names, need, out);
     } else if (need->field) {

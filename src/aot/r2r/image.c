@@ -327,6 +327,8 @@ npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
     put_instance_entry_points(&writer);
     writer.sections[0] = cells_describe(&writer.cells, &writer.container);
     put_manifest(&writer);
+    if (image->stamp.size)
+        container_put_pointed_to(&writer.container, image->stamp, image->stamp_pointer);
     put_header(&writer);
     if (writer.container.flushed + writer.text->bytes.size > LARGEST_TEXT)
         return error_new("its code would take more than 1 GiB");

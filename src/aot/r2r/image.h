@@ -68,6 +68,9 @@ struct r2r_image {
     const struct target *target;
     struct bytes assembly; /* the IL-only file */
     uint32_t flags;        /* enum r2r_image_flag */
+    /* If not empty, a method's new IL body, and the address of the word that must point to it. */
+    struct bytes stamp;
+    uint32_t stamp_pointer;
     /* Code is laid out in this order. */
     const struct r2r_method *const *methods;
     size_t method_count;

@@ -18,9 +18,6 @@ enum register_rule {
 struct convention {
     /* Fills in how a struct travels: `parts` and `passing`. */
     void (*classify)(struct layouts *layouts, const struct type *type, struct ir_layout *into);
-    /* Up to this size, the types of a struct's fields choose its registers in a way that the
-     * runtime's check of a layout does not see. */
-    uint32_t unchecked_class_size;
 
     enum register_rule rule;
     machine_reg integer_arguments[8];

@@ -79,7 +79,6 @@ static void classify(struct layouts *layouts, const struct type *type, struct ir
 
 const struct convention X64_SYSTEM_V = {
     .classify = classify,
-    .unchecked_class_size = MOST_BYTES,
     .rule = LATER_ONES_MAY_FIT,
     .integer_arguments = {RDI, RSI, RDX, RCX, R8, R9},
     .integer_argument_count = 6,

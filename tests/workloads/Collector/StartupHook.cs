@@ -1,5 +1,5 @@
 // A startup hook that forces collections from a second thread for as long as the program runs, and
-// overwrites what they vacate. It says on standard error how many there were.
+// overwrites what they vacate. It writes how many there were to the file that COLLECTOR_REPORT names.
 using System;
 using System.Threading;
 
@@ -10,7 +10,8 @@ static class StartupHook
     public static void Initialize()
     {
         new Thread(Collect) { IsBackground = true }.Start();
-        AppDomain.CurrentDomain.ProcessExit += (_, _) => Console.Error.WriteLine($"collections {GC.CollectionCount(0)}");
+        if (Environment.GetEnvironmentVariable("COLLECTOR_REPORT") is string report)
+            AppDomain.CurrentDomain.ProcessExit += (_, _) => System.IO.File.WriteAllText(report, GC.CollectionCount(0).ToString());
     }
 
     static void Collect()
