@@ -1,37 +1,37 @@
 /* From an app to a copy that starts faster, in one step: trace a run, make its profile, compile,
- * and measure both copies. */
+ * and if asked measure both copies. */
 #ifndef NETPGO_OPTIMIZE_H
 #define NETPGO_OPTIMIZE_H
 
 #include <netpgo/aot.h>
-#include <netpgo/collect.h>
+#include <netpgo/measure.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 struct npgo_optimize_options {
-    /* The training run. Set `command`, to "dotnet app.dll ..." or the app's own launcher, and what
-     * should stop it if it does not end by itself. The output and the profiles are ours to set. */
+    /* The training run, as npgo_measure takes one. The command is any that starts a published app.
+     */
     struct npgo_collect_options run;
     const char *output;  /* a folder, as npgo_aot_compile takes it */
     const char *profile; /* where to keep the profile; may be NULL */
-    bool no_measure;     /* run the app once, and no more */
+    bool no_measure;     /* overrules the next two */
     unsigned rounds;     /* how often to time each copy; 0 for as often as fits a few seconds */
+    bool measure;        /* without this or `rounds`, the app runs exactly once */
+    struct npgo_visit visit;
+    struct npgo_aot_options compiling; /* its profiles are compiled too; its log is not used */
+    const char *map;                   /* a file that the caller will write, to be tried first */
+    /* May be NULL. Gets the compiler's outcome once the copy is written, also if measuring fails.
+     */
+    npgo_aot **result;
 };
 
-/* What was timed. */
-enum npgo_finish_line {
-    NPGO_NOT_TIMED, /* it was not asked for, or the app shows no sign of having started */
-    NPGO_UNTIL_EXIT,
-    NPGO_UNTIL_STOPPING_EVENT,
-};
-
-struct npgo_startup {
-    double seconds; /* the median */
-    /* What the JIT compiled for a first call, from the app's own first method on. */
-    uint64_t jit_methods;
-    double jit_seconds;
+enum npgo_verdict {
+    NPGO_NO_VERDICT, /* too few rounds */
+    NPGO_NO_DIFFERENCE,
+    NPGO_FASTER,
+    NPGO_SLOWER,
 };
 
 struct npgo_optimize_summary {
@@ -40,9 +40,14 @@ struct npgo_optimize_summary {
     enum npgo_finish_line finish_line;
     unsigned rounds;
     struct npgo_startup before, after;
+    enum npgo_verdict verdict;
+    /* What the JIT compiled in the training run and no compiler can be given: methods that a
+     * ReadyToRun assembly lacks code for, and those that a profile cannot name. */
+    size_t passed_over_methods, unnamed_methods;
 };
 
-/* Fails, though the output is kept, if the copy ends with another status than the app. */
+/* Fails if the training run crashes. Fails too, though the output is kept, if the copy is measured
+ * and ends with another status than the app or prints something else. */
 npgo_error *npgo_optimize(const struct npgo_optimize_options *options,
                           struct npgo_optimize_summary *summary);
 

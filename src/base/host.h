@@ -69,6 +69,8 @@ int host_open_unnamed(const char *folder, unsigned mode);
 int host_give_name(const char *path, int descriptor);
 
 bool host_is_terminal(int descriptor);
+/* Whether a pipe has data, or ends, within this time. */
+bool host_pipe_is_ready(int descriptor, unsigned patience_ms);
 /* The one that this thread runs on, or else a number that tends to differ between threads. */
 unsigned host_processor(void);
 /* Where large temporary files go unless TMPDIR says otherwise. */

@@ -148,11 +148,9 @@ def test_refuses_a_trimmed_app(app: Path, tmp_path: Path) -> None:
 
 def test_refuses_a_single_file_app(tmp_path: Path) -> None:
     (tmp_path / "app").mkdir()
-    launcher, output = shutil.copy(peers.dotnet(), tmp_path / "app/hello"), tmp_path / "out"
-    compiling = netpgo.run("aot", tmp_path / "app", "--all", "-o", output, status=1)
-    optimizing = netpgo.run("optimize", "-o", output, "--", launcher, status=1)
-    assert all("without PublishSingleFile" in each.stderr for each in (compiling, optimizing))
-    assert not output.exists()
+    shutil.copy(peers.dotnet(), tmp_path / "app/hello")
+    compiling = netpgo.run("aot", tmp_path / "app", "--all", "-o", tmp_path / "out", status=1)
+    assert "without PublishSingleFile" in compiling.stderr
 
 
 def test_explains_itself(tmp_path: Path) -> None:

@@ -36,7 +36,10 @@ def files_that_the_manual_names(tmp_path_factory: pytest.TempPathFactory) -> Pat
     app = workloads.build("app", sources=sources).parent
     for name in (".", "publish", "bin/publish", "obj/Release/net10.0-android/android-arm64/linked"):
         shutil.copytree(app, folder / name, dirs_exist_ok=True)
-    shutil.copytree(workloads.build("web", web=True).parent, folder / "server")
+    for name in ("web", "server"):
+        shutil.copytree(
+            workloads.build(name, web=True).parent, folder / "server", dirs_exist_ok=True
+        )
     providers = f"{workloads.PGO_PROVIDER},Microsoft-DotNETCore-SampleProfiler:0:5"
     trace = folder / "app.nettrace"
     workloads.record(trace, peers.dotnet(), app / "app.dll", providers=providers)
@@ -75,6 +78,9 @@ def for_this_machine(command: str, sandbox: Sandbox) -> str:
     if "4242" in command:
         app = sandbox.start(peers.dotnet(), workloads.build("tracee"))
         command = command.replace("4242", app.wait_for(r"ready (\d+)")[1]).replace("30s", "100ms")
+    if "measure" in command:  # a test must not depend on the clock
+        command = command.replace(" -- ", " --rounds 1 -- ")
+        command = command.replace("--baseline", "--tolerance 1000000 --baseline")
     if "--dsrouter" in command:
         command += " --tcp-listen 127.0.0.1:9001"
     return command.replace("9001", str(free_port()))

@@ -73,16 +73,27 @@ static npgo_error *check_options(const struct npgo_aot_options *options)
     return NULL;
 }
 
+static const char *why_nothing(const npgo_aot *aot)
+{
+    bool has_plain_assembly = false;
+    VEC_EACH (unit, &aot->units)
+        has_plain_assembly |= (*unit)->file != NULL;
+    if (!has_plain_assembly)
+        return "the app's assemblies are ReadyToRun already, and leave too little for a side-car";
+    return aot->summary.reason_count ? aot->summary.reasons[0].text
+                                     : "no method of its IL-only assemblies was asked for";
+}
+
 static struct app_request request_of(const struct npgo_aot_options *options,
                                      struct aot_source source)
 {
     return (struct app_request){options->frameworks, options->framework_count, options->target,
-                                source.runtime_folder, source.snapshot};
+                                source.runtime_folder,
+                                source.snapshot ? source.snapshot->staging : NULL};
 }
 
 npgo_error *aot_reserve(struct aot_source source, const char *output,
-                        const struct npgo_aot_options *options, const char *const *other_outputs,
-                        struct folder *snapshot)
+                        const struct npgo_aot_options *options, const char *const *other_outputs)
 {
     AUTO(app_close) struct app app = {0};
     struct app_request request = request_of(options, source);
@@ -90,12 +101,7 @@ npgo_error *aot_reserve(struct aot_source source, const char *output,
     TRY(folder_check(output, &app));
     for (; *other_outputs; other_outputs++)
         TRY(app_spare(&app, *other_outputs));
-    TRY(folder_open(snapshot, output, &app.files));
-    VEC_EACH (file, &app.files) {
-        if (!file->is_folder)
-            TRY(folder_copy(snapshot, &app, file));
-    }
-    return NULL;
+    return folder_open_copy(source.snapshot, output, app.folder);
 }
 
 npgo_error *npgo_aot_compile(const char *app, const char *output,
@@ -116,6 +122,10 @@ npgo_error *aot_compile(struct aot_source source, const char *output,
         options->jobs ? options->jobs : MIN_OF(pool_core_count(), MOST_DEFAULT_JOBS);
     aot->workers = NEW_ARRAY(struct worker, aot->worker_count);
     struct app_request request = request_of(options, source);
+    if (source.snapshot) {
+        aot->snapshot = *source.snapshot;
+        *source.snapshot = (struct folder){0};
+    }
     TRY(app_open(&aot->app, source.app, &request));
     TRY(folder_check(output, &aot->app));
     TRY(load_profiles(aot));
@@ -124,10 +134,9 @@ npgo_error *aot_compile(struct aot_source source, const char *output,
     TRY(write_output(aot, output));
     summarize(aot);
     charge(&aot->summary.write_seconds, &since);
-    if (!aot->jobs.count)
-        log_write(options->log, NPGO_LOG_WARNING,
-                  "nothing to compile: %s has no IL-only assembly with a method that was asked for",
-                  aot->app.folder);
+    if (!aot->summary.compiled_count)
+        log_write(options->log, NPGO_LOG_WARNING, "nothing is compiled, so %s starts no faster: %s",
+                  output, why_nothing(aot));
     if (result)
         *result = TAKE(aot);
     return NULL;
@@ -155,6 +164,7 @@ void npgo_aot_free(npgo_aot *result)
         ties_free(result->ties);
     layouts_free(result->layouts);
     app_close(&result->app);
+    folder_close(&result->snapshot);
     if (result->hook_file)
         metadata_close(result->hook_file);
     buffer_free(&result->hook);

@@ -8,13 +8,13 @@
 struct aot_source {
     const char *app;            /* as npgo_aot_compile takes it */
     const char *runtime_folder; /* of the runtime that it was seen to run on; may be NULL */
-    const char *snapshot;       /* the `staging` folder that aot_reserve filled; may be NULL */
+    struct folder *snapshot; /* aot_reserve fills it, and aot_compile takes it over; may be NULL */
 };
 
 /* Refuses all that aot_compile would refuse without a profile, and any of `other_outputs`, which
  * NULL closes, that is a file of the app. Then keeps the app's files as they are now. */
 MUST_USE npgo_error *aot_reserve(struct aot_source source, const char *output,
                                  const struct npgo_aot_options *options,
-                                 const char *const *other_outputs, struct folder *snapshot);
+                                 const char *const *other_outputs);
 MUST_USE npgo_error *aot_compile(struct aot_source source, const char *output,
                                  const struct npgo_aot_options *options, npgo_aot **result);

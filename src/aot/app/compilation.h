@@ -2,7 +2,7 @@
  * compile.c compiles them, write.c makes the folder, and outcome.c reports. */
 #pragma once
 
-#include "aot/app/app.h"
+#include "aot/app/folder.h"
 #include "aot/app/ties.h"
 #include "aot/codegen/codegen.h"
 #include "aot/lower/lower.h"
@@ -48,7 +48,8 @@ struct worker {
 struct npgo_aot {
     struct npgo_aot_options options;
     struct app app;
-    npgo_profile *profile; /* all of them as one; empty if there is none */
+    struct folder snapshot; /* outlives the mappings of its files, as Windows demands */
+    npgo_profile *profile;  /* all of them as one; empty if there is none */
     struct layouts *layouts;
     struct ties *ties;
     id_set expected_types, expected_methods;

@@ -106,19 +106,31 @@ static bool clone_file(const char *from, const char *to, struct access access)
     return true;
 }
 
-/* uv_fs_copyfile only clones: it truncates the new file, after which ext4 writes it out at once. */
-npgo_error *folder_copy(const struct folder *folder, const struct app *app,
+/* Not by uv_fs_copyfile: it truncates the new file, after which ext4 writes it out at once. */
+npgo_error *folder_copy(const struct folder *folder, const char *source, bool may_link,
                         const struct app_file *file)
 {
-    AUTO_FREE char *from = str_format("%s/%s", app->source, file->name);
+    AUTO_FREE char *from = str_format("%s/%s", source, file->name);
     AUTO_FREE char *to = staged(folder, file->name);
-    if (app->is_snapshot && host_link(from, to) == 0)
+    if (may_link && host_link(from, to) == 0)
         return NULL;
     AUTO(file_contents_free) struct file_contents contents = {0};
     TRY(file_load(from, &contents));
     if (contents.bytes.size >= LEAST_CLONED_SIZE && clone_file(from, to, file->access))
         return NULL;
     return folder_write(folder, file->name, file->access, contents.bytes);
+}
+
+npgo_error *folder_open_copy(struct folder *folder, const char *path, const char *source)
+{
+    AUTO(listing_free) app_files files = {0};
+    TRY(listing_read(source, &files));
+    TRY(folder_open(folder, path, &files));
+    VEC_EACH (file, &files) {
+        if (!file->is_folder)
+            TRY(folder_copy(folder, source, false, file));
+    }
+    return NULL;
 }
 
 npgo_error *folder_write_with(const struct folder *folder, const char *name, struct access access,

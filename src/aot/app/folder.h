@@ -17,8 +17,10 @@ MUST_USE npgo_error *folder_check_place(const char *path);
 MUST_USE npgo_error *folder_check(const char *path, const struct app *app);
 /* Makes the folders among `files`, empty. */
 MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const app_files *files);
-/* Any thread may call these two. */
-MUST_USE npgo_error *folder_copy(const struct folder *folder, const struct app *app,
+/* Opens it with all that `source` holds now. */
+MUST_USE npgo_error *folder_open_copy(struct folder *folder, const char *path, const char *source);
+/* Any thread may call the next three. A file that nobody else uses may be linked, not copied. */
+MUST_USE npgo_error *folder_copy(const struct folder *folder, const char *source, bool may_link,
                                  const struct app_file *file);
 /* Need not check its writes: the stream's errors are found afterwards. */
 typedef npgo_error *folder_filler(void *context, FILE *stream);

@@ -118,7 +118,7 @@ static npgo_error *write_one(void *context, size_t index, unsigned worker)
     if (stamp)
         return folder_write_with(&writing->folder, file->name, file->access, copy_stamped,
                                  (void *)stamp);
-    return folder_copy(&writing->folder, &aot->app, file);
+    return folder_copy(&writing->folder, aot->app.source, aot->app.is_snapshot, file);
 }
 
 static npgo_error *fill(struct writing *writing, const char *output)

@@ -4,6 +4,7 @@
 #ifndef _WIN32
 #include "base/fatal.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -66,5 +67,10 @@ void host_prepare_program(void)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails, with its cause */
     signal(SIGBUS, on_bus_error);
+}
+
+bool host_pipe_is_ready(int descriptor, unsigned patience_ms)
+{
+    return poll(&(struct pollfd){descriptor, POLLIN}, 1, (int)patience_ms) > 0;
 }
 #endif

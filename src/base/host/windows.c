@@ -198,4 +198,15 @@ void host_prepare_program(void)
         atexit(restore_console);
     AddVectoredExceptionHandler(false, on_exception);
 }
+
+bool host_pipe_is_ready(int descriptor, unsigned patience_ms)
+{
+    enum { STEP_MS = 10 };
+    for (unsigned waited = 0; waited < patience_ms; waited += STEP_MS, Sleep(STEP_MS)) {
+        DWORD size = 0;
+        if (!PeekNamedPipe(uv_get_osfhandle(descriptor), NULL, 0, NULL, &size, NULL) || size)
+            return true;
+    }
+    return false;
+}
 #endif

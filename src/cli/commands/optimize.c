@@ -1,84 +1,114 @@
-#include "base/json.h"
-#include "base/text.h"
+#include "cli/compiling.h"
 #include "cli/console.h"
-#include "cli/stopping_flags.h"
+#include "cli/measuring.h"
 
-#include <inttypes.h>
 #include <netpgo/optimize.h>
 
-enum { MOST_ROUNDS = 1000 };
+typedef VEC(struct npgo_aot_reason) reason_vec;
 
-static const char *const FINISH_LINES[] = {
-    [NPGO_UNTIL_EXIT] = "exit", [NPGO_UNTIL_STOPPING_EVENT] = "stopping event"};
-
-static void add_startup(cJSON *object, const struct npgo_startup *startup, bool is_timed)
+/* The compiler's reasons, and then those of the methods that never reached it. */
+static void list_reasons(const struct npgo_optimize_summary *summary,
+                         const struct npgo_aot_summary *compiled, reason_vec *reasons)
 {
-    json_add_u64(object, "jit_methods", startup->jit_methods);
-    cJSON_AddNumberToObject(object, "jit_seconds", startup->jit_seconds);
-    cJSON_AddItemToObject(object, "seconds",
-                          is_timed ? cJSON_CreateNumber(startup->seconds) : cJSON_CreateNull());
+    for (size_t i = 0; i < compiled->reason_count; i++)
+        vec_push(reasons, compiled->reasons[i]);
+    const struct npgo_aot_reason others[] = {
+        {"its assembly is ReadyToRun already, but has no code for it",
+         summary->passed_over_methods},
+        {"it is made at run time, as expressions and interop stubs are",
+         summary->before.dynamic_methods},
+        {"the trace does not say which method it is", summary->unnamed_methods},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (others[i].method_count)
+            vec_push(reasons, others[i]);
+    }
 }
 
-static void print_json(FILE *stream, const struct npgo_optimize_summary *summary)
+static void print_json(FILE *stream, const struct npgo_optimize_summary *summary,
+                       const struct npgo_aot_summary *compiled)
 {
-    AUTO_PTR(cJSON_Delete) cJSON *object = cJSON_CreateObject();
+    static const char *const VERDICTS[] = {
+        [NPGO_NO_DIFFERENCE] = "no difference", [NPGO_FASTER] = "faster", [NPGO_SLOWER] = "slower"};
+    AUTO_PTR(cJSON_Delete) cJSON *object = compiling_json(compiled);
     json_add_u64(object, "profiled", summary->profiled_methods);
-    json_add_u64(object, "compiled", summary->compiled_methods);
-    json_add_u64(object, "declined", summary->declined_methods);
-    json_add_text(object, "timed_until", FINISH_LINES[summary->finish_line]);
+    json_add_text(object, "timed_until", finish_line_text(summary->finish_line));
     json_add_u64(object, "rounds", summary->rounds);
-    add_startup(cJSON_AddObjectToObject(object, "before"), &summary->before, summary->rounds);
+    json_add_text(object, "verdict", VERDICTS[summary->verdict]);
+    startup_add_json(cJSON_AddObjectToObject(object, "before"), &summary->before, summary->rounds);
     if (summary->has_after)
-        add_startup(cJSON_AddObjectToObject(object, "after"), &summary->after, summary->rounds);
+        startup_add_json(cJSON_AddObjectToObject(object, "after"), &summary->after,
+                         summary->rounds);
     json_print(stream, object);
 }
 
-static void print_summary(FILE *stream, const char *output,
-                          const struct npgo_optimize_summary *summary)
+static void print_verdict(FILE *stream, const struct npgo_optimize_summary *summary)
 {
-    const struct npgo_startup *before = &summary->before, *after = &summary->after;
-    console_print(stream, "Compiled %zu method%s into %s\n", summary->compiled_methods,
-                  text_plural(summary->compiled_methods), output);
+    double ratio = summary->before.seconds / summary->after.seconds;
+    fprintf(stream, "\nMedians of %u, with their quartiles: ", summary->rounds);
+    if (summary->verdict == NPGO_FASTER)
+        fprintf(stream, "%.2f times as fast\n", ratio);
+    else if (summary->verdict == NPGO_SLOWER)
+        fprintf(stream, "slower, taking %.2f times as long\n", 1 / ratio);
+    else
+        fputs(summary->verdict ? "no difference\n" : "too few rounds to tell\n", stream);
+}
+
+static void print_summary(FILE *stream, const char *output,
+                          const struct npgo_optimize_summary *summary,
+                          const struct npgo_aot_summary *compiled)
+{
+    compiling_print_outcome(stream, compiled, output);
+    AUTO_VEC reason_vec reasons = {0};
+    list_reasons(summary, compiled, &reasons);
+    compiling_print_reasons(stream, reasons.items, reasons.count);
     if (!summary->has_after)
         return;
-    fprintf(stream, "\n%-28s%12s%12s\n", "", "before", "after");
-    fprintf(stream, "%-28s%12" PRIu64 "%12" PRIu64 "\n", "methods for the JIT", before->jit_methods,
-            after->jit_methods);
-    fprintf(stream, "%-28s%9.1f ms%9.1f ms\n", "time in the JIT", before->jit_seconds * 1e3,
-            after->jit_seconds * 1e3);
-    if (!summary->rounds) {
-        fputs("\nTo time the start of an app that does not exit, name a stopping event.\n", stream);
-        return;
-    }
-    fprintf(stream, "time to %-20s%9.1f ms%9.1f ms   %.2f times as fast (medians of %u)\n",
-            FINISH_LINES[summary->finish_line], before->seconds * 1e3, after->seconds * 1e3,
-            before->seconds / after->seconds, summary->rounds);
+    fputc('\n', stream);
+    startups_print(stream, summary->finish_line, 2, (const char *[]){"before", "after"},
+                   (const struct npgo_startup *[]){&summary->before, &summary->after});
+    if (summary->rounds)
+        print_verdict(stream, summary);
+}
+
+static npgo_error *read_flags(const struct args *args, const struct npgo_log *log,
+                              struct npgo_optimize_options *options)
+{
+    *options = (struct npgo_optimize_options){
+        .run = {.show_child_io = args_switch(args, "--show-child-io", false), .log = log},
+        .output = args_text(args, "--output"),
+        .profile = args_text(args, "--save-profile"),
+        .no_measure = args_switch(args, "--no-measure", false),
+        .measure = args_switch(args, "--measure", false),
+        .map = args_text(args, "--map"),
+    };
+    if (options->measure && options->no_measure)
+        return error_usage("--measure and --no-measure contradict each other");
+    TRY(compiling_flags_read(args, log, &options->compiling));
+    bool runs_once = options->no_measure || !(options->measure || args_text(args, "--rounds"));
+    return running_flags_read(args, options->run.show_child_io && runs_once, &options->run,
+                              &options->visit, &options->rounds);
 }
 
 static npgo_error *run(const struct args *args, int *status)
 {
     (void)status;
     struct npgo_log log = console_log(NPGO_LOG_INFO);
-    int64_t rounds = 0;
-    TRY(args_integer(args, "--rounds", 1, MOST_ROUNDS, &rounds));
-    struct npgo_optimize_options options = {
-        .run = {.command = args->command_line.items,
-                .providers = args_text(args, "--providers"),
-                .show_child_io = args_switch(args, "--show-child-io", false),
-                .log = &log},
-        .output = args_text(args, "--output"),
-        .profile = args_text(args, "--save-profile"),
-        .no_measure = args_switch(args, "--no-measure", false),
-        .rounds = (unsigned)rounds,
-    };
-    TRY(stopping_flags_read(args, &options.run));
+    struct npgo_optimize_options options;
+    TRY(read_flags(args, &log, &options));
+    AUTO_PTR(npgo_aot_free) npgo_aot *result = NULL;
+    options.result = &result;
     struct npgo_optimize_summary summary;
-    TRY(npgo_optimize(&options, &summary));
+    AUTO_PTR(npgo_error_free) npgo_error *error = npgo_optimize(&options, &summary);
+    if (result)
+        TRY(compiling_report(args, result));
+    if (error)
+        return TAKE(error);
     FILE *stream = options.run.show_child_io ? stderr : stdout;
     if (args_switch(args, "--json", false))
-        print_json(stream, &summary);
+        print_json(stream, &summary, npgo_aot_summary(result));
     else
-        print_summary(stream, options.output, &summary);
+        print_summary(stream, options.output, &summary, npgo_aot_summary(result));
     return NULL;
 }
 
@@ -86,23 +116,23 @@ static const struct flag FLAGS[] = {
     {"--output -o", "FOLDER", "where the copy goes: a new or empty folder, or an earlier output",
      FLAG_REQUIRED},
     {"--save-profile", "FILE", "keep the profile, for `aot` or a later build"},
-    {"--no-measure", NULL, "run the app once, to trace it, and no more"},
-    {"--rounds", "COUNT", "how often to time each copy (default: 3 to 21, in about five seconds)"},
-    STOPPING_FLAGS,
-    {"--providers", "LIST", "how to enable the stopping event (default: all of its provider)"},
+    {"--measure", NULL, "then run both copies several times, and compare them; --rounds does too"},
+    {"--no-measure", NULL, "run the app once, which is the default"},
+    RUNNING_FLAGS,
     {"--show-child-io", NULL, "give the traced run our standard streams"},
+    COMPILING_FLAGS,
     {"--json", NULL, "print the summary as JSON"},
     {0},
 };
 
 const struct command command_optimize = {
     .name = "optimize",
-    .summary = "Trace an app, compile a copy that starts faster, and measure both",
+    .summary = "Trace one run of an app, and compile a copy that starts faster",
     .group = GROUP_COMPILE,
     .takes_command = true,
     .flags = FLAGS,
-    .details = "The app is run several times, unless --no-measure is given.\n\n"
+    .details = "The app is run once, unless --measure is given.\n\n"
                "  netpgo optimize -o fast -- dotnet publish/app.dll --typical-arguments\n"
-               "  netpgo optimize -o fast --duration 10s -- publish/server\n",
+               "  netpgo optimize -o fast --url http://localhost:5000/ -- publish/server\n",
     .run = run,
 };

@@ -1,0 +1,15 @@
+/* What a traced run says of the JIT's share in an app's start. */
+#pragma once
+
+#include "workflow/startup/launch.h"
+
+struct jit_counts {
+    /* When the app's own code first ran, or 0 if what came before is the app's doing too. Much of
+     * the runtime's start is caused by tracing: EventSource describes itself through reflection. */
+    double app_begins_ms;
+    struct npgo_startup startup; /* only its counts, and the time in the JIT */
+    size_t passed_over;          /* of those methods, the plain ones of ReadyToRun assemblies */
+    bool has_precompiled_core;
+};
+
+struct jit_counts jit_counts_of(const struct traced_run *traced);
