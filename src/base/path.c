@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -171,6 +172,13 @@ void path_expand_in(const char *root, const char *pattern, string_vec *paths)
 {
     AUTO_FREE char *folder = str_format("%s/", root);
     expand_sorted(folder, pattern, paths);
+}
+
+char *path_program_name(const char *path)
+{
+    const char *name = path_name(path), *suffix = HOST.program_suffix;
+    size_t size = strlen(name) - (text_ends_with(name, suffix) ? strlen(suffix) : 0);
+    return str_format("%.*s", (int)size, name);
 }
 
 static char *program_at(const char *path)

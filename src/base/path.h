@@ -31,5 +31,7 @@ void path_expand(const char *pattern, string_vec *paths);
 /* The same below `root`, which is taken as it is. */
 void path_expand_in(const char *root, const char *pattern, string_vec *paths);
 
+/* A program's name, without its folder or the host's ".exe". The caller frees it. */
+char *path_program_name(const char *path);
 /* The real path of the program that this word of a command starts, or NULL. The caller frees it. */
 char *path_of_program(const char *word);

@@ -1,7 +1,6 @@
 /* Picks the command, from the program's own name and its first word, and turns the command's
  * outcome into an exit status. */
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/args.h"
 #include "cli/console.h"
 #include "cli/help.h"
@@ -79,9 +78,7 @@ int main(int argc, char **argv)
     file_fill_closed_streams();
     host_prepare_program();
     npgo_tune_process();
-    AUTO_FREE char *program = str_copy(path_name(argv[0]));
-    if (text_ends_with(program, HOST.program_suffix))
-        program[strlen(program) - strlen(HOST.program_suffix)] = 0;
+    AUTO_FREE char *program = path_program_name(argv[0]);
     int status = dispatch(program, argv + 1, (size_t)argc - 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
         return report(error_system(errno, "cannot write to standard output"), program);

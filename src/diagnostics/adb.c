@@ -6,7 +6,6 @@
 #include "diagnostics/child.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { CHECK_SECONDS = 2, PATIENCE_SECONDS = 20 };
@@ -31,14 +30,19 @@ struct adb_mapping {
 
 static char *find_program(void)
 {
-    static const char *const PLACES[][2] = {{"ANDROID_HOME", ""},
-                                            {"ANDROID_SDK_ROOT", ""},
-                                            {"HOME", "/Android/Sdk"},
-                                            {"HOME", "/Library/Android/sdk"}};
+    static const char *const PLACES[][2] = {
+        {"ANDROID_HOME", ""},
+        {"ANDROID_SDK_ROOT", ""},
+        {"HOME", "/Android/Sdk"},
+        {"HOME", "/Library/Android/sdk"},
+        {"HOME", "/Library/Developer/Xamarin/android-sdk-macosx"},
+        {"LOCALAPPDATA", "/Android/Sdk"},
+        {"ProgramFiles(x86)", "/Android/android-sdk"}};
     for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
         const char *root = getenv(PLACES[i][0]);
         AUTO_FREE char *path =
-            root ? str_format("%s%s/platform-tools/adb", root, PLACES[i][1]) : NULL;
+            root ? str_format("%s%s/platform-tools/adb%s", root, PLACES[i][1], HOST.program_suffix)
+                 : NULL;
         if (path && file_is_regular(path))
             return TAKE(path);
     }
@@ -91,7 +95,7 @@ static void start_step(struct adb_mapping *mapping, enum step step)
     AUTO_VEC words command = command_for(mapping, step);
     /* A file, because the server that adb may leave running would hold a pipe open. */
     file_close(&mapping->output);
-    mapping->output = memfd_create("adb", MFD_CLOEXEC);
+    mapping->output = file_create_nameless(file_temporary_folder());
     mapping->step = step;
     mapping->due = reactor_now(mapping->reactor) + SECONDS(PATIENCE_SECONDS);
     struct child_plan plan = {command.items, .io = CHILD_CAPTURED, .capture = mapping->output};

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
-#include <uv.h>
 
 static bool skip_prefix(const char **text, const char *prefix)
 {
@@ -14,35 +13,31 @@ static bool skip_prefix(const char **text, const char *prefix)
 
 npgo_error *address_of_file(struct address *address, const char *path)
 {
-    *address = (struct address){ADDRESS_UNIX, .local.sun_family = AF_UNIX};
+    *address = (struct address){ADDRESS_LOCAL};
     if (!*path)
         return error_usage("the path of a socket is empty");
     /* libuv and the runtime would each cut a longer one short without a word. */
-    if (strlen(path) >= sizeof address->local.sun_path)
+    if (strlen(path) > HOST_LONGEST_PORT)
         return error_usage("%s: a socket's path holds at most %zu bytes. Choose a shorter one",
-                           path, sizeof address->local.sun_path - 1);
-    memcpy(address->local.sun_path, path, strlen(path));
+                           path, HOST_LONGEST_PORT);
+    memcpy(address->path, path, strlen(path));
     return NULL;
 }
 
 npgo_error *address_of_found_file(struct address *address, const char *path, int *shortcut)
 {
-    if (strlen(path) <= ADDRESS_LONGEST_PATH || (*shortcut = open(path, O_PATH | O_CLOEXEC)) < 0)
-        return address_of_file(address, path);
-    AUTO_FREE char *shorter = str_format("/proc/self/fd/%d", *shortcut);
-    return address_of_file(address, shorter);
+    AUTO_FREE char *shorter =
+        strlen(path) > HOST_LONGEST_PORT ? host_shorten_port(path, shortcut) : NULL;
+    return address_of_file(address, shorter ? shorter : path);
 }
 
-npgo_error *address_parse_unix(struct address *address, const char *text)
+npgo_error *address_parse_local(struct address *address, const char *text)
 {
     if (skip_prefix(&text, "uds://") || skip_prefix(&text, "file://"))
         text += strcspn(text, "/");
     else
         skip_prefix(&text, "uds:");
-    /* A shell leaves the ~ of --flag=~/port alone. */
-    const char *home = getenv("HOME");
-    AUTO_FREE char *path =
-        home && skip_prefix(&text, "~/") ? str_format("%s/%s", home, text) : str_copy(text);
+    AUTO_FREE char *path = host_port_named(text);
     return address_of_file(address, path);
 }
 
@@ -113,16 +108,16 @@ uint16_t address_port(const struct address *address)
 bool address_is_loopback(const struct address *address)
 {
     if (address->any.sa_family == AF_INET)
-        return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return address->any.sa_family == AF_UNIX || IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+        return ntohl(address->v4.sin_addr.s_addr) >> 24 == INADDR_LOOPBACK >> 24;
+    return address->kind == ADDRESS_LOCAL || IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }
 
 struct address_text address_text(const struct address *address)
 {
     struct address_text out;
     char host[INET6_ADDRSTRLEN] = "";
-    if (address->kind == ADDRESS_UNIX) {
-        snprintf(out.text, sizeof out.text, "%s", address->local.sun_path);
+    if (address->kind == ADDRESS_LOCAL) {
+        snprintf(out.text, sizeof out.text, "%s", address->path);
     } else if (address->kind == ADDRESS_USBMUX) {
         snprintf(out.text, sizeof out.text, "port %u of the iOS device", address_port(address));
     } else {
@@ -133,10 +128,4 @@ struct address_text address_text(const struct address *address)
                  v6 ? "]" : "", address_port(address), address->url_path);
     }
     return out;
-}
-
-const char *address_socket_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
 }

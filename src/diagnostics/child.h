@@ -1,13 +1,14 @@
-/* A program that we start. It gets a session, and so a process group, of its own: Ctrl-C at the
+/* A program that we start. It gets a group of its own: Ctrl-C at the
  * terminal reaches only us, and we end it, with all that it started, when we are ready. */
 #pragma once
 
+#include "diagnostics/host.h"
 #include "diagnostics/reactor.h"
 
 enum child_io {
     CHILD_HIDDEN,   /* output is dropped; input stays open and silent, like an idle terminal */
     CHILD_SHOWN,    /* shares our standard streams */
-    CHILD_CAPTURED, /* output and errors go to `capture` */
+    CHILD_CAPTURED, /* output and errors go to `capture`; it may leave a server running */
 };
 
 struct child_plan {
@@ -21,7 +22,10 @@ struct child_plan {
 };
 
 struct child {
-    uv_signal_t watcher;
+    union {
+        uv_signal_t signal;
+        uv_process_t process;
+    } watcher;
     int id;
     bool exited;
     int status;                    /* as a shell gives it: 128 and more for a signal */
@@ -30,6 +34,8 @@ struct child {
     double processor_seconds;
     uint64_t peak_bytes;
 
+    void *job; /* on Windows */
+    bool may_leave_a_server;
     int input;
     uint64_t kill_at;
     unsigned stops_before; /* one more than these cuts its grace short */

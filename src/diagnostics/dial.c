@@ -1,6 +1,5 @@
 #include "diagnostics/dial.h"
 
-#include "base/file.h"
 #include "diagnostics/usbmux.h"
 
 enum { RETRY_MS = 100 };
@@ -16,7 +15,7 @@ struct usbmux_attempt {
 
 static void usbmux_attempt_free(struct usbmux_attempt *attempt)
 {
-    file_close(&attempt->descriptor);
+    host_close_socket(&attempt->descriptor);
     npgo_error_free(attempt->failure);
     free(attempt);
 }

@@ -88,10 +88,8 @@ static char *address_in_app(const struct gateway *gateway)
     const char *host = DEVICES[gateway->device.kind].host;
     if (host)
         return str_format("%s:%u", host, port_in_app(gateway));
-    char *absolute = gateway->address.kind == ADDRESS_UNIX
-                         ? realpath(gateway->address.local.sun_path, NULL)
-                         : NULL;
-    return absolute ? absolute : str_copy(address_text(&gateway->address).text);
+    return gateway->address.kind == ADDRESS_LOCAL ? host_port_for_app(gateway->address.path)
+                                                  : str_copy(address_text(&gateway->address).text);
 }
 
 static const char *role_of_app(const struct gateway *gateway)

@@ -1,8 +1,5 @@
 #include "diagnostics/link.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 enum {
     /* Reads start small, since most links carry one short message, and double while they fill. */
     FIRST_READ_SIZE = 4 * 1024,
@@ -140,11 +137,11 @@ static void on_connected(uv_connect_t *request, int status)
 
 struct link *link_connect(struct reactor *reactor, const struct address *address)
 {
-    bool is_unix = address->kind == ADDRESS_UNIX;
-    struct link *link = link_new(&reactor->loop, is_unix ? UV_NAMED_PIPE : UV_TCP);
+    bool is_local = address->kind == ADDRESS_LOCAL;
+    struct link *link = link_new(&reactor->loop, is_local ? UV_NAMED_PIPE : UV_TCP);
     int status = 0;
-    if (is_unix)
-        uv_pipe_connect(&link->connecting, &link->pipe, address->local.sun_path, on_connected);
+    if (is_local)
+        uv_pipe_connect(&link->connecting, &link->pipe, address->path, on_connected);
     else
         status = uv_tcp_connect(&link->connecting, &link->tcp, &address->any, on_connected);
     if (status < 0)
@@ -164,10 +161,10 @@ struct link *link_accept(uv_stream_t *server, const struct websocket_rules *rule
 
 struct link *link_adopt(struct reactor *reactor, int descriptor)
 {
-    struct link *link = link_new(&reactor->loop, UV_NAMED_PIPE);
-    int status = uv_pipe_open(&link->pipe, descriptor);
+    struct link *link = link_new(&reactor->loop, UV_TCP);
+    int status = uv_tcp_open(&link->tcp, (uv_os_sock_t)descriptor);
     if (status < 0)
-        close(descriptor);
+        host_close_socket(&descriptor);
     settle(link, status);
     return link;
 }
@@ -230,7 +227,5 @@ bool link_is_gone(const struct link *link)
 {
     if (!link->input_ended)
         return false;
-    struct pollfd peer = {.fd = -1};
-    uv_fileno(&link->handle, &peer.fd);
-    return link->failure || poll(&peer, 1, 0) > 0;
+    return link->failure || host_peer_has_left(&link->handle);
 }

@@ -1,4 +1,4 @@
-/* One connection, over a Unix socket, TCP or a WebSocket.
+/* One connection, over a local port, TCP or a WebSocket.
  *
  * What arrives gathers in `input` until the owner consumes it. A link stops reading while its input
  * is full, so an owner that consumes only what it can pass on gets back-pressure for nothing. */

@@ -15,13 +15,13 @@ struct listener {
     struct address address; /* with the port that the system chose, if 0 was asked for */
     struct websocket_rules rules;
     VEC(struct link *) accepted;
-    string_vec socket_files; /* the names that we gave it */
-    ino_t socket_inode;
+    struct port_files files;
+    struct listener *second; /* under another name, where one port cannot have two */
 };
 
 MUST_USE npgo_error *listener_open(struct reactor *reactor, const struct address *address,
                                    const char *const *allowed_origins, struct listener **listener);
-/* Gives a socket file a second name, if that is free. */
+/* Gives a local port a second name, if that is free. */
 void listener_add_name(struct listener *listener, const char *path);
 /* Closes the listener, if there is one, and clears the variable. */
 void listener_close(struct listener **listener);

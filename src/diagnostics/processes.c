@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnostics/procfs.h"
+#include "diagnostics/host.h"
 #include "diagnostics/runtime_sockets.h"
 
 #include <strings.h>
@@ -28,11 +28,11 @@ static struct npgo_live_process describe(const struct runtime_socket *socket)
         process.command_line = str_copy("");
         return process;
     }
-    AUTO(string_vec_free) string_vec arguments = procfs_arguments(id);
-    process.path = procfs_program(id);
+    AUTO(string_vec_free) string_vec arguments = host_process_arguments(id);
+    process.path = host_process_program(id);
     if (!process.path) /* another user's */
         process.path = str_copy(arguments.count ? arguments.items[0] : "");
-    process.name = str_copy(path_name(process.path));
+    process.name = path_program_name(process.path);
     if (strcmp(process.name, "dotnet") == 0)
         process.app = app_among(&arguments);
     struct buffer line = {0};
@@ -85,6 +85,9 @@ npgo_error *process_find_by_id(int id, struct npgo_live_process *process)
 {
     AUTO(runtime_sockets_free) runtime_sockets sockets = {0};
     TRY(runtime_sockets_find(id, &sockets));
+    if (!sockets.count)
+        return error_new("process %d is not running. 'netpgo ps' lists those that can be traced",
+                         id);
     if (sockets.count > 1)
         return error_new("several containers have a process %d. Choose with --diagnostic-port "
                          "%s,connect or --diagnostic-port %s,connect",

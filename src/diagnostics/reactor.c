@@ -1,8 +1,8 @@
 #include "diagnostics/reactor.h"
 
 #include "base/file.h"
+#include "diagnostics/host.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -21,14 +21,10 @@ static void on_signal(uv_signal_t *handle, int number)
     reactor_request_stop(reactor);
 }
 
-/* Polled, because libuv would make the descriptor non-blocking for everyone who shares it. */
 static void read_keys(struct reactor *reactor)
 {
-    struct pollfd input = {STDIN_FILENO, POLLIN};
-    if (poll(&input, 1, 0) <= 0 || (isatty(input.fd) && tcgetpgrp(input.fd) != getpgrp()))
-        return;
     char keys[64] = "";
-    if (read(input.fd, keys, sizeof keys - 1) <= 0) {
+    if (host_read_keys(keys, sizeof keys - 1) < 0) {
         reactor->stop_keys = NULL;
     } else if (strpbrk(keys, reactor->stop_keys)) {
         reactor->stop_keys = NULL;
@@ -44,18 +40,12 @@ static void on_tick(uv_timer_t *tick)
     uv_stop(tick->loop);
 }
 
-static bool is_ignored(int number)
-{
-    struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 static void watch_triggers(struct reactor *reactor, unsigned triggers)
 {
     static const int SIGNALS[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP}; /* in their bits' order */
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         uv_signal_init(&reactor->loop, &reactor->signals[i]);
-        if (triggers & 1U << i && !(SIGNALS[i] == SIGHUP && is_ignored(SIGHUP)))
+        if (triggers & 1U << i && !(SIGNALS[i] == SIGHUP && host_ignores_signal(SIGHUP)))
             uv_signal_start(&reactor->signals[i], on_signal, SIGNALS[i]);
     }
     uv_handle_type input = uv_guess_handle(STDIN_FILENO);
@@ -65,29 +55,18 @@ static void watch_triggers(struct reactor *reactor, unsigned triggers)
         reactor->stop_keys = "qQ";
 }
 
-static sigset_t only_sigpipe(void)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGPIPE);
-    return set;
-}
-
 npgo_error *reactor_open(struct reactor *reactor, unsigned triggers, const struct npgo_log *log)
 {
     file_fill_closed_streams();
     int status = uv_loop_init(&reactor->loop);
     if (status < 0)
-        return error_system(-status, "cannot start an event loop");
+        return error_system(host_errno(status), "cannot start an event loop");
     reactor->loop.data = reactor;
     reactor->log = log;
     uv_timer_init(&reactor->loop, &reactor->tick);
     uv_timer_start(&reactor->tick, on_tick, TICK_MS, TICK_MS);
     watch_triggers(reactor, triggers);
-    /* Writing to a peer that is gone must fail, not end the process; and only for this thread. */
-    sigset_t sigpipe = only_sigpipe(), before;
-    pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-    reactor->blocked_sigpipe = !sigismember(&before, SIGPIPE);
+    reactor->blocked_sigpipe = host_hold_sigpipe();
     return NULL;
 }
 
@@ -98,12 +77,8 @@ void reactor_close(struct reactor *reactor)
         uv_close((uv_handle_t *)&reactor->signals[i], NULL);
     uv_run(&reactor->loop, UV_RUN_DEFAULT);
     uv_loop_close(&reactor->loop);
-    if (!reactor->blocked_sigpipe)
-        return;
-    sigset_t sigpipe = only_sigpipe(), pending;
-    for (int number; sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);)
-        sigwait(&sigpipe, &number);
-    pthread_sigmask(SIG_UNBLOCK, &sigpipe, NULL);
+    if (reactor->blocked_sigpipe)
+        host_release_sigpipe();
 }
 
 void reactor_turn(struct reactor *reactor)

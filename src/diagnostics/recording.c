@@ -4,7 +4,6 @@
 #include "base/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -24,8 +23,9 @@ npgo_error *recording_prepare(struct recording *recording, const char *path, boo
     if (file_is_folder(path) && replaces)
         return error_system(EISDIR, "%s: cannot write", path);
     AUTO_FREE char *folder = path_folder(path);
-    bool overwrites = replaces && access(path, F_OK) == 0;
-    if (access(overwrites ? path : folder, W_OK) != 0)
+    bool overwrites = replaces && file_exists(path);
+    bool is_null = strcmp(path, HOST.null_device) == 0;
+    if (!is_null && host_access(overwrites ? path : folder, W_OK) != 0)
         return error_system(errno, "%s: cannot write", path);
     return NULL;
 }
@@ -33,9 +33,9 @@ npgo_error *recording_prepare(struct recording *recording, const char *path, boo
 static int open_file(struct recording *recording)
 {
     if (is_standard_output(recording->path))
-        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        return host_duplicate(STDOUT_FILENO);
     if (recording->replaces)
-        return open(recording->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        return host_open(recording->path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     const char *dot = strrchr(path_name(recording->path), '.');
     return output_create_numbered(&recording->path, dot ? strlen(dot) : 0);
 }

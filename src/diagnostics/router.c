@@ -73,7 +73,7 @@ npgo_error *npgo_router_new(const struct npgo_route_options *options, npgo_route
         return error_usage("a router either listens for tools or connects to one");
     const char *path = options->ipc_listen ? options->ipc_listen : options->ipc_connect;
     AUTO_FREE char *by_id = runtime_socket_of_router();
-    TRY(path ? address_parse_unix(&made->tools_address, path)
+    TRY(path ? address_parse_local(&made->tools_address, path)
              : address_of_file(&made->tools_address, by_id));
     TRY(plan_gateway(&made->gateway, options));
     *router = TAKE(made);
@@ -351,7 +351,7 @@ static void announce(const npgo_router *router)
         log_write(options->log, NPGO_LOG_INFO, "Record with: netpgo collect --diagnostic-port %s%s",
                   tools.text, router->tools ? ",connect" : "");
     else
-        log_write(options->log, NPGO_LOG_INFO, "Record with: netpgo collect -p %d", getpid());
+        log_write(options->log, NPGO_LOG_INFO, "Record with: netpgo collect -p %d", uv_os_getpid());
 }
 
 static npgo_error *listen_for_tools(npgo_router *router)

@@ -1,4 +1,5 @@
-/* The sockets on which this machine's runtimes and routers wait for a tool, and whose they are. */
+/* The sockets or pipes on which this machine's runtimes and routers wait for a tool, and whose they
+ * are. */
 #pragma once
 
 #include "base/error.h"
@@ -18,7 +19,8 @@ typedef VEC(struct runtime_socket) runtime_sockets;
 
 /* One for each process, in no order. */
 MUST_USE npgo_error *runtime_sockets_list(runtime_sockets *found);
-/* Also finds a process that has another $TMPDIR, or runs in a container. */
+/* Also finds a process that has another $TMPDIR, or runs in a container. Finds none, with no
+ * error, if no such process runs. */
 MUST_USE npgo_error *runtime_sockets_find(int process_id, runtime_sockets *found);
 
 static inline void runtime_sockets_free(runtime_sockets *sockets)

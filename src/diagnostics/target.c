@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* How long the port stays open for runtimes that are on their way to it. */
 enum { LINGER_SECONDS = 2 };
@@ -26,14 +25,9 @@ static npgo_error *plan_attach(struct target *target)
 
 static npgo_error *plan_launch(struct target *target)
 {
-    /* Absolute, since the app may start from another folder. */
-    AUTO_FREE char *folder = realpath(address_socket_folder(), NULL);
-    if (!folder)
-        return error_system(errno, "%s: cannot use as TMPDIR", address_socket_folder());
-    AUTO_FREE char *name = str_format("netpgo-%d-%08x", getpid(), (unsigned)uv_hrtime());
-    /* A runtime cannot be given a longer path, or one with the separators of its setting. */
-    bool fits = strlen(folder) + 1 + strlen(name) <= ADDRESS_LONGEST_PATH && !strpbrk(folder, ",;");
-    AUTO_FREE char *path = str_format("%s/%s", fits ? folder : "/tmp", name);
+    AUTO_FREE char *name = str_format("netpgo-%d-%08x", uv_os_getpid(), (unsigned)uv_hrtime());
+    AUTO_FREE char *path = NULL;
+    TRY(host_place_port(name, &path));
     target->name = str_copy(path_name(target->options->command[0]));
     target->gateway.listens = true;
     return address_of_file(&target->gateway.address, path);
@@ -50,7 +44,7 @@ static npgo_error *plan_port(struct target *target)
         return error_usage("a diagnostic port is PATH, PATH,listen or PATH,connect; not '%s'",
                            target->options->diagnostic_port);
     target->name = str_copy(path_name(path));
-    return address_parse_unix(&target->gateway.address, path);
+    return address_parse_local(&target->gateway.address, path);
 }
 
 npgo_error *target_plan(struct target *target, const struct npgo_collect_options *options)

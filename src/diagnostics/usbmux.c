@@ -1,6 +1,7 @@
 #include "diagnostics/usbmux.h"
 
-#include <fcntl.h>
+#include "diagnostics/host.h"
+
 #include <strings.h>
 #include <usbmuxd.h>
 
@@ -33,7 +34,9 @@ npgo_error *usbmux_connect(const char *device_id, uint16_t port, int *descriptor
     usbmuxd_device_info_t *devices = NULL;
     int count = usbmuxd_get_device_list(&devices);
     if (count < 0)
-        return error_new("usbmuxd does not answer. Install and start it");
+        return error_new("usbmuxd does not answer. %s",
+                         HOST.system == HOST_WINDOWS ? "It comes with Apple Devices and iTunes"
+                                                     : "Install and start it");
     uint32_t handle = 0;
     npgo_error *error = choose_device(devices, count, device_id, &handle);
     usbmuxd_device_list_free(&devices);
@@ -43,6 +46,6 @@ npgo_error *usbmux_connect(const char *device_id, uint16_t port, int *descriptor
         return error_new("usbmuxd reached the device, which refused the connection. The app is not "
                          "running, or was not built to listen on port %u",
                          port);
-    fcntl(*descriptor, F_SETFD, FD_CLOEXEC);
+    host_hide_socket(*descriptor);
     return NULL;
 }

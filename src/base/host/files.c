@@ -2,6 +2,7 @@
 #include "base/host.h"
 
 #include <errno.h>
+#include <strings.h>
 #include <uv.h>
 
 enum { NANOSECONDS_PER_SECOND = 1000000000, RANDOM_PART = sizeof "XXXXXX" - 1 };
@@ -45,6 +46,12 @@ static int take_status(int result, const uv_fs_t *request, struct host_status *s
 
 int host_stat(const char *path, struct host_status *status)
 {
+    /* Windows has no status for a device, and asking for a pipe's would connect to it. */
+    if (HOST.system == HOST_WINDOWS &&
+        (strcasecmp(path, HOST.null_device) == 0 || strncmp(path, "\\\\.\\", 4) == 0)) {
+        *status = (struct host_status){S_IFCHR};
+        return 0;
+    }
     REQUEST_FOR(path);
     return take_status(uv_fs_stat(NULL, &request, native, NULL), &request, status);
 }

@@ -25,6 +25,8 @@ time_t timegm(struct tm *date);
 
 #define fread_unlocked _fread_nolock
 
+#define SIGQUIT 21 /* SIGBREAK, which Ctrl-Break raises */
+
 /* libuv's values, where the C library has none. */
 #define O_NONBLOCK 0
 #define S_ISLNK(mode) (((mode)&0xF000) == 0xA000)

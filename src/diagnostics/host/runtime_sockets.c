@@ -1,19 +1,18 @@
-/* A socket is called dotnet-diagnostic-[dsrouter-]PID-KEY-socket. A killed process leaves its
- * socket behind and ids are used again, so a runtime's key, its start time, is held against that of
- * the process. Two kinds of name cannot be judged so: one from another PID namespace that shares
- * the folder, and one that its runtime cut to fit a socket's address. For those the kernel is asked
- * who listens. */
+/* On Linux and macOS, a socket is called dotnet-diagnostic-[dsrouter-]PID-KEY-socket. A killed
+ * process leaves its socket behind and ids are used again, so a runtime's key, its start time, is
+ * held against that of the process. Two kinds of name cannot be judged so: one from another PID
+ * namespace that shares the folder, and one that its runtime cut to fit a socket's address. For
+ * those the kernel is asked who listens. */
 #include "diagnostics/runtime_sockets.h"
 
+#ifndef _WIN32
 #include "base/file.h"
 #include "base/text.h"
 #include "diagnostics/address.h"
-#include "diagnostics/procfs.h"
+#include "diagnostics/host.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,7 +20,7 @@ struct socket_file {
     char *path;
     int named_id; /* 0 if the name is cut before the id ends */
     uint64_t key;
-    time_t made;
+    int64_t made;
     bool is_router, is_whole;
 };
 
@@ -58,21 +57,20 @@ static int newest_first(const void *left, const void *right)
 
 static npgo_error *list_files(const char *folder, socket_files *files)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
+    AUTO(string_vec_free) string_vec names = {0};
+    if (host_list(folder, &names) != 0)
         return error_system(errno, "%s: cannot look for runtimes' sockets", folder);
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    VEC_EACH (name, &names) {
         struct socket_file file;
-        struct stat status;
-        if (!parse_name(entry->d_name, &file) ||
-            fstatat(dirfd(listing), entry->d_name, &status, 0) != 0 || !S_ISSOCK(status.st_mode))
+        struct host_status status;
+        AUTO_FREE char *path =
+            str_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", *name);
+        if (!parse_name(*name, &file) || host_stat(path, &status) != 0 || !S_ISSOCK(status.mode))
             continue;
-        file.made = status.st_mtime;
-        file.path =
-            str_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entry->d_name);
+        file.made = status.modified;
+        file.path = TAKE(path);
         vec_push(files, file);
     }
-    closedir(listing);
     vec_sort(files, newest_first);
     return NULL;
 }
@@ -85,19 +83,15 @@ static int ask_who_listens(const char *path)
     struct address address;
     AUTO(file_close) int shortcut = -1;
     AUTO_PTR(npgo_error_free) npgo_error *error = address_of_found_file(&address, path, &shortcut);
-    AUTO(file_close) int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (error || connect(probe, &address.any, sizeof address.local) != 0)
-        return NOBODY;
-    struct ucred peer = {UNSEEN};
-    getsockopt(probe, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid;
+    AUTO(file_close) int probe = error ? -1 : host_probe_port(address.path);
+    return probe < 0 ? NOBODY : host_socket_peer(probe);
 }
 
 static int owner_of(const struct socket_file *file)
 {
-    struct procfs_status named = procfs_status(file->named_id);
+    struct host_process named = host_process(file->named_id);
     /* A runtime that cannot read its own start time uses 0. */
-    if (file->is_whole && named.running && (!file->key || file->key == named.start_ticks))
+    if (file->is_whole && named.running && (!file->key || file->key == named.start))
         return file->named_id;
     return ask_who_listens(file->path);
 }
@@ -135,7 +129,7 @@ static void add_if_live(const socket_files *files, const struct socket_file *fil
 npgo_error *runtime_sockets_list(runtime_sockets *found)
 {
     AUTO(socket_files_free) socket_files files = {0};
-    TRY(list_files(address_socket_folder(), &files));
+    TRY(list_files(host_socket_folder(), &files));
     VEC_EACH (file, &files)
         add_if_live(&files, file, found);
     return NULL;
@@ -146,7 +140,7 @@ static bool find_own(const char *folder, int id, runtime_sockets *found)
 {
     AUTO(socket_files_free) socket_files files = {0};
     npgo_error_free(list_files(folder, &files));
-    int inner_id = procfs_inner_id(id);
+    int inner_id = host_process_inner_id(id);
     VEC_EACH (file, &files) {
         AUTO(runtime_sockets_free) runtime_sockets live = {0};
         if (!file->named_id || file->named_id == inner_id)
@@ -163,7 +157,7 @@ static bool find_own(const char *folder, int id, runtime_sockets *found)
 static bool find_namesakes(int id, runtime_sockets *found)
 {
     AUTO(socket_files_free) socket_files files = {0};
-    npgo_error_free(list_files(address_socket_folder(), &files));
+    npgo_error_free(list_files(host_socket_folder(), &files));
     VEC_EACH (file, &files)
         if (file->named_id == id)
             add_if_live(&files, file, found);
@@ -178,29 +172,37 @@ static char *socket_path(const char *folder, const char *prefix, int id, uint64_
 
 static npgo_error *explain_absence(int id, const char *its_folder)
 {
-    struct procfs_status status = procfs_status(id);
+    struct host_process status = host_process(id);
     if (!status.running)
-        return error_new("process %d is not running. 'netpgo ps' lists those that can be traced",
-                         id);
+        return NULL;
     AUTO_FREE char *path =
-        socket_path(its_folder, RUNTIME_SOCKET_PREFIX, procfs_inner_id(id), status.start_ticks);
-    if (strlen(path) > ADDRESS_LONGEST_PATH)
+        socket_path(its_folder, RUNTIME_SOCKET_PREFIX, host_process_inner_id(id), status.start);
+    if (strlen(path) > HOST_LONGEST_PORT)
         return error_new("process %d has no diagnostics socket in %s. That TMPDIR is too long for "
-                         "a socket's path of %d bytes: start the app with a shorter one",
-                         id, its_folder, ADDRESS_LONGEST_PATH);
+                         "a socket's path of %zu bytes: start the app with a shorter one",
+                         id, its_folder, HOST_LONGEST_PORT);
     return error_new("process %d has no diagnostics socket in %s. It is not a .NET process, is "
                      "another user's, or runs with DOTNET_EnableDiagnostics=0",
                      id, its_folder);
 }
 
+static char *temporary_folder_of(int id)
+{
+    AUTO(string_vec_free) string_vec settings = host_process_settings(id);
+    VEC_EACH (setting, &settings)
+        if (text_starts_with(*setting, "TMPDIR="))
+            return str_copy(*setting + strlen("TMPDIR="));
+    return NULL;
+}
+
 npgo_error *runtime_sockets_find(int process_id, runtime_sockets *found)
 {
-    AUTO_FREE char *setting = procfs_setting(process_id, "TMPDIR");
+    AUTO_FREE char *setting = temporary_folder_of(process_id);
     const char *its_folder = setting && *setting ? setting : "/tmp";
     AUTO_FREE char *through_its_root =
         str_format("/proc/%d/%s/%s", process_id, *its_folder == '/' ? "root" : "cwd", its_folder);
-    const char *const folders[] = {address_socket_folder(), its_folder, through_its_root};
-    for (size_t i = 0; i < COUNT_OF(folders) && procfs_status(process_id).running; i++)
+    const char *const folders[] = {host_socket_folder(), its_folder, through_its_root};
+    for (size_t i = 0; i < COUNT_OF(folders) && host_process(process_id).running; i++)
         if (find_own(folders[i], process_id, found))
             return NULL;
     return find_namesakes(process_id, found) ? NULL : explain_absence(process_id, its_folder);
@@ -208,12 +210,12 @@ npgo_error *runtime_sockets_find(int process_id, runtime_sockets *found)
 
 char *runtime_socket_of_router(void)
 {
-    return socket_path(address_socket_folder(), ROUTER_SOCKET_PREFIX, getpid(),
-                       (uint64_t)time(NULL));
+    return socket_path(host_socket_folder(), ROUTER_SOCKET_PREFIX, getpid(), (uint64_t)time(NULL));
 }
 
 char *runtime_socket_of_self(void)
 {
-    return socket_path(address_socket_folder(), RUNTIME_SOCKET_PREFIX, getpid(),
-                       procfs_status(getpid()).start_ticks);
+    return socket_path(host_socket_folder(), RUNTIME_SOCKET_PREFIX, getpid(),
+                       host_process(getpid()).start);
 }
+#endif
