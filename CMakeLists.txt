@@ -18,8 +18,14 @@ option(NETPGO_FUZZ "Link tests/fuzz with libFuzzer, which needs clang" OFF)
 # Tables leave out the fields that do not apply to a row.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers $<$<BOOL:${NETPGO_WERROR}>:-Werror>
-                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -fno-semantic-interposition)
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+                    $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+# So that every host computes the same.
+add_compile_options(-fsigned-char -ffp-contract=off $<$<PLATFORM_ID:Windows>:-mno-ms-bitfields>)
 add_compile_definitions(_GNU_SOURCE NETPGO_VERSION="${PROJECT_VERSION}")
+if(WIN32)
+  add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI _FILE_OFFSET_BITS=64)
+endif()
 if(NETPGO_SANITIZE)
   add_compile_definitions(NETPGO_VERIFY_IR)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -32,11 +38,6 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-if(NETPGO_DEVICE)
-  add_subdirectory(src/cli/device)
-  return()
-endif()
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)

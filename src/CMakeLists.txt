@@ -45,8 +45,12 @@ set_target_properties(netpgo_static PROPERTIES OUTPUT_NAME netpgo)
 
 add_library(netpgo_shared SHARED)
 target_link_libraries(netpgo_shared PRIVATE netpgo_objects)
-target_link_options(netpgo_shared PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+if(APPLE)
+  target_link_options(netpgo_shared PRIVATE LINKER:-exported_symbol,_npgo_*)
+elseif(NOT WIN32)
+  target_link_options(netpgo_shared PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+endif()
 set_target_properties(netpgo_shared PROPERTIES OUTPUT_NAME netpgo VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

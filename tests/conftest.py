@@ -6,7 +6,8 @@ from typing import Any
 
 import pytest
 
-from support import netpgo, peers
+from support import hosts, netpgo, peers
+from support.host_skips import SKIPS
 from support.sandbox import Sandbox
 
 
@@ -22,6 +23,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
     items[:] = filter(wanted, items)
+    for reason, patterns in SKIPS.get(netpgo.HOST or "", {}).items():
+        for item in items:
+            if any(pattern in item.nodeid for pattern in patterns):
+                item.add_marker(pytest.mark.skip(reason))
 
 
 @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
@@ -34,6 +39,14 @@ def pytest_runtest_makereport(
     if call.excinfo and missing and os.environ.get("CI") != "true":
         report.outcome = "skipped"
         report.longrepr = (str(item.path), 0, str(call.excinfo.value))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def program_of_another_host() -> None:
+    if netpgo.HOST:
+        hosts.write_starter(netpgo.PROGRAM, next((hosts.RELEASE / netpgo.HOST).glob("netpgo*")))
+    if netpgo.ON_WINDOWS:
+        hosts.pipe_bridge()  # which also keeps Wine's services running
 
 
 @pytest.fixture

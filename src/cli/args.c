@@ -3,6 +3,7 @@
 #include "cli/args.h"
 
 #include "base/buffer.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -131,6 +132,42 @@ static bool is_flag(const struct args *args, const char *word)
            (!strchr(word, '\n') || find_flag(args->command, word, name_size(word)));
 }
 
+/* Whether this word of a usage line, such as TRACE or [PROFILE...], stands for an input. */
+static bool names_input(const char *usage)
+{
+    usage += *usage == '[';
+    return text_starts_with(usage, "TRACE") || text_starts_with(usage, "PROFILE");
+}
+
+/* Windows' shells leave wildcards to the program, which alone knows a path from a query. */
+static void expand_wildcards(string_vec *words, size_t count, string_vec *owner)
+{
+    string_vec expanded = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        size_t before = expanded.count;
+        if (i < count && path_is_wildcard(words->items[i]))
+            path_expand(words->items[i], &expanded);
+        for (size_t added = before; added < expanded.count; added++)
+            vec_push(owner, expanded.items[added]);
+        if (expanded.count == before)
+            vec_push(&expanded, words->items[i]);
+    }
+    vec_free(words);
+    *words = expanded;
+}
+
+static void expand_inputs(struct args *args)
+{
+    const struct command *command = args->command;
+    /* After one input that must be given comes something else: a query, the kind of a report. */
+    size_t paths = command->fewest_operands && command->most_operands != ANY_NUMBER ? 1 : SIZE_MAX;
+    if (command->operands && names_input(command->operands))
+        expand_wildcards(&args->operand_words, paths, &args->words);
+    for (size_t i = 0; i < flag_count(command); i++)
+        if (command->flags[i].value && names_input(command->flags[i].value))
+            expand_wildcards(&args->values[i], SIZE_MAX, &args->words);
+}
+
 static npgo_error *normalise(struct args *args, char **word)
 {
     vec_push(&args->words, str_copy(args->command->name));
@@ -209,6 +246,7 @@ npgo_error *args_parse(struct args *args, char *const *words, size_t count)
     close_strings(&expanded);
     TRY(normalise(args, expanded.items));
     sort_words(args);
+    expand_inputs(args);
     args->operands = close_strings(&args->operand_words);
     args->command_line = close_strings(&args->command_words);
     for (size_t i = 0; i < flag_count(args->command); i++)

@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 
-#include <arpa/inet.h>
 #include <nettle/base64.h>
 #include <nettle/sha1.h>
 #include <strings.h>
+#include <uv.h>
 #include <wslay/wslay.h>
 
 enum { LONGEST_REQUEST = 32 * 1024 };
@@ -56,8 +56,8 @@ static bool is_local_origin(const char *origin)
     size_t size = *start == '[' ? strcspn(start, "]") + 1 : strcspn(start, ":");
     AUTO_FREE char *host = str_format("%.*s", (int)size, start);
     struct in_addr ip;
-    if (inet_pton(AF_INET, host, &ip) == 1)
-        return ntohl(ip.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (uv_inet_pton(AF_INET, host, &ip) == 0)
+        return ntohl(ip.s_addr) >> 24 == INADDR_LOOPBACK >> 24;
     return strcasecmp(host, "localhost") == 0 || text_ends_with(host, ".localhost") ||
            strcmp(host, "[::1]") == 0;
 }

@@ -341,9 +341,9 @@ def test_ios(sandbox: Sandbox) -> None:
     [(None, "usbmuxd does not answer"), ([], "sees no device"), (["a", "b"], "several devices")],
 )
 def test_usbmux_failures(sandbox: Sandbox, devices: list[str] | None, said: str) -> None:
-    Usbmuxd(sandbox, *(devices or []))
+    usbmuxd = Usbmuxd(sandbox, *(devices or []))
     if devices is None:
-        (sandbox / "usbmuxd").unlink()
+        stand_ins.hang_up(usbmuxd.server)
     collector = sandbox.netpgo("collect", "--dsrouter", "ios")
     collector.wait_for(said)
     collector.interrupt(1)

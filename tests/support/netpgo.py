@@ -10,7 +10,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NETPGO_BUILD", ROOT / "build"))
-PROGRAM = BUILD / "netpgo"
+HOST = os.environ.get("NETPGO_HOST")  # see support/hosts.py
+ON_WINDOWS = HOST == "win-x64"
+PROGRAM = (ROOT / f"build-release/work/{HOST}/starter" if HOST else BUILD) / "netpgo"
 SANITIZED = BUILD.name.endswith("sanitize")
 FIXTURES = ROOT / "fixtures"
 CORPUS = ROOT.parent / "shared" / "corpus"

@@ -69,10 +69,12 @@ class Running:
         return wait_until(look, lambda: f"'{pattern}' in:\n{self.said()}")
 
     def descriptors(self) -> int:
-        return len(os.listdir(f"/proc/{self.pid}/fd"))
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
     def resident_kib(self, kind: str = "RssAnon") -> int:
-        return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{kind}:")[1].split()[0])
+        return int(
+            Path(f"/proc/{self.process.pid}/status").read_text().split(f"{kind}:")[1].split()[0]
+        )
 
     def tell(self, line: str) -> None:
         assert self.process.stdin
@@ -91,7 +93,7 @@ class Running:
 
     def kill(self) -> None:
         if self.process.returncode is None:
-            os.killpg(self.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         if self.process.stdin:
             with contextlib.suppress(BrokenPipeError):
@@ -133,9 +135,14 @@ class Sandbox(contextlib.ExitStack):
     def router(self, *words: Word, **options: Any) -> tuple[Running, int]:
         """A router that is ready, and the port of its side towards the app."""
         router = self.netpgo("route", *words, **options)
-        return router, int(router.wait_for(r"Routing: .*(?::|port )(\d+)\D* for the app")[1])
+        port = int(router.wait_for(r"Routing: .*(?::|port )(\d+)\D* for the app")[1])
+        if named := re.search(r"dsrouter-(\d+)", router.said()):
+            router.pid = int(named[1])  # under Wine it has two, and tools know this one
+        return router, port
 
     def socket_of(self, pid: int) -> Path:
         """A router has two names for it, and this is dotnet-dsrouter's."""
+        if netpgo.ON_WINDOWS:
+            return self / f"dotnet-diagnostic-dsrouter-{pid}"
         pattern = f"dotnet-diagnostic*-{pid}-*-socket"
         return wait_until(lambda: max(self.folder.glob(pattern), default=None))

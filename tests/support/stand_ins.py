@@ -12,16 +12,40 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from support import nettrace, peers
+from support import hosts, netpgo, nettrace, peers
 from support.sandbox import PATIENCE, Sandbox, wait_until
 
-Address = int | Path  # a loopback port, or a Unix socket
+Address = int | Path  # a loopback port, or a Unix socket; on Windows, the pipe of that name
 MAGIC = b"DOTNET_IPC_V1\0"
 STOP, COLLECT_1, PROCESS_INFO, RESUME, OK, ERROR = 0x201, 0x202, 0x400, 0x401, 0xFF00, 0xFFFF
 UNKNOWN_COMMAND = 0x80131385
 
 
+class PipeServer(socket.socket):
+    """Accepts the clients of a named pipe."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(fileno=listen(0).detach())
+        self.name = name
+        hosts.pipe_bridge().order("serve", name, self.getsockname()[1])
+
+    def close(self) -> None:
+        if self.fileno() >= 0:
+            hosts.pipe_bridge().order("close", self.name)
+        super().close()
+
+
+def connect_to_pipe(name: str) -> socket.socket:
+    with listen(0) as server:
+        hosts.pipe_bridge().order("dial", name, server.getsockname()[1])
+        link = server.accept()[0]
+    link.settimeout(PATIENCE)
+    return link
+
+
 def connect(address: Address) -> socket.socket:
+    if netpgo.ON_WINDOWS and isinstance(address, Path):
+        return connect_to_pipe(address.name)
     with contextlib.ExitStack() as on_failure:
         family = socket.AF_INET if isinstance(address, int) else socket.AF_UNIX
         link = on_failure.enter_context(socket.socket(family))
@@ -34,6 +58,8 @@ def connect(address: Address) -> socket.socket:
 def listen(address: Address) -> socket.socket:
     if isinstance(address, int):
         return socket.create_server(("127.0.0.1", address))
+    if netpgo.ON_WINDOWS:
+        return PipeServer(address.name)
     return socket.create_server(str(address), family=socket.AF_UNIX)
 
 
@@ -317,9 +343,11 @@ class Usbmuxd:
     def __init__(self, sandbox: Sandbox, *devices: str) -> None:
         self.devices = list(devices)
         self.ports: dict[tuple[str, int], Address] = {}
-        sandbox.callback(hang_up, server := listen(sandbox / "usbmuxd"))
-        sandbox.env["USBMUXD_SOCKET_ADDRESS"] = f"UNIX:{sandbox / 'usbmuxd'}"
-        serve(server, self.talk)
+        self.server = listen(0 if netpgo.ON_WINDOWS else sandbox / "usbmuxd")
+        sandbox.callback(hang_up, self.server)
+        port = serve(self.server, self.talk)
+        address = f"127.0.0.1:{port}" if port else f"UNIX:{sandbox / 'usbmuxd'}"
+        sandbox.env["USBMUXD_SOCKET_ADDRESS"] = address
 
     def talk(self, link: socket.socket) -> None:
         with link:

@@ -41,7 +41,8 @@ static ir_value new_key(struct worker *worker)
 /* `cell` holds the key plus one. A thread that loses the race to fill it gives its key back. */
 static ir_value key_in(struct worker *worker, ir_value cell)
 {
-    static const struct c_function DELETE = {"pthread_key_delete", IR_VOID, {IR_I64}, "FlsFree"};
+    static const struct c_function DELETE_KEY = {
+        "pthread_key_delete", IR_VOID, {IR_I64}, "FlsFree"};
     struct lowering *lowering = worker->lowering;
     struct ir_function *function = &lowering->function;
     ir_value none = integer(lowering, IR_I64, 0), one = integer(lowering, IR_I64, 1);
@@ -51,7 +52,7 @@ static ir_value key_in(struct worker *worker, ir_value cell)
     ir_label won =
         begin_if(lowering, IR_NE,
                  ir_atomic(function, IR_COMPARE_EXCHANGE, IR_I64, cell, stored, none), none);
-    call_c(worker, &DELETE, &key);
+    call_c(worker, &DELETE_KEY, &key);
     end_if(lowering, won);
     end_if(lowering, known);
     return ir_binary(function, IR_SUB, IR_I64,

@@ -1,3 +1,4 @@
+#include "base/host.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/args.h"
@@ -55,7 +56,10 @@ static npgo_error *run(const struct args *args, int *status)
     else if (count)
         print_table(processes, count);
     else
-        console_print(stderr, "No .NET process has a socket in $TMPDIR (by default, /tmp).\n");
+        console_print(stderr,
+                      HOST.system == HOST_WINDOWS
+                          ? "No .NET process has a diagnostics pipe.\n"
+                          : "No .NET process has a socket in $TMPDIR (by default, /tmp).\n");
     npgo_live_processes_free(processes, count);
     return NULL;
 }
