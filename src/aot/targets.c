@@ -9,8 +9,10 @@
 enum { MACHINE_X64 = 0x8664, MARK_OF_LINUX = 0x7B79 };
 
 static const struct target TARGETS[] = {
-    {"linux-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V},
-    {"linux-musl-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V},
+    {"linux-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V, &DOTNET_10},
+    {"linux-musl-x64", 10, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V, &DOTNET_10},
+    {"linux-x64", 11, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V, &DOTNET_11},
+    {"linux-musl-x64", 11, MACHINE_X64 ^ MARK_OF_LINUX, &X64, &X64_SYSTEM_V, &DOTNET_11},
 };
 
 const struct target *target_at(size_t index)

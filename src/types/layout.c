@@ -386,7 +386,8 @@ static void apply_special_rules(struct plan *plan)
         }
     }
     if (type_is_core(plan->type, "System", "Int128") ||
-        type_is_core(plan->type, "System", "UInt128"))
+        type_is_core(plan->type, "System", "UInt128") ||
+        type_is_core(plan->type, "System.Numerics", "Decimal128"))
         layout->alignment = plan->end;
     if (type_is_core(plan->type, "System.Numerics", "Vector`1"))
         layout->problem = "the size of Vector<T> depends on the processor";

@@ -22,6 +22,7 @@ from support.targets import Target
 
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
+EACH_TARGET = pytest.mark.parametrize("target", targets.each())
 WORKLOADS = ["Constructs", "Lowering", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
 
 
@@ -96,7 +97,7 @@ def generated(seed: int, functions: int, folder: Path) -> Path:
 
 def origins(program: Compiled, folder: Path) -> tuple[list[str], list[str]]:
     """By the runtime's events, the methods that it took from an image and from the JIT."""
-    command = peers.dotnet(), program.app
+    command = program.target.command(program.app)
     trace = workloads.record(
         folder / "t", *command, providers=CODE_EVENTS, rundown=False, env=NO_TIERING
     )
@@ -104,8 +105,9 @@ def origins(program: Compiled, folder: Path) -> tuple[list[str], list[str]]:
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
-def test_workloads_print_the_same(compiled: Compile, name: str) -> None:
-    program = compiled(languages.build(name))
+@EACH_TARGET
+def test_workloads_print_the_same(compiled: Compile, name: str, target: Target) -> None:
+    program = compiled(languages.build(name), target=target)
     expected = program.expected()
     assert len(expected.splitlines()) >= 7
     assert program.run() == expected
@@ -132,10 +134,11 @@ def test_only_jumps_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> Non
 
 
 @pytest.mark.parametrize("seed, functions", [(1, 200), pytest.param(9, 600, marks=FULL)])
+@EACH_TARGET
 def test_generated_programs_print_the_same(
-    compiled: Compile, tmp_path: Path, seed: int, functions: int
+    compiled: Compile, tmp_path: Path, seed: int, functions: int, target: Target
 ) -> None:
-    program = compiled(generated(seed, functions, tmp_path))
+    program = compiled(generated(seed, functions, tmp_path), target=target)
     expected = program.expected()
     assert len(expected.splitlines()) == functions
     output, jitted = program.run_listing_jit()
@@ -147,20 +150,29 @@ def test_generated_programs_print_the_same(
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", WORKLOADS)
-def test_workloads_survive_a_thread_that_collects(compiled: Compile, name: str) -> None:
-    program = compiled(languages.build(name))
+@EACH_TARGET
+def test_workloads_survive_a_thread_that_collects(
+    compiled: Compile, name: str, target: Target
+) -> None:
+    program = compiled(languages.build(name), target=target)
     assert program.run_beside_collector() == program.expected()
 
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", ["Opcodes", "Generated", pytest.param("Constructs", marks=FULL)])
-def test_a_collection_at_every_allocation(compiled: Compile, tmp_path: Path, name: str) -> None:
-    program = compiled(generated(2, 20, tmp_path) if name == "Generated" else languages.build(name))
+@EACH_TARGET
+def test_a_collection_at_every_allocation(
+    compiled: Compile, tmp_path: Path, name: str, target: Target
+) -> None:
+    program = compiled(
+        generated(2, 20, tmp_path) if name == "Generated" else languages.build(name), target=target
+    )
     assert program.run(DOTNET_GCStress="1") == program.expected()
 
 
-def test_side_car_code_prints_the_same(compiled: Compile, tmp_path: Path) -> None:
-    program = compiled(languages.build("Constructs"), profiled=True)
+@EACH_TARGET
+def test_side_car_code_prints_the_same(compiled: Compile, tmp_path: Path, target: Target) -> None:
+    program = compiled(languages.build("Constructs"), profiled=True, target=target)
     expected = program.expected()
     assert program.run() == expected
     assert program.run_beside_collector() == expected
@@ -179,10 +191,11 @@ def test_side_car_code_with_a_collection_at_every_allocation(compiled: Compile) 
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", ["Json", pytest.param("Script", marks=FULL)])
+@EACH_TARGET
 def test_libraries_and_their_side_cars_survive_a_thread_that_collects(
-    compiled: Compile, name: str
+    compiled: Compile, name: str, target: Target
 ) -> None:
-    program = compiled(programs.build(name), programs.TRAINING_SEED, profiled=True)
+    program = compiled(programs.build(name), programs.TRAINING_SEED, profiled=True, target=target)
     assert program.summary["sidecar_methods"] > 0
     assert program.run_beside_collector(2) == program.expected(2)
 
@@ -221,9 +234,10 @@ def test_all_of_the_f_sharp_compiler_builds_the_same_bytes(
     assert output.read_bytes() == expected
 
 
-def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
+@EACH_TARGET
+def test_stack_traces_have_the_right_lines(compiled: Compile, target: Target) -> None:
     source = (workloads.SOURCES / "Lines/Program.cs").read_text().splitlines()
-    printed = compiled(workloads.build("Lines")).run().splitlines()
+    printed = compiled(workloads.build("Lines"), target=target).run().splitlines()
     assert len(printed) == 10
     for case, *lines in map(str.split, printed):
         marked = [
@@ -235,8 +249,11 @@ def test_stack_traces_have_the_right_lines(compiled: Compile) -> None:
 
 
 @pytest.mark.parametrize("outer", ["finally", "catch"])
-def test_an_abort_passes_through_every_handler(compiled: Compile, outer: str) -> None:
-    assert compiled(workloads.build("Aborts")).run(outer) == "inner outer\n"
+@EACH_TARGET
+def test_an_abort_passes_through_every_handler(
+    compiled: Compile, outer: str, target: Target
+) -> None:
+    assert compiled(workloads.build("Aborts"), target=target).run(outer) == "inner outer\n"
 
 
 def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path) -> None:
@@ -244,3 +261,17 @@ def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path) -> None:
     listing = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", "--disasm", "Program.").stdout
     assert listing.count("\n") > 50_000
     assert "(bad)" not in listing
+
+
+@pytest.mark.parametrize("target", [each for each in targets.each() if "net11" in each.id])
+@pytest.mark.parametrize("runtime_async", [False, True])
+def test_calls_into_and_out_of_runtime_async_methods(
+    compiled: Compile, target: Target, runtime_async: bool
+) -> None:
+    options = ["-features:runtime-async=on"] if runtime_async else []
+    app = workloads.build("Tasks", runtime="11", options=options)
+    program = compiled(app, profiled=True, target=target)
+    expected = program.expected()
+    assert len(expected.splitlines()) == 10
+    assert program.run() == program.run_beside_collector() == expected
+    assert ("it is a runtime-async method" in str(program.summary)) >= runtime_async

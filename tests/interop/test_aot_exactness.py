@@ -8,74 +8,85 @@ from pathlib import Path
 
 import pytest
 
-from support import languages, peers, programs, targets, workloads
+from support import languages, programs, targets, workloads
+from support.targets import Target
 
-HOST = targets.HOST
+# The runtime's version decides these, not the processor.
+pytestmark = pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
+
 ORDER = workloads.SOURCES / "Order"
 WAYS = re.findall(
     r"public static void (\w+)\(\)", (ORDER / "Program.cs").read_text().split("Ways")[1]
 )
 
 
-def run(app: Path, *arguments: str) -> tuple[str, list[str]]:
-    return programs.run_listing_jit(peers.dotnet(), app, *arguments)
+def run(target: Target, app: Path, *arguments: str) -> tuple[str, list[str]]:
+    return programs.run_listing_jit(*target.command(app), *arguments)
 
 
-def order_app(folder: Path, *options: str) -> tuple[Path, Path]:
+def order_app(target: Target, folder: Path, *options: str) -> tuple[Path, Path]:
     """The app and its compiled copy."""
     library = workloads.build(
         "Library", sources=[ORDER / "Library.cs"], library=True, options=options
     )
     built = workloads.build("Order", sources=[ORDER / "Program.cs"], references=[library])
     app = Path(shutil.copytree(built.parent, folder / "app")) / built.name
-    return app, HOST.compile(app, folder / "copy", "--all")[0]
+    return app, target.compile(app, folder / "copy", "--all")[0]
 
 
 @pytest.mark.parametrize("initializer", [False, True])
-def test_loads_and_initializers_come_when_they_do_for_il(initializer: bool, tmp_path: Path) -> None:
-    app, copy = order_app(tmp_path, *["-define:INITIALIZER"] * initializer)
+def test_loads_and_initializers_come_when_they_do_for_il(
+    target: Target, initializer: bool, tmp_path: Path
+) -> None:
+    app, copy = order_app(target, tmp_path, *["-define:INITIALIZER"] * initializer)
     left = []
     for way in WAYS:
-        printed, jitted = run(copy, way)
-        assert printed == run(app, way)[0]
+        printed, jitted = run(target, copy, way)
+        assert printed == run(target, app, way)[0]
         left += [way for method in jitted if method.startswith(f"Ways:{way}(")]
     # Taking the type's handle would run the module initializer, and the JIT does not.
     assert left == (["Casts", "Tests", "MakesArray", "Catches"] if initializer else [])
 
 
-def test_an_assembly_that_is_absent_or_found_by_a_handler(tmp_path: Path) -> None:
-    app, copy = order_app(tmp_path)
+def test_an_assembly_that_is_absent_or_found_by_a_handler(target: Target, tmp_path: Path) -> None:
+    app, copy = order_app(target, tmp_path)
     for folder in app.parent, copy.parent:
         (folder / "plug-ins").mkdir()
         (folder / "Library.dll").rename(folder / "plug-ins/Library.dll")
     for way in WAYS:
-        assert run(copy, way)[0] == run(app, way)[0]
-    assert run(copy, "CatchesAbsence")[0] == "CatchesAbsence: (begun)[absent]"
-    printed, jitted = run(copy, "Resolves")
+        assert run(target, copy, way)[0] == run(target, app, way)[0]
+    assert run(target, copy, "CatchesAbsence")[0] == "CatchesAbsence: (begun)[absent]"
+    printed, jitted = run(target, copy, "Resolves")
     assert printed == "Resolves: [load][work]"
     assert [method for method in jitted if re.match("Ways|Helper|Thing", method)] == []
 
 
-def test_a_debug_build_keeps_its_frames_and_locals(tmp_path: Path) -> None:
+def test_a_debug_build_keeps_its_frames_and_locals(target: Target, tmp_path: Path) -> None:
     app = workloads.build("Unoptimized", options=["-optimize-"])
-    copy, summary = HOST.compile(app, tmp_path / "copy", "--all")
-    assert run(copy)[0] == "MarkedFrame True PlainFrame True"
+    copy, summary = target.compile(app, tmp_path / "copy", "--all")
+    assert run(target, copy)[0] == "MarkedFrame True PlainFrame True"
     assert list(summary["reasons"]) == ["it is a Debug build, or marked NoOptimization"]
 
 
-def test_no_optimization_keeps_frames_and_locals(tmp_path: Path) -> None:
-    printed, jitted = run(HOST.compile(workloads.build("Unoptimized"), tmp_path / "c", "--all")[0])
+def test_no_optimization_keeps_frames_and_locals(target: Target, tmp_path: Path) -> None:
+    printed, jitted = run(
+        target, target.compile(workloads.build("Unoptimized"), tmp_path / "c", "--all")[0]
+    )
     assert printed.startswith("MarkedFrame True ")
     left = [method.split("(")[0] for method in jitted if method.startswith("Program:")]
     assert left == ["Program:MarkedFrame", "Program:MarkedLocal"]
 
 
-def test_invalid_types_throw_and_a_replaced_method_does_not_run(tmp_path: Path) -> None:
+def test_invalid_types_throw_and_a_replaced_method_does_not_run(
+    target: Target, tmp_path: Path
+) -> None:
     app = languages.build("Refused")
-    printed, jitted = run(HOST.compile(app, tmp_path / "copy", "--all")[0])
+    printed, jitted = run(target, target.compile(app, tmp_path / "copy", "--all")[0])
     refused = ["System.TypeLoadException"]
     assert (
-        printed.split() == run(app)[0].split() == [*refused * 6, "begun", *refused, "replacement"]
+        printed.split()
+        == run(target, app)[0].split()
+        == [*refused * 6, "begun", *refused, "replacement"]
     )
     assert [method for method in jitted if re.match("Program:(Main|Try|Inlines)", method)] == []
 
@@ -101,20 +112,20 @@ def explicit_layouts(seed: int, count: int) -> str:
     return text
 
 
-def test_generated_explicit_layouts(tmp_path: Path) -> None:
+def test_generated_explicit_layouts(target: Target, tmp_path: Path) -> None:
     source = tmp_path / "Layouts.cs"
     source.write_text(explicit_layouts(1, 400))
     app = workloads.build("Explicit", sources=[source], options=["-warn:0"])
-    expected = run(app)[0]
-    printed, jitted = run(HOST.compile(app, tmp_path / "copy", "--all")[0])
+    expected = run(target, app)[0]
+    printed, jitted = run(target, target.compile(app, tmp_path / "copy", "--all")[0])
     assert printed == expected and 100 < expected.count("refused") < 300
     assert len([method for method in jitted if method.startswith("Uses:")]) < 10
 
 
-def test_intrinsics_give_the_jits_results_at_the_edges(tmp_path: Path) -> None:
+def test_intrinsics_give_the_jits_results_at_the_edges(target: Target, tmp_path: Path) -> None:
     app = workloads.build("Edges")
-    printed, jitted = run(HOST.compile(app, tmp_path / "copy", "--all")[0])
-    assert printed == run(app)[0]
+    printed, jitted = run(target, target.compile(app, tmp_path / "copy", "--all")[0])
+    assert printed == run(target, app)[0]
     left = {
         method.split("(")[0].split("[")[0] for method in jitted if method.startswith("Program:")
     }

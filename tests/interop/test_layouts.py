@@ -5,7 +5,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from support import netpgo, peers, workloads
+import pytest
+
+from support import netpgo, targets, workloads
+from support.targets import Target
+
+pytestmark = pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
 
 # What we say in place of a layout, and so decline to compile for.
 REFUSALS = {
@@ -14,13 +19,15 @@ REFUSALS = {
 }
 
 
-def compare(assemblies: Sequence[Path]) -> int:
+def compare(target: Target, assemblies: Sequence[Path]) -> int:
     """Asserts that every type of these assemblies agrees, and counts them."""
-    lines = workloads.run(peers.dotnet(), workloads.build("layouts"), *assemblies).splitlines()
+    lines = target.run(workloads.build("layouts"), *map(target.path, assemblies)).splitlines()
     names, theirs, spellings = zip(*(line.split("\t") for line in lines))
-    folders = sorted({peers.framework(), *(assembly.parent for assembly in assemblies)})
+    folders = sorted({target.framework(), *(assembly.parent for assembly in assemblies)})
     tool = netpgo.BUILD / "tests/tools/layouts"
-    printed = subprocess.check_output([tool, *folders], input="\n".join(names), text=True)
+    printed = subprocess.check_output(
+        [tool, target.platform, target.runtime, *folders], input="\n".join(names), text=True
+    )
     rows = list(zip(spellings, theirs, printed.splitlines(), strict=True))
     wrong = [row for row in rows if row[1] != row[2] and row[2] not in REFUSALS]
     assert not wrong, f"{len(wrong)} differ:\n" + "\n".join(map(str, wrong[:30]))
@@ -28,12 +35,12 @@ def compare(assemblies: Sequence[Path]) -> int:
     return len(rows)
 
 
-def test_every_type_of_the_framework() -> None:
-    assert compare(sorted(peers.framework().glob("*.dll"))) > 15000
+def test_every_type_of_the_framework(target: Target) -> None:
+    assert compare(target, sorted(target.framework().glob("*.dll"))) > 15000
 
 
-def test_unusual_types() -> None:
-    assert compare([workloads.build("layouts")]) > 100
+def test_unusual_types(target: Target) -> None:
+    assert compare(target, [workloads.build("layouts")]) > 100
 
 
 def generated_types(seed: int, count: int) -> str:
@@ -60,7 +67,7 @@ def generated_types(seed: int, count: int) -> str:
     return text
 
 
-def test_generated_types(tmp_path: Path) -> None:
+def test_generated_types(target: Target, tmp_path: Path) -> None:
     source = tmp_path / "Types.cs"
     source.write_text(generated_types(seed=1, count=3000))
-    assert compare([workloads.build("types", sources=[source], library=True)]) == 3000
+    assert compare(target, [workloads.build("types", sources=[source], library=True)]) == 3000

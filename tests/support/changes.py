@@ -1,9 +1,9 @@
 """Seeded changes to an app's dependencies.
 
-The app uses Near.dll, which builds on Far.dll. Each case is a namespace in all three, and differs in
-one respect between two builds of one library. The app has a small method for each way to use the
-types, so that each way must notice the change by itself. It prints results, or else the exception
-and whether the method had begun.
+The app uses Near.dll, which builds on Far.dll. Each case is a namespace in all three, and differs
+in one respect between two builds of one library. The app has a small method for each way to use
+the types, so that each way must notice the change by itself. It prints results, or else the
+exception and whether the method had begun.
 """
 
 import copy
@@ -148,7 +148,7 @@ def hidden(types: list[str], prefix: str, modifiers: str = "") -> str:
 
 
 def value_fields(it: Design, part: str) -> tuple[str, str]:
-    """The layout attribute's arguments and the fields. An explicit layout adds an overlapping one."""
+    """The layout attribute's arguments, and the fields. An explicit layout overlaps two."""
     public = f"public {it.first} A; public {it.second} B;"
     if it.layout != "Explicit":
         return it.layout, hidden(it.before, "before") + public + hidden(it.after, "after") + part

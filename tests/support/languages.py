@@ -9,6 +9,7 @@ from pathlib import Path
 from support import peers, workloads
 
 FRAMEWORK = {"name": "Microsoft.NETCore.App", "version": "10.0.0"}
+CONFIG = json.dumps({"runtimeOptions": {"rollForward": "Major", "framework": FRAMEWORK}})
 
 
 def references() -> list[str]:
@@ -55,8 +56,7 @@ def build(name: str) -> Path:
 
     def compile_into(folder: Path) -> None:
         COMPILERS[source.suffix](source, folder / f"{name}.dll")
-        config = json.dumps({"runtimeOptions": {"framework": FRAMEWORK}})
-        (folder / f"{name}.runtimeconfig.json").write_text(config)
+        (folder / f"{name}.runtimeconfig.json").write_text(CONFIG)
 
-    digest = hashlib.sha256(source.read_bytes() + peers.sdk().name.encode()).hexdigest()
+    digest = hashlib.sha256(source.read_bytes() + (peers.sdk().name + CONFIG).encode()).hexdigest()
     return peers.cached(f"workloads/{name}-{digest[:16]}", compile_into) / f"{name}.dll"

@@ -1,5 +1,5 @@
-/* layouts FOLDER...: reads the names of types, as tests/workloads/layouts prints them, and prints
- * our layout of each in that program's words. */
+/* layouts RID MAJOR FOLDER...: reads the names of types, as tests/workloads/layouts prints them,
+ * and prints our layout of each in that program's words. */
 #include "aot/target/convention.h"
 #include "aot/target/target.h"
 #include "types/references.h"
@@ -24,8 +24,8 @@ static const struct type *read_type(struct type_system *system)
     return type_instance(type, type_list_of(system, arguments, count));
 }
 
-static void print_layout(struct layouts *layouts, const struct type *type,
-                         const struct layout *layout)
+static void print_layout(const struct target *target, struct layouts *layouts,
+                         const struct type *type, const struct layout *layout)
 {
     printf("fields");
     struct token_range fields = metadata_fields_of(type_metadata(type), type_token(type));
@@ -45,7 +45,7 @@ static void print_layout(struct layouts *layouts, const struct type *type,
         return;
     printf("; registers ");
     struct ir_layout passed = {layout->size};
-    target_at(0)->convention->classify(layouts, type, &passed);
+    target->convention->classify(layouts, type, &passed);
     for (unsigned i = 0; i < ir_part_count(&passed); i++)
         putchar(ir_is_float(passed.parts[i]) ? 'f' : 'i');
 }
@@ -53,7 +53,9 @@ static void print_layout(struct layouts *layouts, const struct type *type,
 int main(int count, char **words)
 {
     AUTO_PTR(references_free) struct references *references = references_new();
-    if (references_add_all(references, (const char *const *)words + 1, count - 1))
+    const struct target *target =
+        count > 2 ? target_find(words[1], strtoul(words[2], NULL, 10)) : NULL;
+    if (!target || references_add_all(references, (const char *const *)words + 3, count - 3))
         return EXIT_FAILURE;
     AUTO_PTR(type_system_free)
     struct type_system *system = type_system_new(references_load, references);
@@ -63,7 +65,7 @@ int main(int count, char **words)
         if (layout->problem)
             printf("%s", layout->problem);
         else
-            print_layout(layouts, type, layout);
+            print_layout(target, layouts, type, layout);
     }
     return EXIT_SUCCESS;
 }

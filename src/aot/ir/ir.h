@@ -146,7 +146,7 @@ enum ir_op {
     IR_NOT,
     IR_SQRT,
     IR_ABS,     /* floating point only */
-    IR_CONVERT, /* to `type`; unchecked floating point to integer saturates, as since .NET 9 */
+    IR_CONVERT, /* to `type`; unchecked floating point saturates, to 32 bits at the least */
     IR_BITCAST, /* between IR_I32 and IR_F32, or IR_I64 and IR_F64 */
     IR_COMPARE, /* 0 or 1 */
 

@@ -1,6 +1,8 @@
 /* Arithmetic, conversions and comparisons, with the operand rules of ECMA-335 III.1.5. */
 #include "aot/lower/state.h"
 
+#include <limits.h>
+
 struct operands {
     ir_value a, b;
     enum ir_type type; /* IR_I64 for any pair of pointers or native integers */
@@ -152,6 +154,26 @@ static struct conversion conversion_of(enum il_opcode opcode)
     return CONVERSIONS[opcode];
 }
 
+static void limit(struct lowering *lowering, ir_value number, enum ir_condition beyond,
+                  int32_t bound)
+{
+    ir_value constant = integer(lowering, IR_I32, bound);
+    ir_label after = begin_if(lowering, beyond, number, constant);
+    ir_assign(&lowering->function, number, constant);
+    end_if(lowering, after);
+}
+
+static ir_value saturated(struct lowering *lowering, ir_value real, enum ir_type small)
+{
+    struct ir_function *function = &lowering->function;
+    int32_t count = 1 << CHAR_BIT * ir_size_of(small);
+    int32_t least = small == IR_I8 || small == IR_I16 ? -count / 2 : 0;
+    ir_value number = ir_move(function, IR_I32, ir_convert(function, IR_I32, real, 0));
+    limit(lowering, number, IR_LT, least);
+    limit(lowering, number, IR_GT, least + count - 1);
+    return ir_move(function, IR_I32, number);
+}
+
 void lower_conversion(struct lowering *lowering)
 {
     enum il_opcode opcode = lowering->frame->instruction.opcode;
@@ -169,6 +191,9 @@ void lower_conversion(struct lowering *lowering)
     int64_t bits;
     if (value.type == conversion.type && !(conversion.flags & IR_CHECKED))
         push_value(lowering, value);
+    else if (ir_is_float(value.type) && ir_is_small(conversion.type) &&
+             !(conversion.flags & IR_CHECKED) && lowering->runtime->saturates_small_integers)
+        push(lowering, saturated(lowering, value.ir, conversion.type));
     else if (conversion.type == IR_I64 && constant_of(lowering, value.ir, &bits) && bits >= 0)
         push(lowering, integer(lowering, IR_I64, bits));
     else

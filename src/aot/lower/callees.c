@@ -18,38 +18,38 @@ static bool is_vector_type(const struct type *type)
            type_is_core(type, "System.Numerics", "Vector`1");
 }
 
-/* The JIT may improve on the intrinsics of these types, but their IL says what they do. */
-static bool has_true_intrinsics(const struct type *type)
+static bool is_truthful(const struct runtime *runtime, const struct type *type)
 {
-    static const char *const NAMES[] = {
-        "Activator",
-        "Array",
-        "BitConverter",
-        "Buffer",
-        "Comparer`1",
-        "Enum",
-        "EqualityComparer`1",
-        "List`1",
-        "MemoryExtensions",
-        "ReadOnlySpan`1",
-        "SZArrayHelper",
-        "Span`1",
-        "SpanHelpers",
-        "String",
-        "Task",
-        "Task`1",
-        "ValueTask",
-        "ValueTask`1",
-        "Volatile",
-    };
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (!strcmp(type->name, NAMES[i]))
+    for (const char *const *name = runtime->truthful_types; *name; name++) {
+        if (!strcmp(type->name, *name))
             return true;
     }
     return false;
 }
 
-static void examine_core_method(struct callee *facts, const struct method *method)
+/* These act on their caller's frame, or give other results in it than their bodies do. */
+static bool needs_the_jit(const struct method *intrinsic)
+{
+    static const struct {
+        const char *owner, *start;
+    } NAMES[] = {
+        {"AsyncHelpers", ""},
+        {"StubHelpers", ""},
+        {"RuntimeHelpers", "SetNextCall"},
+        {"RuntimeHelpers", "IsRuntimeAsync"},
+        {"Double", "ConvertToInteger"},
+        {"Single", "ConvertToInteger"},
+    };
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (!strcmp(intrinsic->owner->name, NAMES[i].owner) &&
+            !strncmp(intrinsic->name, NAMES[i].start, strlen(NAMES[i].start)))
+            return true;
+    }
+    return false;
+}
+
+static void examine_core_method(const struct runtime *runtime, struct callee *facts,
+                                const struct method *method)
 {
     static const char SERVICES[] = "System.Runtime.CompilerServices";
     const struct type *owner = method->owner;
@@ -61,12 +61,11 @@ static void examine_core_method(struct callee *facts, const struct method *metho
                                                         "NonVersionableAttribute");
     bool is_intrinsic = metadata_find_attribute(file, token, SERVICES, "IntrinsicAttribute");
     bool is_true =
-        has_true_intrinsics(owner) ||
+        is_truthful(runtime, owner) ||
         (type_is_core(owner, "System.Threading", "Interlocked") && method->declared->arity) ||
         (type_is_core(owner, SERVICES, "RuntimeHelpers") && !strncmp(method->name, "Enum", 4));
     facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");
-    facts->differs_when_expanded =
-        is_intrinsic && !strncmp(method->name, "ConvertToInteger", strlen("ConvertToInteger"));
+    facts->differs_when_expanded = is_intrinsic && needs_the_jit(method);
 }
 
 static uint32_t inline_size_of(const struct callee *facts, const struct method *method)
@@ -145,7 +144,7 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
         (row.rva && assembly_facts_of(lowering, type_assembly(owner))->is_debug_build);
     facts->is_replaced = (row.flags & METHOD_ATTR_VIRTUAL) && is_overridden_by_owner(method);
     if (type_assembly(owner) == lowering->core)
-        examine_core_method(facts, method);
+        examine_core_method(lowering->runtime, facts, method);
     if (lowering->target->whole_program)
         lowering->target->whole_program->examine(lowering, facts, method);
 }

@@ -103,7 +103,7 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
     if (facts->uses_vectors)
         decline(lowering, USES_VECTORS);
     if (facts->differs_when_expanded && !whole)
-        decline(lowering, "it calls an intrinsic whose result only the JIT defines");
+        decline(lowering, "it calls an intrinsic that only the JIT can expand");
     return facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method);
 }
 
@@ -148,8 +148,10 @@ static void invoke_delegate(struct lowering *lowering, const struct method *invo
     struct value *receiver = receiver_of(lowering, invoke);
     ir_value delegate = coerce(lowering, *receiver, IR_REF);
     *receiver = (struct value){
-        ir_load(function, IR_REF, ir_at(delegate, DELEGATE_TARGET_OFFSET), 0), IR_REF};
-    site.target = ir_load(function, IR_I64, ir_at(delegate, DELEGATE_CODE_OFFSET), 0);
+        ir_load(function, IR_REF, ir_at(delegate, lowering->runtime->delegate_target_offset), 0),
+        IR_REF};
+    site.target =
+        ir_load(function, IR_I64, ir_at(delegate, lowering->runtime->delegate_code_offset), 0);
     emit_call(lowering, &site);
     /* The delegate may be all that keeps a dynamic method's code alive. */
     if (function->current)
@@ -242,8 +244,10 @@ static bool bind_delegate(struct lowering *lowering, const struct method *constr
     push(lowering, code);
     call_directly(lowering, constructor);
     end_if(lowering, after);
-    ir_store(function, IR_REF, ir_at(delegate, DELEGATE_TARGET_OFFSET), object, IR_IN_HEAP);
-    ir_store(function, IR_I64, ir_at(delegate, DELEGATE_CODE_OFFSET), code, IR_IN_HEAP);
+    ir_store(function, IR_REF, ir_at(delegate, lowering->runtime->delegate_target_offset), object,
+             IR_IN_HEAP);
+    ir_store(function, IR_I64, ir_at(delegate, lowering->runtime->delegate_code_offset), code,
+             IR_IN_HEAP);
     push(lowering, delegate);
     return true;
 }

@@ -359,6 +359,7 @@ const char *lower_method(struct lowering *lowering, const struct lower_target *t
 {
     enum { MOST_WIDENINGS = 100 };
     lowering->target = target;
+    lowering->runtime = target->machine->runtime;
     lowering->method = method;
     lowering->shared = method ? method_context(method) : (struct generic_context){0};
     lowering->widenings.count = 0;

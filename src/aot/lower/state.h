@@ -18,15 +18,6 @@
 
 #include <setjmp.h>
 
-/* Where the runtime keeps things in an object. */
-enum {
-    LENGTH_OFFSET = 8, /* of an array or a string */
-    CHARACTERS_OFFSET = 12,
-    ELEMENTS_OFFSET = 16,
-    DELEGATE_TARGET_OFFSET = 8,
-    DELEGATE_CODE_OFFSET = 24,
-};
-
 #define MALFORMED "the IL is malformed"
 #define USES_VECTORS "it uses hardware vectors"
 #define MISSING "a type or member is missing"
@@ -146,6 +137,7 @@ struct lowering {
     struct map forwarded; /* the ids of an assembly and of a type that it names by way of a third */
 
     const struct lower_target *target;
+    const struct runtime *runtime; /* the target's */
     const struct method *method, *open_method;
     struct generic_context shared; /* what the open types' variables stand for */
     enum ir_context context_kind;
@@ -337,7 +329,7 @@ struct callee {
     bool is_non_versionable;      /* the framework promises to keep its IL valid */
     bool is_unoptimized;          /* it keeps its frame, and its locals stay alive */
     bool is_replaced;             /* its own type overrides it, so even a plain call runs another */
-    bool differs_when_expanded;   /* the JIT's code for a call gives other results than its body */
+    bool differs_when_expanded;   /* the JIT's code for a call does something that a call cannot */
     bool is_measured, is_scanned; /* how far callee_inline_size has got */
     uint32_t inline_size;
     const void *own; /* for a whole_program to use */

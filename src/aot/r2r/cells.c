@@ -1,6 +1,8 @@
 #include "aot/r2r/cells.h"
 
+#include "aot/r2r/abi.h"
 #include "aot/r2r/encoding.h"
+#include "metadata/builder.h"
 
 /* The ids of the first cells. */
 enum own_cell {
@@ -12,7 +14,6 @@ enum own_cell {
 };
 
 enum {
-    FIXUP_ROUTINE = 0x1A,
     CELLS_PER_REF_MAP_OFFSET = 1024,
     RELOCATE_64_BITS = 10 << 12,
     SECTION_EAGER = 1,
@@ -64,12 +65,10 @@ uint32_t cells_add(struct cells *cells, const struct cell_name *name)
     return ids[slot] = cells->by_id.count;
 }
 
-static void encode_routine(struct buffer *out, uint8_t routine)
+static void encode_helper(struct buffer *out, enum helper helper)
 {
-    buffer_u8(out, FIXUP_ROUTINE);
-    if (routine > INT8_MAX) /* ECMA-335's two-byte form */
-        buffer_u8(out, 0x80);
-    buffer_u8(out, routine);
+    buffer_u8(out, FIXUP_HELPER);
+    buffer_compressed(out, helper);
 }
 
 void cells_encode(struct cells *cells, const struct r2r_image *image, uint32_t id)
@@ -77,8 +76,8 @@ void cells_encode(struct cells *cells, const struct r2r_image *image, uint32_t i
     while (cells->signature_offsets.count < id) {
         vec_push(&cells->signature_offsets, cells->signatures.size);
         const struct cell_name *name = name_of(cells, cells->signature_offsets.count);
-        if (name->routine)
-            encode_routine(&cells->signatures, name->routine);
+        if (name->helper)
+            encode_helper(&cells->signatures, name->helper);
         else
             image->encode(image->context, (struct bytes){cell_name_key(name), name->key_size},
                           &cells->signatures);
@@ -88,11 +87,17 @@ void cells_encode(struct cells *cells, const struct r2r_image *image, uint32_t i
 void cells_begin(struct cells *cells, size_t most)
 {
     /* No method calls these, so they need no hash to be found by. */
-    static const struct cell_name OWN[] = {{.routine = 0x01}, {.routine = 0x08}, {.routine = 0x10},
-                                           {.routine = 0x11}, {.routine = 0x12}, {.routine = 0xF0},
-                                           {.routine = 0xF1}};
+    static const struct cell_name OWN[] = {
+        {.helper = HELPER_MODULE},
+        {.helper = HELPER_RESOLVE_CALL},
+        {.helper = HELPER_RESOLVE_HELPER},
+        {.helper = HELPER_RESOLVE_HELPER_OF_OBJECT},
+        {.helper = HELPER_RESOLVE_HELPER_OF_TWO_OBJECTS},
+        {.helper = HELPER_PERSONALITY},
+        {.helper = HELPER_FILTER_PERSONALITY},
+    };
     _Static_assert(COUNT_OF(OWN) == FILTER_PERSONALITY && !R2R_IMPORT_EAGER,
-                   "a routine for each own cell");
+                   "a helper for each own cell");
     most += COUNT_OF(OWN);
     vec_resize(&cells->by_hash, (size_t)1 << bits_needed(most + most / 4));
     for (size_t i = 0; i < COUNT_OF(OWN); i++)

@@ -1,5 +1,6 @@
 #include "aot/r2r/encoded.h"
 
+#include "aot/r2r/abi.h"
 #include "aot/r2r/encoding.h"
 #include "aot/r2r/gc_info.h"
 
@@ -62,7 +63,7 @@ static unsigned nibbles_in(uint32_t number)
 }
 
 /* The native-to-IL map, as an element of the debug information; it has no variables. */
-static void put_lines(const struct code *code, struct buffer *out)
+static void put_lines(const struct code *code, unsigned flag_bits, struct buffer *out)
 {
     if (!code->lines.count)
         return;
@@ -78,7 +79,7 @@ static void put_lines(const struct code *code, struct buffer *out)
     uint32_t nibbles = nibbles_in(count) + nibbles_in(native_bits - 1) + nibbles_in(il_bits - 1);
     native_unsigned(out, 0); /* it is here, not shared with an earlier element */
     struct bit_writer bits = {out};
-    bits_nibbles(&bits, (nibbles + 1) / 2 + (count * (2 + native_bits + il_bits) + 7) / 8);
+    bits_nibbles(&bits, (nibbles + 1) / 2 + (count * (flag_bits + native_bits + il_bits) + 7) / 8);
     bits_nibbles(&bits, 0);
     bits.free = 0;
     bits_nibbles(&bits, count);
@@ -89,7 +90,7 @@ static void put_lines(const struct code *code, struct buffer *out)
     for (uint32_t i = 0; i < count; i++) {
         struct code_line line =
             i < has_prolog ? (struct code_line){0, IL_PROLOG} : code->lines.items[i - has_prolog];
-        bits_put(&bits, STACK_EMPTY, 2);
+        bits_put(&bits, STACK_EMPTY, flag_bits);
         bits_put(&bits, line.offset - previous, native_bits);
         bits_put(&bits, line.il_offset + IL_BIAS, il_bits);
         previous = line.offset;
@@ -100,13 +101,15 @@ static void put_lines(const struct code *code, struct buffer *out)
 static void put_cell_name(const struct r2r_method_source *source, ir_symbol symbol,
                           const struct code_relocation *use, struct buffer *out)
 {
-    static const uint8_t ROUTINES[IR_FIRST_SYMBOL] = {[IR_THROW_OVERFLOW] = 0x22,
-                                                      [IR_THROW_RANGE] = 0x23,
-                                                      [IR_THROW_DIVIDE_BY_ZERO] = 0x26,
-                                                      [IR_STORE_HEAP_REF] = 0x30,
-                                                      [IR_STORE_ANY_REF] = 0x31};
+    static const uint8_t HELPERS[IR_FIRST_SYMBOL] = {
+        [IR_THROW_OVERFLOW] = HELPER_THROW_OVERFLOW,
+        [IR_THROW_RANGE] = HELPER_THROW_RANGE,
+        [IR_THROW_DIVIDE_BY_ZERO] = HELPER_THROW_DIVIDE_BY_ZERO,
+        [IR_STORE_HEAP_REF] = HELPER_WRITE_BARRIER,
+        [IR_STORE_ANY_REF] = HELPER_CHECKED_WRITE_BARRIER,
+    };
     if (symbol < IR_FIRST_SYMBOL) {
-        struct cell_name name = {.kind = R2R_IMPORT_EAGER, .routine = ROUTINES[symbol]};
+        struct cell_name name = {.kind = R2R_IMPORT_EAGER, .helper = HELPERS[symbol]};
         buffer_append(out, &name, sizeof name);
         return;
     }
@@ -177,7 +180,7 @@ const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
     method->unwind = keep(arena, scratch);
     put_clauses(code, scratch);
     method->clauses = keep(arena, scratch);
-    put_lines(code, scratch);
+    put_lines(code, source->target->runtime->line_flag_bits, scratch);
     method->lines = keep(arena, scratch);
     list_cells(methods, method, source);
     return method;

@@ -10,7 +10,7 @@ struct cell_name {
     uint32_t hash;   /* of the rest */
     uint8_t kind;    /* enum r2r_import_kind */
     uint8_t objects; /* how many of a helper's first arguments are */
-    uint8_t routine; /* the runtime's number for it, in place of a key */
+    uint8_t helper;  /* enum helper, in place of a key */
     uint8_t key_size;
     uint32_t map_size;
     /* Then come the key, and a call's ref map. */

@@ -5,7 +5,6 @@
 
 enum {
     SIGNATURE = 0x00525452,
-    MAJOR_VERSION = 16,
     ENTRIES_PER_BUCKET = 2,
     FOUR_BYTE_OFFSETS = 2,
     LARGEST_TEXT = 1 << 30,
@@ -277,8 +276,8 @@ static void put_header(struct writer *writer)
     struct buffer *out = &writer->text->bytes;
     uint32_t start = begin_table(writer), count = 0;
     buffer_u32(out, SIGNATURE);
-    buffer_u16(out, MAJOR_VERSION);
-    buffer_u16(out, 0);
+    buffer_u16(out, writer->image->target->runtime->format_major);
+    buffer_u16(out, writer->image->target->runtime->format_minor);
     buffer_u32(out, writer->image->flags);
     size_t count_field = out->size;
     buffer_u32(out, 0);

@@ -1,5 +1,6 @@
 #include "aot/r2r/instances.h"
 
+#include "aot/r2r/names.h"
 #include "aot/r2r/reader.h"
 #include "types/resolve.h"
 
@@ -45,6 +46,8 @@ static bool has_definition(const struct assembly *assembly, struct cursor entry,
                            const struct method *method)
 {
     struct method_header header = reader_method_header(&entry);
+    if (header.flags & MEMBER_ASYNC_VARIANT)
+        return false;
     if (token_table(header.token) == TABLE_METHOD_DEF)
         return header.token == method_token(method);
     const struct method *named =

@@ -17,6 +17,7 @@ enum member_flag {
     MEMBER_CONSTRAINED = 0x20,
     MEMBER_HAS_OWNER = 0x40,
     MEMBER_HAS_MODULE = 0x80,
+    MEMBER_ASYNC_VARIANT = 0x100, /* the second form of a method that returns a task */
 };
 
 /* What ReadyToRun adds to the elements of a type's signature. */

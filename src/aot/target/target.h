@@ -3,6 +3,8 @@
  * of targets is aot/targets.c. */
 #pragma once
 
+#include "aot/target/runtime.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

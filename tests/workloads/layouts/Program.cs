@@ -88,6 +88,9 @@ static unsafe class Program
                 continue; // a constraint
             }
             yield return instance;
+            // This shows the alignment, for which the runtime has rules by name.
+            if (count == 0 && type.IsValueType && !type.IsByRefLike && type.Assembly == typeof(object).Assembly)
+                yield return typeof(KeyValuePair<,>).MakeGenericType(typeof(byte), type);
         }
     }
 
