@@ -1,4 +1,4 @@
-/* Making a profile from a trace. */
+/* Making a profile from a trace, or from assemblies alone. */
 #ifndef NETPGO_CREATE_H
 #define NETPGO_CREATE_H
 
@@ -75,6 +75,24 @@ struct npgo_create_summary {
 /* Fails if no method can be written. The trace may be closed afterwards. `summary` may be NULL. */
 npgo_error *npgo_profile_create(const npgo_trace *trace, const struct npgo_create_options *options,
                                 npgo_profile **profile, struct npgo_create_summary *summary);
+
+/* What was taken from whole assemblies. */
+struct npgo_assemblies_summary {
+    uint64_t methods;  /* that the profile did not have yet */
+    uint64_t unshared; /* left out: generic over structs alone, so they have no shared form */
+};
+
+/* Adds every method that has a body in these files, folders or wildcards; a generic one in the form
+ * that all reference types share. `summary` may be NULL. */
+npgo_error *npgo_profile_add_assemblies(npgo_profile *profile,
+                                        const struct npgo_assemblies *assemblies,
+                                        struct npgo_assemblies_summary *summary);
+/* The same into a new profile, with no trace. `references` may be NULL; they name the framework,
+ * which is otherwise the newest installed. The log's context must outlive the profile. */
+npgo_error *npgo_profile_create_from_assemblies(const struct npgo_assemblies *assemblies,
+                                                const struct npgo_assemblies *references,
+                                                const struct npgo_log *log, npgo_profile **profile,
+                                                struct npgo_assemblies_summary *summary);
 
 #ifdef __cplusplus
 }

@@ -114,8 +114,12 @@ void gateway_advise(const struct gateway *gateway)
                   "  dotnet build -t:Run -c Release -p:DiagnosticAddress=%s -p:DiagnosticPort=%u "
                   "-p:DiagnosticSuspend=true -p:DiagnosticListenMode=%s",
                   host, port_in_app(gateway), role_of_app(gateway));
-    log_write(log, NPGO_LOG_INFO,
-              "  It then waits for a tool, which sees its start-up; with nosuspend it does not.");
+    log_write(
+        log, NPGO_LOG_INFO,
+        gateway->address.kind == ADDRESS_WEBSOCKET
+            ? "  A browser's runtime ignores suspend. To record start-up, pause the page "
+              "between dotnet.create() and runMain() until the tool is recording."
+            : "  It then waits for a tool, which sees its start-up; with nosuspend it does not.");
 }
 
 npgo_error *gateway_absence(const struct gateway *gateway, const struct dial *dial)

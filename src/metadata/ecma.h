@@ -5,6 +5,9 @@
 #include "base/cursor.h"
 #include "metadata/tables.h"
 
+/* Of a generic parameter. */
+enum { CONSTRAINED_TO_CLASSES = 0x4, CONSTRAINED_TO_STRUCTS = 0x8 };
+
 enum element {
     ELEMENT_NONE = 0x00,
     ELEMENT_VOID = 0x01,

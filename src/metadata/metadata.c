@@ -1,6 +1,8 @@
 #include "metadata/metadata.h"
 
 #include "metadata/bundle.h"
+#include "metadata/webcil.h"
+
 enum { EXTRA_DATA_FLAG = 0x40, TABLE_MASK_BITS = 64 };
 
 static npgo_error *parse_tables(struct metadata *metadata, struct cursor *in)
@@ -82,7 +84,7 @@ static npgo_error *parse_streams(struct metadata *metadata, struct bytes root)
 
 static npgo_error *parse(struct metadata *metadata, struct bytes file)
 {
-    TRY(pe_parse(file, &metadata->pe));
+    TRY((webcil_has_magic(file) ? webcil_parse : pe_parse)(file, &metadata->pe));
     TRY(parse_streams(metadata, pe_bytes(&metadata->pe, metadata->pe.cli.metadata)));
     if (!metadata->row_counts[TABLE_ASSEMBLY])
         return error_new("a module without an assembly manifest");

@@ -8,7 +8,6 @@ enum {
     SUBSYSTEM_OFFSET = 68,
     PE32_DIRECTORY_COUNT_OFFSET = 92,
     PE32_PLUS_DIRECTORY_COUNT_OFFSET = 108,
-    MOST_SECTIONS = 96,
     DEBUG_ENTRY_SIZE = 28,
     DEBUG_TYPE_OFFSET = 12,
     DEBUG_TYPE_CODEVIEW = 2,
@@ -48,10 +47,14 @@ npgo_error *pe_parse(struct bytes file, struct pe *pe)
     pe->characteristics = cursor_u16(&in);
     struct cursor optional = cursor_split(&in, optional_size);
     pe->section_table = cursor_bytes(&in, pe->section_count * sizeof(struct pe_section));
-    if (!is_pe || !cursor_ok(&in) || pe->section_count > MOST_SECTIONS ||
+    if (!is_pe || !cursor_ok(&in) || pe->section_count > PE_MOST_SECTIONS ||
         !parse_optional_header(&optional, pe))
         return cursor_error(&in, "the PE header");
+    return pe_read_cli_header(pe);
+}
 
+npgo_error *pe_read_cli_header(struct pe *pe)
+{
     if (!pe->directories[PE_DIRECTORY_CLI].rva)
         return error_new("native code, not a .NET assembly");
     struct cursor cli = cursor_over(pe_bytes(pe, pe->directories[PE_DIRECTORY_CLI]), 0);
@@ -61,8 +64,12 @@ npgo_error *pe_parse(struct bytes file, struct pe *pe)
 
 struct pe_section pe_section(const struct pe *pe, unsigned index)
 {
-    struct pe_section section;
-    memcpy(&section, pe->section_table.data + index * sizeof section, sizeof section);
+    struct pe_section section = {0};
+    if (pe->is_webcil)
+        memcpy((char *)&section + offsetof(struct pe_section, virtual_size),
+               pe->section_table.data + (size_t)index * WEBCIL_SECTION_SIZE, WEBCIL_SECTION_SIZE);
+    else
+        memcpy(&section, pe->section_table.data + index * sizeof section, sizeof section);
     return section;
 }
 

@@ -31,6 +31,8 @@ struct pe_section {
     uint32_t characteristics;
 };
 
+enum { PE_MOST_SECTIONS = 96, WEBCIL_SECTION_SIZE = 4 * sizeof(uint32_t) };
+
 /* As the file stores it. */
 struct cli_header {
     uint32_t size;
@@ -46,6 +48,7 @@ struct pe {
     uint16_t machine, characteristics, subsystem;
     uint32_t time_stamp;
     bool is_64_bit;
+    bool is_webcil; /* then a section is only its four numbers, and there is no more header */
     struct pe_range directories[PE_DIRECTORY_COUNT];
     const uint8_t *optional_header, *directory_table; /* where they lie in the file */
     struct bytes section_table;
@@ -55,6 +58,9 @@ struct pe {
 
 /* Fails on anything but a managed PE file. The bytes must outlive `pe`. */
 MUST_USE npgo_error *pe_parse(struct bytes file, struct pe *pe);
+
+/* Its last step, once the directories and sections are known. */
+MUST_USE npgo_error *pe_read_cli_header(struct pe *pe);
 
 struct pe_section pe_section(const struct pe *pe, unsigned index);
 /* From `rva` to the end of its section's data; empty if no section holds it. */

@@ -2,7 +2,9 @@
 
 #include "model/recorded.h"
 
-#define ADVICE ". Collect with 'netpgo collect --profile pgo', or with --providers " PGO_PROVIDERS
+#define ADVICE                                                                                     \
+    ". Collect from the app's start with 'netpgo collect --profile pgo', or with "                 \
+    "--providers " PGO_PROVIDERS
 
 struct fitness model_fitness(const struct model *model, const struct model_trace *trace)
 {
@@ -18,10 +20,6 @@ struct fitness model_fitness(const struct model *model, const struct model_trace
             has_modules ? "the trace has loader events but no method events, which need level 5 "
                           "(verbose), not 4" ADVICE
                         : "the trace has no method events" ADVICE};
-    if (!has_modules)
-        return (struct fitness){NPGO_NO_PROFILE,
-                                "the trace has no module events and no rundown, so it does not say "
-                                "which assemblies its methods are in" ADVICE};
     if (!has_jit && has[EVENT_R2RGetEntryPoint])
         return (struct fitness){NPGO_PARTIAL_PROFILE,
                                 "the trace has no JIT events, which need level 5 (verbose), not 4; "
@@ -29,11 +27,19 @@ struct fitness model_fitness(const struct model *model, const struct model_trace
     if (!has_jit)
         return (struct fitness){NPGO_PARTIAL_PROFILE,
                                 "the trace names methods only in its rundown, which gives neither "
-                                "their order nor a generic method's type arguments" ADVICE};
+                                "their order nor all of their type arguments" ADVICE};
     if (!has[EVENT_MethodDetails] || !has[EVENT_BulkType])
         return (struct fitness){
             NPGO_PARTIAL_PROFILE,
             "the trace has no MethodDetails or type events, so it does not give "
             "a generic method's type arguments" ADVICE};
+    /* Only a trace that began with CoreCLR itself has the load of its one domain. */
+    if (!has_modules || (!has[EVENT_ModuleDCEnd] && !has[EVENT_AppDomainLoad]))
+        return (struct fitness){
+            NPGO_PARTIAL_PROFILE,
+            "the trace has no rundown, so it does not name the assemblies that were loaded before "
+            "it began, as Mono's CoreLib always is. For their methods, give create-mibc the "
+            "assemblies that ran as --reference",
+            .is_up_to_references = true};
     return (struct fitness){NPGO_FULL_PROFILE};
 }

@@ -7,7 +7,8 @@
 
 struct fitness {
     enum npgo_fitness grade;
-    const char *reason; /* the cause and what to collect with; NULL if whole */
+    const char *reason;       /* the cause and what to collect with; NULL if whole */
+    bool is_up_to_references; /* with the right ones, nothing is lost */
 };
 
 struct fitness model_fitness(const struct model *model, const struct model_trace *trace);

@@ -4,6 +4,8 @@
 #include "model/jit_work.h"
 #include "model/process.h"
 
+#include <inttypes.h>
+
 enum { TOKEN_ROW_MASK = 0xFFFFFF };
 
 /* A path may be whole, a bare file name, or a name with no extension, whose dots are its own. */
@@ -42,9 +44,13 @@ static void link_module(struct process *process, struct module_record *record)
         assembly.name = name_from_path(model, record->module.path);
     if (!assembly.name)
         assembly.name = name_from_path(model, record->pdb_path);
+    if (!assembly.name) {
+        AUTO_FREE char *handle = str_format(UNNAMED_MODULE "%" PRIX64 "]", record->module.handle);
+        assembly.name = model_add_text(model, handle);
+    }
     memcpy(assembly.pdb_id, record->pdb_id, sizeof assembly.pdb_id);
     record->module.full_name = named.full_name;
-    record->module.assembly = assembly.name ? model_add_assembly(model, assembly) : 0;
+    record->module.assembly = model_add_assembly(model, assembly);
     vec_push(&process->run->modules, record->module);
 }
 
@@ -86,7 +92,7 @@ static enum method_identity identity_of(const struct model *model,
     if (record->flags & CODE_IS_DYNAMIC || (record->method.assembly && !has_token) ||
         (linked->assembly && model_assembly(model, linked->assembly)->is_dynamic))
         return IDENTITY_DYNAMIC;
-    if (!has_token || !linked->assembly)
+    if (!has_token || !linked->assembly || model_assembly_is_unnamed(model, linked->assembly))
         return IDENTITY_NAME;
     return linked->owner || !looks_generic(model, record) ? IDENTITY_EXACT : IDENTITY_TOKEN;
 }
@@ -103,11 +109,20 @@ static uint32_t link_method(struct process *process, const struct method_record 
     return model_add_method(process->model, method);
 }
 
+/* Mono says what it is only in rundown. */
+static void infer_runtime(struct process *process)
+{
+    const struct method_record *first = process->methods.items;
+    if (!process->run->runtime && process->methods.count &&
+        model_names_are_monos(process->model, &first->method))
+        process->run->runtime = MODEL_RUNTIME_MONO;
+}
+
 void process_link(struct process *process)
 {
+    infer_runtime(process);
     VEC_EACH (record, &process->modules)
-        if (record->is_described)
-            link_module(process, record);
+        link_module(process, record);
     /* Types that were missing when a method needed them may have been described since. */
     VEC_EACH (record, &process->methods)
         if (record->detail_handles && !record->method.owner)

@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "base/text.h"
+
 text_id model_add_text(struct model *model, const char *text)
 {
     return text && *text ? interner_add_string(&model->texts, text) : 0;
@@ -19,6 +21,12 @@ bool model_assembly_has_pdb(const struct model_assembly *assembly)
 {
     static const uint8_t NONE[GUID_SIZE];
     return memcmp(assembly->pdb_id, NONE, GUID_SIZE) != 0;
+}
+
+bool model_assembly_is_unnamed(const struct model *model, uint32_t id)
+{
+    return id &&
+           text_starts_with(model_text(model, model_assembly(model, id)->name), UNNAMED_MODULE);
 }
 
 uint32_t type_table_add(struct type_table *table, struct model_type type)
@@ -82,6 +90,12 @@ bool model_names_look_generic(const struct model *model, const struct model_meth
 {
     return strpbrk(model_name(model, method->type_name), "[`") ||
            strstr(model_name(model, method->signature), "generic ");
+}
+
+bool model_names_are_monos(const struct model *model, const struct model_method *method)
+{
+    const char *signature = model_name(model, method->signature), *open = strchr(signature, '(');
+    return open && open > signature && open[-1] != ' ' && !strstr(open, "  (");
 }
 
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process)

@@ -18,7 +18,10 @@ typedef uint32_t name_id;
 /* For what was only seen in rundown. Times are nanoseconds since their trace began. */
 #define NO_TIME INT64_MIN
 
-/* One build of an assembly. No event carries its MVID, so the PDB's id stands in; zero if none. */
+/* One build of an assembly. No event carries its MVID, so the PDB's id stands in; zero if none.
+ * A module that was loaded before the trace began, and that no rundown names, has only its handle:
+ * its name is UNNAMED_MODULE, the handle and "]". */
+#define UNNAMED_MODULE "[module 0x"
 struct model_assembly {
     text_id name;
     uint32_t is_dynamic;
@@ -184,12 +187,15 @@ uint32_t model_add_label(struct model *model, const char *label);
 /* The method with only those fields left that tell it from others. */
 struct model_method model_method_key(const struct model *model, struct model_method method);
 bool model_names_look_generic(const struct model *model, const struct model_method *method);
+/* CoreCLR puts spaces before a signature's parameters. Without rundown, nothing else tells. */
+bool model_names_are_monos(const struct model *model, const struct model_method *method);
 struct model_run *model_add_run(struct model_trace *trace, uint32_t process);
 void model_run_free(struct model_run *run);
 void model_trace_free(struct model_trace *trace);
 void model_sort_counts(const struct model *model, struct model_trace *trace);
 void model_sort_compilations(struct model_run *run);
 bool model_assembly_has_pdb(const struct model_assembly *assembly);
+bool model_assembly_is_unnamed(const struct model *model, uint32_t id);
 
 static inline const char *model_text(const struct model *model, text_id id)
 {

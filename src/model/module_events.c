@@ -90,7 +90,6 @@ void on_module(struct process *process, const struct event_note *event, struct c
         return;
     bool is_load = event->head.known == EVENT_ModuleLoad;
     struct module_record *record = record_to_describe(process, handle, path, is_load);
-    record->is_described = true;
     record->module.flags |= flags;
     if (path && !record->module.path)
         record->module.path = path;

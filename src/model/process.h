@@ -20,7 +20,6 @@ struct module_record {
     uint32_t assembly; /* a record */
     text_id pdb_path;
     uint8_t pdb_id[GUID_SIZE];
-    bool is_described;
 };
 
 /* A type as its latest BulkType entry gives it. */

@@ -44,13 +44,22 @@ static text_id runtime_version(struct process *process, unsigned major, unsigned
     return major >= 5 ? model_add_text(process->model, short_version) : 0;
 }
 
+/* Mono gives its major version twice for the runtime's, and the true one for the class library's.
+ */
+static text_id mono_version(struct process *process, const uint16_t library[3])
+{
+    AUTO_FREE char *version = str_format("%u.%u.%u", library[0], library[1], library[2]);
+    return library[0] ? model_add_text(process->model, version) : 0;
+}
+
 void on_runtime_information(struct process *process, const struct event_note *event,
                             struct cursor *payload)
 {
     (void)event;
     cursor_skip(payload, sizeof(uint16_t)); /* the instance */
     uint16_t sku = cursor_u16(payload);
-    cursor_skip(payload, 4 * sizeof(uint16_t)); /* the class library's version */
+    uint16_t library[4];
+    cursor_copy(payload, library, sizeof library);
     uint16_t major = cursor_u16(payload);
     uint16_t minor = cursor_u16(payload);
     cursor_skip(payload, 2 * sizeof(uint16_t) + sizeof(uint32_t) + sizeof(uint8_t));
@@ -61,7 +70,9 @@ void on_runtime_information(struct process *process, const struct event_note *ev
         return;
     if (sku == SKU_CORECLR || sku == SKU_MONO)
         process->run->runtime = sku == SKU_MONO ? MODEL_RUNTIME_MONO : MODEL_RUNTIME_CORECLR;
-    process->run->runtime_version = runtime_version(process, major, minor, library_path);
+    process->run->runtime_version = sku == SKU_MONO
+                                        ? mono_version(process, library)
+                                        : runtime_version(process, major, minor, library_path);
     if (!process->run->command_line)
         set_command_line(process, command_line);
 }

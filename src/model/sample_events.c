@@ -142,11 +142,13 @@ void process_name_thread(struct process *process, uint64_t id, const char *name)
 
 void on_thread(struct process *process, const struct event_note *event, struct cursor *payload)
 {
-    (void)event;
     cursor_skip(payload, 2 * sizeof(uint64_t)); /* the thread's object and its domain */
     uint32_t flags = cursor_u32(payload);
     cursor_skip(payload, sizeof(uint32_t)); /* the managed id */
-    uint32_t id = cursor_u32(payload);
+    uint64_t id = cursor_u32(payload);
+    /* Mono's thread ids are addresses, which this field cuts. The new thread writes the event. */
+    if (id == (uint32_t)event->thread)
+        id = event->thread;
     const char *role = flags & THREAD_IS_FINALIZER     ? "Finalizer"
                        : flags & THREAD_IS_POOL_WORKER ? "Thread pool worker"
                        : flags & THREAD_IS_FOR_GC      ? "GC"

@@ -1,6 +1,7 @@
 /* The runtime names an owning type as reflection does, NS.Outer`1+Inner[System.Int32], and a
  * signature as IL does, "instance void  (value class NS.Span`1<!0>,int32&)". One parser reads both,
- * and copies whatever it does not understand. */
+ * and Mono's forms of them too, NS.Outer.Inner<System.Int32> and "void(NS.Outer`1/Inner<int>&)". It
+ * copies whatever it does not understand. */
 #include "model/spelling.h"
 
 #include "base/text.h"
@@ -20,6 +21,7 @@ struct speller {
     struct buffer *out;
     struct span owner_arguments; /* what !0 and !1 stand for */
     unsigned depth;
+    bool is_monos;
 };
 
 static size_t span_size(struct span span)
@@ -44,8 +46,9 @@ static bool accept(struct span *span, const char *start)
 static const char *skip_plain(const char *at, const char *end)
 {
     static const bool IS_MARK[UCHAR_MAX + 1] = {
-        ['['] = true, [']'] = true, ['<'] = true, ['>'] = true, ['('] = true, [')'] = true,
-        [','] = true, ['+'] = true, ['`'] = true, [' '] = true, ['&'] = true, ['*'] = true};
+        ['['] = true, [']'] = true, ['<'] = true, ['>'] = true, ['('] = true,
+        [')'] = true, [','] = true, ['+'] = true, ['`'] = true, [' '] = true,
+        ['&'] = true, ['*'] = true, ['/'] = true};
     while (at < end && !IS_MARK[(unsigned char)*at])
         at++;
     return at;
@@ -67,6 +70,12 @@ static const char *find_outside(struct span span, char mark)
             break;
     }
     return span.at;
+}
+
+/* Where the outermost type of a nested one ends. */
+static const char *end_of_level(const struct speller *speller, struct span name)
+{
+    return find_outside(name, speller->is_monos ? '/' : '+');
 }
 
 static struct span next_item(struct span *list)
@@ -130,13 +139,17 @@ static bool spell_keyword(struct speller *speller, struct span name)
         KEYWORD("unsigned int32", "uint"),
         KEYWORD("int64", "long"),
         KEYWORD("unsigned int64", "ulong"),
-        KEYWORD("int", "nint"),
         KEYWORD("unsigned int", "nuint"),
         KEYWORD("float32", "float"),
         KEYWORD("float64", "double"),
+        KEYWORD("uint16", "ushort"),
+        KEYWORD("single", "float"),
+        KEYWORD("intptr", "nint"),
+        KEYWORD("uintptr", "nuint"),
+        KEYWORD("int", "nint"), /* last, since to Mono it is int */
     };
 #undef KEYWORD
-    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS) - speller->is_monos; i++)
         if (KEYWORDS[i].size == span_size(name) &&
             memcmp(name.at, KEYWORDS[i].spelled, KEYWORDS[i].size) == 0) {
             buffer_text(speller->out, KEYWORDS[i].keyword);
@@ -164,7 +177,7 @@ static void spell_variable(struct speller *speller, struct span name)
 static void spell_name(struct speller *speller, struct span name, struct span arguments)
 {
     while (name.at < name.end) {
-        struct span level = {name.at, find_outside(name, '+')};
+        struct span level = {name.at, end_of_level(speller, name)};
         name.at = level.end + (level.end < name.end);
         struct span arity = {find_outside(level, '`'), level.end};
         copy(speller, (struct span){level.at, arity.at});
@@ -179,7 +192,7 @@ static void spell_name(struct speller *speller, struct span name, struct span ar
             buffer_u8(speller->out, '>');
         }
         if (level.end < name.end)
-            buffer_u8(speller->out, *level.end == '+' ? '.' : (uint8_t)*level.end);
+            buffer_u8(speller->out, strchr("+/", *level.end) ? '.' : (uint8_t)*level.end);
     }
 }
 
@@ -193,7 +206,7 @@ static struct span split_type(struct span *type, struct span *arguments)
         if (*at != '<')
             continue;
         const char *close = find_outside((struct span){at + 1, type->end}, 0);
-        bool starts_level = at == type->at || at[-1] == '+' || at[-1] == '.';
+        bool starts_level = at == type->at || strchr("+./", at[-1]);
         if (!starts_level || close == type->end)
             break;
         at = close;
@@ -208,9 +221,9 @@ static struct span split_type(struct span *type, struct span *arguments)
     return name;
 }
 
-static struct span without_namespace(struct span name)
+static struct span without_namespace(const struct speller *speller, struct span name)
 {
-    const char *at = find_outside(name, '+');
+    const char *at = end_of_level(speller, name);
     for (int depth = 0; at > name.at && (depth || at[-1] != '.'); at--)
         depth += brackets_opened_by(at[-1]);
     return (struct span){at, name.end};
@@ -226,6 +239,21 @@ static void skip_prefixes(struct span *type)
     }
 }
 
+/* Mono puts them after a type and before its &. Returns what follows them. */
+static struct span cut_modifiers(struct span *type)
+{
+    struct span rest = {find_outside(*type, ' '), type->end};
+    const char *first = rest.at;
+    while (accept(&rest, " modreq(") || accept(&rest, " modopt(")) {
+        rest.at = find_outside(rest, 0);
+        accept(&rest, ")");
+    }
+    if (rest.at == first)
+        return (struct span){type->end, type->end};
+    type->end = first;
+    return rest;
+}
+
 static void spell_type(struct speller *speller, struct span type, bool is_qualified)
 {
     skip_prefixes(&type);
@@ -233,19 +261,22 @@ static void spell_type(struct speller *speller, struct span type, bool is_qualif
         copy(speller, type);
         return;
     }
-    if (accept(&type, "fnptr ")) {
+    if (accept(&type, "fnptr ") || accept(&type, "*()")) {
         buffer_text(speller->out, "delegate*");
         return;
     }
     speller->depth++;
+    struct span after_modifiers = speller->is_monos ? cut_modifiers(&type) : (struct span){0};
     struct span arguments, name = split_type(&type, &arguments);
     if (accept(&name, "pMT: ")) /* in a stub's signature, a type given by its address */
         name = (struct span){UNNAMED, UNNAMED + strlen(UNNAMED)};
     if (accept(&name, "!"))
         spell_variable(speller, name);
     else if (is_qualified || !spell_keyword(speller, name))
-        spell_name(speller, is_qualified ? name : without_namespace(name), arguments);
+        spell_name(speller, is_qualified ? name : without_namespace(speller, name), arguments);
     copy(speller, type);
+    if (span_size(after_modifiers))
+        copy(speller, after_modifiers);
     speller->depth--;
 }
 
@@ -273,7 +304,8 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
     const struct model_method *method = model_method(model, id);
     size_t start = out->size;
     struct span owner = name_span(model, method->type_name);
-    struct speller speller = {out, {owner.at, owner.at}};
+    struct speller speller = {
+        out, {owner.at, owner.at}, .is_monos = model_names_are_monos(model, method)};
     if (!method->name) {
         buffer_format(out, "[method 0x%08X in %s]", method->token,
                       method->assembly ? model_method_assembly(model, id) : "an unknown assembly");

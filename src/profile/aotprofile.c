@@ -104,13 +104,8 @@ static const struct method *read_method(struct reader *reader)
 
 static npgo_error *read_records(struct reader *reader)
 {
-    for (uint64_t start = cursor_offset(&reader->in), first = start;;
-         start = cursor_offset(&reader->in)) {
-        if (!cursor_left(&reader->in) && start == first)
-            return error_new("the .aotprofile ends at offset %" PRIu64
-                             ", after its header: the profiler wrote no records. Let the app run "
-                             "until the profile is saved",
-                             start);
+    for (;;) {
+        uint64_t start = cursor_offset(&reader->in);
         uint8_t kind = cursor_u8(&reader->in);
         if (kind > METHOD_RECORD)
             return error_new("unknown .aotprofile record of kind %u at offset %" PRIu64
@@ -142,8 +137,12 @@ npgo_error *aotprofile_read(struct bytes file, npgo_profile *profile)
     AUTO(reader_free) struct reader reader = {cursor_over(file, 0), profile};
     cursor_skip(&reader.in, strlen(AOTPROFILE_MAGIC));
     uint32_t version = cursor_u32(&reader.in);
-    if (!cursor_ok(&reader.in))
-        return cursor_error(&reader.in, "the .aotprofile's header");
+    if (!cursor_ok(&reader.in) || (version == VERSION && !cursor_left(&reader.in)))
+        return error_new("the .aotprofile is empty: it ends at offset %zu, before any method. "
+                         "Mono's profiler writes them all at the end, so the app died or its "
+                         "connection closed as it began to save. Record it again, and keep the "
+                         "app running until the profile is saved",
+                         file.size);
     if (version != VERSION)
         return error_new("the .aotprofile has version 0x%x at offset %zu; Mono writes 0x%x",
                          version, strlen(AOTPROFILE_MAGIC), VERSION);

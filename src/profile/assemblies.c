@@ -4,27 +4,22 @@
 #include "profile/profile.h"
 #include "types/references.h"
 
+#define CORECLR_FOLDER "/shared/Microsoft.NETCore.App"
+#define WEB_FOLDER "/shared/Microsoft.AspNetCore.App"
+
 struct build {
     struct references *references;
     struct npgo_log log;
+    const npgo_profile *subject; /* the one being read, whose configuration comes first */
+    string_vec installed;        /* while the references lack a framework */
 };
 
 static void build_free(void *context)
 {
     struct build *build = context;
     references_free(build->references);
+    string_vec_free(&build->installed);
     free(build);
-}
-
-static const struct metadata *load_assembly(void *context, const char *name)
-{
-    struct build *build = context;
-    struct candidates found = references_named(build->references, name);
-    for (size_t i = 1; i < found.count; i++)
-        if (memcmp(&found.items[i]->mvid, &found.items[0]->mvid, sizeof(struct guid)) != 0)
-            log_write(&build->log, NPGO_LOG_WARNING, "two builds of %s: using %s, and not %s", name,
-                      found.items[0]->path, found.items[i]->path);
-    return found.count ? found.items[0] : NULL;
 }
 
 /* .../shared/FRAMEWORK/VERSION */
@@ -40,21 +35,74 @@ static const char *newest_folder(const string_vec *folders, const char *framewor
     return newest;
 }
 
-/* Nearly every signature mentions the framework, so without it all would look stale. */
-static npgo_error *add_installed_runtime(struct build *build)
+/* .../PACK/VERSION/runtimes/RID/native, which holds CoreLib */
+static const char *newest_mono_pack(const string_vec *folders)
 {
-    AUTO(string_vec_free) string_vec folders = {0};
-    installed_framework_folders(&folders);
-    const char *runtime = newest_folder(&folders, "/shared/Microsoft.NETCore.App");
-    const char *web = newest_folder(&folders, "/shared/Microsoft.AspNetCore.App");
-    if (!runtime)
-        return error_new(
-            "the references lack " CORE_LIBRARY
-            ", and no .NET runtime is installed. Give the framework's folder as a --reference too");
+    const char *newest = NULL, *newest_version = NULL;
+    VEC_EACH (folder, folders) {
+        const char *version = strstr(*folder, "/runtimes/");
+        if (!version || !installed_folder_is_monos(*folder) || !text_ends_with(*folder, "native"))
+            continue;
+        while (version > *folder && version[-1] != '/')
+            version--;
+        if (!newest || text_compare_versions(version, newest_version) > 0) {
+            newest = *folder;
+            newest_version = version;
+        }
+    }
+    return newest;
+}
+
+/* Nearly every signature mentions the framework, so without it all would look stale. */
+static void add_installed_runtime(struct build *build)
+{
+    const string_vec *folders = &build->installed;
+    const char *runtime = newest_folder(folders, CORECLR_FOLDER), *mono = newest_mono_pack(folders);
+    bool is_monos = profile_is_for_mono(build->subject);
+    if (is_monos && !mono)
+        log_write(
+            &build->log, NPGO_LOG_WARNING,
+            "the profile is Mono's, and its class libraries were not found, so methods of the "
+            "framework may look stale. Give the app's own as --reference, or restore the "
+            "NuGet package " MONO_PACK "RID");
+    bool takes_mono = mono && (is_monos || !runtime);
     log_write(&build->log, NPGO_LOG_INFO,
-              "the references lack " CORE_LIBRARY ": using the runtime in %s", runtime);
-    TRY(references_add(build->references, runtime));
-    return web ? references_add(build->references, web) : NULL;
+              "the references lack " CORE_LIBRARY ": using the runtime in %s",
+              takes_mono ? mono : runtime);
+    AUTO_FREE char *libraries = takes_mono ? str_format("%s/../lib/*/", mono) : NULL;
+    const char *rest = takes_mono ? libraries : newest_folder(folders, WEB_FOLDER);
+    npgo_error_free(references_add(build->references, takes_mono ? mono : runtime));
+    npgo_error_free(rest ? references_add(build->references, rest) : NULL);
+    string_vec_free(&build->installed);
+}
+
+static const struct metadata *load_assembly(void *context, const char *name)
+{
+    struct build *build = context;
+    if (build->installed.count)
+        add_installed_runtime(build);
+    struct candidates found = references_named(build->references, name);
+    for (size_t i = 1; i < found.count; i++)
+        if (memcmp(&found.items[i]->mvid, &found.items[0]->mvid, sizeof(struct guid)) != 0)
+            log_write(&build->log, NPGO_LOG_WARNING, "two builds of %s: using %s, and not %s", name,
+                      found.items[0]->path, found.items[i]->path);
+    return found.count ? found.items[0] : NULL;
+}
+
+/* Which of them serves is known only once a profile says whose it is. */
+static npgo_error *find_installed_runtimes(struct build *build)
+{
+    installed_framework_folders(&build->installed);
+    if (newest_folder(&build->installed, CORECLR_FOLDER) || newest_mono_pack(&build->installed))
+        return NULL;
+    return error_new("the references lack " CORE_LIBRARY ", and no .NET runtime is installed. Give "
+                     "the framework's folder as a --reference too");
+}
+
+void profile_files_serve(npgo_profile *owner, const npgo_profile *subject)
+{
+    if (owner->release == build_free)
+        ((struct build *)owner->release_context)->subject = subject;
 }
 
 npgo_error *profile_new_against(const struct npgo_assemblies *assemblies,
@@ -72,9 +120,10 @@ npgo_error *profile_new_against(const struct npgo_assemblies *assemblies,
     made->owns_types = made->has_assemblies = true;
     made->release = build_free;
     made->release_context = build;
+    build->subject = made;
     TRY(references_add_all(build->references, assemblies->references, assemblies->count));
     if (!references_named(build->references, CORE_LIBRARY).count)
-        TRY(add_installed_runtime(build));
+        TRY(find_installed_runtimes(build));
     if (assemblies->output)
         TRY(references_spare(build->references, assemblies->output));
     *profile = TAKE(made);

@@ -56,8 +56,11 @@ static npgo_error *merge_file(struct merging *merging, const char *path)
     const struct npgo_merge_options *options = merging->options;
     if (options->assemblies.output)
         TRY(output_spares(options->assemblies.output, path));
-    AUTO_PTR(npgo_profile_free) npgo_profile *input = NULL;
-    TRY(profile_load(path, merging->sum->types, options->log, &input));
+    AUTO_PTR(npgo_profile_free) npgo_profile *input = profile_new(merging->sum->types);
+    profile_files_serve(merging->sum, input);
+    npgo_error *error = profile_read(input, path, options->log);
+    profile_files_serve(merging->sum, merging->sum);
+    TRY(error);
     log_write(options->log, NPGO_LOG_DETAIL, "%s: %zu methods", path, input->entries.count);
     merge_config(merging, input, path);
     VEC_EACH (entry, &input->entries)

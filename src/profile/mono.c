@@ -2,13 +2,27 @@
 
 #include "profile/merge.h"
 
-static const char *const PRIMITIVES[ELEMENT_OBJECT + 1] = {
-    [ELEMENT_VOID] = "void", [ELEMENT_BOOLEAN] = "bool",  [ELEMENT_CHAR] = "char",
-    [ELEMENT_I1] = "sbyte",  [ELEMENT_U1] = "byte",       [ELEMENT_I2] = "int16",
-    [ELEMENT_U2] = "uint16", [ELEMENT_I4] = "int",        [ELEMENT_U4] = "uint",
-    [ELEMENT_I8] = "long",   [ELEMENT_U8] = "ulong",      [ELEMENT_R4] = "single",
-    [ELEMENT_R8] = "double", [ELEMENT_STRING] = "string", [ELEMENT_TYPEDBYREF] = "typedbyref",
-    [ELEMENT_I] = "intptr",  [ELEMENT_U] = "uintptr",     [ELEMENT_OBJECT] = "object",
+static const struct {
+    const char *keyword, *meaning;
+} PRIMITIVES[ELEMENT_OBJECT + 1] = {
+    [ELEMENT_VOID] = {"void", "System.Void"},
+    [ELEMENT_BOOLEAN] = {"bool", "System.Boolean"},
+    [ELEMENT_CHAR] = {"char", "System.Char"},
+    [ELEMENT_I1] = {"sbyte", "System.SByte"},
+    [ELEMENT_U1] = {"byte", "System.Byte"},
+    [ELEMENT_I2] = {"int16", "System.Int16"},
+    [ELEMENT_U2] = {"uint16", "System.UInt16"},
+    [ELEMENT_I4] = {"int", "System.Int32"},
+    [ELEMENT_U4] = {"uint", "System.UInt32"},
+    [ELEMENT_I8] = {"long", "System.Int64"},
+    [ELEMENT_U8] = {"ulong", "System.UInt64"},
+    [ELEMENT_R4] = {"single", "System.Single"},
+    [ELEMENT_R8] = {"double", "System.Double"},
+    [ELEMENT_STRING] = {"string", "System.String"},
+    [ELEMENT_TYPEDBYREF] = {"typedbyref", "System.TypedReference"},
+    [ELEMENT_I] = {"intptr", "System.IntPtr"},
+    [ELEMENT_U] = {"uintptr", "System.UIntPtr"},
+    [ELEMENT_OBJECT] = {"object", "System.Object"},
 };
 
 static void spell(struct buffer *out, const struct type *type, const struct method *method);
@@ -37,7 +51,7 @@ static void spell_list(struct buffer *out, const struct type_list *list, const c
 static void spell_variable(struct buffer *out, const struct type *type, const struct method *method)
 {
     bool of_type = type->kind == TYPE_VARIABLE;
-    const struct metadata *file = type_metadata(method->owner);
+    const struct metadata *file = method ? type_metadata(method->owner) : NULL;
     struct token_range rows = {0};
     if (file)
         rows = metadata_generic_params_of(file, of_type ? type_token(method->owner)
@@ -54,7 +68,7 @@ static void spell_bare(struct buffer *out, const struct type *type, const struct
     switch (type->kind) {
     case TYPE_NAMED:
         if (type->primitive)
-            buffer_text(out, PRIMITIVES[type->primitive]);
+            buffer_text(out, PRIMITIVES[type->primitive].keyword);
         else
             mono_spell_name(out, type);
         break;
@@ -108,6 +122,33 @@ static void spell(struct buffer *out, const struct type *type, const struct meth
     buffer_text(out, is_byref ? "&" : "");
 }
 
+static void spell_signature(struct buffer *out, const struct signature *signature,
+                            const struct method *method)
+{
+    spell(out, signature->result, method);
+    buffer_u8(out, '(');
+    spell_list(out, signature->parameters, ",", method);
+    buffer_u8(out, ')');
+}
+
+void mono_spell_declared(struct buffer *out, const struct signature *declared)
+{
+    spell_signature(out, declared, NULL);
+}
+
+void mono_spell_type(struct buffer *out, const struct type *type)
+{
+    spell(out, type, NULL);
+}
+
+const char *mono_keyword_meaning(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
+        if (PRIMITIVES[i].keyword && strcmp(PRIMITIVES[i].keyword, name) == 0)
+            return PRIMITIVES[i].meaning;
+    return name;
+}
+
 bool mono_spell_signature(struct buffer *out, const struct method *method)
 {
     if (method_is_described(method)) {
@@ -116,13 +157,9 @@ bool mono_spell_signature(struct buffer *out, const struct method *method)
     }
     struct generic_context context = method_context(method);
     const struct signature *signature = signature_substitute(method->declared, &context);
-    if (!signature)
-        return false;
-    spell(out, signature->result, method);
-    buffer_u8(out, '(');
-    spell_list(out, signature->parameters, ",", method);
-    buffer_u8(out, ')');
-    return true;
+    if (signature)
+        spell_signature(out, signature, method);
+    return signature != NULL;
 }
 
 /* An .aotprofile cannot name arrays; they too share the code for object. */

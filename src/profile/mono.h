@@ -5,10 +5,17 @@
 #include "profile/profile.h"
 
 #define AOTPROFILE_MAGIC "AOTPROFILE"
+/* In code that all reference types share, a variable T is called T_REF. */
+#define MONO_SHARED_REFERENCE "_REF"
 
 /* Appends the instantiated signature as Mono prints it, in events and in an .aotprofile:
  * "bool(System.ReadOnlySpan`1<char>,int16&)". False if it cannot be instantiated. */
 bool mono_spell_signature(struct buffer *out, const struct method *method);
+/* The same as it is declared, with its variables as !0 and !!0; and one type. */
+void mono_spell_declared(struct buffer *out, const struct signature *declared);
+void mono_spell_type(struct buffer *out, const struct type *type);
+/* "System.Int32" for "int"; any other name as it is. */
+const char *mono_keyword_meaning(const char *name);
 /* Appends "Namespace.Outer/Inner" for a definition. */
 void mono_spell_name(struct buffer *out, const struct type *definition);
 

@@ -102,6 +102,9 @@ npgo_profile *profile_new(struct type_system *types);
 /* An empty profile that owns a type system over these assemblies, which may be none. */
 MUST_USE npgo_error *profile_new_against(const struct npgo_assemblies *assemblies,
                                          const struct npgo_log *log, npgo_profile **profile);
+/* For another profile that is about to be read into those types: if the assemblies lack a
+ * framework, its runtime decides which is taken. Pass `owner` again afterwards. */
+void profile_files_serve(npgo_profile *owner, const npgo_profile *subject);
 
 /* The method's entry, added at the end if it is new. The pointer holds until the next addition. */
 struct profile_entry *profile_add(npgo_profile *profile, const struct method *method);

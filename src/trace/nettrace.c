@@ -28,7 +28,8 @@ struct nettrace {
     enum stage stage;
     bool has_objects; /* formats 3 to 5 */
     bool finishing;   /* so a partial block is all there will be */
-    uint64_t offset;  /* of the first byte not yet used */
+    enum block_kind latest_block;
+    uint64_t offset; /* of the first byte not yet used */
     struct buffer pending;
     size_t needed; /* how large `pending` must grow for another try to be worthwhile */
 };
@@ -241,6 +242,7 @@ static npgo_error *read_block(struct nettrace *reader, struct cursor *input)
         return lose_frame(reader, input);
     if (reader->stage == AT_HEADER)
         return read_header(reader, frame, &body);
+    reader->latest_block = frame.kind;
     TRY(blocks_read(&reader->blocks, frame.kind, &body));
     if (!cursor_ok(&body))
         event_stream_note_damage(reader->stream, cursor_error(&body, "a block"));
@@ -324,6 +326,24 @@ bool nettrace_is_complete(const struct nettrace *reader)
     return reader->stage == AT_END;
 }
 
+static bool has_event(const struct event_stream *stream, enum known_event known)
+{
+    VEC_EACH (type, &stream->types)
+        if ((*type)->known == known && (*type)->count)
+            return true;
+    return false;
+}
+
+/* A Mono that exits writes all of its rundown and the last sequence point, but no end mark. No
+ * other runtime's rundown has checkpoints. */
+static bool lacks_only_the_end_mark(const struct nettrace *reader)
+{
+    return reader->stage == AT_BLOCK && !reader->pending.size &&
+           reader->latest_block == BLOCK_SEQUENCE_POINT &&
+           has_event(reader->stream, EVENT_DCEndComplete) &&
+           has_event(reader->stream, EVENT_ExecutionCheckpointDCEnd);
+}
+
 npgo_error *nettrace_finish(struct nettrace *reader)
 {
     uint64_t size = reader->offset + reader->pending.size;
@@ -334,6 +354,8 @@ npgo_error *nettrace_finish(struct nettrace *reader)
         return error_new("the trace is cut short inside its header, after %" PRIu64 " bytes, and "
                          "holds no events. Collect it again",
                          size);
+    if (lacks_only_the_end_mark(reader))
+        reader->stage = AT_END;
     reader->finishing = true;
     TRY(read_pending(reader));
     if (reader->stage == AT_BLOCK) {

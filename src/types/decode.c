@@ -26,6 +26,17 @@ static const struct assembly *home_of(const struct assembly *scope)
                : assembly_named(scope->system, scope_of(scope)->file->name);
 }
 
+/* The file that is bound under this name may lack the type, and a signature has to say which it is.
+ */
+static void claim_category(const struct type *type, const struct metadata *file, uint32_t token)
+{
+    uint32_t base = metadata_type_def(file, token).extends;
+    const char *name = metadata_name_of(file, base);
+    bool is_value = strcmp(metadata_namespace_of(file, base), "System") == 0 &&
+                    (strcmp(name, "ValueType") == 0 || strcmp(name, "Enum") == 0);
+    ((struct type *)type)->claimed_categories |= is_value ? CATEGORY_VALUE : CATEGORY_REFERENCE;
+}
+
 static const struct type *type_at_def(const struct assembly *scope, uint32_t token, unsigned depth)
 {
     const struct metadata *file = assembly_metadata(scope);
@@ -35,6 +46,8 @@ static const struct type *type_at_def(const struct assembly *scope, uint32_t tok
     const struct type *type = enclosing
                                   ? type_nested(type_at(scope, enclosing, depth), namespace, name)
                                   : type_named(home_of(scope), namespace, name);
+    if (type && home_of(scope) != scope)
+        claim_category(type, file, token);
     /* The second of two types with one name has no name of its own to go by. */
     return home_of(scope) != scope || type_token(type) == token ? type : NULL;
 }

@@ -51,6 +51,8 @@ const struct method *method_defined(const struct assembly *scope, uint32_t token
     struct method *method = (struct method *)definition_of(
         decode_type_token(scope, metadata_owner_of(file, token)), metadata_string(file, row.name),
         decode_signature(scope, row.signature), is_private ? token : 0);
+    if (method && !scope_of(scope)->folded_name) /* its token is not the bound file's */
+        return method;
     if (!method || method->owner->assembly != scope)
         return NULL;
     /* Of two methods with one name and signature, only one can go by them. */

@@ -65,13 +65,27 @@ npgo_error *references_open(struct references *references, const char *path,
     return NULL;
 }
 
+/* A browser app is published with a hash in each file's name: App.k3f9z0c1qa.wasm. */
+static bool is_fingerprint(const char *part)
+{
+    enum { FINGERPRINT_SIZE = 10 };
+    return strlen(part) == FINGERPRINT_SIZE &&
+           strspn(part, "0123456789abcdefghijklmnopqrstuvwxyz") == FINGERPRINT_SIZE;
+}
+
 static void add_if_assembly(struct references *references, const char *path)
 {
-    if (!text_ends_with(path, ".dll") && !text_ends_with(path, ".exe"))
+    if (!text_ends_with(path, ".dll") && !text_ends_with(path, ".exe") &&
+        !text_ends_with(path, ".wasm") && !text_ends_with(path, ".webcil"))
         return;
     AUTO_FREE char *name = str_copy(path_name(path));
     *strrchr(name, '.') = 0;
     add_path(references, name, path);
+    char *dot = strrchr(name, '.');
+    if (dot && is_fingerprint(dot + 1)) {
+        *dot = 0;
+        add_path(references, name, path);
+    }
 }
 
 static bool add_if_bundle(struct references *references, const char *path)
@@ -123,9 +137,10 @@ npgo_error *references_add(struct references *references, const char *pattern)
         add_path(references, file->name, pattern);
     }
     if (references->paths.count == before)
-        return error_new("%s: no .dll or .exe files are there. Name the assemblies that the app "
-                         "runs with, or a single-file app itself",
-                         pattern);
+        return error_new(
+            "%s: no .dll, .exe or .wasm files are there. Name the assemblies that the app "
+            "runs with, or a single-file app itself",
+            pattern);
     return NULL;
 }
 
@@ -169,6 +184,12 @@ struct candidates references_named(struct references *references, const char *na
             vec_push(&namesakes->files, file);
     }
     return (struct candidates){namesakes->files.items, namesakes->files.count};
+}
+
+const char *references_name_at(const struct references *references, uint32_t number)
+{
+    return number <= references->names.entries.count ? interner_string(&references->names, number)
+                                                     : NULL;
 }
 
 const struct metadata *references_load(void *references, const char *name)

@@ -21,8 +21,8 @@ struct references *references_new(void);
 void references_free(struct references *references);
 DEFINE_AUTO_PTR(references_free, struct references)
 
-/* A file, a folder (its .dll and .exe files), a wildcard, or a single-file app. Fails if it names
- * nothing, or is one file that is no assembly. */
+/* A file, a folder (its .dll, .exe and Webcil files), a wildcard, or a single-file app. Fails if it
+ * names nothing, or is one file that is no assembly. */
 MUST_USE npgo_error *references_add(struct references *references, const char *pattern);
 MUST_USE npgo_error *references_add_all(struct references *references, const char *const *patterns,
                                         size_t count);
@@ -34,6 +34,8 @@ MUST_USE npgo_error *references_spare(const struct references *references, const
 
 /* The assemblies of this name, ignoring case. */
 struct candidates references_named(struct references *references, const char *name);
+/* For going through them all: the names, in the order added, count from 1. NULL after the last. */
+const char *references_name_at(const struct references *references, uint32_t number);
 
 /* An assembly_loader over a `struct references`: the first candidate. */
 const struct metadata *references_load(void *references, const char *name);

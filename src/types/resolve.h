@@ -30,7 +30,12 @@ const struct type_list *resolve_locals(const struct assembly *scope, uint32_t to
                                        const struct generic_context *context);
 bool type_is_pinned(const struct type *local);
 
-/* A scope for the tokens of a file that takes no part in binding, such as a profile. */
+/* The TypeDef, or else the ExportedType, of this name; or 0. `enclosing` is a TypeDef or 0. */
+uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const char *namespace,
+                         const char *name);
+
+/* A scope for the tokens of a file that takes no part in binding: a profile, or a second build of
+ * an assembly. What it defines goes by name, as if in the assembly of the file's name. */
 const struct assembly *scope_open(struct type_system *system, const struct metadata *file);
 /* Lets a ModuleRef stand for an assembly, as in the manifest of a ReadyToRun image. */
 void scope_bind_module(const struct assembly *scope, uint32_t module_ref,

@@ -108,9 +108,6 @@ const char *intern_name(struct type_system *system, const char *name);
 token_memo *scope_memo(const struct assembly *scope, uint32_t token);
 /* For a token that is taken as a field. */
 token_memo *scope_field_memo(const struct assembly *scope, uint32_t token);
-/* The TypeDef, or else the ExportedType, of this name; or 0. `enclosing` is a TypeDef or 0. */
-uint32_t scope_find_type(const struct assembly *scope, uint32_t enclosing, const char *namespace,
-                         const char *name);
 
 void types_add_built_in(struct type_system *system);
 /* By its definition, or else as claimed. */

@@ -66,6 +66,26 @@ def test_references_may_be_wildcards_or_folders(tmp_path: Path, reference: str) 
     assert convert(TRACE, tmp_path, *flags).methods == convert_app(tmp_path).methods
 
 
+def test_whole_assemblies_join_a_trace(tmp_path: Path) -> None:
+    traced = convert_app(tmp_path).methods
+    conversion = convert_app(tmp_path, "--assembly", FIXTURES / "shapes.dll")
+    added = conversion.methods[len(traced) :]
+    assert conversion.methods[: len(traced)] == traced
+    assert "Shapes.Pair<__Canon, __Canon>.NeverCalled()" in added
+    assert conversion.summary["from_assemblies"] == len(added)
+    for_mono = convert_app(tmp_path, "--assembly", FIXTURES / "shapes.dll", "--runtime", "mono")
+    assert "Shapes.Geometry.Pick<object>(object, object, bool)" in for_mono.methods
+
+
+def test_without_a_trace_its_flags_are_refused(tmp_path: Path) -> None:
+    shapes = Path(shutil.copy(FIXTURES / "shapes.dll", tmp_path))
+    words = ["create-mibc", "-o", tmp_path / "a.mibc"]
+    assert "--trace is required" in run(*words, "-r", shapes, status=2).stderr
+    assert "--pid" in run(*words, "--assembly", shapes, "--pid", 1, status=2).stderr
+    words = ["create-mibc", "-t", TRACE, *ONLY_THE_APP, "--assembly", shapes, "-o", shapes]
+    assert "also an input" in run(*words, status=2).stderr
+
+
 def test_filters_by_name(tmp_path: Path) -> None:
     flags = ["--include-methods", r"^Shapes\.Geometry\.Area\(", "--exclude-methods", "int32,int32"]
     conversion = convert_app(tmp_path, *flags)

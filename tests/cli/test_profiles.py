@@ -160,8 +160,9 @@ def test_the_link_named_dotnet_pgo_takes_its_flags(tmp_path: Path, app: Path) ->
         (b"Nettrace\x14", "a trace, not a profile"),
         (b"MZ", "PE header"),
         (b"PK\3\4", "zip archive"),
-        (AOTPROFILE_HEADER[:-2], "header is malformed at offset 10"),
-        (AOTPROFILE_HEADER, "ends at offset 14, after its header"),
+        (b"AOTPROFILE", "is empty: it ends at offset 10, before any method. Mono's profiler"),
+        (AOTPROFILE_HEADER[:-2], "is empty: it ends at offset 12"),
+        (AOTPROFILE_HEADER, "is empty: it ends at offset 14"),
         (AOTPROFILE_HEADER + b"\x07" + bytes(4), "kind 7 at offset 14"),
         (AOTPROFILE_HEADER + b"\x01" + bytes(12) + b"\x09", "kind 9 at offset 27"),
         (

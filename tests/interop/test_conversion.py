@@ -16,6 +16,7 @@ RUNTIMES = [
     "10",
     pytest.param("8", marks=pytest.mark.full),
     pytest.param("9", marks=pytest.mark.full),
+    pytest.param("11", marks=pytest.mark.full),
 ]
 
 
@@ -51,13 +52,13 @@ def test_generics(tmp_path: Path, runtime: str) -> None:
     }
 
 
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", RUNTIMES[:3])
 def test_aspnet(tmp_path: Path, runtime: str) -> None:
     app = workloads.build("web", runtime=runtime, web=True)
     judge(record(app, tmp_path, runtime), app.parent, app, runtime)
 
 
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", RUNTIMES[:3])
 def test_the_compiler(tmp_path: Path, runtime: str) -> None:
     trace = recordings.record_csc(tmp_path / "csc.nettrace", runtime=runtime)
     judge(trace, workloads.csc(runtime).parent, workloads.csc(runtime), runtime)
@@ -81,6 +82,42 @@ def test_crossgen2_compiles_what_ran_and_nothing_else(tmp_path: Path, container:
     passed_over = crossgen2_compiles(app, tmp_path) - compiled
     never_ran = {name for name in passed_over if "Never" in name}
     assert len(never_ran) == 5 and not any("Never" in name for name in compiled)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["runtime-async", "state machines", "web"])
+def test_net11_loses_no_method(tmp_path: Path, name: str) -> None:
+    """An async method's two variants are one entry, so the names are compared as sets."""
+    app = recordings.awaits(name == "runtime-async")
+    if name == "web":
+        app = workloads.build("web", runtime="11", web=True)
+    trace = record(app, tmp_path, "11")
+    conversion = convert(trace, tmp_path, "--strict")
+    assert conversion.warnings == "" and conversion.summary["left_out"].keys() == {"dynamic"}
+    resolved = reference.runtime_resolves(conversion.profile, app.parent, runtime="11")
+    seen = reference.trace_event_methods(trace)
+    print(name, conversion.summary, len(set(seen)))
+    assert set(seen) - set(resolved) == set()
+    if name != "web":
+        flags = ["--mibc", conversion.profile, "--partial"]
+        compiled = " ".join(
+            compilers.crossgen2(app, tmp_path / "o" / app.name, *flags, runtime="11")
+        )
+        assert all(each in compiled for each in ("Rest", "Nested", "Take", "Echo", "Next"))
+        assert "Never" not in compiled
+
+
+def test_whole_assemblies_get_code_under_partial(tmp_path: Path) -> None:
+    app, profile = recordings.generics(), tmp_path / "whole.mibc"
+    run("create-mibc", "--assembly", app, "-r", app.parent, "-r", peers.framework(), "-o", profile)
+    assert len(reference.runtime_resolves(profile, app.parent)) > 40
+    compiled = crossgen2_compiles(app, tmp_path, "--mibc", profile, "--partial")
+    plain = {name for name in crossgen2_compiles(app, tmp_path) if "<" not in name}
+    assert plain <= compiled and any("Never" in name for name in compiled)
+    assert (
+        "generics_Generics_Outer_1_Inner_1<System___Canon__System___Canon>__Join<System___Canon>"
+        in compiled
+    )
 
 
 def test_the_il_of_an_assembly_that_ran_precompiled(tmp_path: Path) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import zipfile
 from collections import Counter
@@ -11,10 +10,9 @@ from typing import Any
 
 import pytest
 
-from support import clr, compilers, peers, recordings, workloads
+from support import compilers, peers, recordings, workloads
 from support.converting import convert
 from support.netpgo import PROGRAM, corpus, run, run_json
-from support.nettrace import NO_GUID, Trace
 from support.profiles import entries, identities, probes
 
 SOURCE = workloads.SOURCES / "counted/Program.cs"
@@ -314,134 +312,3 @@ def test_mono_finds_every_signature_that_we_spell(tmp_path: Path) -> None:
     run("merge", tmp_path / "a.aotprofile", *mono_references(app.parent), "-o", tmp_path / "b.mibc")
     back = [name for name in identities(tmp_path / "a.mibc") if "unmanaged" not in name]
     assert identities(tmp_path / "b.mibc") == back
-
-
-class MonoRun:
-    """Writes events as ep-rt-mono-runtime-provider.c does."""
-
-    INSTANCE, VECTOR, POINTER, VARIABLE = 0x15, 0x1D, 0x0F, 0x13
-
-    def __init__(self, *files: Path, with_pdb_ids: bool) -> None:
-        self.trace = Trace(pointer_size=4)
-        self.handles = iter(range(0x1000, 0x100000, 0x10))
-        self.tokens: dict[str, tuple[int, int]] = {}
-        for file in files:
-            tokens, image = read_metadata("tokens", file), next(self.handles)
-            pdb_id = bytes.fromhex(tokens.pop("pdb"))
-            # A bundled assembly has a bare name for its path, and no assembly id yet.
-            self.trace.add(
-                *clr.module(image, file.stem, pdb_id=pdb_id if with_pdb_ids else NO_GUID)
-            )
-            self.tokens |= {name: (image, token) for name, token in tokens.items()}
-
-    def type(self, name: str, *arguments: int, element: int = 0x12) -> int:
-        handle, (image, token) = next(self.handles), self.tokens.get(name, (0, 0))
-        flags = 8 if element == self.VECTOR else 0
-        element = self.INSTANCE if arguments and name else element
-        self.trace.add(
-            *clr.bulk_type(handle, image, token, arguments, element=element, flags=flags)
-        )
-        return handle
-
-    def compile(
-        self, key: str, owner: int, type_name: str, signature: str, *arguments: int
-    ) -> None:
-        handle, (image, token) = next(self.handles), self.tokens[key]
-        names = (type_name, key.split("::")[1].split("(")[0], signature)
-        self.trace.add(*clr.method_details(handle, owner, token, arguments))
-        self.trace.add(*clr.jitting_started(handle, image, token, names))
-        for section in (0, 0x1000_0000):  # precompiled code loads twice: hot, then cold
-            self.trace.add(*clr.method_details(handle, owner, token, arguments))
-            self.trace.add(
-                *clr.method_code(handle, image, token, names, handle << 8, flags=section)
-            )
-
-
-def mono_trace(app: Path, path: Path, rundown: bool, with_pdb_ids: bool = True) -> Path:
-    mono = MonoRun(
-        compilers.mono_libraries()[0] / "System.Private.CoreLib.dll", app, with_pdb_ids=with_pdb_ids
-    )
-    program, point = mono.type("Counted.Program"), mono.type("Counted.Point", element=0x11)
-    text, number = mono.type("System.String", element=0x0E), mono.type("System.Int32", element=8)
-    mono.compile("Counted.Program::Cold(String)", program, "Counted.Program", "int(string)")
-    echo, swap = "Counted.Program::Echo(!!0)", "Counted.Box`1::Swap(!0,Int32&)"
-    mono.compile(echo, program, "Counted.Program", "Counted.Point(Counted.Point)", point)
-    numbers = mono.type("", number, element=mono.VECTOR)
-    mono.compile(echo, program, "Counted.Program", "int[](int[])", numbers)
-    mono.compile(
-        echo, program, "Counted.Program", "int*(int*)", mono.type("", element=mono.POINTER)
-    )
-    mono.compile(
-        swap, mono.type("Counted.Box`1", text), "Counted.Box<System.String>", "string(string,int&)"
-    )
-    shared = mono.type("Counted.Box`1", mono.type("", element=mono.VARIABLE))
-    mono.compile(swap, shared, "Counted.Box<T_REF>", "T_REF(T_REF,int&)")
-    [deep] = [key for key in mono.tokens if "::Deep(" in key]
-    parameters = "Counted.Point&,int[,],System.Collections.Generic.KeyValuePair`2<string, int16>"
-    mono.compile(
-        deep, mono.type(deep.split("::")[0]), "Counted.Outer.Middle.Inner", f"int({parameters})"
-    )
-    space = "System.Collections.Generic"
-    walker = mono.type(f"{space}.List`1.Enumerator", point)
-    mono.compile(
-        f"{space}.List`1.Enumerator::MoveNext()",
-        walker,
-        f"{space}.List.Enumerator<Counted.Point>",
-        "bool()",
-    )
-    wrapper = ("System.Object", "runtime_invoke_void", "object(object,intptr,intptr,intptr)")
-    mono.trace.add(*clr.jitting_started(0x10, 0x1000, 0, wrapper))
-    if rundown:
-        mono.trace.add(*clr.runtime_information(clr.MONO))
-    return mono.trace.save(path)
-
-
-MONO_METHODS = [
-    "Counted.Program.Cold(string)",
-    "Counted.Program.Echo<Counted.Point>(Counted.Point)",
-    "Counted.Program.Echo<int[]>(int[])",
-    "Counted.Box<string>.Swap(string, ref int)",
-    "Counted.Outer+Middle+Inner.Deep(ref Counted.Point, int[,], "
-    "System.Collections.Generic.KeyValuePair<string, short>)",
-    "System.Collections.Generic.List<Counted.Point>+Enumerator.MoveNext()",
-]
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("rundown", [True, False])
-def test_a_trace_of_mono_converts_and_its_compiler_takes_it(
-    tmp_path: Path, app: Path, rundown: bool
-) -> None:
-    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown)
-    conversion = convert(trace, tmp_path, *mono_references(app))
-    assert conversion.methods == MONO_METHODS and conversion.warnings == ""
-    assert conversion.summary["runtime"] == ("Mono" if rundown else None)
-    assert conversion.summary["left_out"] == {"dynamic": 1, "unnameable_type": 2}
-    compiled, added = compiled_from_the_app(app, conversion.profile)
-    assert added == len(MONO_METHODS)
-    assert "int Counted.Program:Cold (string)" in compiled
-    assert "int Counted.Program:Cold (int)" not in compiled
-
-
-@pytest.mark.full
-def test_a_trace_of_mono_over_another_build_gives_no_wrong_method(
-    tmp_path: Path, app: Path
-) -> None:
-    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown=True)
-    newer = changed_build(
-        tmp_path, ("interface IShape", "class First { void A() {} }\ninterface IShape")
-    )
-    shutil.copy(newer, tmp_path)
-    conversion = convert(trace, tmp_path, *mono_references(tmp_path / newer.name))
-    assert conversion.methods == [name for name in MONO_METHODS if "<Counted.Point>" not in name]
-    assert "is not the build" in conversion.warnings
-
-
-@pytest.mark.full
-def test_a_trace_of_mono_without_pdb_ids_keeps_what_its_names_prove(
-    tmp_path: Path, app: Path
-) -> None:
-    trace = mono_trace(app, tmp_path / "mono.nettrace", rundown=True, with_pdb_ids=False)
-    conversion = convert(trace, tmp_path, *mono_references(app))
-    assert conversion.methods == [name for name in MONO_METHODS if "int[]" not in name]
-    assert conversion.summary["left_out"]["unconfirmed_token"] == 1

@@ -12,11 +12,11 @@ from support.netpgo import Word
 VERSION = peers.RUNTIMES["10"]
 
 
-def crossgen2(app: Path, output: Path, *flags: Word) -> list[str]:
+def crossgen2(app: Path, output: Path, *flags: Word, runtime: str = "10") -> list[str]:
     """The mangled names of the methods in the image, by address."""
-    references = ["-r", peers.framework() / "*.dll", "-r", app.parent / "*.dll"]
+    references = ["-r", peers.framework(runtime) / "*.dll", "-r", app.parent / "*.dll"]
     output.parent.mkdir(exist_ok=True)
-    workloads.run(*peers.crossgen2(), app, "-o", output, *references, "-O", "--map", *flags)
+    workloads.run(*peers.crossgen2(runtime), app, "-o", output, *references, "-O", "--map", *flags)
     listing = output.with_suffix(".map").read_text()
     return re.findall(r"(\S+)\s+\(MethodWithGCInfo\)", listing)
 

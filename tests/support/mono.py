@@ -12,7 +12,7 @@ from xml.sax.saxutils import quoteattr
 
 from support import compilers, peers, workloads
 from support.netpgo import Word
-from support.sandbox import Running, Sandbox
+from support.sandbox import Running, Sandbox, wait_until
 
 EMSCRIPTEN = "3.1.58"  # conda-forge's nearest to the 3.1.56 that .NET 10 was built with
 LIBRARIES = """
@@ -120,6 +120,11 @@ def start(sandbox: Sandbox, port: int, *, is_trimmed: bool = False) -> Running:
     running = sandbox.start(emscripten() / "node", site / "host.mjs", app().name, env=setting)
     running.wait_for("Created")
     return running
+
+
+def wait_for_events(trace: Path, name: str) -> None:
+    """The runtime sends what it has from time to time."""
+    wait_until(lambda: trace.exists() and name.encode("utf-16-le") in trace.read_bytes())
 
 
 class Session:

@@ -280,7 +280,7 @@ START_TEST(racing_threads_get_the_same_objects)
 START_TEST(references_that_name_nothing_are_refused)
 {
     AUTO_PTR(references_free) struct references *references = references_new();
-    assert_fails(references_add(references, FIXTURES "/*.nothing"), "no .dll or .exe");
+    assert_fails(references_add(references, FIXTURES "/*.nothing"), "no .dll, .exe or");
     assert_fails(references_add(references, FIXTURES "/generics.nettrace"), "not a .NET assembly");
     assert_ok(references_add(references, FIXTURES));
     ck_assert_uint_eq(references_named(references, "Shapes").count, 1);

@@ -15,6 +15,13 @@ struct request {
     double from_ms, until_ms;
 };
 
+struct result {
+    bool has_trace;
+    struct reading_totals totals;
+    struct npgo_create_summary summary;
+    struct npgo_assemblies_summary whole;
+};
+
 static npgo_error *read_request(const struct args *args, const struct npgo_log *log,
                                 struct request *request)
 {
@@ -43,17 +50,20 @@ static npgo_error *read_request(const struct args *args, const struct npgo_log *
     return NULL;
 }
 
-static void print_json(FILE *stream, const struct npgo_create_summary *summary,
-                       struct reading_totals totals)
+static void print_json(FILE *stream, const struct result *result)
 {
+    const struct npgo_create_summary *summary = &result->summary;
     AUTO_PTR(cJSON_Delete) cJSON *object = cJSON_CreateObject();
     json_add_u64(object, "methods", summary->methods);
     json_add_text(object, "runtime", summary->runtime);
-    reading_add_totals(object, totals);
+    json_add_u64(object, "from_assemblies", result->whole.methods);
+    reading_add_totals(object, result->totals);
     cJSON *left_out = cJSON_AddObjectToObject(object, "left_out");
     for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
         if (summary->omitted[omission])
             json_add_u64(left_out, npgo_omission_key(omission), summary->omitted[omission]);
+    if (result->whole.unshared)
+        json_add_u64(left_out, "no_shared_form", result->whole.unshared);
     cJSON *missing = cJSON_AddArrayToObject(object, "missing_assemblies");
     for (size_t i = 0; i < summary->missing_count; i++) {
         cJSON *assembly = json_append_object(missing);
@@ -64,20 +74,32 @@ static void print_json(FILE *stream, const struct npgo_create_summary *summary,
     json_print(stream, object);
 }
 
-static void print_summary(FILE *stream, const char *path, const struct npgo_create_summary *summary,
-                          struct reading_totals totals)
+static void print_left_out(FILE *stream, const char **heading, uint64_t count, const char *reason)
 {
-    console_print(
-        stream, "%s: %" PRIu64 " method%s%s%s, from %" PRIu64 " events (%" PRIu64 " lost%s)\n",
-        path, summary->methods, text_plural(summary->methods), *summary->runtime ? " for " : "",
-        summary->runtime, totals.events, totals.lost_events, totals.truncated ? ", cut short" : "");
+    if (!count)
+        return;
+    console_print(stream, "%s%8" PRIu64 "  %s\n", *heading, count, reason);
+    *heading = "";
+}
+
+static void print_summary(FILE *stream, const char *path, const struct result *result)
+{
+    const struct npgo_create_summary *summary = &result->summary;
+    console_print(stream, "%s: %" PRIu64 " method%s%s%s", path, summary->methods,
+                  text_plural(summary->methods), *summary->runtime ? " for " : "",
+                  summary->runtime);
+    if (result->has_trace)
+        console_print(stream, ", from %" PRIu64 " events (%" PRIu64 " lost%s)",
+                      result->totals.events, result->totals.lost_events,
+                      result->totals.truncated ? ", cut short" : "");
+    if (result->whole.methods)
+        console_print(stream, ", %" PRIu64 " from whole assemblies", result->whole.methods);
+    console_print(stream, "\n");
     const char *heading = "Left out:\n";
     for (enum npgo_omission omission = 0; omission < NPGO_OMISSION_COUNT; omission++)
-        if (summary->omitted[omission]) {
-            console_print(stream, "%s%8" PRIu64 "  %s\n", heading, summary->omitted[omission],
-                          npgo_omission_text(omission));
-            heading = "";
-        }
+        print_left_out(stream, &heading, summary->omitted[omission], npgo_omission_text(omission));
+    print_left_out(stream, &heading, result->whole.unshared,
+                   "generic over structs alone, so only a trace can give their type arguments");
     if (summary->missing_count)
         console_print(stream, "Assemblies that were not found, and the methods that each cost:\n");
     for (size_t i = 0; i < summary->missing_count; i++)
@@ -99,36 +121,81 @@ static npgo_error *open_input(const struct args *args, const char *input,
     return npgo_database_select_methods(database, args_text(args, "--query"), trace);
 }
 
+static npgo_error *refuse_flags_for_traces(const struct args *args)
+{
+    static const char *const FLAGS_FOR_TRACES[] = {"--pid",
+                                                   "--process-name",
+                                                   "--clr-instance-id",
+                                                   "--exclude-events-before",
+                                                   "--exclude-events-after",
+                                                   "--exclude-events-before-jitting-method",
+                                                   "--exclude-events-after-jitting-method",
+                                                   "--include-methods",
+                                                   "--exclude-methods",
+                                                   "--query",
+                                                   "--providers"};
+    if (!args_text(args, "--assembly"))
+        return error_usage("--trace is required, unless --assembly names whole assemblies");
+    for (size_t i = 0; i < COUNT_OF(FLAGS_FOR_TRACES); i++)
+        if (args_text(args, FLAGS_FOR_TRACES[i]))
+            return error_usage("%s chooses among a trace's methods, and there is no --trace",
+                               FLAGS_FOR_TRACES[i]);
+    return NULL;
+}
+
+static npgo_error *convert_trace(const struct args *args, const struct npgo_create_options *options,
+                                 npgo_profile **profile, struct result *result)
+{
+    const char *input = args_text(args, "--trace");
+    TRY(output_spares(options->output, input));
+    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
+    TRY(open_input(args, input, options, &trace));
+    result->has_trace = true;
+    result->totals = reading_totals(trace);
+    return npgo_profile_create(trace, options, profile, &result->summary);
+}
+
+static npgo_error *make_profile(const struct args *args, const struct npgo_create_options *options,
+                                npgo_profile **profile, struct result *result)
+{
+    struct strings paths = args_list(args, "--assembly");
+    struct npgo_assemblies whole = {paths.items, paths.count, options->output};
+    if (!args_text(args, "--trace")) {
+        struct npgo_assemblies references = {options->references, options->reference_count,
+                                             options->output};
+        TRY(refuse_flags_for_traces(args));
+        return npgo_profile_create_from_assemblies(&whole, &references, options->log, profile,
+                                                   &result->whole);
+    }
+    TRY(convert_trace(args, options, profile, result));
+    return whole.count ? npgo_profile_add_assemblies(*profile, &whole, &result->whole) : NULL;
+}
+
 static npgo_error *run(const struct args *args, int *status)
 {
     (void)status;
     struct npgo_log log;
     struct request request;
-    const char *input = args_text(args, "--trace"), *output = args_text(args, "--output");
+    const char *output = args_text(args, "--output");
     TRY(verbosity_log(args, &log));
     TRY(read_request(args, &log, &request));
     struct npgo_save_options saving;
     TRY(saving_from(args, &log, &saving));
-    TRY(output_spares(output, input));
 
-    AUTO_PTR(npgo_trace_close) npgo_trace *trace = NULL;
     AUTO_PTR(npgo_profile_free) npgo_profile *profile = NULL;
-    struct npgo_create_summary summary;
-    TRY(open_input(args, input, &request.options, &trace));
-    TRY(npgo_profile_create(trace, &request.options, &profile, &summary));
-    struct reading_totals totals = reading_totals(trace);
-    npgo_trace_close(TAKE(trace)); /* so that writing can use its memory */
+    struct result result = {0};
+    TRY(make_profile(args, &request.options, &profile, &result));
     struct npgo_profile_statistics written;
     saving.written = &written;
     TRY(npgo_profile_save(profile, output, &saving));
-    summary.methods = written.methods;
-    summary.runtime = written.runtime;
+    result.summary.methods = written.methods;
+    result.summary.runtime = written.runtime;
 
     FILE *stream = summary_stream(output);
     if (args_switch(args, "--json", false))
-        print_json(stream, &summary, totals);
+        print_json(stream, &result);
     else if (log_wants(&log, NPGO_LOG_INFO))
-        print_summary(stream, output, &summary, totals);
+        print_summary(stream, output, &result);
     return NULL;
 }
 
@@ -136,7 +203,10 @@ static npgo_error *run(const struct args *args, int *status)
     "it needs the instruction samples of a Windows kernel trace, which a .nettrace lacks"
 
 static const struct flag FLAGS[] = {
-    {"--trace -t", "TRACE", "a trace, or a store", FLAG_REQUIRED},
+    {"--trace -t", "TRACE", "a trace, or a store"},
+    {"--assembly", "PATH",
+     "take every method of these, with or without a trace: a file, a folder or a wildcard",
+     FLAG_REPEATS},
     {"--output -o", "FILE", "the .mibc or .aotprofile to write", FLAG_REQUIRED},
     {"--reference -r", "PATH", "the assemblies that ran: a file, a folder or a wildcard",
      FLAG_REPEATS},
@@ -166,7 +236,7 @@ static const struct flag FLAGS[] = {
 
 const struct command command_create_mibc = {
     .name = "create-mibc",
-    .summary = "Write a .mibc profile from a trace",
+    .summary = "Write a .mibc profile from a trace, or from whole assemblies",
     .group = GROUP_PROFILE,
     .stands_in_for = TOOL_DOTNET_PGO,
     .flags = FLAGS,

@@ -2,11 +2,10 @@
 
 #include "model/fitness.h"
 #include "profile/convert/measures.h"
+#include "profile/convert/warnings.h"
 #include "profile/profile.h"
 
 #include <inttypes.h>
-
-#define ALL_MATCHED ", but every method was matched by name"
 
 struct conversion {
     const struct model *model;
@@ -66,7 +65,8 @@ static npgo_error *check_fitness(const struct conversion *conversion)
     VEC_EACH (trace, &model->traces)
         any_is_fit |= model_fitness(model, *trace).grade != NPGO_NO_PROFILE;
     VEC_EACH (trace, &model->traces) {
-        const char *reason = model_fitness(model, *trace).reason;
+        struct fitness fitness = model_fitness(model, *trace);
+        const char *reason = fitness.is_up_to_references ? NULL : fitness.reason;
         if (!any_is_fit)
             return error_new("%s", reason);
         if (reason && reason != said)
@@ -103,7 +103,10 @@ static void add_methods(struct conversion *conversion)
             continue;
         }
         conversion->summary->omitted[resolved.outcome.omission]++;
-        conversion->cost.items[resolved.outcome.culprit]++;
+        /* Overloads can read alike in the right build too. */
+        conversion->cost.items[resolved.outcome.culprit] +=
+            resolved.outcome.omission != NPGO_OMITTED_AMBIGUOUS ||
+            resolver_is_other_build(&conversion->resolver, resolved.outcome.culprit);
         log_method(conversion, NPGO_LOG_DETAIL, selected->method,
                    npgo_omission_text(resolved.outcome.omission));
     }
@@ -117,39 +120,6 @@ static int compare_missing(const void *left, const void *right)
     return a->methods != b->methods ? ORDER_OF(b->methods, a->methods) : strcmp(a->name, b->name);
 }
 
-static bool is_other_build(const struct resolver *resolver, uint32_t id)
-{
-    return resolver->builds[id].match == BUILD_OTHER || resolver->is_contradicted[id];
-}
-
-/* Another patch of the framework is dozens of files. Those that cost no method get one line. */
-static void warn_of_builds(const struct conversion *conversion)
-{
-    const struct npgo_log *log = conversion->options->log;
-    const char *first_harmless = NULL;
-    size_t harmless = 0;
-    for (uint32_t id = 1; id < conversion->cost.count; id++) {
-        const struct metadata *file = conversion->resolver.builds[id].file;
-        bool is_other = is_other_build(&conversion->resolver, id);
-        if (file && conversion->cost.items[id])
-            log_write(log, NPGO_LOG_WARNING,
-                      "%s %s build that ran, so methods were matched by name and %" PRIu64
-                      " left out. %s",
-                      file->path, is_other ? "is not the" : "has no PDB id to show that it is the",
-                      conversion->cost.items[id],
-                      is_other ? "Give that build as a --reference"
-                               : "Build with a PDB, or convert where the app ran");
-        else if (file && is_other && !harmless++)
-            first_harmless = file->path;
-    }
-    if (harmless == 1)
-        log_write(log, NPGO_LOG_WARNING, "%s is not the build that ran" ALL_MATCHED,
-                  first_harmless);
-    else if (harmless)
-        log_write(log, NPGO_LOG_WARNING, "%s and %zu more are not the builds that ran" ALL_MATCHED,
-                  first_harmless, harmless - 1);
-}
-
 static void list_missing_assemblies(struct conversion *conversion)
 {
     const struct model *model = conversion->model;
@@ -160,7 +130,7 @@ static void list_missing_assemblies(struct conversion *conversion)
     for (uint32_t id = 1; id < conversion->cost.count; id++) {
         const struct located_build *build = &conversion->resolver.builds[id];
         const char *name = model_text(model, model_assembly(model, id)->name);
-        if (!build->file && conversion->cost.items[id])
+        if (!build->file && conversion->cost.items[id] && !model_assembly_is_unnamed(model, id))
             missing[count++] = (struct npgo_missing_assembly){
                 arena_string(arena, name),
                 arena_string(arena, model_text(model, build->traced_path)),
@@ -223,7 +193,8 @@ static npgo_error *convert(struct conversion *conversion)
     add_methods(conversion);
     if (options->output)
         TRY(references_spare(locator->references, options->output));
-    warn_of_builds(conversion);
+    warn_of_files(&conversion->resolver, &conversion->selection, conversion->cost.items,
+                  options->log);
     list_missing_assemblies(conversion);
     if (!conversion->summary->methods)
         return error_nothing_written(conversion->summary);

@@ -62,3 +62,8 @@ void installed_framework_folders(string_vec *folders)
     add_packs(folders, getenv("NUGET_PACKAGES") ? getenv("NUGET_PACKAGES") : usual_cache,
               "microsoft.*.app.runtime.*");
 }
+
+bool installed_folder_is_monos(const char *folder)
+{
+    return strstr(folder, MONO_PACK) || strstr(folder, "microsoft.netcore.app.runtime.mono.");
+}

@@ -5,42 +5,25 @@
 
 #include <strings.h>
 
-/* What a trace says of one simple name. */
-struct traced_assembly {
-    const char *name;
-    u32_vec builds, methods;
-    VEC(const struct model_module *) modules;
-};
-
-struct candidate {
-    const struct metadata *file;
-    bool has_traced_pdb;
-};
-
 struct search {
     struct locator *locator;
     const struct model *model;
-    VEC(struct traced_assembly) assemblies;
-    u32_vec assembly_of;  /* by build: its place in `assemblies`, from 1 */
-    u64_vec first_traced; /* by build: when the earliest trace of it began */
-    string_vec bundles;   /* the traced programs that are single-file apps */
-    string_vec installed;
-    bool knows_installed;
-    struct candidate best, rival; /* the rival is another build that fits as well as the best */
+    const bool *wanted;
+    traced_builds builds;
+    string_vec bundles; /* the traced programs that are single-file apps */
+
+    /* For one build at a time. The rival is another build that fits as well as the best. */
+    const struct traced_build *build;
+    file_vec considered;
+    const struct metadata *best, *rival;
+    bool best_has_pdb;
 };
 
 static void search_free(struct search *search)
 {
-    VEC_EACH (assembly, &search->assemblies) {
-        vec_free(&assembly->builds);
-        vec_free(&assembly->methods);
-        vec_free(&assembly->modules);
-    }
-    vec_free(&search->assemblies);
-    vec_free(&search->assembly_of);
-    vec_free(&search->first_traced);
+    traced_builds_free(&search->builds);
     string_vec_free(&search->bundles);
-    string_vec_free(&search->installed);
+    vec_free(&search->considered);
 }
 
 npgo_error *locator_open(const char *const *references, size_t count, bool is_automatic,
@@ -57,47 +40,23 @@ void locator_free(void *context)
 {
     struct locator *locator = context;
     references_free(locator->references);
+    for (size_t i = 0; i < COUNT_OF(locator->nearby); i++)
+        if (locator->nearby[i])
+            references_free(locator->nearby[i]);
     string_vec_free(&locator->neighbourhoods);
+    string_vec_free(&locator->installed);
+    vec_free(&locator->other_files);
+    interner_free(&locator->opened_paths);
+    vec_free(&locator->opened);
     free(locator);
 }
 
-static void group_builds(struct search *search, const bool *wanted)
+const string_vec *locator_installed(struct locator *locator)
 {
-    AUTO(interner_free) struct interner names = {0};
-    size_t count = search->model->assemblies.entries.count;
-    vec_resize(&search->assembly_of, count + 1);
-    vec_resize(&search->first_traced, count + 1);
-    for (uint32_t build = 1; build <= count; build++) {
-        const struct model_assembly *assembly = model_assembly(search->model, build);
-        if (!wanted[build] || assembly->is_dynamic)
-            continue;
-        const char *name = model_text(search->model, assembly->name);
-        AUTO_FREE char *folded = assembly_fold_name(name);
-        uint32_t place = search->assembly_of.items[build] = interner_add_string(&names, folded);
-        if (place > search->assemblies.count)
-            vec_push(&search->assemblies, (struct traced_assembly){name});
-        vec_push(&search->assemblies.items[place - 1].builds, build);
-    }
-}
-
-static struct traced_assembly *group_of(const struct search *search, uint32_t build)
-{
-    uint32_t place = search->assembly_of.items[build];
-    return place ? &search->assemblies.items[place - 1] : NULL;
-}
-
-static void note_module(struct search *search, const struct model_trace *trace,
-                        const struct model_module *module)
-{
-    struct traced_assembly *group = group_of(search, module->assembly);
-    if (!group)
-        return;
-    uint64_t *first = &search->first_traced.items[module->assembly];
-    *first = *first ? MIN_OF(*first, (uint64_t)trace->start_time) : (uint64_t)trace->start_time;
-    VEC_EACH (known, &group->modules)
-        if ((*known)->path == module->path && (*known)->assembly == module->assembly)
-            return;
-    vec_push(&group->modules, module);
+    if (!locator->knows_installed)
+        installed_framework_folders(&locator->installed);
+    locator->knows_installed = true;
+    return &locator->installed;
 }
 
 /* A single-file app reports its assemblies as if they lay beside it. */
@@ -119,74 +78,29 @@ static void note_bundle(struct search *search, const struct model_run *run)
     }
 }
 
-static void gather_evidence(struct search *search)
-{
-    const struct model *model = search->model;
-    for (uint32_t id = 1; id <= model->methods.count; id++) {
-        const struct model_method *method = model_method(model, id);
-        if (method->name && method->identity != IDENTITY_DYNAMIC &&
-            group_of(search, method->assembly))
-            vec_push(&group_of(search, method->assembly)->methods, id);
-    }
-    VEC_EACH (trace, &model->traces)
-        VEC_EACH (run, &(*trace)->runs) {
-            note_bundle(search, *run);
-            VEC_EACH (module, &(*run)->modules)
-                note_module(search, *trace, module);
-        }
-}
-
-static bool has_pdb_of(const struct metadata *file, const struct model_assembly *build)
-{
-    struct pdb_id ids[MOST_PDB_IDS];
-    for (unsigned i = 0, count = pe_pdb_ids(&file->pe, ids); i < count; i++)
-        if (memcmp(ids[i].guid.bytes, build->pdb_id, GUID_SIZE) == 0)
-            return model_assembly_has_pdb(build);
-    return false;
-}
-
-static bool has_traced_pdb(const struct search *search, const struct traced_assembly *traced,
-                           const struct metadata *file)
-{
-    VEC_EACH (build, &traced->builds)
-        if (has_pdb_of(file, model_assembly(search->model, *build)))
-            return true;
-    return false;
-}
-
-static size_t count_fitting_names(const struct model *model, const struct traced_assembly *traced,
-                                  const struct metadata *file)
-{
-    size_t count = 0;
-    VEC_EACH (id, &traced->methods) {
-        const struct model_method *method = model_method(model, *id);
-        count +=
-            strcmp(metadata_name_of(file, method->token), model_name(model, method->name)) == 0;
-    }
-    return count;
-}
-
 static bool same_build(const struct metadata *a, const struct metadata *b)
 {
     return memcmp(&a->mvid, &b->mvid, sizeof a->mvid) == 0;
 }
 
-static void consider(struct search *search, const struct traced_assembly *traced,
-                     const struct metadata *file)
+static void consider(struct search *search, const struct metadata *file)
 {
-    struct candidate *best = &search->best;
-    struct candidate next = {file, has_traced_pdb(search, traced, file)};
-    int order = ORDER_OF(next.has_traced_pdb, best->has_traced_pdb);
-    if (best->file && order == 0) {
-        size_t fitting = count_fitting_names(search->model, traced, file);
-        size_t fitting_best = count_fitting_names(search->model, traced, best->file);
-        order = ORDER_OF(fitting, fitting_best);
+    if (!file || file == search->best)
+        return;
+    vec_push(&search->considered, file);
+    bool has_pdb = traced_build_has_pdb_of(search->model, search->build, file);
+    int order = search->best ? ORDER_OF(has_pdb, search->best_has_pdb) : 1;
+    if (order == 0) {
+        size_t fitting = traced_build_count_fitting(search->model, search->build, file);
+        size_t most = traced_build_count_fitting(search->model, search->build, search->best);
+        order = ORDER_OF(fitting, most);
     }
-    if (!best->file || order > 0) {
-        *best = next;
-        search->rival = (struct candidate){0};
-    } else if (order == 0 && !same_build(best->file, file)) {
-        search->rival = next;
+    if (order > 0) {
+        search->best = file;
+        search->best_has_pdb = has_pdb;
+        search->rival = NULL;
+    } else if (order == 0 && !same_build(search->best, file)) {
+        search->rival = file;
     }
 }
 
@@ -194,8 +108,12 @@ static void consider(struct search *search, const struct traced_assembly *traced
 static const struct metadata *open_if_named(struct locator *locator, const char *path,
                                             const char *name)
 {
-    const struct metadata *file = NULL;
-    npgo_error_free(references_open(locator->references, path, &file));
+    uint32_t number = interner_add_string(&locator->opened_paths, path);
+    if (number > locator->opened.count) {
+        vec_resize(&locator->opened, number);
+        npgo_error_free(references_open(locator->references, path, vec_last(&locator->opened)));
+    }
+    const struct metadata *file = locator->opened.items[number - 1];
     return file && strcasecmp(file->name, name) == 0 ? file : NULL;
 }
 
@@ -205,72 +123,73 @@ static const struct metadata *open_in(struct locator *locator, const char *folde
     return path_has_folder(name) ? NULL : open_if_named(locator, path, name);
 }
 
-static bool has_traced_version(const struct model *model, const struct traced_assembly *traced,
-                               const struct metadata *file)
+/* A bare name would make the outcome depend on the working folder. */
+static const struct metadata *open_traced(const struct search *search,
+                                          const struct traced_load *load)
+{
+    const char *path = model_text(search->model, load->path);
+    return search->locator->is_automatic && path_is_local(path)
+               ? open_if_named(search->locator, path, search->build->name)
+               : NULL;
+}
+
+static bool has_traced_version(const struct search *search, const struct metadata *file)
 {
     struct assembly_row row = metadata_assembly(file, token_of(TABLE_ASSEMBLY, 1));
     AUTO_FREE char *version = str_format("Version=%u.%u.", row.major, row.minor);
-    VEC_EACH (module, &traced->modules)
-        if (strstr(model_text(model, (*module)->full_name), version))
+    VEC_EACH (load, &search->build->loads)
+        if (strstr(model_text(search->model, load->full_name), version))
             return true;
     return false;
 }
 
-static void search_installed(struct search *search, const struct traced_assembly *traced)
+/* The two runtimes' class libraries have the same names and versions, but other contents. */
+static void search_installed(struct search *search)
 {
-    if (!search->knows_installed)
-        installed_framework_folders(&search->installed);
-    search->knows_installed = true;
-    VEC_EACH (folder, &search->installed) {
-        const struct metadata *file = open_in(search->locator, *folder, traced->name);
-        if (file && (has_traced_pdb(search, traced, file) ||
-                     has_traced_version(search->model, traced, file)))
-            consider(search, traced, file);
-        if (search->best.has_traced_pdb)
+    const struct traced_build *build = search->build;
+    VEC_EACH (folder, locator_installed(search->locator)) {
+        const struct metadata *file = installed_folder_is_monos(*folder) == build->is_mono
+                                          ? open_in(search->locator, *folder, build->name)
+                                          : NULL;
+        if (file && (traced_build_has_pdb_of(search->model, build, file) ||
+                     has_traced_version(search, file)))
+            consider(search, file);
+        if (search->best_has_pdb)
             return;
     }
 }
 
-static void search_automatically(struct search *search, const struct traced_assembly *traced)
+static void search_automatically(struct search *search)
 {
-    VEC_EACH (bundle, &search->bundles) {
-        const struct metadata *file = open_in(search->locator, *bundle, traced->name);
-        if (file)
-            consider(search, traced, file);
-    }
-    VEC_EACH (module, &traced->modules) {
-        /* A bare name would make the outcome depend on the working folder. */
-        const char *path = model_text(search->model, (*module)->path);
-        const struct metadata *file =
-            path_is_local(path) ? open_if_named(search->locator, path, traced->name) : NULL;
-        if (file)
-            consider(search, traced, file);
-    }
-    if (!search->best.has_traced_pdb)
-        search_installed(search, traced);
+    VEC_EACH (bundle, &search->bundles)
+        consider(search, open_in(search->locator, *bundle, search->build->name));
+    VEC_EACH (load, &search->build->loads)
+        consider(search, open_traced(search, load));
+    if (!search->best_has_pdb)
+        search_installed(search);
 }
 
-static npgo_error *pick_file(struct search *search, const struct traced_assembly *traced)
+static bool may_be_several(const struct search *search)
 {
-    search->best = search->rival = (struct candidate){0};
-    struct candidates named = references_named(search->locator->references, traced->name);
-    for (size_t i = 0; i < named.count; i++)
-        consider(search, traced, named.items[i]);
-    if (search->rival.file && traced->builds.count == 1)
-        return error_new("it does not tell which build of %s ran:\n%s and %s fit it equally. Give "
-                         "only one of them as a --reference",
-                         traced->name, search->best.file->path, search->rival.file->path);
-    if (!named.count && search->locator->is_automatic)
-        search_automatically(search, traced);
-    return NULL;
+    return (search->build->in_several_runs || search->build->twice_in_a_run) &&
+           !model_assembly_has_pdb(model_assembly(search->model, search->build->id));
+}
+
+static bool is_the_only_build(const struct search *search)
+{
+    VEC_EACH (other, &search->builds)
+        if (other != search->build && other->id && search->wanted[other->id] &&
+            strcasecmp(other->name, search->build->name) == 0)
+            return false;
+    return !may_be_several(search);
 }
 
 /* The change time, unlike the modification time, cannot be set back by a copy. */
-static bool is_unchanged_since(const char *path, uint64_t milliseconds)
+static bool is_unchanged_since(const char *path, int64_t milliseconds)
 {
     struct host_status status;
     return host_stat(path, &status) == 0 &&
-           (uint64_t)status.changed / NANOSECONDS_PER_MILLISECOND <= milliseconds;
+           status.changed / NANOSECONDS_PER_MILLISECOND <= milliseconds;
 }
 
 static bool lay_in_bundle(const char *traced_path, const char *bundle)
@@ -280,62 +199,114 @@ static bool lay_in_bundle(const char *traced_path, const char *bundle)
            (file_same(traced_folder, folder) && !file_is_regular(traced_path));
 }
 
-/* Without a PDB id, modules of one name count as one build. So each must have been this file. */
-static bool is_what_ran(const struct search *search, const struct traced_assembly *traced,
-                        uint32_t build)
+/* What this machine's files show of one load that has no PDB id: that it was the picked file; that
+ * another build ran too; or, as BUILD_OFFERED, nothing. */
+static enum build_match judge_load(const struct search *search, const struct traced_load *load)
 {
-    const char *file = search->best.file->path;
-    AUTO_FREE char *folder = path_folder(file);
-    bool is_bundled = search->bundles.count == 1 && file_same(folder, search->bundles.items[0]);
-    VEC_EACH (module, &traced->modules) {
-        const char *path = model_text(search->model, (*module)->path);
-        if ((*module)->assembly == build &&
-            !(is_bundled ? lay_in_bundle(path, folder) : file_same(path, file)))
-            return false;
-    }
-    return is_unchanged_since(is_bundled ? folder : file, search->first_traced.items[build]);
+    const char *path = model_text(search->model, load->path);
+    AUTO_FREE char *folder = path_folder(search->best->path);
+    if (search->bundles.count == 1 && file_same(folder, search->bundles.items[0]))
+        return lay_in_bundle(path, folder) && is_unchanged_since(folder, load->first_trace)
+                   ? BUILD_SAME
+                   : BUILD_UNPROVEN;
+    if (!path_is_local(path) || !is_unchanged_since(path, load->last_trace))
+        return BUILD_OFFERED;
+    const struct metadata *ran =
+        file_same(path, search->best->path) ? search->best : open_traced(search, load);
+    if (!ran)
+        return BUILD_OFFERED;
+    return same_build(ran, search->best) && is_unchanged_since(path, load->first_trace)
+               ? BUILD_SAME
+               : BUILD_UNPROVEN;
 }
 
-static struct located_build judge_build(const struct search *search,
-                                        const struct traced_assembly *traced, uint32_t id)
+static enum build_match judge(const struct search *search, bool is_given)
 {
-    struct located_build build = {search->best.file};
-    VEC_EACH (module, &traced->modules)
-        if ((*module)->assembly == id && !build.traced_path)
-            build.traced_path = (*module)->path;
-    const struct model_assembly *assembly = model_assembly(search->model, id);
-    if (!build.file)
-        build.match = BUILD_MISSING;
-    else if (model_assembly_has_pdb(assembly))
-        build.match = has_pdb_of(build.file, assembly) ? BUILD_SAME : BUILD_OTHER;
-    else
-        build.match = is_what_ran(search, traced, id) ? BUILD_SAME : BUILD_UNPROVEN;
-    return build;
+    if (!search->best)
+        return BUILD_MISSING;
+    if (model_assembly_has_pdb(model_assembly(search->model, search->build->id)))
+        return search->best_has_pdb ? BUILD_SAME : BUILD_OTHER;
+    enum build_match least = BUILD_SAME;
+    VEC_EACH (load, &search->build->loads) {
+        enum build_match match = judge_load(search, load);
+        least = MIN_OF(least, match);
+    }
+    return least == BUILD_OFFERED && (!is_given || search->rival || search->build->twice_in_a_run)
+               ? BUILD_UNPROVEN
+               : least;
+}
+
+static struct located_build located(const struct traced_build *build, const struct metadata *file,
+                                    enum build_match match)
+{
+    bool may_differ = match == BUILD_UNPROVEN || match == BUILD_OFFERED;
+    struct located_build result = {file, match,
+                                   .in_several_runs = may_differ && build->in_several_runs,
+                                   .twice_in_a_run = may_differ && build->twice_in_a_run};
+    VEC_EACH (load, &build->loads)
+        result.traced_path = result.traced_path ? result.traced_path : load->path;
+    return result;
+}
+
+static npgo_error *find_named(struct search *search, const struct traced_build *build,
+                              struct located_build *result)
+{
+    search->build = build;
+    search->best = search->rival = NULL;
+    search->best_has_pdb = false;
+    search->considered.count = 0;
+    struct candidates given = references_named(search->locator->references, build->name);
+    for (size_t i = 0; i < given.count; i++)
+        consider(search, given.items[i]);
+    if (search->rival && is_the_only_build(search))
+        return error_new("it does not tell which build of %s ran:\n%s and %s fit it equally. Give "
+                         "only one of them as a --reference",
+                         build->name, search->best->path, search->rival->path);
+    if (!given.count && search->locator->is_automatic)
+        search_automatically(search);
+    *result = located(build, search->best, judge(search, given.count > 0));
+    VEC_EACH (file, &search->considered)
+        if (may_be_several(search) && !same_build(*file, search->best)) {
+            vec_push(&search->locator->other_files, *file);
+            result->has_other_files = true;
+        }
+    return NULL;
 }
 
 static void add_neighbourhood(struct locator *locator, const struct metadata *file)
 {
+    if (!file || !locator->is_automatic)
+        return;
     AUTO_FREE char *folder = path_folder(file->path);
     VEC_EACH (known, &locator->neighbourhoods)
         if (strcmp(*known, folder) == 0)
             return;
     vec_push(&locator->neighbourhoods, TAKE(folder));
+    vec_sort(&locator->neighbourhoods, compare_strings);
 }
 
 npgo_error *locator_find_builds(struct locator *locator, const struct model *model,
                                 const bool *wanted, struct located_build *builds)
 {
-    AUTO(search_free) struct search search = {locator, model};
-    group_builds(&search, wanted);
-    gather_evidence(&search);
-    VEC_EACH (traced, &search.assemblies) {
-        TRY(pick_file(&search, traced));
-        VEC_EACH (build, &traced->builds)
-            builds[*build] = judge_build(&search, traced, *build);
-        if (search.best.file && locator->is_automatic)
-            add_neighbourhood(locator, search.best.file);
-    }
-    vec_sort(&locator->neighbourhoods, compare_strings);
+    AUTO(search_free) struct search search = {locator, model, wanted, traced_builds_gather(model)};
+    VEC_EACH (trace, &model->traces)
+        VEC_EACH (run, &(*trace)->runs)
+            note_bundle(&search, *run);
+    /* The unnamed come last, since they are also looked for beside the others. */
+    for (int unnamed = 0; unnamed <= 1; unnamed++)
+        for (uint32_t id = 1; id < search.builds.count; id++) {
+            const struct traced_build *build = &search.builds.items[id];
+            if (!wanted[id] || model_assembly(model, id)->is_dynamic ||
+                model_assembly_is_unnamed(model, id) != unnamed)
+                continue;
+            if (unnamed) {
+                const struct metadata *file = locator_find_unnamed(locator, model, build);
+                builds[id] = located(build, file, file ? BUILD_OFFERED : BUILD_MISSING);
+            } else {
+                TRY(find_named(&search, build, &builds[id]));
+            }
+            add_neighbourhood(locator, builds[id].file);
+        }
     return NULL;
 }
 

@@ -1,20 +1,10 @@
 #include "profile/convert/resolver.h"
 
 #include "base/pool.h"
-#include "profile/convert/traced_names.h"
 #include "types/resolve.h"
 
-enum { CONSTRAINED_TO_CLASSES = 0x4, MOST_GUESSED_ARITY = 16, METHODS_PER_JOB = 2048 };
-
-static struct resolved_method failed(enum npgo_omission omission, uint32_t culprit)
-{
-    return (struct resolved_method){NULL, {omission, culprit}};
-}
-
-static struct resolved_method found(const struct method *method)
-{
-    return method ? (struct resolved_method){method, RESOLVED} : failed(NPGO_OMITTED_UNNAMEABLE, 0);
-}
+enum { MOST_GUESSED_ARITY = 16, METHODS_PER_JOB = 2048 };
+enum { FIRST_WITH_RUNTIME_ASYNC = 11 };
 
 static bool has_modifiers(const struct signature *signature)
 {
@@ -27,20 +17,25 @@ static bool has_traced_name(const struct model *model, const struct model_method
     return strcmp(metadata_name_of(file, token), model_name(model, traced->name)) == 0;
 }
 
+static bool has_traced_signature(const struct resolver *resolver, const struct model_method *traced,
+                                 const struct method *method, struct buffer *scratch)
+{
+    bool or_async_variant =
+        resolver->has_async_variants || resolver->builds[traced->assembly].match == BUILD_SAME;
+    return traced_signature_matches(model_name(resolver->model, traced->signature),
+                                    method->declared, or_async_variant, scratch);
+}
+
 static const struct method *find_at_own_token(const struct resolver *resolver,
                                               const struct model_method *traced,
                                               struct buffer *scratch)
 {
-    const struct model *model = resolver->model;
-    const struct assembly *assembly = resolver->assemblies[traced->assembly];
-    if (!assembly || token_table(traced->token) != TABLE_METHOD_DEF ||
-        !has_traced_name(model, traced, assembly_metadata(assembly), traced->token))
+    const struct assembly *scope = resolver->evidence[traced->assembly].scope;
+    if (!scope || token_table(traced->token) != TABLE_METHOD_DEF ||
+        !has_traced_name(resolver->model, traced, assembly_metadata(scope), traced->token))
         return NULL;
-    const struct method *method = resolve_method(assembly, traced->token, NULL);
-    return method && traced_signature_matches(model_name(model, traced->signature),
-                                              method->declared, scratch)
-               ? method
-               : NULL;
+    const struct method *method = resolve_method_as_named(scope, traced->token);
+    return method && has_traced_signature(resolver, traced, method, scratch) ? method : NULL;
 }
 
 /* Decoding and comparing signatures is most of the work. */
@@ -52,11 +47,12 @@ static void take_first_looks(void *context, size_t first, size_t end, unsigned w
     AUTO(buffer_free) struct buffer scratch = {0};
     for (uint32_t id = (uint32_t)first + 1; id <= end; id++) {
         const struct model_method *traced = model_method(model, id);
+        bool is_mono = model_names_are_monos(model, traced);
         resolver->looks[id] = (struct first_look){
-            find_at_own_token(resolver, traced, &scratch),
+            is_mono ? NULL : find_at_own_token(resolver, traced, &scratch),
             traced->identity == IDENTITY_DYNAMIC ||
                 strcmp(model_name(model, traced->type_name), "dynamicClass") == 0,
-            resolver_is_mono(resolver, traced),
+            is_mono,
         };
     }
 }
@@ -69,40 +65,62 @@ static bool fits_arity(const struct model *model, const struct model_method *tra
             method->declared->arity == type_table_list(&model->types, traced->arguments).count);
 }
 
-/* The method at `token`, if it is the owner's and is what the trace describes. */
+const struct method *resolver_namesake_at(const struct resolver *resolver,
+                                          const struct model_method *traced,
+                                          const struct resolved_type *owner, uint32_t token)
+{
+    const struct metadata *file = assembly_metadata(owner->home.scope);
+    if (token_table(token) != TABLE_METHOD_DEF ||
+        !has_traced_name(resolver->model, traced, file, token))
+        return NULL;
+    const struct method *method =
+        method_instance(resolve_method_as_named(owner->home.scope, token), owner->type, NULL);
+    return fits_arity(resolver->model, traced, method) ? method : NULL;
+}
+
 static const struct method *described_at(struct resolver *resolver,
                                          const struct model_method *traced,
-                                         const struct type *owner, uint32_t token)
+                                         const struct resolved_type *owner, uint32_t token)
 {
-    const struct model *model = resolver->model;
-    const struct metadata *file = type_metadata(owner);
-    if (!has_traced_name(model, traced, file, token) ||
-        metadata_owner_of(file, token) != type_token(owner))
-        return NULL;
-    const struct method *method = method_at(owner, token, NULL);
-    if (!fits_arity(model, traced, method))
-        return NULL;
-    if (traced_signature_matches(model_name(model, traced->signature), method->declared,
-                                 &resolver->scratch))
+    const struct method *method = resolver_namesake_at(resolver, traced, owner, token);
+    if (!method || has_traced_signature(resolver, traced, method, &resolver->scratch))
         return method;
     /* Runtimes before .NET 5 lose their place in a signature at a custom modifier. */
-    bool is_own_token =
-        token == traced->token && resolver->builds[traced->assembly].match == BUILD_SAME;
+    bool is_own_token = token == traced->token &&
+                        owner->home.scope == resolver->evidence[traced->assembly].scope &&
+                        resolver->builds[traced->assembly].match == BUILD_SAME;
     return is_own_token && has_modifiers(method->declared) ? method : NULL;
 }
 
-static struct resolved_method
-search_owner(struct resolver *resolver, const struct model_method *traced, const struct type *owner)
+static struct resolved_method search_home(struct resolver *resolver,
+                                          const struct model_method *traced,
+                                          const struct resolved_type *owner, method_test *test)
 {
     const struct method *only = NULL;
-    struct token_range tokens = metadata_methods_of(type_metadata(owner), type_token(owner));
+    struct token_range tokens =
+        metadata_methods_of(assembly_metadata(owner->home.scope), owner->home.token);
     for (uint32_t token = tokens.first; token < tokens.end; token++) {
-        const struct method *method = described_at(resolver, traced, owner, token);
+        const struct method *method = test(resolver, traced, owner, token);
         if (method && only)
-            return failed(NPGO_OMITTED_AMBIGUOUS, 0);
+            return method_failed(NPGO_OMITTED_AMBIGUOUS, traced->assembly);
         only = method ? method : only;
     }
-    return only ? found(only) : failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
+    return only ? method_found(only) : method_failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
+}
+
+struct resolved_method resolver_search_owner(struct resolver *resolver,
+                                             const struct model_method *traced,
+                                             struct resolved_type owner, method_test *test)
+{
+    struct resolved_method found = search_home(resolver, traced, &owner, test);
+    VEC_EACH (scope, &resolver->scopes) {
+        if (found.outcome.omission != NPGO_OMITTED_OTHER_BUILD || !resolver->unbound_scopes.count)
+            break;
+        owner.home = type_home_in(*scope, owner.type);
+        if (owner.home.scope == *scope)
+            found = search_home(resolver, traced, &owner, test);
+    }
+    return found;
 }
 
 static struct resolved_method resolve_by_name(struct resolver *resolver,
@@ -110,18 +128,24 @@ static struct resolved_method resolve_by_name(struct resolver *resolver,
                                               const struct method *at_own_token)
 {
     struct resolved_type owner = resolver_named_owner(resolver, traced);
-    if (!owner.type || !type_token(owner.type))
-        return (struct resolved_method){NULL, owner.type ? (struct outcome){NPGO_OMITTED_DYNAMIC}
-                                                         : owner.outcome};
-    if (traced->assembly && resolver->builds[traced->assembly].match != BUILD_OTHER) {
+    if (!owner.type || !owner.home.token)
+        return owner.type ? method_failed(NPGO_OMITTED_DYNAMIC, 0)
+                          : (struct resolved_method){NULL, owner.outcome};
+    struct evidence *evidence = &resolver->evidence[traced->assembly];
+    if (evidence->scope && resolver->builds[traced->assembly].match != BUILD_OTHER) {
         const struct method *method = method_instance(at_own_token, owner.type, NULL);
         if (!fits_arity(resolver->model, traced, method))
-            method = described_at(resolver, traced, owner.type, traced->token);
-        if (method)
-            return found(method);
-        resolver->is_contradicted[traced->assembly] = true;
+            method = described_at(resolver, traced, &owner, traced->token);
+        if (method) {
+            resolver_witness(resolver, traced->assembly, traced->token, traced->token);
+            return method_found(method);
+        }
+        evidence->is_contradicted = true;
     }
-    return search_owner(resolver, traced, owner.type);
+    struct resolved_method found = resolver_search_owner(resolver, traced, owner, described_at);
+    if (found.method && type_assembly(owner.type) == evidence->scope && method_token(found.method))
+        resolver_witness(resolver, traced->assembly, traced->token, method_token(found.method));
+    return found;
 }
 
 static struct resolved_method resolve_by_token(struct resolver *resolver,
@@ -130,19 +154,25 @@ static struct resolved_method resolve_by_token(struct resolver *resolver,
     struct outcome doubt = resolver_doubt(resolver, traced->assembly);
     if (doubt.omission != NOT_OMITTED)
         return (struct resolved_method){NULL, doubt};
-    const struct assembly *assembly = resolver->assemblies[traced->assembly];
-    const struct metadata *file = assembly_metadata(assembly);
+    const struct assembly *scope = resolver->evidence[traced->assembly].scope;
+    const struct metadata *file = assembly_metadata(scope);
+    const struct method *method = token_table(traced->token) == TABLE_METHOD_DEF
+                                      ? resolve_method_as_named(scope, traced->token)
+                                      : NULL;
+    if (!method || (traced->name && !has_traced_name(resolver->model, traced, file, traced->token)))
+        return method_failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
     uint32_t owner_token = metadata_owner_of(file, traced->token);
-    struct resolved_type owner = {resolve_type(assembly, owner_token, NULL), RESOLVED};
-    if (traced->owner && !(owner = resolver_type(resolver, traced->owner)).type)
-        return (struct resolved_method){NULL, owner.outcome};
-    if (!owner.type || token_table(traced->token) != TABLE_METHOD_DEF ||
-        type_metadata(owner.type) != file || type_token(owner.type) != owner_token ||
-        (traced->name && !has_traced_name(resolver->model, traced, file, traced->token)))
-        return failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
-    if (type_arity(owner.type) != type_arguments(owner.type)->count)
-        return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
-    return found(method_at(owner.type, traced->token, NULL));
+    const struct model_type *shape =
+        traced->owner ? type_table_type(&resolver->model->types, traced->owner) : NULL;
+    const struct type_list *arguments = NULL;
+    struct outcome outcome = resolver_list(resolver, shape ? shape->arguments : 0, &arguments);
+    if (!arguments)
+        return (struct resolved_method){NULL, outcome};
+    if (shape && (shape->token != owner_token || shape->assembly != traced->assembly))
+        return method_failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
+    if (metadata_arity_of(file, owner_token) != arguments->count)
+        return method_failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
+    return method_found(method_instance(method, type_instance(method->owner, arguments), NULL));
 }
 
 /* With every parameter constrained to classes, there is only one body: the shared one. */
@@ -150,6 +180,8 @@ static const struct type_list *only_possible_arguments(const struct resolver *re
                                                        const struct method *method)
 {
     const struct metadata *file = type_metadata(method->owner);
+    if (!method_token(method))
+        return NULL;
     struct token_range parameters = metadata_generic_params_of(file, method_token(method));
     const struct type *arguments[MOST_GUESSED_ARITY];
     uint32_t count = parameters.end - parameters.first;
@@ -168,8 +200,8 @@ static struct resolved_method instantiate(struct resolver *resolver,
                                           const struct method *method)
 {
     if (!method->declared->arity)
-        return traced->arguments ? failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly)
-                                 : found(method);
+        return traced->arguments ? method_failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly)
+                                 : method_found(method);
     const struct type_list *arguments = NULL;
     struct outcome outcome = {NPGO_OMITTED_NO_ARGUMENTS};
     if (traced->arguments)
@@ -178,16 +210,15 @@ static struct resolved_method instantiate(struct resolver *resolver,
         arguments = only_possible_arguments(resolver, method);
     if (!arguments || !arguments->count)
         return (struct resolved_method){NULL, outcome};
-    return found(method_instance(method, method->owner, arguments));
+    return method_found(method_instance(method, method->owner, arguments));
 }
 
 struct resolved_method resolver_method(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
     struct resolved_method definition = resolver->methods[id];
-    if (resolver->looks[id].is_mono)
-        return definition.method ? resolver_finish_mono(resolver, traced, definition.method)
-                                 : definition;
+    if (resolver->looks[id].is_mono && definition.method)
+        return resolver_finish_mono(resolver, id);
     if (definition.outcome.omission == NPGO_OMITTED_NO_ARGUMENTS)
         definition = resolve_by_token(resolver, traced);
     return definition.method ? instantiate(resolver, traced, definition.method) : definition;
@@ -197,17 +228,23 @@ static struct resolved_method weigh(struct resolver *resolver, uint32_t id)
 {
     const struct model_method *traced = model_method(resolver->model, id);
     if (resolver->looks[id].is_dynamic)
-        return failed(NPGO_OMITTED_DYNAMIC, 0);
+        return method_failed(NPGO_OMITTED_DYNAMIC, 0);
     if (resolver->looks[id].is_mono)
-        return resolver_weigh_mono(resolver, traced);
+        return resolver_weigh_mono(resolver, id);
     if (!traced->name)
-        return failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
-    struct resolved_method named =
-        resolve_by_name(resolver, traced, resolver->looks[id].at_own_token);
-    if (named.method &&
-        type_assembly(named.method->owner) == resolver->assemblies[traced->assembly])
-        resolver_witness(resolver, traced->assembly, traced->token, method_token(named.method));
-    return named;
+        return method_failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
+    return resolve_by_name(resolver, traced, resolver->looks[id].at_own_token);
+}
+
+static const struct assembly *scope_for(struct resolver *resolver, const struct metadata *file)
+{
+    VEC_EACH (scope, &resolver->scopes)
+        if (assembly_metadata(*scope) == file)
+            return *scope;
+    const struct assembly *scope = assembly_bind(resolver->types, file);
+    if (!scope)
+        scope = vec_push(&resolver->unbound_scopes, scope_open(resolver->types, file));
+    return vec_push(&resolver->scopes, scope);
 }
 
 static npgo_error *bind_assemblies(struct resolver *resolver,
@@ -216,15 +253,20 @@ static npgo_error *bind_assemblies(struct resolver *resolver,
 {
     size_t count = resolver->model->assemblies.entries.count;
     AUTO_FREE bool *wanted = NEW_ARRAY(bool, count + 1);
-    VEC_EACH (run, &selection->runs) {
-        resolver->shares_code &= run->run->runtime != MODEL_RUNTIME_MONO;
-        VEC_EACH (module, &run->run->modules)
+    VEC_EACH (each, &selection->runs) {
+        const struct model_run *run = each->run;
+        long version = strtol(model_text(resolver->model, run->runtime_version), NULL, 10);
+        resolver->has_async_variants |= !version || version >= FIRST_WITH_RUNTIME_ASYNC;
+        resolver->shares_code &= run->runtime != MODEL_RUNTIME_MONO;
+        VEC_EACH (module, &run->modules)
             wanted[module->assembly] = true;
     }
     TRY(locator_find_builds(locator, resolver->model, wanted, resolver->builds));
     for (size_t id = 1; id <= count; id++)
         if (resolver->builds[id].file)
-            resolver->assemblies[id] = assembly_bind(resolver->types, resolver->builds[id].file);
+            resolver->evidence[id].scope = scope_for(resolver, resolver->builds[id].file);
+    VEC_EACH (file, &locator->other_files)
+        scope_for(resolver, *file);
     return NULL;
 }
 
@@ -236,11 +278,10 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
     *resolver = (struct resolver){
         .model = model,
         .types = types,
+        .references = locator->references,
         .shares_code = true,
         .builds = NEW_ARRAY(struct located_build, assemblies),
-        .assemblies = NEW_ARRAY(const struct assembly *, assemblies),
-        .is_contradicted = NEW_ARRAY(bool, assemblies),
-        .is_mixed = NEW_ARRAY(bool, assemblies),
+        .evidence = NEW_ARRAY(struct evidence, assemblies),
         .methods = NEW_ARRAY(struct resolved_method, model->methods.count + 1),
         .looks = NEW_ARRAY(struct first_look, model->methods.count + 1),
         .by_token = NEW_ARRAY(struct resolved_type, model->types.types.entries.count + 1),
@@ -250,15 +291,20 @@ npgo_error *resolver_open(struct resolver *resolver, const struct model *model,
                      resolver);
     for (uint32_t id = 1; id <= model->methods.count; id++)
         resolver->methods[id] = weigh(resolver, id);
+    resolver_settle_trust(resolver, selection);
     return NULL;
 }
 
 void resolver_close(struct resolver *resolver)
 {
     free(resolver->builds);
-    free(resolver->assemblies);
-    free(resolver->is_contradicted);
-    free(resolver->is_mixed);
+    free(resolver->evidence);
+    VEC_EACH (scope, &resolver->unbound_scopes)
+        scope_close(*scope);
+    vec_free(&resolver->unbound_scopes);
+    vec_free(&resolver->scopes);
+    map_free(&resolver->instantiated);
+    flat_names_free(&resolver->flat_names);
     free(resolver->methods);
     free(resolver->looks);
     free(resolver->by_token);

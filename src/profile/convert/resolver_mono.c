@@ -1,198 +1,146 @@
-/* Methods as Mono's events describe them:
- *
- *     System.Collections.Generic.Dictionary.Enumerator<System.Int32,System.String>
- *     bool(int,string&)
- *
- * Nesting looks like a namespace and the signature is instantiated, so neither can be parsed back.
- * Instead we spell what the tokens lead to, as Mono would, and compare. */
+/* Methods as Mono's events describe them. Their signatures are instantiated, so those often name a
+ * generic method's own type arguments, which CoreCLR's never do. */
 #include "profile/convert/resolver.h"
 #include "profile/mono.h"
-#include "types/resolve.h"
 
-static struct resolved_method failed(enum npgo_omission omission, uint32_t culprit)
+/* Whether the tokens and the name could be of one type, whatever the files say. Mono gives no
+ * tokens for what a pointer points to, nor for the arguments of an enum. */
+static bool has_shape(const struct type_table *table, uint32_t id, const struct traced_type *traced)
 {
-    return (struct resolved_method){NULL, {omission, culprit}};
+    const struct model_type *shape = type_table_type(table, id);
+    struct model_list parts = type_table_list(table, shape->arguments);
+    if (shape->kind == MODEL_TYPE_OPAQUE)
+        return true;
+    if (shape->kind != traced->kind || (parts.count && parts.count != traced->argument_count))
+        return false;
+    for (size_t i = 0; i < parts.count; i++)
+        if (!has_shape(table, parts.items[i], traced->arguments[i]))
+            return false;
+    return true;
 }
 
-/* CoreCLR puts spaces before the parameters. Without rundown, nothing else tells the two apart. */
-bool resolver_is_mono(const struct resolver *resolver, const struct model_method *traced)
+static bool variable_agrees(struct resolver *resolver, const struct model_method *traced,
+                            const struct type *owner, const struct spelled_variable *variable)
 {
-    const char *signature = model_name(resolver->model, traced->signature);
-    const char *open = strchr(signature, '(');
-    return traced->name && open && open > signature && !strstr(signature, " (");
-}
-
-static void spell_type(struct buffer *out, const struct type *type)
-{
-    if (type->kind == TYPE_NAMED) {
-        if (type->enclosing)
-            spell_type(out, type->enclosing);
-        else
-            buffer_text(out, type->namespace);
-        buffer_text(out, type->enclosing || *type->namespace ? "." : "");
-        buffer_append(out, type->name, strcspn(type->name, "`"));
-    } else if (type->kind == TYPE_INSTANCE) {
-        spell_type(out, type->generic);
-        for (uint32_t i = 0; i < type->arguments->count; i++) {
-            buffer_u8(out, i ? ',' : '<');
-            spell_type(out, type->arguments->items[i]);
-        }
-        buffer_u8(out, '>');
-    } else if (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY) {
-        spell_type(out, type->element);
-        buffer_text(out, type->number == 1 ? "[*" : "[");
-        for (uint32_t i = 1; i < type->number; i++)
-            buffer_u8(out, ',');
-        buffer_u8(out, ']');
+    if (variable->is_methods) {
+        struct model_list ids = type_table_list(&resolver->model->types, traced->arguments);
+        const struct traced_type *named = traced_type_parse_monos(variable->text, &resolver->arena);
+        return !named || variable->index >= ids.count ||
+               has_shape(&resolver->model->types, ids.items[variable->index], named);
     }
-}
-
-/* What follows the type's spelling in the traced name; NULL if the name does not start with it. */
-static const char *after_type(struct resolver *resolver, const struct model_method *traced,
-                              const struct type *type)
-{
-    const char *name = model_name(resolver->model, traced->type_name);
+    if (variable->index >= type_arguments(owner)->count)
+        return false;
+    AUTO_FREE char *text = str_format("%.*s", (int)variable->text.size, variable->text.data);
     resolver->scratch.size = 0;
-    spell_type(&resolver->scratch, type);
-    size_t size = resolver->scratch.size;
-    return strncmp(name, buffer_string(&resolver->scratch), size) == 0 ? name + size : NULL;
+    mono_spell_type(&resolver->scratch, type_arguments(owner)->items[variable->index]);
+    return strcmp(buffer_string(&resolver->scratch), text) == 0 ||
+           strstr(text, MONO_SHARED_REFERENCE);
 }
 
-static uint32_t count_arguments(const char *list)
+static bool spell_variables(struct resolver *resolver, const struct model_method *traced,
+                            const struct method *method, spelled_variables *variables)
 {
-    uint32_t count = *list == '<';
-    for (int depth = 0; *list; list++) {
-        depth += (*list == '<' || *list == '[') - (*list == '>' || *list == ']');
-        count += depth == 1 && *list == ',';
-    }
-    return count;
+    return traced_signature_matches_monos(model_name(resolver->model, traced->signature),
+                                          method->declared, variables, &resolver->scratch);
 }
 
-static bool is_named_owner(struct resolver *resolver, const struct model_method *traced,
-                           const struct type *type)
+static const struct method *described_at(struct resolver *resolver,
+                                         const struct model_method *traced,
+                                         const struct resolved_type *owner, uint32_t token)
 {
-    const char *rest = type ? after_type(resolver, traced, type) : NULL;
-    return rest && (!*rest || *rest == '<') && count_arguments(rest) == type_arity(type);
-}
-
-static const struct type *search_owner(struct resolver *resolver, const struct model_method *traced)
-{
-    const struct assembly *assembly = resolver->assemblies[traced->assembly];
-    const char *name = model_name(resolver->model, traced->type_name);
-    struct token_range tokens = metadata_all(assembly_metadata(assembly), TABLE_TYPE_DEF);
-    for (uint32_t token = tokens.first; token < tokens.end; token++) {
-        const char *own = metadata_name_of(assembly_metadata(assembly), token);
-        if (memmem(name, strlen(name), own, strcspn(own, "`")) &&
-            is_named_owner(resolver, traced, resolve_type(assembly, token, NULL)))
-            return resolve_type(assembly, token, NULL);
-    }
-    return NULL;
-}
-
-/* What a type's tokens lead to, proven or not; NULL for a pointer or a variable. */
-static const struct type *take_at_its_word(struct resolver *resolver, uint32_t id, bool confirms)
-{
-    const struct model_type *shape = type_table_type(&resolver->model->types, id);
-    struct model_list ids = type_table_list(&resolver->model->types, shape->arguments);
-    AUTO_VEC VEC(const struct type *) parts = {0};
-    for (size_t i = 0; i < ids.count; i++)
-        vec_push(&parts, take_at_its_word(resolver, ids.items[i], confirms));
-    if (shape->kind == MODEL_TYPE_VECTOR && parts.count)
-        return type_vector(parts.items[0]);
-    if (shape->kind == MODEL_TYPE_ARRAY && parts.count)
-        return type_array(parts.items[0], shape->rank);
-    if (shape->kind != MODEL_TYPE_DEFINITION)
+    const struct method *method = resolver_namesake_at(resolver, traced, owner, token);
+    AUTO_VEC spelled_variables variables = {0};
+    if (!method || !spell_variables(resolver, traced, method, &variables))
         return NULL;
-    const struct type *definition =
-        resolve_type(resolver->assemblies[shape->assembly], shape->token, NULL);
-    if (confirms)
-        resolver_confirm(resolver, shape, definition);
-    return type_instance(definition, type_list_of(resolver->types, parts.items, parts.count));
+    VEC_EACH (variable, &variables)
+        if (!variable_agrees(resolver, traced, owner->type, variable))
+            return NULL;
+    return method;
 }
 
-/* The name proves the owner's token, and if it fits in full, those of its arguments too. */
-static void confirm_owner(struct resolver *resolver, const struct model_method *traced,
-                          const struct type *definition)
+/* NO_ARGUMENTS if the signature does not name it. */
+static struct resolved_type named_argument(struct resolver *resolver,
+                                           const spelled_variables *variables, uint32_t index,
+                                           struct model_list ids)
 {
-    resolver_confirm(resolver, type_table_type(&resolver->model->types, traced->owner), definition);
-    const struct type *claimed = take_at_its_word(resolver, traced->owner, false);
-    const char *rest = claimed ? after_type(resolver, traced, claimed) : NULL;
-    if (rest && !*rest)
-        take_at_its_word(resolver, traced->owner, true);
+    const struct traced_type *named = NULL;
+    VEC_EACH (variable, variables)
+        if (variable->is_methods && variable->index == index)
+            named = traced_type_parse_monos(variable->text, &resolver->arena);
+    return named ? resolver_named_type(resolver, named, index < ids.count ? ids.items[index] : 0)
+                 : (struct resolved_type){NULL, {NPGO_OMITTED_NO_ARGUMENTS}};
 }
 
-struct resolved_method resolver_weigh_mono(struct resolver *resolver,
-                                           const struct model_method *traced)
+/* Without `takes_tokens`, this only gathers what the names prove. */
+static struct resolved_method instantiate(struct resolver *resolver,
+                                          const struct model_method *traced,
+                                          const struct method *method, bool takes_tokens)
 {
-    const struct assembly *assembly =
-        traced->assembly ? resolver->assemblies[traced->assembly] : NULL;
-    if (!assembly)
-        return (struct resolved_method){NULL, resolver_doubt(resolver, traced->assembly)};
-    const struct metadata *file = assembly_metadata(assembly);
-    const char *name = model_name(resolver->model, traced->name);
-    const struct type *owner = resolve_type(assembly, metadata_owner_of(file, traced->token), NULL);
-    if (!is_named_owner(resolver, traced, owner) ||
-        strcmp(metadata_name_of(file, traced->token), name) != 0) {
-        resolver->is_contradicted[traced->assembly] = true;
-        owner = search_owner(resolver, traced);
+    struct model_list ids = type_table_list(&resolver->model->types, traced->arguments);
+    AUTO_VEC spelled_variables variables = {0};
+    AUTO_VEC VEC(const struct type *) arguments = {0};
+    if (!spell_variables(resolver, traced, method, &variables))
+        variables.count = 0;
+    struct outcome outcome = RESOLVED;
+    for (uint32_t i = 0; i < MIN_OF(method->declared->arity, TYPE_MOST_PARTS); i++) {
+        struct resolved_type argument = named_argument(resolver, &variables, i, ids);
+        if (argument.outcome.omission == NPGO_OMITTED_NO_ARGUMENTS && takes_tokens && i < ids.count)
+            argument = resolver_type(resolver, ids.items[i]);
+        if (!vec_push(&arguments, argument.type))
+            outcome = argument.outcome;
     }
-    const struct method *namesake = method_next_named(owner, name, NULL);
-    if (owner && traced->owner)
-        confirm_owner(resolver, traced, owner);
-    return namesake ? (struct resolved_method){namesake, RESOLVED}
-                    : failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
-}
-
-static struct resolved_type instantiate_owner(struct resolver *resolver,
-                                              const struct model_method *traced,
-                                              const struct type *definition)
-{
-    const struct type_list *arguments = NULL;
-    uint32_t list =
-        traced->owner ? type_table_type(&resolver->model->types, traced->owner)->arguments : 0;
-    struct outcome outcome = resolver_list(resolver, list, &arguments);
-    if (!arguments)
-        return (struct resolved_type){NULL, outcome};
-    const struct type *owner = type_instance(definition, arguments);
-    if (!owner || type_arity(definition) != arguments->count)
-        return (struct resolved_type){NULL, {NPGO_OMITTED_NO_ARGUMENTS}};
-    const char *rest = after_type(resolver, traced, owner);
-    return rest && !*rest
-               ? (struct resolved_type){owner, RESOLVED}
-               : (struct resolved_type){NULL, {NPGO_OMITTED_OTHER_BUILD, traced->assembly}};
-}
-
-static bool has_traced_signature(struct resolver *resolver, const struct model_method *traced,
-                                 const struct method *method)
-{
-    resolver->scratch.size = 0;
-    return mono_spell_signature(&resolver->scratch, method) &&
-           strcmp(buffer_string(&resolver->scratch),
-                  model_name(resolver->model, traced->signature)) == 0;
-}
-
-struct resolved_method resolver_finish_mono(struct resolver *resolver,
-                                            const struct model_method *traced,
-                                            const struct method *namesake)
-{
-    const struct type_list *arguments = NULL;
-    struct resolved_type owner = instantiate_owner(resolver, traced, namesake->owner);
-    struct outcome outcome =
-        owner.type ? resolver_list(resolver, traced->arguments, &arguments) : owner.outcome;
-    if (!arguments)
+    arena_reset(&resolver->arena);
+    if (outcome.omission != NOT_OMITTED)
         return (struct resolved_method){NULL, outcome};
-    bool is_trusted = resolver_doubt(resolver, traced->assembly).omission == NOT_OMITTED;
-    struct resolved_method result = failed(NPGO_OMITTED_OTHER_BUILD, traced->assembly);
-    for (unsigned matches = 0; namesake;
-         namesake = method_next_named(owner.type, namesake->name, namesake)) {
-        const struct method *method = method_instance(namesake, owner.type, arguments);
-        bool is_whole = method && method->declared->arity == arguments->count;
-        if (is_trusted && method_token(namesake) == traced->token)
-            return is_whole ? (struct resolved_method){method, RESOLVED}
-                            : failed(NPGO_OMITTED_NO_ARGUMENTS, 0);
-        if (is_whole && has_traced_signature(resolver, traced, method))
-            result = matches++ ? failed(NPGO_OMITTED_AMBIGUOUS, 0)
-                               : (struct resolved_method){method, RESOLVED};
+    const struct type_list *list = type_list_of(resolver->types, arguments.items, arguments.count);
+    return method_found(list ? method_instance(method, method->owner, list) : NULL);
+}
+
+static struct resolved_method find_method(struct resolver *resolver,
+                                          const struct model_method *traced,
+                                          const struct resolved_type *owner)
+{
+    struct evidence *evidence = &resolver->evidence[traced->assembly];
+    enum build_match match = resolver->builds[traced->assembly].match;
+    const struct method *own = owner->home.scope == evidence->scope && match != BUILD_OTHER
+                                   ? described_at(resolver, traced, owner, traced->token)
+                                   : NULL;
+    if (own) {
+        resolver_witness(resolver, traced->assembly, traced->token, traced->token);
+        return method_found(own);
     }
-    return result;
+    struct resolved_method found = resolver_search_owner(resolver, traced, *owner, described_at);
+    /* Where the build is proven, a signature that fits no overload is one that we misspell. */
+    if (found.outcome.omission == NPGO_OMITTED_OTHER_BUILD && match == BUILD_SAME &&
+        (own = resolver_namesake_at(resolver, traced, owner, traced->token)))
+        return method_found(own);
+    evidence->is_contradicted = true;
+    return found;
+}
+
+struct resolved_method resolver_weigh_mono(struct resolver *resolver, uint32_t id)
+{
+    const struct model_method *traced = model_method(resolver->model, id);
+    struct resolved_type owner = resolver_named_owner(resolver, traced);
+    if (!owner.type || !owner.home.token)
+        return owner.type ? method_failed(NPGO_OMITTED_DYNAMIC, 0)
+                          : (struct resolved_method){NULL, owner.outcome};
+    struct resolved_method found = find_method(resolver, traced, &owner);
+    if (found.method && traced->arguments)
+        resolver->looks[id].names_its_arguments =
+            instantiate(resolver, traced, found.method, false).method;
+    return found;
+}
+
+struct resolved_method resolver_finish_mono(struct resolver *resolver, uint32_t id)
+{
+    const struct model_method *traced = model_method(resolver->model, id);
+    struct resolved_method found = resolver->methods[id];
+    /* Overloads can read alike once instantiated, and then only a token tells them apart. */
+    if (found.method && resolver->evidence[traced->assembly].is_contradicted)
+        found = resolver_search_owner(resolver, traced, resolver_named_owner(resolver, traced),
+                                      described_at);
+    return found.method && found.method->declared->arity
+               ? instantiate(resolver, traced, found.method, true)
+               : found;
 }

@@ -1,7 +1,10 @@
 #include "profile/convert/resolver.h"
 
-#include "profile/convert/traced_names.h"
+#include "base/text.h"
+#include "profile/mono.h"
 #include "types/resolve.h"
+
+#include <strings.h>
 
 typedef VEC(const struct type *) type_vec;
 
@@ -15,117 +18,146 @@ static struct resolved_type made(const struct type *type)
     return type ? (struct resolved_type){type, RESOLVED} : failed(NPGO_OMITTED_UNNAMEABLE, 0);
 }
 
-static uint64_t token_key(uint32_t assembly, uint32_t token)
-{
-    return (uint64_t)assembly << 32 | token;
-}
-
-static struct outcome find_assembly(const struct resolver *resolver, uint32_t assembly)
-{
-    if (!assembly)
-        return (struct outcome){NPGO_OMITTED_NO_MODULE};
-    if (model_assembly(resolver->model, assembly)->is_dynamic)
-        return (struct outcome){NPGO_OMITTED_DYNAMIC};
-    return resolver->assemblies[assembly] ? RESOLVED
-                                          : (struct outcome){NPGO_OMITTED_NO_ASSEMBLY, assembly};
-}
-
-struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly)
-{
-    struct outcome found = find_assembly(resolver, assembly);
-    if (found.omission != NOT_OMITTED ||
-        (resolver->builds[assembly].match == BUILD_SAME && !resolver->is_contradicted[assembly]))
-        return found;
-    return (struct outcome){NPGO_OMITTED_UNCONFIRMED, assembly};
-}
-
-/* Builds without a PDB id cannot be told apart, until they give one name two tokens. */
-void resolver_witness(struct resolver *resolver, uint32_t assembly, uint32_t traced_token,
-                      uint32_t token)
-{
-    if (!traced_token)
-        return;
-    uint64_t *known = map_slot(&resolver->traced_tokens, token_key(assembly, token));
-    resolver->is_mixed[assembly] |= *known && *known != traced_token;
-    *known = traced_token;
-}
-
-void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
-                      const struct type *type)
-{
-    if (!shape->token)
-        return;
-    uint64_t *confirmed = map_slot(&resolver->confirmed, token_key(shape->assembly, shape->token));
-    resolver->is_mixed[shape->assembly] |= *confirmed && *confirmed != (uintptr_t)type;
-    *confirmed = (uintptr_t)type;
-    if (type_assembly(type) == resolver->assemblies[shape->assembly])
-        resolver_witness(resolver, shape->assembly, shape->token, type_token(type));
-}
-
-/* `definition` is NULL for an array, pointer or byref, whose element is the one part. */
-static struct resolved_type compose(const struct model_type *shape, const struct type *definition,
+/* `definition` has no type for an array, pointer or byref, whose element is the one part. */
+static struct resolved_type compose(const struct model_type *shape, struct resolved_type definition,
                                     const struct type_list *parts)
 {
     if (!parts)
         return made(NULL);
-    if (shape->kind == MODEL_TYPE_DEFINITION)
-        return type_arity(definition) == parts->count
-                   ? made(type_instance(definition, parts))
-                   : failed(parts->count ? NPGO_OMITTED_OTHER_BUILD : NPGO_OMITTED_NO_ARGUMENTS,
-                            shape->assembly);
     if (shape->kind == MODEL_TYPE_VECTOR)
         return made(type_vector(parts->items[0]));
     if (shape->kind == MODEL_TYPE_ARRAY)
         return made(type_array(parts->items[0], shape->rank));
-    return made((shape->kind == MODEL_TYPE_POINTER ? type_pointer : type_byref)(parts->items[0]));
+    if (shape->kind != MODEL_TYPE_DEFINITION)
+        return made(
+            (shape->kind == MODEL_TYPE_POINTER ? type_pointer : type_byref)(parts->items[0]));
+    struct type_home home = definition.home;
+    if (home.token && metadata_arity_of(assembly_metadata(home.scope), home.token) != parts->count)
+        return failed(parts->count ? NPGO_OMITTED_OTHER_BUILD : NPGO_OMITTED_NO_ARGUMENTS,
+                      parts->count ? shape->assembly : 0);
+    struct resolved_type instance = made(type_instance(definition.type, parts));
+    instance.home = home;
+    return instance;
 }
 
 /* ---- By name. `guide` is the trace's description of the same type by tokens, if it has one. */
 
-/* With no guide, a name counts only if exactly one of the run's assemblies defines it. */
-static struct resolved_type search_definition(struct resolver *resolver,
-                                              const struct traced_type *traced)
+/* OTHER_BUILD if the scope has no such type. */
+static struct resolved_type find_in(struct resolver *resolver, const struct traced_type *traced,
+                                    const struct assembly *scope, uint32_t likely)
 {
-    const struct type *found = NULL;
-    uint32_t missing = 0;
-    for (uint32_t id = 1; id <= resolver->model->assemblies.entries.count; id++) {
-        const struct assembly *assembly = resolver->assemblies[id];
-        const struct type *type = assembly ? traced_type_find(traced, assembly) : NULL;
-        if (found && type && type != found)
+    struct type_home home = traced->flat_name
+                                ? (struct type_home){scope, flat_names_find(&resolver->flat_names,
+                                                                            traced, scope, likely)}
+                                : traced_type_find(traced, scope);
+    if (home.token == SEVERAL_TYPES)
+        return failed(NPGO_OMITTED_AMBIGUOUS, 0);
+    const struct type *type = home.token ? resolve_type(home.scope, home.token, NULL) : NULL;
+    return type ? (struct resolved_type){type, RESOLVED, home}
+                : failed(NPGO_OMITTED_OTHER_BUILD, 0);
+}
+
+/* With no guide, a name counts only if exactly one of the run's assemblies defines it. `assembly`
+ * narrows that to the builds of one. */
+static struct resolved_type search_definition(struct resolver *resolver,
+                                              const struct traced_type *traced,
+                                              const struct assembly *assembly)
+{
+    struct resolved_type only = failed(NPGO_OMITTED_OTHER_BUILD, 0);
+    VEC_EACH (scope, &resolver->scopes) {
+        if (assembly && strcasecmp(assembly_name(*scope), assembly_name(assembly)) != 0)
+            continue;
+        struct resolved_type found = find_in(resolver, traced, *scope, 0);
+        if (found.outcome.omission == NPGO_OMITTED_AMBIGUOUS ||
+            (only.type && found.type && found.type != only.type))
             return failed(NPGO_OMITTED_AMBIGUOUS, 0);
-        found = type ? type : found;
-        missing += !assembly && resolver->builds[id].traced_path;
+        only = only.type ? only : found;
     }
-    return found ? made(found)
-                 : failed(missing ? NPGO_OMITTED_NO_ASSEMBLY : NPGO_OMITTED_NO_MODULE, 0);
+    return only;
+}
+
+/* For a module that the trace never names, and that has no method to know it by. */
+static struct resolved_type search_references(struct resolver *resolver,
+                                              const struct traced_type *traced,
+                                              const struct model_type *guide)
+{
+    struct resolved_type only = failed(NPGO_OMITTED_NO_MODULE, guide->assembly);
+    const char *name = traced->flat_name ? traced->flat_name : traced->path[0];
+    if (!guide->token || *name == '<') /* what compilers make is alike in many assemblies */
+        return only;
+    for (uint32_t number = 1; (name = references_name_at(resolver->references, number)); number++) {
+        struct candidates files = references_named(resolver->references, name);
+        if (!files.count)
+            continue;
+        const struct assembly *assembly = assembly_named(resolver->types, files.items[0]->name);
+        struct resolved_type found = find_in(resolver, traced, assembly, guide->token);
+        if (found.home.token != guide->token || found.type == only.type)
+            continue;
+        if (only.type)
+            return failed(NPGO_OMITTED_AMBIGUOUS, 0);
+        only = found;
+    }
+    return only;
+}
+
+/* Mono calls a variable of shared code after what it stands for: T_REF, T_INT, TKey_GSHAREDVT. */
+static bool is_shared_variable(const char *name)
+{
+    const char *kind = name ? strrchr(name, '_') : NULL;
+    return kind && !strchr(name, '.') && !strpbrk(kind, "abcdefghijklmnopqrstuvwxyz");
+}
+
+static struct resolved_type find_without_module(struct resolver *resolver,
+                                                const struct traced_type *traced,
+                                                const struct model_type *guide)
+{
+    if (guide->assembly)
+        return search_references(resolver, traced, guide);
+    struct resolved_type found = search_definition(resolver, traced, NULL);
+    if (found.outcome.omission != NPGO_OMITTED_OTHER_BUILD)
+        return found;
+    /* The code for object is the very code that all reference types share. */
+    if (is_shared_variable(traced->flat_name))
+        return made(text_ends_with(traced->flat_name, MONO_SHARED_REFERENCE)
+                        ? type_primitive(resolver->types, ELEMENT_OBJECT)
+                        : NULL);
+    for (uint32_t id = 1; id <= resolver->model->assemblies.entries.count; id++)
+        if (!resolver->builds[id].file && resolver->builds[id].traced_path)
+            return failed(NPGO_OMITTED_NO_ASSEMBLY, 0);
+    return failed(NPGO_OMITTED_NO_MODULE, 0);
 }
 
 static struct resolved_type find_definition(struct resolver *resolver,
                                             const struct traced_type *traced,
                                             const struct model_type *guide)
 {
-    struct outcome found = find_assembly(resolver, guide->assembly);
-    if (!guide->assembly)
-        return search_definition(resolver, traced);
-    if (found.omission != NOT_OMITTED)
-        return (struct resolved_type){NULL, found};
-    const struct assembly *assembly = resolver->assemblies[guide->assembly];
-    const struct type *type = traced_type_find(traced, assembly);
-    if (!type || type_assembly(type) != assembly ||
-        (guide->token && type_token(type) != guide->token))
-        resolver->is_contradicted[guide->assembly] = true;
-    if (!type)
-        return failed(NPGO_OMITTED_OTHER_BUILD, guide->assembly);
-    resolver_confirm(resolver, guide, type);
-    return made(type);
+    struct outcome absence = resolver_absence(resolver, guide->assembly);
+    if (absence.omission == NPGO_OMITTED_NO_MODULE)
+        return find_without_module(resolver, traced, guide);
+    if (absence.omission != NOT_OMITTED)
+        return (struct resolved_type){NULL, absence};
+    struct evidence *evidence = &resolver->evidence[guide->assembly];
+    struct resolved_type found = find_in(resolver, traced, evidence->scope, guide->token);
+    if (found.outcome.omission == NPGO_OMITTED_AMBIGUOUS && !guide->token)
+        return found;
+    if (found.home.scope != evidence->scope || (guide->token && found.home.token != guide->token))
+        evidence->is_contradicted = true;
+    if (!found.type)
+        found = search_definition(resolver, traced, evidence->scope);
+    if (!found.type)
+        return failed(found.outcome.omission, guide->assembly);
+    resolver_confirm(resolver, guide, &found);
+    return found;
 }
 
 static struct resolved_type resolve_named(struct resolver *resolver,
                                           const struct traced_type *traced, struct model_type guide)
 {
-    const struct type_table *table = &resolver->model->types;
-    struct model_list guides = type_table_list(table, guide.arguments);
-    if (guide.kind != traced->kind || (guide.token && guides.count != traced->argument_count))
+    struct model_list guides = type_table_list(&resolver->model->types, guide.arguments);
+    /* Mono gives an enum inside a generic type no arguments. */
+    bool may_lack_arguments = !guide.token || traced->flat_name;
+    if (guide.kind != traced->kind ||
+        (guides.count != traced->argument_count && (guides.count || !may_lack_arguments)))
         guide = (struct model_type){traced->kind};
     guide.rank = traced->rank;
     struct resolved_type definition = made(NULL);
@@ -134,15 +166,20 @@ static struct resolved_type resolve_named(struct resolver *resolver,
         return definition;
     AUTO_VEC type_vec parts = {0};
     for (size_t i = 0; i < traced->argument_count; i++) {
-        struct resolved_type part =
-            resolve_named(resolver, traced->arguments[i],
-                          guide.arguments ? *type_table_type(table, guides.items[i])
-                                          : (struct model_type){MODEL_TYPE_OPAQUE});
+        struct resolved_type part = resolver_named_type(resolver, traced->arguments[i],
+                                                        guide.arguments ? guides.items[i] : 0);
         if (!vec_push(&parts, part.type))
             return part;
     }
-    return compose(&guide, definition.type,
-                   type_list_of(resolver->types, parts.items, parts.count));
+    return compose(&guide, definition, type_list_of(resolver->types, parts.items, parts.count));
+}
+
+struct resolved_type resolver_named_type(struct resolver *resolver,
+                                         const struct traced_type *traced, uint32_t guide)
+{
+    return resolve_named(resolver, traced,
+                         guide ? *type_table_type(&resolver->model->types, guide)
+                               : (struct model_type){MODEL_TYPE_OPAQUE});
 }
 
 struct resolved_type resolver_named_owner(struct resolver *resolver,
@@ -151,8 +188,11 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
     uint32_t key[] = {method->type_name, method->owner, method->assembly};
     uint32_t number = interner_add(&resolver->owner_keys, key, sizeof key);
     if (number > resolver->owners.count) {
+        const char *name = model_name(resolver->model, method->type_name);
         const struct traced_type *traced =
-            traced_type_parse(model_name(resolver->model, method->type_name), &resolver->arena);
+            model_names_are_monos(resolver->model, method)
+                ? traced_type_parse_monos(bytes_of(name), &resolver->arena)
+                : traced_type_parse(name, &resolver->arena);
         struct model_type guide = {MODEL_TYPE_DEFINITION, method->assembly};
         if (method->owner)
             guide = *type_table_type(&resolver->model->types, method->owner);
@@ -164,20 +204,6 @@ struct resolved_type resolver_named_owner(struct resolver *resolver,
 }
 
 /* ---- By token */
-
-static struct resolved_type definition_at(struct resolver *resolver, const struct model_type *shape)
-{
-    uint64_t confirmed = map_get(&resolver->confirmed, token_key(shape->assembly, shape->token));
-    if (confirmed && !resolver->is_mixed[shape->assembly])
-        return made((const struct type *)confirmed);
-    struct outcome doubt = resolver_doubt(resolver, shape->assembly);
-    if (doubt.omission != NOT_OMITTED)
-        return (struct resolved_type){NULL, doubt};
-    const struct assembly *assembly = resolver->assemblies[shape->assembly];
-    if (!metadata_has(assembly_metadata(assembly), TABLE_TYPE_DEF, shape->token))
-        return failed(NPGO_OMITTED_OTHER_BUILD, shape->assembly);
-    return made(resolve_type(assembly, shape->token, NULL));
-}
 
 struct outcome resolver_list(struct resolver *resolver, uint32_t list,
                              const struct type_list **types)
@@ -197,12 +223,13 @@ static struct resolved_type resolve_by_token(struct resolver *resolver,
                                              const struct model_type *shape)
 {
     struct resolved_type definition = made(NULL);
-    if (shape->kind == MODEL_TYPE_OPAQUE || (shape->kind == MODEL_TYPE_DEFINITION &&
-                                             !(definition = definition_at(resolver, shape)).type))
+    if (shape->kind == MODEL_TYPE_OPAQUE ||
+        (shape->kind == MODEL_TYPE_DEFINITION &&
+         !(definition = resolver_definition_at(resolver, shape)).type))
         return definition;
     const struct type_list *parts = NULL;
     struct outcome outcome = resolver_list(resolver, shape->arguments, &parts);
-    return parts ? compose(shape, definition.type, parts) : (struct resolved_type){NULL, outcome};
+    return parts ? compose(shape, definition, parts) : (struct resolved_type){NULL, outcome};
 }
 
 struct resolved_type resolver_type(struct resolver *resolver, uint32_t id)

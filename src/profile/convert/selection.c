@@ -157,7 +157,8 @@ static npgo_error *set_span(struct selector *selector, struct selected_run *run)
     return selected_run_has_span(run) ? check_sample_times(run) : NULL;
 }
 
-/* Rundown lists every method of an NGen image, used or not, unlike those of a ReadyToRun one. */
+/* Rundown lists every method of an NGen image, used or not, unlike those of a ReadyToRun image or
+ * of Mono's precompiled code, whose modules have the same flag. */
 static bool is_only_listed(const struct model *model, const struct compilation *compilation,
                            const struct map *ngen_assemblies)
 {
@@ -198,7 +199,8 @@ static void select_methods(struct selector *selector, const struct selected_run 
 {
     AUTO(map_free) struct map ngen_assemblies = {0};
     VEC_EACH (module, &run->run->modules)
-        if (module->flags & MODULE_IS_NATIVE && !(module->flags & MODULE_IS_READY_TO_RUN))
+        if (module->flags & MODULE_IS_NATIVE && !(module->flags & MODULE_IS_READY_TO_RUN) &&
+            run->run->runtime != MODEL_RUNTIME_MONO)
             map_slot(&ngen_assemblies, module->assembly);
     const uint16_t *instance = selector->options->clr_instance;
     /* What only rundown names was in use before the trace began, so it goes first. */

@@ -114,15 +114,48 @@ static bool same_but_for_idle_words(const char *traced, const char *spelled)
     return !*spelled;
 }
 
+static bool is_task(const struct type *type)
+{
+    const struct type *definition = type_definition(type);
+    return definition->kind == TYPE_NAMED &&
+           strcmp(definition->namespace, "System.Threading.Tasks") == 0 &&
+           (text_starts_with(definition->name, "Task") ||
+            text_starts_with(definition->name, "ValueTask")) &&
+           strcmp(strstr(definition->name, "Task"), type == definition ? "Task" : "Task`1") == 0;
+}
+
+static bool matches_with_result(const char *text, struct signature signature,
+                                const struct type *result, struct buffer *scratch)
+{
+    signature.result = result;
+    scratch->size = 0;
+    spell_signature(scratch, &signature);
+    return same_but_for_idle_words(text, buffer_string(scratch));
+}
+
+/* Under runtime-async, a method that returns a task has a second variant with the same token, which
+ * returns what the task holds; or nothing, to override one that returns a plain Task. */
+static bool matches_async_variant(const char *text, const struct signature *declared,
+                                  struct buffer *scratch)
+{
+    const struct type *task = declared->result;
+    while (task->kind == TYPE_MODIFIED)
+        task = task->element;
+    return is_task(task) &&
+           ((task->kind == TYPE_INSTANCE &&
+             matches_with_result(text, *declared, task->arguments->items[0], scratch)) ||
+            matches_with_result(text, *declared, type_primitive(task->system, ELEMENT_VOID),
+                                scratch));
+}
+
 bool traced_signature_matches(const char *text, const struct signature *declared,
-                              struct buffer *scratch)
+                              bool or_async_variant, struct buffer *scratch)
 {
     bool has_this = text_starts_with(text, "instance ");
     bool is_generic = text_starts_with(text + (has_this ? strlen("instance ") : 0), "generic ");
     if (has_this != ((declared->header & SIGNATURE_HAS_THIS) != 0) ||
         is_generic != (declared->arity != 0))
         return false;
-    scratch->size = 0;
-    spell_signature(scratch, declared);
-    return same_but_for_idle_words(text, buffer_string(scratch));
+    return matches_with_result(text, *declared, declared->result, scratch) ||
+           (or_async_variant && matches_async_variant(text, declared, scratch));
 }

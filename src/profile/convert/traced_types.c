@@ -1,10 +1,13 @@
 #include "profile/convert/traced_names.h"
 
 #include "base/buffer.h"
+#include "profile/mono.h"
+#include "types/resolve.h"
 
 struct type_parser {
     const char *at;
     struct arena *arena;
+    bool is_monos;
     unsigned depth;
 };
 
@@ -38,22 +41,43 @@ static bool parse_path(struct type_parser *parser, struct traced_type *type)
     return true;
 }
 
+/* A '<' that starts a level is part of a generated name, such as Program.<Main>d__0. */
+static bool parse_flat_name(struct type_parser *parser, struct traced_type *type)
+{
+    AUTO(buffer_free) struct buffer name = {0};
+    bool starts_level = true, is_arity = false;
+    for (unsigned open = 0; *parser->at; parser->at++) {
+        char next = *parser->at;
+        if (!open && (strchr(",>[]*&", next) || (next == '<' && !starts_level)))
+            break;
+        open += (next == '<') - (next == '>');
+        starts_level = next == '.' || next == '/';
+        is_arity = next == '`' || (is_arity && next != '/');
+        if (!is_arity)
+            buffer_u8(&name, next == '/' ? '.' : (uint8_t)next);
+    }
+    type->flat_name = arena_string(parser->arena, mono_keyword_meaning(buffer_string(&name)));
+    return name.size;
+}
+
 static const struct traced_type *parse_type(struct type_parser *parser);
 
 static bool parse_arguments(struct type_parser *parser, struct traced_type *type)
 {
-    if (parser->at[0] != '[' || strchr("],*", parser->at[1])) /* none, or an array's brackets */
+    const char *brackets = parser->is_monos ? "<>" : "[]";
+    if (parser->at[0] != brackets[0] || strchr("],*", parser->at[1])) /* none, or an array's */
         return true;
     parser->at++;
     AUTO_VEC VEC(const struct traced_type *) arguments = {0};
     do {
+        parser->at += parser->is_monos && *parser->at == ' ';
         if (!vec_push(&arguments, parse_type(parser)))
             return false;
     } while (accept_mark(parser, ','));
     type->arguments =
         arena_copy(parser->arena, arguments.items, arguments.count * vec_item_size(&arguments));
     type->argument_count = arguments.count;
-    return accept_mark(parser, ']');
+    return accept_mark(parser, brackets[1]);
 }
 
 static bool parse_suffix(struct type_parser *parser, struct traced_type *type)
@@ -73,7 +97,8 @@ static const struct traced_type *parse_type(struct type_parser *parser)
 {
     unsigned outer_depth = parser->depth;
     struct traced_type *type = ARENA_NEW(parser->arena, struct traced_type);
-    if (++parser->depth > TYPE_MOST_DEPTH || !parse_path(parser, type) ||
+    if (++parser->depth > TYPE_MOST_DEPTH ||
+        !(parser->is_monos ? parse_flat_name : parse_path)(parser, type) ||
         !parse_arguments(parser, type))
         return NULL;
     while (*parser->at && strchr("[*&", *parser->at)) {
@@ -88,42 +113,75 @@ static const struct traced_type *parse_type(struct type_parser *parser)
     return type;
 }
 
-const struct traced_type *traced_type_parse(const char *text, struct arena *arena)
+static const struct traced_type *parse_whole(struct type_parser parser)
 {
-    struct type_parser parser = {text, arena};
     const struct traced_type *type = parse_type(&parser);
     return *parser.at ? NULL : type;
 }
 
-static const struct type *find_split(const struct assembly *assembly, const struct type *enclosing,
-                                     const char *namespace, const char *name)
+const struct traced_type *traced_type_parse(const char *text, struct arena *arena)
 {
-    if (!enclosing)
-        return type_find(assembly, namespace, name);
-    const struct type *nested = type_nested(enclosing, namespace, name);
-    return nested && type_token(nested) ? nested : NULL;
+    return parse_whole((struct type_parser){text, arena});
+}
+
+const struct traced_type *traced_type_parse_monos(struct bytes text, struct arena *arena)
+{
+    return parse_whole((struct type_parser){arena_copy(arena, text.data, text.size), arena, true});
 }
 
 /* Compilers put dots in the names of types that they make, so any dot, or none, may be the one
  * that ends the namespace. */
-static const struct type *find_name(const struct assembly *assembly, const struct type *enclosing,
-                                    const char *dotted)
+static uint32_t find_name(struct type_home within, const char *dotted)
 {
-    const struct type *found =
-        enclosing || !strchr(dotted, '.') ? find_split(assembly, enclosing, "", dotted) : NULL;
+    uint32_t found = within.token || !strchr(dotted, '.')
+                         ? scope_find_type(within.scope, within.token, "", dotted)
+                         : 0;
     AUTO_FREE char *namespace = found ? NULL : str_copy(dotted);
     for (char *dot; !found && (dot = strrchr(namespace, '.'));) {
         *dot = 0;
-        found = find_split(assembly, enclosing, namespace, dotted + (dot - namespace) + 1);
+        found =
+            scope_find_type(within.scope, within.token, namespace, dotted + (dot - namespace) + 1);
     }
-    return found ? found : find_split(assembly, enclosing, "", dotted);
+    return found ? found : scope_find_type(within.scope, within.token, "", dotted);
 }
 
-const struct type *traced_type_find(const struct traced_type *traced,
-                                    const struct assembly *assembly)
+static struct type_home bound_home(const struct type *type)
 {
-    const struct type *type = find_name(assembly, NULL, traced->path[0]);
-    for (size_t i = 1; type && i < traced->depth; i++)
-        type = find_name(assembly, type, traced->path[i]);
-    return type;
+    return type && type_token(type) ? (struct type_home){type_assembly(type), type_token(type)}
+                                    : (struct type_home){0};
+}
+
+static struct type_home follow_forwarder(struct type_home found)
+{
+    if (token_table(found.token) != TABLE_EXPORTED_TYPE)
+        return found;
+    const struct metadata *file = assembly_metadata(found.scope);
+    uint32_t target = metadata_exported_type(file, found.token).implementation;
+    return bound_home(type_named(resolve_assembly(found.scope, target),
+                                 metadata_namespace_of(file, found.token),
+                                 metadata_name_of(file, found.token)));
+}
+
+struct type_home traced_type_find(const struct traced_type *traced, const struct assembly *scope)
+{
+    struct type_home home = {scope};
+    for (size_t i = 0; i < traced->depth && (i == 0 || home.token); i++)
+        home = follow_forwarder((struct type_home){home.scope, find_name(home, traced->path[i])});
+    return home.token ? home : (struct type_home){0};
+}
+
+static uint32_t token_in(const struct assembly *scope, const struct type *type)
+{
+    uint32_t enclosing = type->enclosing ? token_in(scope, type->enclosing) : 0;
+    uint32_t token = enclosing || !type->enclosing
+                         ? scope_find_type(scope, enclosing, type->namespace, type->name)
+                         : 0;
+    return token_table(token) == TABLE_TYPE_DEF && resolve_type(scope, token, NULL) == type ? token
+                                                                                            : 0;
+}
+
+struct type_home type_home_in(const struct assembly *scope, const struct type *type)
+{
+    uint32_t token = scope ? token_in(scope, type_definition(type)) : 0;
+    return token ? (struct type_home){scope, token} : bound_home(type);
 }
