@@ -87,7 +87,7 @@ enum member_access {
     ACCESS_FAMILY,
     ACCESS_FAMILY_OR_ASSEMBLY,
     ACCESS_PUBLIC,
-    ACCESS_MASK,
+    MEMBER_ACCESS_MASK,
 };
 
 enum method_attribute {

@@ -22,7 +22,7 @@ bool member_is_public(const struct type *owner, uint32_t flags)
     owner = type_definition(owner);
     while (owner && access_of(owner) == ACCESS_PUBLIC)
         owner = owner->enclosing;
-    return !owner && (flags & ACCESS_MASK) == ACCESS_PUBLIC;
+    return !owner && (flags & MEMBER_ACCESS_MASK) == ACCESS_PUBLIC;
 }
 
 /* The attribute's argument is a simple name, with a public key after a comma. */
@@ -78,9 +78,10 @@ static bool is_family(const struct type *owner, const struct type *user)
 
 bool member_is_accessible(const struct type *owner, uint32_t flags, const struct type *user)
 {
-    if ((flags & ACCESS_MASK) == ACCESS_PUBLIC || type_assembly(owner) == type_assembly(user))
+    if ((flags & MEMBER_ACCESS_MASK) == ACCESS_PUBLIC ||
+        type_assembly(owner) == type_assembly(user))
         return true;
-    switch (flags & ACCESS_MASK) {
+    switch (flags & MEMBER_ACCESS_MASK) {
     case ACCESS_ASSEMBLY:
         return is_friend(owner, user);
     case ACCESS_FAMILY:

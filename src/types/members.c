@@ -47,7 +47,7 @@ const struct method *method_defined(const struct assembly *scope, uint32_t token
         return memo ? *memo : NULL;
     const struct metadata *file = assembly_metadata(scope);
     struct method_def_row row = metadata_method_def(file, token);
-    bool is_private = (row.flags & ACCESS_MASK) == ACCESS_COMPILER_CONTROLLED;
+    bool is_private = (row.flags & MEMBER_ACCESS_MASK) == ACCESS_COMPILER_CONTROLLED;
     struct method *method = (struct method *)definition_of(
         decode_type_token(scope, metadata_owner_of(file, token)), metadata_string(file, row.name),
         decode_signature(scope, row.signature), is_private ? token : 0);

@@ -22,7 +22,7 @@ static const struct method *own_virtual(const struct type *type, const char *nam
         const struct method *owned = method_instance(method, type, NULL);
         if (owned && (flags & METHOD_ATTR_VIRTUAL) &&
             method_signature_on_owner(owned) == signature &&
-            (!only_public || (flags & ACCESS_MASK) == ACCESS_PUBLIC))
+            (!only_public || (flags & MEMBER_ACCESS_MASK) == ACCESS_PUBLIC))
             found = owned;
     }
     return found;

@@ -44,7 +44,8 @@ static void search_by_name(const struct type *type, const struct method *wanted,
             continue;
         uint32_t flags = metadata_method_def(file, token).flags;
         if (!(flags & METHOD_ATTR_VIRTUAL) ||
-            (overrides ? flags & METHOD_ATTR_NEW_SLOT : (flags & ACCESS_MASK) != ACCESS_PUBLIC))
+            (overrides ? flags & METHOD_ATTR_NEW_SLOT
+                       : (flags & MEMBER_ACCESS_MASK) != ACCESS_PUBLIC))
             continue;
         const struct method *candidate = method_at(type, token, wanted->arguments);
         if (!candidate)

@@ -36,7 +36,7 @@ static bool can_be_stamped(const struct metadata *file, uint32_t token)
     return metadata_body(file, token, &body) && !body.clause_count &&
            (!body.locals || body.init_locals) && !is_stamped(body.code) &&
            !(row.impl_flags & METHOD_IMPL_ASYNC) &&
-           (row.flags & ACCESS_MASK) != ACCESS_COMPILER_CONTROLLED;
+           (row.flags & MEMBER_ACCESS_MASK) != ACCESS_COMPILER_CONTROLLED;
 }
 
 /* False if the runtime could not make the check. */

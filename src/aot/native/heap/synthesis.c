@@ -43,7 +43,7 @@ void push_activated(struct worker *worker, const struct type *type)
     struct lowering *lowering = worker->lowering;
     const struct method *constructor = plain_constructor(type);
     if (!constructor || (type_flags(type) & TYPE_ATTR_ABSTRACT) ||
-        (method_row(constructor).flags & ACCESS_MASK) != ACCESS_PUBLIC) {
+        (method_row(constructor).flags & MEMBER_ACCESS_MASK) != ACCESS_PUBLIC) {
         throw_new(worker, "MissingMethodException");
         push(lowering, integer(lowering, IR_REF, 0));
         return;
