@@ -55,3 +55,8 @@ def test_only_the_list_of_targets_names_a_processor() -> None:
         if header.split("/")[0] in processors and header.split("/")[0] != folder
     }
     assert outsiders == {"targets.c"}
+
+
+def test_the_state_of_lowering_is_private() -> None:
+    users = {folder for folder, _, header in compiler_includes() if header == "lower/state.h"}
+    assert users == {"lower"}

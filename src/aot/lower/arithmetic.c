@@ -14,9 +14,9 @@ static ir_value widen(struct lowering *lowering, struct value value, bool is_uns
     int64_t bits;
     if (value.type != IR_I32)
         return value.ir;
-    if (is_unsigned && !(constant_of(lowering, value.ir, &bits) && bits >= 0))
-        decline(lowering, "it mixes unsigned int32 and native operands");
-    return coerce(lowering, value, IR_I64);
+    if (is_unsigned && !(lower_is_constant(lowering, value.ir, &bits) && bits >= 0))
+        lower_decline(lowering, "it mixes unsigned int32 and native operands");
+    return lower_coerce(lowering, value, IR_I64);
 }
 
 static struct operands pair_of(struct lowering *lowering, struct value a, struct value b,
@@ -24,11 +24,11 @@ static struct operands pair_of(struct lowering *lowering, struct value a, struct
 {
     if (ir_is_float(a.type) || ir_is_float(b.type)) {
         enum ir_type type = a.type == b.type ? a.type : IR_F64;
-        ir_value first = coerce(lowering, a, type);
-        return (struct operands){first, coerce(lowering, b, type), type};
+        ir_value first = lower_coerce(lowering, a, type);
+        return (struct operands){first, lower_coerce(lowering, b, type), type};
     }
     if (a.type == IR_STRUCT || b.type == IR_STRUCT)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (a.type == IR_I32 && b.type == IR_I32)
         return (struct operands){a.ir, b.ir, IR_I32};
     ir_value first = widen(lowering, a, is_unsigned);
@@ -38,17 +38,17 @@ static struct operands pair_of(struct lowering *lowering, struct value a, struct
 
 static struct operands pop_pair(struct lowering *lowering, bool is_unsigned)
 {
-    struct value b = pop(lowering);
-    return pair_of(lowering, pop(lowering), b, is_unsigned);
+    struct value b = lower_pop(lowering);
+    return pair_of(lowering, lower_pop(lowering), b, is_unsigned);
 }
 
 static void lower_shift(struct lowering *lowering, enum ir_op op, unsigned flags)
 {
-    struct value count = pop(lowering), value = pop(lowering);
+    struct value count = lower_pop(lowering), value = lower_pop(lowering);
     enum ir_type type = value.type == IR_I32 ? IR_I32 : IR_I64;
-    ir_value shifted = coerce(lowering, value, type);
-    push(lowering,
-         ir_binary(&lowering->function, op, type, shifted, coerce(lowering, count, type), flags));
+    ir_value shifted = lower_coerce(lowering, value, type);
+    lower_push(lowering, ir_binary(&lowering->function, op, type, shifted,
+                                   lower_coerce(lowering, count, type), flags));
 }
 
 void lower_binary(struct lowering *lowering)
@@ -86,16 +86,16 @@ void lower_binary(struct lowering *lowering)
     struct operands pair = pop_pair(lowering, flags == CHECKED_UNSIGNED);
     enum ir_type type = pair.type;
     if (ir_is_float(type) && (flags || op > IR_REM))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (ir_is_float(type) && op == IR_REM) {
         enum routine routine = type == IR_F32 ? ROUTINE_REMAINDER_F32 : ROUTINE_REMAINDER_F64;
-        push(lowering, CALL_ROUTINE(lowering, routine, type, pair.a, pair.b));
+        lower_push(lowering, LOWER_ROUTINE(lowering, routine, type, pair.a, pair.b));
         return;
     }
     if ((op == IR_ADD && pair.a_points != pair.b_points) ||
         (op == IR_SUB && pair.a_points && !pair.b_points))
         type = IR_BYREF;
-    push(lowering, ir_binary(&lowering->function, op, type, pair.a, pair.b, flags));
+    lower_push(lowering, ir_binary(&lowering->function, op, type, pair.a, pair.b, flags));
 }
 
 static void check_finite(struct lowering *lowering, struct value value)
@@ -103,26 +103,27 @@ static void check_finite(struct lowering *lowering, struct value value)
     struct ir_function *function = &lowering->function;
     ir_value difference = ir_binary(function, IR_SUB, value.type, value.ir, value.ir, 0);
     ir_label after =
-        begin_if(lowering, IR_NE, difference, ir_float_constant(function, value.type, 0));
-    CALL_ROUTINE(lowering, ROUTINE_THROW_OVERFLOW, IR_VOID, 0);
-    end_if(lowering, after);
+        lower_if(lowering, IR_NE, difference, ir_float_constant(function, value.type, 0));
+    LOWER_ROUTINE(lowering, ROUTINE_THROW_OVERFLOW, IR_VOID, 0);
+    lower_end_if(lowering, after);
 }
 
 void lower_unary(struct lowering *lowering)
 {
     enum il_opcode opcode = lowering->frame->instruction.opcode;
-    struct value value = pop(lowering);
+    struct value value = lower_pop(lowering);
     bool is_float = ir_is_float(value.type);
     if (opcode == (is_float ? IL_NOT : IL_CKFINITE))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (opcode == IL_CKFINITE) {
         check_finite(lowering, value);
-        push_value(lowering, value);
+        lower_push_value(lowering, value);
         return;
     }
     ir_value operand =
-        is_float || value.type == IR_I32 ? value.ir : coerce(lowering, value, IR_I64);
-    push(lowering, ir_unary(&lowering->function, opcode == IL_NEG ? IR_NEG : IR_NOT, operand));
+        is_float || value.type == IR_I32 ? value.ir : lower_coerce(lowering, value, IR_I64);
+    lower_push(lowering,
+               ir_unary(&lowering->function, opcode == IL_NEG ? IR_NEG : IR_NOT, operand));
 }
 
 struct conversion {
@@ -157,10 +158,10 @@ static struct conversion conversion_of(enum il_opcode opcode)
 static void limit(struct lowering *lowering, ir_value number, enum ir_condition beyond,
                   int32_t bound)
 {
-    ir_value constant = integer(lowering, IR_I32, bound);
-    ir_label after = begin_if(lowering, beyond, number, constant);
+    ir_value constant = lower_integer(lowering, IR_I32, bound);
+    ir_label after = lower_if(lowering, beyond, number, constant);
     ir_assign(&lowering->function, number, constant);
-    end_if(lowering, after);
+    lower_end_if(lowering, after);
 }
 
 static ir_value saturated(struct lowering *lowering, ir_value real, enum ir_type small)
@@ -178,34 +179,34 @@ void lower_conversion(struct lowering *lowering)
 {
     enum il_opcode opcode = lowering->frame->instruction.opcode;
     struct conversion conversion = conversion_of(opcode);
-    struct value value = pop(lowering);
+    struct value value = lower_pop(lowering);
     /* IL has no unsigned conversion to float32, so the JIT reads this pair as one, and rounds once.
      */
     struct il_instruction next;
-    if (opcode == IL_CONV_R_UN && next_is(lowering, IL_CONV_R4, &next))
+    if (opcode == IL_CONV_R_UN && lower_next_is(lowering, IL_CONV_R4, &next))
         conversion.type = IR_F32;
     if (ir_is_float(value.type))
         conversion.flags &= ~IR_UNSIGNED;
     else if (value.type != IR_I32)
-        value = (struct value){coerce(lowering, value, IR_I64), IR_I64};
+        value = (struct value){lower_coerce(lowering, value, IR_I64), IR_I64};
     int64_t bits;
     if (value.type == conversion.type && !(conversion.flags & IR_CHECKED))
-        push_value(lowering, value);
+        lower_push_value(lowering, value);
     else if (ir_is_float(value.type) && ir_is_small(conversion.type) &&
              !(conversion.flags & IR_CHECKED) && lowering->runtime->saturates_small_integers)
-        push(lowering, saturated(lowering, value.ir, conversion.type));
-    else if (conversion.type == IR_I64 && constant_of(lowering, value.ir, &bits) && bits >= 0)
-        push(lowering, integer(lowering, IR_I64, bits));
+        lower_push(lowering, saturated(lowering, value.ir, conversion.type));
+    else if (conversion.type == IR_I64 && lower_is_constant(lowering, value.ir, &bits) && bits >= 0)
+        lower_push(lowering, lower_integer(lowering, IR_I64, bits));
     else
-        push(lowering,
-             ir_convert(&lowering->function, conversion.type, value.ir, conversion.flags));
+        lower_push(lowering,
+                   ir_convert(&lowering->function, conversion.type, value.ir, conversion.flags));
 }
 
 /* 0 or 1, or -1 unless both operands are integer constants. */
 static int outcome_of(struct lowering *lowering, enum ir_condition condition, struct operands pair)
 {
     int64_t a, b;
-    if (!constant_of(lowering, pair.a, &a) || !constant_of(lowering, pair.b, &b))
+    if (!lower_is_constant(lowering, pair.a, &a) || !lower_is_constant(lowering, pair.b, &b))
         return -1;
     int order = condition >= IR_LT_UN ? ORDER_OF((uint64_t)a, (uint64_t)b) : ORDER_OF(a, b);
     switch (condition) {
@@ -234,9 +235,9 @@ void lower_comparison(struct lowering *lowering)
     struct operands pair = pop_pair(lowering, condition >= IR_LT_UN);
     int outcome = outcome_of(lowering, condition, pair);
     if (outcome >= 0)
-        push_int(lowering, outcome);
+        lower_push_int(lowering, outcome);
     else
-        push(lowering, ir_compare(&lowering->function, condition, pair.a, pair.b));
+        lower_push(lowering, ir_compare(&lowering->function, condition, pair.a, pair.b));
 }
 
 struct block *lower_branch(struct lowering *lowering)
@@ -247,10 +248,10 @@ struct block *lower_branch(struct lowering *lowering)
     enum ir_condition condition = CONDITIONS[instruction->opcode - IL_BRFALSE];
     struct operands pair;
     if (instruction->opcode <= IL_BRTRUE) {
-        struct value value = pop(lowering);
+        struct value value = lower_pop(lowering);
         if (value.type > IR_BYREF)
-            decline(lowering, MALFORMED);
-        pair = (struct operands){value.ir, integer(lowering, value.type, 0)};
+            lower_decline(lowering, MALFORMED);
+        pair = (struct operands){value.ir, lower_integer(lowering, value.type, 0)};
     } else {
         pair = pop_pair(lowering, instruction->opcode >= IL_BNE_UN);
     }

@@ -7,7 +7,7 @@ struct ir_address checked_element(struct lowering *lowering, ir_value base, ir_v
 {
     struct ir_function *function = &lowering->function;
     if (index.type != IR_I32) {
-        index.ir = coerce(lowering, index, IR_I64);
+        index.ir = lower_coerce(lowering, index, IR_I64);
         length = ir_convert(function, IR_I64, length, IR_UNSIGNED | IR_TO_UNSIGNED);
     }
     ir_range_check(function, index.ir, length);
@@ -21,50 +21,51 @@ static ir_value length_of(struct lowering *lowering, ir_value array)
 
 static struct ir_address pop_element(struct lowering *lowering, struct ir_parameter shape)
 {
-    struct value index = pop(lowering);
-    ir_value array = pop_as(lowering, IR_REF);
+    struct value index = lower_pop(lowering);
+    ir_value array = lower_pop_as(lowering, IR_REF);
     struct ir_address at =
-        checked_element(lowering, array, length_of(lowering, array), index, size_of(shape));
+        checked_element(lowering, array, length_of(lowering, array), index, lower_size(shape));
     at.offset = ELEMENTS_OFFSET;
     return at;
 }
 
 static void push_length(struct lowering *lowering)
 {
-    ir_value length = length_of(lowering, pop_as(lowering, IR_REF));
+    ir_value length = length_of(lowering, lower_pop_as(lowering, IR_REF));
     struct il_instruction next;
-    if (!next_is(lowering, IL_CONV_I4, &next))
+    if (!lower_next_is(lowering, IL_CONV_I4, &next))
         length = ir_convert(&lowering->function, IR_I64, length, IR_UNSIGNED | IR_TO_UNSIGNED);
-    push(lowering, length);
+    lower_push(lowering, length);
 }
 
 /* An array of references may be one of a derived type, so what goes in is checked. */
 static void push_element_address(struct lowering *lowering, struct ir_parameter shape)
 {
     if (shape.type != IR_REF || lowering->frame->is_readonly) {
-        push(lowering, ir_address_of(&lowering->function, pop_element(lowering, shape)));
+        lower_push(lowering, ir_address_of(&lowering->function, pop_element(lowering, shape)));
         return;
     }
-    ir_value type =
-        type_handle(lowering, token_type(lowering, lowering->frame->instruction.operand));
-    ir_value index = pop_as(lowering, IR_I64), array = pop_as(lowering, IR_REF);
+    ir_value type = lower_type_handle(
+        lowering, lower_token_type(lowering, lowering->frame->instruction.operand));
+    ir_value index = lower_pop_as(lowering, IR_I64), array = lower_pop_as(lowering, IR_REF);
     ir_null_check(&lowering->function, array);
-    push(lowering, CALL_ROUTINE(lowering, ROUTINE_ELEMENT_ADDRESS, IR_BYREF, array, index, type));
+    lower_push(lowering,
+               LOWER_ROUTINE(lowering, ROUTINE_ELEMENT_ADDRESS, IR_BYREF, array, index, type));
 }
 
 static void store_element(struct lowering *lowering, struct ir_parameter shape)
 {
-    struct value value = pop(lowering);
+    struct value value = lower_pop(lowering);
     int64_t bits;
-    if (shape.type != IR_REF || constant_of(lowering, value.ir, &bits)) {
-        store_value(lowering, shape, pop_element(lowering, shape), value, IR_IN_HEAP);
+    if (shape.type != IR_REF || lower_is_constant(lowering, value.ir, &bits)) {
+        lower_store(lowering, shape, pop_element(lowering, shape), value, IR_IN_HEAP);
         return;
     }
-    ir_value index = pop_as(lowering, IR_I64), array = pop_as(lowering, IR_REF);
-    settle_stack(lowering);
+    ir_value index = lower_pop_as(lowering, IR_I64), array = lower_pop_as(lowering, IR_REF);
+    lower_settle_stack(lowering);
     ir_null_check(&lowering->function, array);
-    CALL_ROUTINE(lowering, ROUTINE_STORE_ELEMENT, IR_VOID, array, index,
-                 coerce(lowering, value, IR_REF));
+    LOWER_ROUTINE(lowering, ROUTINE_STORE_ELEMENT, IR_VOID, array, index,
+                  lower_coerce(lowering, value, IR_REF));
 }
 
 void lower_vector(struct lowering *lowering)
@@ -72,8 +73,8 @@ void lower_vector(struct lowering *lowering)
     const struct il_instruction *instruction = &lowering->frame->instruction;
     enum il_opcode opcode = instruction->opcode;
     if (opcode == IL_NEWARR) {
-        const struct type *element = token_type(lowering, instruction->operand);
-        push(lowering, new_vector(lowering, element, pop_as(lowering, IR_I64)));
+        const struct type *element = lower_token_type(lowering, instruction->operand);
+        lower_push(lowering, lower_new_vector(lowering, element, lower_pop_as(lowering, IR_I64)));
         return;
     }
     if (opcode == IL_LDLEN) {
@@ -84,7 +85,7 @@ void lower_vector(struct lowering *lowering)
     if (opcode == IL_LDELEMA)
         push_element_address(lowering, shape);
     else if (opcode <= IL_LDELEM_REF || opcode == IL_LDELEM)
-        push_value(lowering, load_value(lowering, shape, pop_element(lowering, shape)));
+        lower_push_value(lowering, lower_load(lowering, shape, pop_element(lowering, shape)));
     else
         store_element(lowering, shape);
 }
@@ -96,30 +97,30 @@ static void new_array(struct lowering *lowering, const struct type *type, uint32
     layout->size = count * sizeof(int32_t);
     ir_value numbers = ir_slot_address(function, ir_new_slot(function, layout, 0), 0);
     for (uint32_t i = count; i--;)
-        ir_store(function, IR_I32, ir_at(numbers, i * sizeof(int32_t)), pop_as(lowering, IR_I32),
-                 0);
-    ir_value handle = type_handle(lowering, type);
-    push(lowering, CALL_ROUTINE(lowering, ROUTINE_NEW_ARRAY, IR_REF, handle,
-                                integer(lowering, IR_I32, count), numbers));
+        ir_store(function, IR_I32, ir_at(numbers, i * sizeof(int32_t)),
+                 lower_pop_as(lowering, IR_I32), 0);
+    ir_value handle = lower_type_handle(lowering, type);
+    lower_push(lowering, LOWER_ROUTINE(lowering, ROUTINE_NEW_ARRAY, IR_REF, handle,
+                                       lower_integer(lowering, IR_I32, count), numbers));
 }
 
 static struct ir_address pop_array_element(struct lowering *lowering, uint32_t rank, uint32_t size)
 {
     struct ir_function *function = &lowering->function;
-    ir_value array = coerce(lowering, *peek(lowering, rank), IR_REF), position = 0;
+    ir_value array = lower_coerce(lowering, *lower_peek(lowering, rank), IR_REF), position = 0;
     for (uint32_t i = 0; i < rank; i++) {
         int32_t offset = ELEMENTS_OFFSET + i * sizeof(int32_t);
         ir_value length = ir_load(function, IR_I32, ir_at(array, offset), 0);
         ir_value least =
             ir_load(function, IR_I32, ir_at(array, offset + rank * sizeof(int32_t)), 0);
-        ir_value index = coerce(lowering, *peek(lowering, rank - 1 - i), IR_I32);
+        ir_value index = lower_coerce(lowering, *lower_peek(lowering, rank - 1 - i), IR_I32);
         index = ir_binary(function, IR_SUB, IR_I32, index, least, 0);
         ir_range_check(function, index, length);
         if (position)
             position = ir_binary(function, IR_MUL, IR_I32, position, length, 0);
         position = position ? ir_binary(function, IR_ADD, IR_I32, position, index, 0) : index;
     }
-    drop(lowering, rank + 1);
+    lower_drop(lowering, rank + 1);
     position = ir_convert(function, IR_I64, position, IR_UNSIGNED | IR_TO_UNSIGNED);
     return (struct ir_address){array, position, ELEMENTS_OFFSET + 2 * rank * sizeof(int32_t), size};
 }
@@ -137,8 +138,9 @@ static void store_checked(struct lowering *lowering, const struct method *set)
     set = method_named(type_array(object, rank), set->name, signature_of(parts));
     struct call_site site = {set->declared, IR_REF};
     site.symbol = need_symbol(lowering, (struct need){NEED_CALL, .method = set});
-    ir_null_check(&lowering->function, coerce(lowering, *peek(lowering, rank + 1), IR_REF));
-    emit_call(lowering, &site);
+    ir_null_check(&lowering->function,
+                  lower_coerce(lowering, *lower_peek(lowering, rank + 1), IR_REF));
+    lower_call_site(lowering, &site);
 }
 
 void lower_array_method(struct lowering *lowering, const struct method *method)
@@ -147,27 +149,27 @@ void lower_array_method(struct lowering *lowering, const struct method *method)
     uint32_t rank = type->kind == TYPE_ARRAY ? type->number : 1;
     uint32_t count = method->declared->parameters->count;
     if (rank == 1)
-        decline(lowering, "it calls a method of an array of one dimension");
+        lower_decline(lowering, "it calls a method of an array of one dimension");
     if (lowering->frame->instruction.opcode == IL_NEWOBJ && (count == rank || count == 2 * rank)) {
         new_array(lowering, type, count);
         return;
     }
-    struct ir_parameter shape = shape_of(lowering, type->element);
+    struct ir_parameter shape = lower_shape(lowering, type->element);
     bool sets = !strcmp(method->name, "Set"), gets = !strcmp(method->name, "Get");
     if (count != rank + sets || !(sets || gets || !strcmp(method->name, "Address")))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (sets && shape.type == IR_REF) {
         store_checked(lowering, method);
         return;
     }
     if (!gets && shape.type == IR_REF && !lowering->frame->is_readonly)
-        decline(lowering, "it takes the address of a reference in a multidimensional array");
-    struct value value = sets ? pop(lowering) : (struct value){0};
-    struct ir_address at = pop_array_element(lowering, rank, size_of(shape));
+        lower_decline(lowering, "it takes the address of a reference in a multidimensional array");
+    struct value value = sets ? lower_pop(lowering) : (struct value){0};
+    struct ir_address at = pop_array_element(lowering, rank, lower_size(shape));
     if (sets)
-        store_value(lowering, shape, at, value, IR_IN_HEAP);
+        lower_store(lowering, shape, at, value, IR_IN_HEAP);
     else if (gets)
-        push_value(lowering, load_value(lowering, shape, at));
+        lower_push_value(lowering, lower_load(lowering, shape, at));
     else
-        push(lowering, ir_address_of(&lowering->function, at));
+        lower_push(lowering, ir_address_of(&lowering->function, at));
 }

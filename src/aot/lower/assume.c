@@ -10,7 +10,7 @@ bool is_fixed_type(struct lowering *lowering, const struct type *type)
     if (type->primitive || !type_is_value(type))
         return true;
     if (origin_of(lowering, type) != ORIGIN_FRAMEWORK)
-        return known_layout(lowering, type)->self_contained;
+        return lower_layout(lowering, type)->self_contained;
     if (type->kind != TYPE_INSTANCE)
         return member_is_public(type, ACCESS_PUBLIC) && type_enum_underlying(type);
     return type_is_core(type, "System", "Span`1") ||
@@ -29,7 +29,7 @@ void assume_layout(struct lowering *lowering, const struct type *type)
 {
     if (is_fixed_type(lowering, type))
         return;
-    known_layout(lowering, type);
+    lower_layout(lowering, type);
     need_symbol(lowering, (struct need){NEED_SAME_LAYOUT, .type = type});
 }
 
@@ -44,12 +44,12 @@ static bool has_fixed_offset(struct lowering *lowering, const struct field *fiel
     return is_known && layout->has_settled_statics;
 }
 
-uint32_t assumed_offset(struct lowering *lowering, const struct field *field)
+uint32_t lower_offset(struct lowering *lowering, const struct field *field)
 {
     const struct type *owner = concrete(lowering, field->owner);
     if (owner != field->owner)
         field = field_at(owner, field->token);
-    const struct layout *layout = known_layout(lowering, owner);
+    const struct layout *layout = lower_layout(lowering, owner);
     uint32_t offset = layout_offset(layout, field);
     if (!has_fixed_offset(lowering, field, layout))
         need_symbol(lowering, (struct need){NEED_SAME_OFFSET, .number = offset, .field = field});

@@ -102,7 +102,7 @@ static bool needs_own_frame(const struct method *method)
 /* Most callees are never candidates, or are too large, so their IL is read only as needed. */
 uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most)
 {
-    struct callee *facts = (struct callee *)callee_of(lowering, method);
+    struct callee *facts = (struct callee *)lower_callee(lowering, method);
     if (!facts->is_measured)
         facts->inline_size = inline_size_of(facts, method);
     facts->is_measured = true;
@@ -132,11 +132,11 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
     facts->impl_flags = row.impl_flags;
     facts->is_invoke = (row.impl_flags & METHOD_IMPL_CODE_TYPE_MASK) == METHOD_IMPL_RUNTIME &&
                        !strcmp(method->name, "Invoke");
-    facts->initializes_owner =
+    bool initializes_owner =
         (row.flags & METHOD_ATTR_STATIC)
             ? strcmp(method->name, ".cctor") != 0
             : type_is_value(owner) || type_is_interface(owner) || !strcmp(method->name, ".ctor");
-    facts->has_precise_initializer = facts->initializes_owner &&
+    facts->has_precise_initializer = initializes_owner &&
                                      !(type_flags(owner) & TYPE_ATTR_BEFORE_FIELD_INIT) &&
                                      type_has_initializer(owner);
     facts->is_unoptimized =
@@ -149,7 +149,7 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
         lowering->target->whole_program->examine(lowering, facts, method);
 }
 
-const struct callee *callee_of(struct lowering *lowering, const struct method *method)
+const struct callee *lower_callee(struct lowering *lowering, const struct method *method)
 {
     method = method->definition;
     if (method->id >= lowering->callees.count)

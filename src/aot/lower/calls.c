@@ -6,22 +6,22 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
 {
     const struct signature *signature = site->signature;
     if ((signature->header & SIGNATURE_KIND_MASK) != SIGNATURE_DEFAULT)
-        decline(lowering, "it uses varargs or an unmanaged function pointer");
+        lower_decline(lowering, "it uses varargs or an unmanaged function pointer");
     if (signature->header & SIGNATURE_EXPLICIT_THIS)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     const struct type_list *declared = signature->parameters;
     struct ir_parameter *parameters =
         arena_take(&lowering->arena, (declared->count + 2) * sizeof *parameters);
-    struct ir_signature lowered = {shape_of(lowering, signature->result), parameters, 0,
+    struct ir_signature lowered = {lower_shape(lowering, signature->result), parameters, 0,
                                    site->this_type != IR_VOID, site->hidden};
     if (lowered.has_this)
         parameters[lowered.count++] = (struct ir_parameter){site->this_type};
     if (site->hidden)
         parameters[lowered.count++] = (struct ir_parameter){IR_I64};
     for (uint32_t i = 0; i < declared->count; i++) {
-        parameters[lowered.count] = shape_of(lowering, declared->items[i]);
+        parameters[lowered.count] = lower_shape(lowering, declared->items[i]);
         if (parameters[lowered.count++].type == IR_VOID)
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
     }
     return lowered;
 }
@@ -30,7 +30,7 @@ static void emit_tail_call(struct lowering *lowering, struct ir_call *call, unsi
 {
     struct ir_parameter result = call->signature.result, own = lowering->function.signature.result;
     if (result.type != own.type || result.layout != own.layout)
-        decline(lowering, "a tail call returns another type than its caller");
+        lower_decline(lowering, "a tail call returns another type than its caller");
     if (call->symbol) {
         struct need need = lowering->needs.items[call->symbol - IR_FIRST_SYMBOL];
         need.number = need.kind == NEED_CALL;
@@ -39,7 +39,7 @@ static void emit_tail_call(struct lowering *lowering, struct ir_call *call, unsi
     ir_call(&lowering->function, call, flags | IR_TAIL | IR_NO_RETURN);
 }
 
-void emit_call(struct lowering *lowering, const struct call_site *site)
+void lower_call_site(struct lowering *lowering, const struct call_site *site)
 {
     struct ir_function *function = &lowering->function;
     struct ir_call call = {lower_signature(lowering, site), NULL, site->symbol, site->target};
@@ -48,28 +48,28 @@ void emit_call(struct lowering *lowering, const struct call_site *site)
         bool is_hidden = site->hidden && i == call.signature.has_this;
         call.arguments[i] =
             is_hidden ? site->hidden_value
-                      : as_argument(lowering, pop(lowering), call.signature.parameters[i]);
+                      : lower_argument(lowering, lower_pop(lowering), call.signature.parameters[i]);
     }
     if (lowering->frame->is_tail) {
         emit_tail_call(lowering, &call, site->flags);
         return;
     }
-    settle_stack(lowering);
+    lower_settle_stack(lowering);
     struct ir_parameter result = call.signature.result;
-    ir_value address = result.layout ? new_temporary(lowering, result) : 0;
+    ir_value address = result.layout ? lower_temporary(lowering, result) : 0;
     call.result_slot = address ? function->values.items[address].slot : 0;
     ir_value value = ir_call(function, &call, site->flags);
     if (result.layout)
-        push_value(lowering, (struct value){address, IR_STRUCT, .layout = result.layout});
+        lower_push_value(lowering, (struct value){address, IR_STRUCT, .layout = result.layout});
     else if (value)
-        push(lowering, value);
+        lower_push(lowering, value);
 }
 
-struct call_site site_of(struct lowering *lowering, const struct method *method)
+struct call_site lower_site(struct lowering *lowering, const struct method *method)
 {
     struct call_site site = {method_signature(method)};
     if (!site.signature)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (site.signature->header & SIGNATURE_HAS_THIS)
         site.this_type = type_is_value(method->owner) ? IR_BYREF : IR_REF;
     return site;
@@ -83,42 +83,42 @@ const struct method *shared_method(struct lowering *lowering, const struct metho
         method = method_substitute(method, &lowering->shared);
     method = method_canonical(method);
     if (!method)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return method;
 }
 
-struct value *receiver_of(struct lowering *lowering, const struct method *method)
+struct value *lower_receiver(struct lowering *lowering, const struct method *method)
 {
-    struct value *receiver = peek(lowering, method->declared->parameters->count);
-    realize(lowering, receiver);
+    struct value *receiver = lower_peek(lowering, method->declared->parameters->count);
+    lower_realize(lowering, receiver);
     return receiver;
 }
 
 static bool try_expand(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     const struct whole_program *whole = lowering->target->whole_program;
     if (whole && whole->expand_call(lowering, method))
         return true;
     if (facts->uses_vectors)
-        decline(lowering, USES_VECTORS);
+        lower_decline(lowering, USES_VECTORS);
     if (facts->differs_when_expanded && !whole)
-        decline(lowering, "it calls an intrinsic that only the JIT can expand");
-    return facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method);
+        lower_decline(lowering, "it calls an intrinsic that only the JIT can expand");
+    return facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method);
 }
 
-void call_directly(struct lowering *lowering, const struct method *method)
+void lower_call_directly(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     if (facts->flags & METHOD_ATTR_ABSTRACT)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (try_expand(lowering, method) || try_inline(lowering, method))
         return;
     if (lowering->frame->caller &&
         (facts->has_false_body || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT)))
-        decline(lowering, "its callee may look at its caller");
+        lower_decline(lowering, "its callee may look at its caller");
     const struct lower_target *target = lowering->target;
-    struct call_site site = site_of(lowering, method);
+    struct call_site site = lower_site(lowering, method);
     struct need need = {NEED_CALL, .method = shared_method(lowering, method)};
     site.hidden = hidden_argument_of(need.method);
     if (site.hidden && !(method_traits(method) & HAS_VARIABLES) &&
@@ -129,10 +129,10 @@ void call_directly(struct lowering *lowering, const struct method *method)
         site.hidden_value =
             need_value(lowering, (struct need){NEED_METHOD_HANDLE, .method = method});
     } else if (site.hidden) {
-        site.hidden_value = type_handle(lowering, method->owner);
+        site.hidden_value = lower_type_handle(lowering, method->owner);
     }
     site.symbol = need_symbol(lowering, need);
-    emit_call(lowering, &site);
+    lower_call_site(lowering, &site);
 }
 
 static bool is_delegate(const struct type *type)
@@ -144,15 +144,15 @@ static bool is_delegate(const struct type *type)
 static void invoke_delegate(struct lowering *lowering, const struct method *invoke)
 {
     struct ir_function *function = &lowering->function;
-    struct call_site site = site_of(lowering, invoke);
-    struct value *receiver = receiver_of(lowering, invoke);
-    ir_value delegate = coerce(lowering, *receiver, IR_REF);
+    struct call_site site = lower_site(lowering, invoke);
+    struct value *receiver = lower_receiver(lowering, invoke);
+    ir_value delegate = lower_coerce(lowering, *receiver, IR_REF);
     *receiver = (struct value){
         ir_load(function, IR_REF, ir_at(delegate, lowering->runtime->delegate_target_offset), 0),
         IR_REF};
     site.target =
         ir_load(function, IR_I64, ir_at(delegate, lowering->runtime->delegate_code_offset), 0);
-    emit_call(lowering, &site);
+    lower_call_site(lowering, &site);
     /* The delegate may be all that keeps a dynamic method's code alive. */
     if (function->current)
         ir_keep_alive(function, delegate);
@@ -162,15 +162,15 @@ static ir_value virtual_target(struct lowering *lowering, const struct method *m
                                ir_value object)
 {
     ir_null_check(&lowering->function, object);
-    ir_value owner = type_handle(lowering, method->owner);
+    ir_value owner = lower_type_handle(lowering, method->owner);
     ir_value handle = need_value(lowering, (struct need){NEED_METHOD_HANDLE, .method = method});
-    return CALL_ROUTINE(lowering, ROUTINE_VIRTUAL_TARGET, IR_I64, object, owner, handle);
+    return LOWER_ROUTINE(lowering, ROUTINE_VIRTUAL_TARGET, IR_I64, object, owner, handle);
 }
 
 /* Whether no override can exist, now or after the framework is serviced. */
 static bool has_one_target(struct lowering *lowering, const struct method *method)
 {
-    uint32_t flags = callee_of(lowering, method)->flags;
+    uint32_t flags = lower_callee(lowering, method)->flags;
     if (type_is_value(method->owner) || type_is_interface(method->owner))
         return type_is_value(method->owner) || !(flags & METHOD_ATTR_VIRTUAL);
     if (origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
@@ -180,28 +180,28 @@ static bool has_one_target(struct lowering *lowering, const struct method *metho
            (type_flags(method->owner) & TYPE_ATTR_SEALED);
 }
 
-void call_virtually(struct lowering *lowering, const struct method *method)
+void lower_call_virtually(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     if (facts->flags & METHOD_ATTR_STATIC)
-        decline(lowering, MALFORMED);
-    if (method->declared->parameters->count == 0 && peek(lowering, 0)->form == FORM_TYPE_OBJECT &&
-        try_expand(lowering, method))
+        lower_decline(lowering, MALFORMED);
+    if (method->declared->parameters->count == 0 &&
+        lower_peek(lowering, 0)->form == FORM_TYPE_OBJECT && try_expand(lowering, method))
         return;
     if (facts->is_invoke) {
         invoke_delegate(lowering, method);
         return;
     }
-    struct call_site site = site_of(lowering, method);
-    ir_value object = coerce(lowering, *receiver_of(lowering, method), site.this_type);
+    struct call_site site = lower_site(lowering, method);
+    ir_value object = lower_coerce(lowering, *lower_receiver(lowering, method), site.this_type);
     if (has_one_target(lowering, method)) {
         ir_null_check(&lowering->function, object);
-        call_directly(lowering, method);
+        lower_call_directly(lowering, method);
         return;
     }
     if (method->arguments->count) {
         site.target = virtual_target(lowering, method, object);
-        emit_call(lowering, &site);
+        lower_call_site(lowering, &site);
         return;
     }
     /* The cell serves a method that is not virtual too, but then tests nothing. */
@@ -214,7 +214,7 @@ void call_virtually(struct lowering *lowering, const struct method *method)
         site.target = need_value(lowering, need);
     else
         site.symbol = need_symbol(lowering, need);
-    emit_call(lowering, &site);
+    lower_call_site(lowering, &site);
 }
 
 /* A delegate over an instance method of a class holds only the object and the code. Any other kind,
@@ -222,44 +222,43 @@ void call_virtually(struct lowering *lowering, const struct method *method)
 static bool bind_delegate(struct lowering *lowering, const struct method *constructor)
 {
     struct ir_function *function = &lowering->function;
-    if (constructor->declared->parameters->count != 2 || peek(lowering, 0)->form != FORM_FUNCTION ||
-        !is_delegate(constructor->owner))
+    if (constructor->declared->parameters->count != 2 ||
+        lower_peek(lowering, 0)->form != FORM_FUNCTION || !is_delegate(constructor->owner))
         return false;
-    const struct method *target = peek(lowering, 0)->named_method;
+    const struct method *target = lower_peek(lowering, 0)->named_method;
     const struct method *invoke = method_find(constructor->owner, "Invoke", NULL);
-    if (!invoke || (callee_of(lowering, target)->flags & METHOD_ATTR_STATIC) ||
+    if (!invoke || (lower_callee(lowering, target)->flags & METHOD_ATTR_STATIC) ||
         type_is_value(target->owner) || type_is_interface(target->owner) ||
         target->arguments->count ||
         invoke->declared->parameters->count != target->declared->parameters->count)
         return false;
-    drop(lowering, 1);
-    ir_value object = pop_as(lowering, IR_REF);
-    settle_stack(lowering);
+    lower_drop(lowering, 1);
+    ir_value object = lower_pop_as(lowering, IR_REF);
+    lower_settle_stack(lowering);
     struct need entry = {NEED_ENTRY_POINT, .method = shared_method(lowering, target)};
-    ir_value code = need_value(lowering, entry),
-             delegate = new_object(lowering, constructor->owner);
-    ir_label after = begin_if(lowering, IR_EQ, object, integer(lowering, IR_REF, 0));
-    push(lowering, delegate);
-    push(lowering, object);
-    push(lowering, code);
-    call_directly(lowering, constructor);
-    end_if(lowering, after);
+    ir_value code = need_value(lowering, entry), delegate = lower_new(lowering, constructor->owner);
+    ir_label after = lower_if(lowering, IR_EQ, object, lower_integer(lowering, IR_REF, 0));
+    lower_push(lowering, delegate);
+    lower_push(lowering, object);
+    lower_push(lowering, code);
+    lower_call_directly(lowering, constructor);
+    lower_end_if(lowering, after);
     ir_store(function, IR_REF, ir_at(delegate, lowering->runtime->delegate_target_offset), object,
              IR_IN_HEAP);
     ir_store(function, IR_I64, ir_at(delegate, lowering->runtime->delegate_code_offset), code,
              IR_IN_HEAP);
-    push(lowering, delegate);
+    lower_push(lowering, delegate);
     return true;
 }
 
 /* A string's constructor takes no `this`, and returns the string. */
 static void new_string(struct lowering *lowering, const struct method *constructor)
 {
-    struct signature parts = *site_of(lowering, constructor).signature;
+    struct signature parts = *lower_site(lowering, constructor).signature;
     parts.result = constructor->owner;
     struct call_site site = {&parts};
     site.symbol = need_symbol(lowering, (struct need){NEED_CALL, .method = constructor});
-    emit_call(lowering, &site);
+    lower_call_site(lowering, &site);
 }
 
 static void construct(struct lowering *lowering, const struct method *constructor)
@@ -267,23 +266,23 @@ static void construct(struct lowering *lowering, const struct method *constructo
     const struct type *type = constructor->owner;
     uint32_t count = constructor->declared->parameters->count;
     if (strcmp(constructor->name, ".ctor") != 0 || (type_flags(type) & TYPE_ATTR_ABSTRACT))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (type->primitive == ELEMENT_STRING) {
         new_string(lowering, constructor);
     } else if (type_is_value(type)) {
-        struct ir_parameter shape = shape_of(lowering, type);
-        ir_value address = new_temporary(lowering, shape);
-        clear_value(lowering, shape, ir_at(address, 0));
-        insert(lowering, count, (struct value){address, IR_BYREF});
-        call_directly(lowering, constructor);
-        struct value made = load_value(lowering, shape, ir_at(address, 0));
+        struct ir_parameter shape = lower_shape(lowering, type);
+        ir_value address = lower_temporary(lowering, shape);
+        lower_clear(lowering, shape, ir_at(address, 0));
+        lower_insert(lowering, count, (struct value){address, IR_BYREF});
+        lower_call_directly(lowering, constructor);
+        struct value made = lower_load(lowering, shape, ir_at(address, 0));
         made.form = FORM_PLAIN;
-        push_value(lowering, made);
+        lower_push_value(lowering, made);
     } else if (!bind_delegate(lowering, constructor)) {
-        ir_value object = new_object(lowering, type);
-        insert(lowering, count, (struct value){object, IR_REF});
-        call_directly(lowering, constructor);
-        push(lowering, object);
+        ir_value object = lower_new(lowering, type);
+        lower_insert(lowering, count, (struct value){object, IR_REF});
+        lower_call_directly(lowering, constructor);
+        lower_push(lowering, object);
     }
 }
 
@@ -293,27 +292,28 @@ static void call_pointer(struct lowering *lowering)
     struct call_site site = {signature_plain(
         resolve_signature(frame->scope, frame->instruction.operand, &frame->context))};
     if (!site.signature)
-        decline(lowering, MALFORMED);
-    site.target = pop_as(lowering, IR_I64);
+        lower_decline(lowering, MALFORMED);
+    site.target = lower_pop_as(lowering, IR_I64);
     if (site.signature->header & SIGNATURE_HAS_THIS)
-        site.this_type =
-            peek(lowering, site.signature->parameters->count)->type == IR_REF ? IR_REF : IR_BYREF;
-    emit_call(lowering, &site);
+        site.this_type = lower_peek(lowering, site.signature->parameters->count)->type == IR_REF
+                             ? IR_REF
+                             : IR_BYREF;
+    lower_call_site(lowering, &site);
 }
 
-const struct method *token_method(struct lowering *lowering)
+const struct method *lower_token_method(struct lowering *lowering)
 {
     const struct frame *frame = lowering->frame;
     const struct method *method =
         resolve_method(frame->scope, frame->instruction.operand, &frame->context);
     if (!method || type_missing_part(method->owner))
-        decline(lowering, MISSING);
+        lower_decline(lowering, LOWER_MISSING);
     if (!type_is_array(method->owner) &&
         (!method_token(method) || method->arguments->count != method->declared->arity ||
          type_list_missing_part(method->arguments)))
-        decline(lowering, MISSING);
-    if (method_token(method) && callee_of(lowering, method)->is_replaced)
-        decline(lowering, "it calls a method that its own class overrides");
+        lower_decline(lowering, LOWER_MISSING);
+    if (method_token(method) && lower_callee(lowering, method)->is_replaced)
+        lower_decline(lowering, "it calls a method that its own class overrides");
     note_method(lowering, method);
     return method;
 }
@@ -325,24 +325,25 @@ void lower_call(struct lowering *lowering)
         call_pointer(lowering);
         return;
     }
-    const struct method *method = token_method(lowering);
+    const struct method *method = lower_token_method(lowering);
     bool takes_address = opcode == IL_LDFTN || opcode == IL_LDVIRTFTN;
     if (!method_token(method) && takes_address)
-        decline(lowering, "it takes the handle of an array's method");
+        lower_decline(lowering, "it takes the handle of an array's method");
     if (!method_token(method))
         lower_array_method(lowering, method);
     else if (lowering->frame->constraint)
         lower_constrained(lowering, method);
     else if (opcode == IL_NEWOBJ && lowering->frame->is_tail)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     else if (opcode == IL_NEWOBJ)
         construct(lowering, method);
     else if (opcode == IL_CALL)
-        call_directly(lowering, method);
+        lower_call_directly(lowering, method);
     else if (opcode == IL_CALLVIRT)
-        call_virtually(lowering, method);
+        lower_call_virtually(lowering, method);
     else if (opcode == IL_LDFTN)
-        push_value(lowering, (struct value){0, IR_I64, FORM_FUNCTION, .named_method = method});
+        lower_push_value(lowering,
+                         (struct value){0, IR_I64, FORM_FUNCTION, .named_method = method});
     else
-        push(lowering, virtual_target(lowering, method, pop_as(lowering, IR_REF)));
+        lower_push(lowering, virtual_target(lowering, method, lower_pop_as(lowering, IR_REF)));
 }

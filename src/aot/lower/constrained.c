@@ -97,15 +97,15 @@ static bool is_own_duty(const struct type *type, uint32_t method_flags)
 
 static void call_implementation(struct lowering *lowering, const struct method *method)
 {
-    if (!member_is_public(method->owner, callee_of(lowering, method)->flags))
+    if (!member_is_public(method->owner, lower_callee(lowering, method)->flags))
         assume_body(lowering, method);
-    call_directly(lowering, method);
+    lower_call_directly(lowering, method);
 }
 
 static void call_through_runtime(struct lowering *lowering, const struct type *type,
                                  const struct method *method)
 {
-    struct call_site site = site_of(lowering, method);
+    struct call_site site = lower_site(lowering, method);
     if (site.this_type != IR_VOID)
         site.this_type = IR_BYREF;
     if ((type->traits | method_traits(method)) & HAS_VARIABLES)
@@ -114,15 +114,15 @@ static void call_through_runtime(struct lowering *lowering, const struct type *t
     else
         site.symbol = need_symbol(
             lowering, (struct need){NEED_CALL, .is_exact = true, .type = type, .method = method});
-    emit_call(lowering, &site);
+    lower_call_site(lowering, &site);
 }
 
 static void lower_static(struct lowering *lowering, const struct type *type,
                          const struct method *method)
 {
     if (lowering->frame->instruction.opcode == IL_LDFTN) {
-        push(lowering,
-             need_value(lowering, (struct need){NEED_ENTRY_POINT, .type = type, .method = method}));
+        lower_push(lowering, need_value(lowering, (struct need){NEED_ENTRY_POINT, .type = type,
+                                                                .method = method}));
         return;
     }
     struct search search =
@@ -137,23 +137,23 @@ static void lower_static(struct lowering *lowering, const struct type *type,
 static void call_on_object(struct lowering *lowering, const struct type *type,
                            const struct method *method)
 {
-    settle_stack(lowering);
-    struct ir_parameter shape = shape_of(lowering, type);
-    ir_value pointer = coerce(lowering, *receiver_of(lowering, method), IR_BYREF);
-    struct value value = load_value(lowering, shape, ir_at(pointer, 0));
-    ir_value object = shape.type == IR_REF ? value.ir : box_value(lowering, type, value);
-    *receiver_of(lowering, method) = (struct value){object, IR_REF};
-    call_virtually(lowering, method);
+    lower_settle_stack(lowering);
+    struct ir_parameter shape = lower_shape(lowering, type);
+    ir_value pointer = lower_coerce(lowering, *lower_receiver(lowering, method), IR_BYREF);
+    struct value value = lower_load(lowering, shape, ir_at(pointer, 0));
+    ir_value object = shape.type == IR_REF ? value.ir : lower_box_value(lowering, type, value);
+    *lower_receiver(lowering, method) = (struct value){object, IR_REF};
+    lower_call_virtually(lowering, method);
 }
 
 void lower_constrained(struct lowering *lowering, const struct method *method)
 {
     const struct type *type = lowering->frame->constraint, *shared = concrete(lowering, type);
-    uint32_t flags = callee_of(lowering, method)->flags;
+    uint32_t flags = lower_callee(lowering, method)->flags;
     enum il_opcode opcode = lowering->frame->instruction.opcode;
     if (flags & METHOD_ATTR_STATIC ? opcode != IL_CALL && opcode != IL_LDFTN
                                    : opcode != IL_CALLVIRT)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (flags & METHOD_ATTR_STATIC) {
         lower_static(lowering, type, method);
         return;
@@ -163,7 +163,7 @@ void lower_constrained(struct lowering *lowering, const struct method *method)
         return;
     }
     if (type_is_value(method->owner)) {
-        call_directly(lowering, method);
+        lower_call_directly(lowering, method);
         return;
     }
     bool is_variable = type->kind == TYPE_VARIABLE || type->kind == TYPE_METHOD_VARIABLE;
@@ -178,7 +178,7 @@ void lower_constrained(struct lowering *lowering, const struct method *method)
             assume_body(lowering, search.found);
         call_through_runtime(lowering, type, method);
     } else if (search.namesakes) {
-        decline(lowering, "the target of a constrained call is uncertain");
+        lower_decline(lowering, "the target of a constrained call is uncertain");
     } else {
         call_on_object(lowering, type, method);
     }

@@ -11,7 +11,7 @@ enum { STARTS_INSTRUCTION = 1 << 30, STARTS_BLOCK = 1 << 29, EDGE_COUNT = STARTS
 static void add_edge(struct lowering *lowering, struct frame *frame, int64_t target)
 {
     if (target < 0 || target >= (int64_t)frame->body.code.size)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     frame->block_at[target] = (frame->block_at[target] | STARTS_BLOCK) + 1;
 }
 
@@ -56,7 +56,7 @@ static void make_blocks(struct lowering *lowering, struct frame *frame)
         if (!(found & STARTS_BLOCK))
             continue;
         if (!(found & STARTS_INSTRUCTION))
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
         frame->blocks[--index] = (struct block){offset, end, found & EDGE_COUNT};
         end = offset;
     }
@@ -95,10 +95,10 @@ void frame_open(struct lowering *lowering, struct frame *frame, const struct met
     frame->context = method_context(method);
     frame->stack_base = lowering->stack.count;
     if (!metadata_body(type_metadata(method->owner), method_token(method), &frame->body))
-        decline(lowering, "it has no IL");
+        lower_decline(lowering, "it has no IL");
     struct bytes code = frame->body.code;
     if (code.size >= MOST_CODE_SIZE)
-        decline(lowering, "it is too large");
+        lower_decline(lowering, "it is too large");
     variables_declare(lowering, frame);
     frame->block_at = ARENA_ARRAY(&lowering->arena, uint32_t, code.size + 1);
     add_edge(lowering, frame, 0);
@@ -106,7 +106,7 @@ void frame_open(struct lowering *lowering, struct frame *frame, const struct met
     struct il_instruction instruction = {0};
     while (instruction.next < code.size) {
         if (!il_decode(code, instruction.next, &instruction))
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
         frame->block_at[instruction.offset] |= STARTS_INSTRUCTION;
         scan_instruction(lowering, frame, &instruction);
         if (frame->block_at[instruction.next] & STARTS_BLOCK)
@@ -121,7 +121,7 @@ struct block *block_at(struct lowering *lowering, int64_t offset)
 {
     struct frame *frame = lowering->frame;
     if (offset >= (int64_t)frame->body.code.size)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return &frame->blocks[frame->block_at[offset] - 1];
 }
 
@@ -131,10 +131,10 @@ void order_at(struct lowering *lowering, uint32_t offset, bool before_its_block)
     lowering->order = offset << ORDER_BITS | (before_its_block ? 1 : ROOM_BEFORE);
 }
 
-void begin_block(struct lowering *lowering, ir_label label)
+void lower_begin_block(struct lowering *lowering, ir_label label)
 {
     if (++lowering->order % (1 << ORDER_BITS) == 0)
-        decline(lowering, "it is too large");
+        lower_decline(lowering, "it is too large");
     lowering->visit++;
     ir_begin_block(&lowering->function, label, lowering->region, lowering->order);
 }
@@ -175,17 +175,17 @@ static void hand_over(struct lowering *lowering, const struct block *block, uint
     struct value entry = block->entry[position];
     enum ir_type wider = wider_of(entry.type, value.type);
     if (wider == IR_VOID || (wider == IR_STRUCT && entry.layout->size != value.layout->size))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (wider != entry.type) {
         if (!lowering->frame->caller)
             vec_push(&lowering->widenings, (struct widening){block->offset, position, wider});
-        decline(lowering, NULL);
+        lower_decline(lowering, NULL);
     }
     if (wider == IR_STRUCT)
         ir_copy(&lowering->function, entry.layout, ir_at(entry.ir, 0), ir_at(value.ir, 0),
                 IR_NOT_IN_HEAP);
     else
-        ir_assign(&lowering->function, entry.ir, coerce(lowering, value, wider));
+        ir_assign(&lowering->function, entry.ir, lower_coerce(lowering, value, wider));
 }
 
 ir_label reach(struct lowering *lowering, struct block *block)
@@ -201,11 +201,11 @@ ir_label reach(struct lowering *lowering, struct block *block)
         frame->pending_count++;
     }
     if (block->depth != depth || (is_new && block->is_done))
-        decline(lowering, MALFORMED);
-    settle_stack(lowering);
+        lower_decline(lowering, MALFORMED);
+    lower_settle_stack(lowering);
     for (uint32_t i = 0; i < depth; i++) {
         struct value *value = &lowering->stack.items[frame->stack_base + i];
-        realize(lowering, value);
+        lower_realize(lowering, value);
         if (is_new)
             block->entry[i] = entry_variable(lowering, block, i, *value);
         hand_over(lowering, block, i, *value);
@@ -234,36 +234,36 @@ void enter_block(struct lowering *lowering, struct block *block)
         lowering->region = block->region;
         order_at(lowering, block->offset, false);
     }
-    begin_block(lowering, block->label);
+    lower_begin_block(lowering, block->label);
     for (uint32_t i = 0; i < block->depth; i++) {
         struct value value = block->entry[i];
         if (value.type != IR_STRUCT)
             value.ir = ir_move(&lowering->function, value.type, value.ir);
-        push_value(lowering, value);
+        lower_push_value(lowering, value);
     }
 }
 
-ir_label begin_if(struct lowering *lowering, enum ir_condition condition, ir_value a, ir_value b)
+ir_label lower_if(struct lowering *lowering, enum ir_condition condition, ir_value a, ir_value b)
 {
     ir_label inside = ir_new_label(&lowering->function), after = ir_new_label(&lowering->function);
     ir_branch(&lowering->function, condition, a, b, inside, after);
-    begin_block(lowering, inside);
+    lower_begin_block(lowering, inside);
     return after;
 }
 
-void end_if(struct lowering *lowering, ir_label after)
+void lower_end_if(struct lowering *lowering, ir_label after)
 {
     if (lowering->function.current)
         ir_jump(&lowering->function, after);
-    begin_block(lowering, after);
+    lower_begin_block(lowering, after);
 }
 
 void lower_switch(struct lowering *lowering)
 {
     const struct il_instruction *instruction = &lowering->frame->instruction;
-    struct value index = pop(lowering);
+    struct value index = lower_pop(lowering);
     if (index.type != IR_I32)
-        decline(lowering, "it switches on a native integer");
+        lower_decline(lowering, "it switches on a native integer");
     ir_label *labels = ARENA_ARRAY(&lowering->arena, ir_label, instruction->operand);
     for (uint32_t i = 0; i < instruction->operand; i++) {
         int64_t target = il_switch_target(lowering->frame->body.code, instruction, i);

@@ -35,7 +35,7 @@ static ir_region innermost(struct lowering *lowering, uint32_t begin, uint32_t e
             continue;
         if (!contains(lowering, region, begin, end)) {
             if (range->begin < begin || end < range->end)
-                decline(lowering, MALFORMED);
+                lower_decline(lowering, MALFORMED);
         } else if (contains(lowering, best, range->begin, range->end)) {
             best = region;
         }
@@ -53,7 +53,7 @@ static ir_region protected_region(struct lowering *lowering, uint32_t index,
         if (range->begin != clause.try_offset || range->end != end)
             continue;
         if (earlier->kind >= IR_FINALLY_CLAUSE || clause.kind >= IL_CLAUSE_FINALLY)
-            decline(lowering, "a finally shares its try with another handler");
+            lower_decline(lowering, "a finally shares its try with another handler");
         return earlier->protected;
     }
     return add_region(lowering, IR_TRY, clause.try_offset, end);
@@ -63,7 +63,7 @@ static ir_region protected_region(struct lowering *lowering, uint32_t index,
  * of our variables. Where either matters, a filter tests the type in its place. */
 static bool needs_filter(struct lowering *lowering, uint32_t token)
 {
-    token_type(lowering, token);
+    lower_token_type(lowering, token);
     return origin_of(lowering, lowering->method->owner) != ORIGIN_HOME ||
            (resolve_type(lowering->frame->scope, token, NULL)->traits & HAS_VARIABLES);
 }
@@ -73,7 +73,7 @@ static struct ir_clause make_clause(struct lowering *lowering, uint32_t index)
     struct il_clause clause = il_body_clause(&lowering->frame->body, index);
     uint32_t handler = clause.handler_offset;
     if (!clause.try_length || !clause.handler_length)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     struct ir_clause made = {.protected = protected_region(lowering, index, clause)};
     made.handler = add_region(lowering, IR_HANDLER, handler, handler + clause.handler_length);
     if (clause.kind == IL_CLAUSE_FINALLY) {
@@ -85,7 +85,7 @@ static struct ir_clause make_clause(struct lowering *lowering, uint32_t index)
         made.kind = IR_FILTER_CLAUSE;
         made.filter = add_region(lowering, IR_FILTER, clause.filter_offset, handler);
     } else if (clause.kind != IL_CLAUSE_CATCH) {
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     } else if (needs_filter(lowering, clause.catch_type)) {
         made.kind = IR_FILTER_CLAUSE;
         made.filter = add_region(lowering, IR_FILTER, 0, 0);
@@ -100,7 +100,7 @@ void regions_build(struct lowering *lowering)
     struct frame *frame = lowering->frame;
     uint32_t count = frame->body.clause_count;
     if (count > MOST_CLAUSES)
-        decline(lowering, "it is too large");
+        lower_decline(lowering, "it is too large");
     lowering->regions.count = 0;
     vec_push(&lowering->regions, (struct region){0, frame->body.code.size});
     lowering->clauses = ARENA_ARRAY(&lowering->arena, struct ir_clause, count);
@@ -112,7 +112,7 @@ void regions_build(struct lowering *lowering)
         const struct region *handler = &lowering->regions.items[clause->handler];
         ir_region parent = innermost(lowering, try->begin, try->end, clause->protected);
         if (parent != innermost(lowering, handler->begin, handler->end, clause->handler))
-            decline(lowering, "a handler lies outside the region of its try");
+            lower_decline(lowering, "a handler lies outside the region of its try");
         info_of(lowering, clause->protected)->parent = parent;
         info_of(lowering, clause->handler)->parent = parent;
         if (clause->filter)
@@ -128,7 +128,7 @@ static void begin_entry(struct lowering *lowering, ir_region region, uint32_t of
     lowering->region = region;
     ir_set_il_offset(&lowering->function, offset);
     order_at(lowering, offset, true);
-    begin_block(lowering, info_of(lowering, region)->entry);
+    lower_begin_block(lowering, info_of(lowering, region)->entry);
 }
 
 static void enter_handler(struct lowering *lowering, ir_region region, bool catches)
@@ -136,18 +136,18 @@ static void enter_handler(struct lowering *lowering, ir_region region, bool catc
     struct block *block = block_at(lowering, lowering->regions.items[region].begin);
     begin_entry(lowering, region, block->offset);
     if (catches)
-        push(lowering, ir_caught(&lowering->function));
+        lower_push(lowering, ir_caught(&lowering->function));
     ir_jump(&lowering->function, reach(lowering, block));
-    drop(lowering, catches);
+    lower_drop(lowering, catches);
 }
 
 static void filter_by_type(struct lowering *lowering, ir_region region, struct il_clause clause)
 {
     begin_entry(lowering, region, clause.handler_offset - 1);
     ir_value exception = ir_caught(&lowering->function);
-    ir_value handle = type_handle(lowering, token_type(lowering, clause.catch_type));
+    ir_value handle = lower_type_handle(lowering, lower_token_type(lowering, clause.catch_type));
     ir_end_filter(&lowering->function,
-                  CALL_ROUTINE(lowering, ROUTINE_CATCHES, IR_U8, handle, exception));
+                  LOWER_ROUTINE(lowering, ROUTINE_CATCHES, IR_U8, handle, exception));
 }
 
 void reach_handlers(struct lowering *lowering, ir_region region)
@@ -195,7 +195,7 @@ struct block *successor_at(struct lowering *lowering, int64_t offset)
     for (ir_region region = block->region; region != lowering->region;
          region = info_of(lowering, region)->parent) {
         if (!region || info_of(lowering, region)->kind != IR_TRY)
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
     }
     return block;
 }
@@ -215,14 +215,14 @@ void lower_leave(struct lowering *lowering)
         if (kind == IR_TRY) {
             ir_label call = ir_new_label(function);
             ir_jump(function, call);
-            begin_block(lowering, call);
+            lower_begin_block(lowering, call);
             ir_call_finally(function, finally, next);
         } else if (kind == IR_HANDLER && clause_kind_of(lowering, left) < IR_FINALLY_CLAUSE) {
             ir_end_catch(function, next);
         } else {
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
         }
-        begin_block(lowering, next);
+        lower_begin_block(lowering, next);
     }
     ir_jump(function, reach(lowering, successor_at(lowering, target)));
 }
@@ -232,12 +232,12 @@ void lower_handler_end(struct lowering *lowering)
     ir_region region = lowering->region;
     enum ir_region_kind kind = info_of(lowering, region)->kind;
     if (lowering->frame->instruction.opcode == IL_ENDFILTER && kind == IR_FILTER)
-        ir_end_filter(&lowering->function, pop_as(lowering, IR_I32));
+        ir_end_filter(&lowering->function, lower_pop_as(lowering, IR_I32));
     else if (lowering->frame->instruction.opcode == IL_ENDFINALLY && kind == IR_HANDLER &&
              clause_kind_of(lowering, region) >= IR_FINALLY_CLAUSE)
         ir_end_finally(&lowering->function);
     else
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
 }
 
 bool in_handler(struct lowering *lowering)

@@ -16,10 +16,10 @@ enum {
 /* The largest body that is worth inlining here. */
 static uint32_t size_limit(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     bool is_final = lowering->target->whole_program; /* no JIT will do better later */
     if (!lowering->may_inline ||
-        lowering->frame->depth >= (is_final ? MOST_INLINING_DEPTH : MOST_DEPTH) ||
+        lowering->frame->depth >= (is_final ? LOWER_MOST_DEPTH : MOST_DEPTH) ||
         lowering->inlined_size > MOST_INLINED_IN_ALL)
         return 0;
     for (const struct frame *frame = lowering->frame; frame; frame = frame->caller) {
@@ -47,14 +47,14 @@ void lower_inlined_return(struct lowering *lowering)
 {
     struct ir_function *function = &lowering->function;
     struct frame *frame = lowering->frame;
-    struct ir_parameter shape = shape_of(lowering, method_signature(frame->method)->result);
+    struct ir_parameter shape = lower_shape(lowering, method_signature(frame->method)->result);
     enum ir_type type = ir_widened(shape.type);
     ir_value returned = 0;
     if (shape.layout) {
-        settle_stack(lowering);
-        returned = as_argument(lowering, pop(lowering), shape);
+        lower_settle_stack(lowering);
+        returned = lower_argument(lowering, lower_pop(lowering), shape);
     } else if (type != IR_VOID) {
-        returned = narrowed(lowering, pop(lowering), shape.type);
+        returned = lower_narrow(lowering, lower_pop(lowering), shape.type);
     }
     if (!frame->exit && !frame->pending_count) {
         frame->result = (struct value){returned, type, .layout = shape.layout};
@@ -66,7 +66,7 @@ void lower_inlined_return(struct lowering *lowering)
         frame->result = (struct value){0, type, .layout = shape.layout};
         if (returned)
             frame->result.ir =
-                shape.layout ? new_temporary(lowering, shape) : ir_variable(function, type);
+                shape.layout ? lower_temporary(lowering, shape) : ir_variable(function, type);
     }
     if (shape.layout)
         ir_copy(function, shape.layout, ir_at(frame->result.ir, 0), ir_at(returned, 0),
@@ -83,17 +83,17 @@ static void lower_inlined(struct lowering *lowering, struct frame *frame,
     lowering->frame = frame;
     variables_note_types(lowering);
     if (frame->has_loop || frame->blocks[0].predecessors > 1)
-        decline(lowering, "it has a loop");
+        lower_decline(lowering, "it has a loop");
     const struct type *owner = concrete(lowering, method->owner);
-    if (!callee_of(lowering, method)->is_non_versionable || !type_is_value(owner) ||
+    if (!lower_callee(lowering, method)->is_non_versionable || !type_is_value(owner) ||
         !is_fixed_type(lowering, owner))
         assume_body(lowering, method);
     variables_bind(lowering, arguments);
     lower_blocks(lowering);
     if (frame->exit)
-        begin_block(lowering, frame->exit);
+        lower_begin_block(lowering, frame->exit);
     else if (!frame->has_returned)
-        decline(lowering, "it never returns");
+        lower_decline(lowering, "it never returns");
 }
 
 static bool attempt(struct lowering *lowering, struct frame *frame, const struct method *method,
@@ -112,7 +112,7 @@ static bool attempt(struct lowering *lowering, struct frame *frame, const struct
 static struct value as_unknown(struct lowering *lowering, struct value result)
 {
     int64_t bits;
-    if (!lowering->target->whole_program && constant_of(lowering, result.ir, &bits) &&
+    if (!lowering->target->whole_program && lower_is_constant(lowering, result.ir, &bits) &&
         origin_of(lowering, lowering->frame->method->owner) != ORIGIN_FRAMEWORK)
         result.ir = ir_move(&lowering->function, result.type, result.ir);
     return result;
@@ -126,11 +126,11 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     struct frame *caller = lowering->frame;
     size_t count = method->declared->parameters->count +
                    ((method->declared->header & SIGNATURE_HAS_THIS) != 0);
-    drop(lowering, count);
+    lower_drop(lowering, count);
     const struct value *arguments = arena_copy(
         &lowering->arena, count ? lowering->stack.items + lowering->stack.count : (void *)"",
         count * sizeof *arguments);
-    settle_stack(lowering);
+    lower_settle_stack(lowering);
 
     struct ir_mark mark = ir_mark(&lowering->function);
     size_t need_count = lowering->needs.count, stack_count = lowering->stack.count;
@@ -144,7 +144,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     lowering->inlined_size += size;
     if (is_inlined) {
         if (frame.result.type != IR_VOID)
-            push_value(lowering, as_unknown(lowering, frame.result));
+            lower_push_value(lowering, as_unknown(lowering, frame.result));
         return true;
     }
     ir_rewind(&lowering->function, mark);
@@ -152,6 +152,6 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     lowering->order = order;
     lowering->visit++;
     for (size_t i = 0; i < count; i++)
-        push_value(lowering, arguments[i]);
+        lower_push_value(lowering, arguments[i]);
     return false;
 }

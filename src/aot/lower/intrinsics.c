@@ -23,30 +23,30 @@ static const struct type *argument_type(const struct expansion *call, uint32_t i
                                             ? call->method->arguments
                                             : type_arguments(call->method->owner);
     if (index >= arguments->count)
-        decline(call->lowering, MALFORMED);
+        lower_decline(call->lowering, MALFORMED);
     return arguments->items[index];
 }
 
 static struct ir_parameter argument_shape(const struct expansion *call, uint32_t index)
 {
-    return shape_of(call->lowering, argument_type(call, index));
+    return lower_shape(call->lowering, argument_type(call, index));
 }
 
 static struct ir_parameter result_shape(const struct expansion *call)
 {
-    return shape_of(call->lowering, method_signature(call->method)->result);
+    return lower_shape(call->lowering, method_signature(call->method)->result);
 }
 
 static bool answer(const struct expansion *call, size_t dropped, int32_t number)
 {
-    drop(call->lowering, dropped);
-    push_int(call->lowering, number);
+    lower_drop(call->lowering, dropped);
+    lower_push_int(call->lowering, number);
     return true;
 }
 
 static bool do_nothing(const struct expansion *call)
 {
-    drop(call->lowering, 1);
+    lower_drop(call->lowering, 1);
     return true;
 }
 
@@ -59,7 +59,7 @@ static bool give_false(const struct expansion *call)
 
 static bool reinterpret(const struct expansion *call)
 {
-    push(call->lowering, pop_as(call->lowering, result_shape(call).type));
+    lower_push(call->lowering, lower_pop_as(call->lowering, result_shape(call).type));
     return true;
 }
 
@@ -68,27 +68,28 @@ enum { BY_ELEMENTS = 1, BACKWARDS = 2 };
 static bool move_pointer(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
-    ir_value distance = pop_as(lowering, IR_I64);
-    uint32_t size = call->variant & BY_ELEMENTS ? size_of(argument_shape(call, 0)) : 1;
+    ir_value distance = lower_pop_as(lowering, IR_I64);
+    uint32_t size = call->variant & BY_ELEMENTS ? lower_size(argument_shape(call, 0)) : 1;
     if (size != 1)
-        distance =
-            ir_binary(call->function, IR_MUL, IR_I64, distance, integer(lowering, IR_I64, size), 0);
+        distance = ir_binary(call->function, IR_MUL, IR_I64, distance,
+                             lower_integer(lowering, IR_I64, size), 0);
     enum ir_type type = result_shape(call).type;
-    push(lowering, ir_binary(call->function, call->variant & BACKWARDS ? IR_SUB : IR_ADD, type,
-                             pop_as(lowering, type), distance, 0));
+    lower_push(lowering, ir_binary(call->function, call->variant & BACKWARDS ? IR_SUB : IR_ADD,
+                                   type, lower_pop_as(lowering, type), distance, 0));
     return true;
 }
 
 static bool subtract_pointers(const struct expansion *call)
 {
-    ir_value target = pop_as(call->lowering, IR_BYREF), origin = pop_as(call->lowering, IR_BYREF);
-    push(call->lowering, ir_binary(call->function, IR_SUB, IR_I64, target, origin, 0));
+    ir_value target = lower_pop_as(call->lowering, IR_BYREF),
+             origin = lower_pop_as(call->lowering, IR_BYREF);
+    lower_push(call->lowering, ir_binary(call->function, IR_SUB, IR_I64, target, origin, 0));
     return true;
 }
 
 static bool null_pointer(const struct expansion *call)
 {
-    push(call->lowering, integer(call->lowering, IR_BYREF, 0));
+    lower_push(call->lowering, lower_integer(call->lowering, IR_BYREF, 0));
     return true;
 }
 
@@ -96,21 +97,22 @@ static bool compare_pointers(const struct expansion *call)
 {
     if (call->method->declared->parameters->count == 1)
         null_pointer(call);
-    ir_value b = pop_as(call->lowering, IR_BYREF), a = pop_as(call->lowering, IR_BYREF);
-    push(call->lowering, ir_compare(call->function, call->variant, a, b));
+    ir_value b = lower_pop_as(call->lowering, IR_BYREF), a = lower_pop_as(call->lowering, IR_BYREF);
+    lower_push(call->lowering, ir_compare(call->function, call->variant, a, b));
     return true;
 }
 
 static bool give_size(const struct expansion *call)
 {
-    return answer(call, 0, size_of(argument_shape(call, 0)));
+    return answer(call, 0, lower_size(argument_shape(call, 0)));
 }
 
 static bool read_memory(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
     lowering->frame->is_volatile = call->variant;
-    push_value(lowering, load_value(lowering, result_shape(call), ir_at(pop_pointer(lowering), 0)));
+    lower_push_value(
+        lowering, lower_load(lowering, result_shape(call), ir_at(lower_pop_pointer(lowering), 0)));
     return true;
 }
 
@@ -118,10 +120,10 @@ static bool write_memory(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
     struct ir_parameter shape =
-        shape_of(lowering, method_signature(call->method)->parameters->items[1]);
+        lower_shape(lowering, method_signature(call->method)->parameters->items[1]);
     lowering->frame->is_volatile = call->variant;
-    struct value value = pop(lowering);
-    store_value(lowering, shape, ir_at(pop_pointer(lowering), 0), value, 0);
+    struct value value = lower_pop(lowering);
+    lower_store(lowering, shape, ir_at(lower_pop_pointer(lowering), 0), value, 0);
     return true;
 }
 
@@ -130,22 +132,22 @@ static bool cast_bits(const struct expansion *call)
     struct lowering *lowering = call->lowering;
     const struct signature *signature = method_signature(call->method);
     const struct type *source = concrete(lowering, signature->parameters->items[0]);
-    struct ir_parameter from = shape_of(lowering, source), to = result_shape(call);
-    if (from.type == IR_REF || to.type == IR_REF || size_of(from) != size_of(to) ||
+    struct ir_parameter from = lower_shape(lowering, source), to = result_shape(call);
+    if (from.type == IR_REF || to.type == IR_REF || lower_size(from) != lower_size(to) ||
         type_is_core(source, "System", "Nullable`1") ||
         type_is_core(concrete(lowering, signature->result), "System", "Nullable`1"))
         return false;
-    struct value value = pop(lowering);
+    struct value value = lower_pop(lowering);
     if (!from.layout && !to.layout) {
-        value = (struct value){coerce(lowering, value, from.type), ir_widened(to.type)};
+        value = (struct value){lower_coerce(lowering, value, from.type), ir_widened(to.type)};
         if (ir_is_float(from.type) != ir_is_float(to.type))
             value.ir = ir_unary(call->function, IR_BITCAST, value.ir);
-        push(lowering, narrowed(lowering, value, to.type));
+        lower_push(lowering, lower_narrow(lowering, value, to.type));
         return true;
     }
-    struct ir_address at = ir_at(new_temporary(lowering, from), 0);
-    store_value(lowering, from, at, value, IR_NOT_IN_HEAP);
-    push_value(lowering, load_value(lowering, to, at));
+    struct ir_address at = ir_at(lower_temporary(lowering, from), 0);
+    lower_store(lowering, from, at, value, IR_NOT_IN_HEAP);
+    lower_push_value(lowering, lower_load(lowering, to, at));
     return true;
 }
 
@@ -160,16 +162,16 @@ static bool holds_references(const struct expansion *call)
 static bool is_bitwise_equatable(const struct expansion *call)
 {
     const struct type *type = concrete(call->lowering, argument_type(call, 0));
-    enum ir_type stored = shape_of(call->lowering, type).type;
+    enum ir_type stored = lower_shape(call->lowering, type).type;
     if (stored != IR_STRUCT)
         return answer(call, 0, stored <= IR_I64);
-    return known_layout(call->lowering, type)->has_references && holds_references(call) &&
+    return lower_layout(call->lowering, type)->has_references && holds_references(call) &&
            answer(call, 1, false);
 }
 
 static bool type_from_handle(const struct expansion *call)
 {
-    struct value *value = peek(call->lowering, 0);
+    struct value *value = lower_peek(call->lowering, 0);
     if (value->form != FORM_TYPE_TOKEN)
         return false;
     *value = (struct value){0, IR_REF, FORM_TYPE_OBJECT, .named_type = value->named_type};
@@ -179,16 +181,16 @@ static bool type_from_handle(const struct expansion *call)
 static bool compare_type_objects(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
-    struct value a = *peek(lowering, 1), b = *peek(lowering, 0);
+    struct value a = *lower_peek(lowering, 1), b = *lower_peek(lowering, 0);
     if (a.form != FORM_TYPE_OBJECT || b.form != FORM_TYPE_OBJECT)
         return false;
     enum sameness sameness = compare_types(lowering, a.named_type, b.named_type);
     if (sameness != UNDECIDED)
         return answer(call, 2, (sameness == SAME) == (call->variant == IR_EQ));
-    drop(lowering, 2);
-    ir_value first = type_handle(lowering, a.named_type);
-    push(lowering,
-         ir_compare(call->function, call->variant, first, type_handle(lowering, b.named_type)));
+    lower_drop(lowering, 2);
+    ir_value first = lower_type_handle(lowering, a.named_type);
+    lower_push(lowering, ir_compare(call->function, call->variant, first,
+                                    lower_type_handle(lowering, b.named_type)));
     return true;
 }
 
@@ -196,7 +198,7 @@ enum { IS_VALUE, IS_ENUM, IS_PRIMITIVE };
 
 static bool test_type(const struct expansion *call)
 {
-    const struct value *value = peek(call->lowering, 0);
+    const struct value *value = lower_peek(call->lowering, 0);
     if (value->form != FORM_TYPE_OBJECT)
         return false;
     const struct type *type = concrete(call->lowering, value->named_type);
@@ -212,19 +214,19 @@ static bool test_type(const struct expansion *call)
 
 static bool string_length(const struct expansion *call)
 {
-    ir_value string = pop_as(call->lowering, IR_REF);
-    push(call->lowering, ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0));
+    ir_value string = lower_pop_as(call->lowering, IR_REF);
+    lower_push(call->lowering, ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0));
     return true;
 }
 
 static bool string_character(const struct expansion *call)
 {
-    struct value index = pop(call->lowering);
-    ir_value string = pop_as(call->lowering, IR_REF);
+    struct value index = lower_pop(call->lowering);
+    ir_value string = lower_pop_as(call->lowering, IR_REF);
     ir_value length = ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0);
     struct ir_address at = checked_element(call->lowering, string, length, index, sizeof(uint16_t));
     at.offset = CHARACTERS_OFFSET;
-    push(call->lowering, ir_load(call->function, IR_U16, at, 0));
+    lower_push(call->lowering, ir_load(call->function, IR_U16, at, 0));
     return true;
 }
 
@@ -232,9 +234,9 @@ static bool first_element(const struct expansion *call)
 {
     if (!call->method->arguments->count)
         return false;
-    ir_value array = pop_as(call->lowering, IR_REF);
+    ir_value array = lower_pop_as(call->lowering, IR_REF);
     ir_null_check(call->function, array);
-    push(call->lowering, ir_address_of(call->function, ir_at(array, ELEMENTS_OFFSET)));
+    lower_push(call->lowering, ir_address_of(call->function, ir_at(array, ELEMENTS_OFFSET)));
     return true;
 }
 
@@ -242,43 +244,43 @@ enum { SPAN_LENGTH_OFFSET = IR_WORD };
 
 static bool span_length(const struct expansion *call)
 {
-    ir_value span = pop_pointer(call->lowering);
-    push(call->lowering, ir_load(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET), 0));
+    ir_value span = lower_pop_pointer(call->lowering);
+    lower_push(call->lowering, ir_load(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET), 0));
     return true;
 }
 
 static bool span_element(const struct expansion *call)
 {
-    struct value index = pop(call->lowering);
-    ir_value span = pop_pointer(call->lowering);
+    struct value index = lower_pop(call->lowering);
+    ir_value span = lower_pop_pointer(call->lowering);
     ir_value length = ir_load(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET), 0);
     ir_value first = ir_load(call->function, IR_BYREF, ir_at(span, 0), 0);
     struct ir_address at =
-        checked_element(call->lowering, first, length, index, size_of(argument_shape(call, 0)));
-    push(call->lowering, ir_address_of(call->function, at));
+        checked_element(call->lowering, first, length, index, lower_size(argument_shape(call, 0)));
+    lower_push(call->lowering, ir_address_of(call->function, at));
     return true;
 }
 
 static bool span_over_data(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
-    const struct value *token = peek(lowering, 0);
+    const struct value *token = lower_peek(lowering, 0);
     struct ir_parameter element = argument_shape(call, 0);
     if (token->form != FORM_FIELD_TOKEN || !(token->named_field->flags & FIELD_ATTR_HAS_RVA) ||
         element.type == IR_STRUCT || element.type == IR_REF)
         return false;
     const struct field *field = token->named_field;
-    uint32_t count = size_of(shape_of(lowering, field->type)) / size_of(element);
-    drop(lowering, 1);
+    uint32_t count = lower_size(lower_shape(lowering, field->type)) / lower_size(element);
+    lower_drop(lowering, 1);
     struct ir_parameter shape = result_shape(call);
-    ir_value span = new_temporary(lowering, shape);
+    ir_value span = lower_temporary(lowering, shape);
     struct value data = {need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}),
                          IR_I64};
-    ir_store(call->function, IR_BYREF, ir_at(span, 0), coerce(lowering, data, IR_BYREF),
+    ir_store(call->function, IR_BYREF, ir_at(span, 0), lower_coerce(lowering, data, IR_BYREF),
              IR_NOT_IN_HEAP);
     ir_store(call->function, IR_I32, ir_at(span, SPAN_LENGTH_OFFSET),
-             integer(lowering, IR_I32, count), 0);
-    push_value(lowering, (struct value){span, IR_STRUCT, .layout = shape.layout});
+             lower_integer(lowering, IR_I32, count), 0);
+    lower_push_value(lowering, (struct value){span, IR_STRUCT, .layout = shape.layout});
     return true;
 }
 
@@ -289,15 +291,16 @@ static bool float_operation(const struct expansion *call)
     enum ir_type type = result_shape(call).type;
     if (!ir_is_float(type))
         return false;
-    push(call->lowering, ir_unary(call->function, call->variant, pop_as(call->lowering, type)));
+    lower_push(call->lowering,
+               ir_unary(call->function, call->variant, lower_pop_as(call->lowering, type)));
     return true;
 }
 
 static bool rotate_left(const struct expansion *call)
 {
     enum ir_type type = result_shape(call).type;
-    ir_value count = pop_as(call->lowering, type), value = pop_as(call->lowering, type);
-    push(call->lowering, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
+    ir_value count = lower_pop_as(call->lowering, type), value = lower_pop_as(call->lowering, type);
+    lower_push(call->lowering, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
     return true;
 }
 
@@ -307,16 +310,16 @@ static bool exchange(const struct expansion *call)
     enum ir_type type = result_shape(call).type;
     if (call->method->arguments->count || (ir_widened(type) != IR_I32 && type != IR_I64))
         return false;
-    ir_value expected = call->variant == IR_COMPARE_EXCHANGE ? pop_as(lowering, type) : 0;
-    ir_value value = pop_as(lowering, type), address = pop_pointer(lowering);
-    settle_stack(lowering);
-    push(lowering, ir_atomic(call->function, call->variant, type, address, value, expected));
+    ir_value expected = call->variant == IR_COMPARE_EXCHANGE ? lower_pop_as(lowering, type) : 0;
+    ir_value value = lower_pop_as(lowering, type), address = lower_pop_pointer(lowering);
+    lower_settle_stack(lowering);
+    lower_push(lowering, ir_atomic(call->function, call->variant, type, address, value, expected));
     return true;
 }
 
 static bool keep_alive(const struct expansion *call)
 {
-    ir_keep_alive(call->function, pop_as(call->lowering, IR_REF));
+    ir_keep_alive(call->function, lower_pop_as(call->lowering, IR_REF));
     return true;
 }
 
@@ -395,11 +398,11 @@ const struct intrinsic *intrinsic_find(const struct method *definition)
     return NULL;
 }
 
-bool intrinsic_expand(struct lowering *lowering, const struct intrinsic *intrinsic,
-                      const struct method *method)
+bool lower_intrinsic(struct lowering *lowering, const struct intrinsic *intrinsic,
+                     const struct method *method)
 {
     if (!method_signature(method))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return intrinsic->expand(
         &(struct expansion){lowering, &lowering->function, method, intrinsic->variant});
 }

@@ -31,7 +31,7 @@ static const struct loads *loads_of(struct lowering *lowering, const struct type
     size_t size = set.count * sizeof(const struct assembly *);
     struct loads *loads = arena_take(&lowering->lasting, sizeof *loads + size);
     loads->count = set.count;
-    loads->problem = is_whole ? layout_fault(lowering, definition) : MISSING;
+    loads->problem = is_whole ? layout_fault(lowering, definition) : LOWER_MISSING;
     for (size_t i = 0; i < set.count; i++)
         loads->assemblies[i] = set.items[i];
     return lowering->loads.items[definition->id] = loads;
@@ -47,7 +47,7 @@ static void note_assembly(struct lowering *lowering, const struct assembly *asse
     if (assembly_set_has(&lowering->loaded, assembly))
         return;
     if (lowering->frame->caller)
-        decline(lowering, "it would load an assembly early");
+        lower_decline(lowering, "it would load an assembly early");
     vec_push(&lowering->loaded, assembly);
     if (assembly_facts_of(lowering, assembly)->has_initializer)
         vec_push(&lowering->dormant, assembly);
@@ -79,7 +79,7 @@ static void note_dormant(struct lowering *lowering, const struct assembly *assem
                          enum type_use use)
 {
     if (lowering->frame->caller && !assembly_set_has(&lowering->activated, assembly))
-        decline(lowering, EARLY_INITIALIZER);
+        lower_decline(lowering, EARLY_INITIALIZER);
     assembly_set *set = use == USE_ACTIVATES ? &lowering->activated : &lowering->tested;
     if (!assembly_set_has(set, assembly))
         vec_push(set, assembly);
@@ -99,7 +99,7 @@ static bool note_parts(struct lowering *lowering, const struct type *type, enum 
     check_forwarders(lowering, type);
     const struct loads *loads = loads_of(lowering, type);
     if (loads->problem)
-        decline(lowering, loads->problem);
+        lower_decline(lowering, loads->problem);
     for (uint32_t i = 0; i < loads->count; i++) {
         const struct assembly *assembly = loads->assemblies[i];
         note_assembly(lowering, assembly);
@@ -141,7 +141,7 @@ void check_type_access(struct lowering *lowering, uint32_t token)
         return;
     const struct type *type = resolve_type(frame->scope, token, NULL);
     if (type && !type_is_accessible(type, frame->method->owner))
-        decline(lowering, NO_ACCESS);
+        lower_decline(lowering, NO_ACCESS);
 }
 
 /* A reference may name a member on a type that only inherits it. */
@@ -162,7 +162,7 @@ static void note_member(struct lowering *lowering, const struct type *owner, uin
         note_type(lowering, named, USE_DECLARES);
     check_type_access(lowering, parent);
     if (!member_is_accessible(owner, flags, frame->method->owner))
-        decline(lowering, NO_ACCESS);
+        lower_decline(lowering, NO_ACCESS);
 }
 
 static void check_argument_access(struct lowering *lowering)
@@ -171,7 +171,7 @@ static void check_argument_access(struct lowering *lowering)
     const struct method *named = resolve_method(frame->scope, frame->instruction.operand, NULL);
     for (uint32_t i = 0; named && i < named->arguments->count; i++) {
         if (!type_is_accessible(named->arguments->items[i], frame->method->owner))
-            decline(lowering, NO_ACCESS);
+            lower_decline(lowering, NO_ACCESS);
     }
 }
 
@@ -207,7 +207,7 @@ void note_method(struct lowering *lowering, const struct method *method)
 {
     bool is_of_array = !method_token(method);
     note_member(lowering, method->owner,
-                is_of_array ? ACCESS_PUBLIC : callee_of(lowering, method)->flags, USE_ACTIVATES);
+                is_of_array ? ACCESS_PUBLIC : lower_callee(lowering, method)->flags, USE_ACTIVATES);
     note_types(lowering, method->arguments, USE_ACTIVATES);
     if (method->arguments->count && checks_access(lowering))
         check_argument_access(lowering);
@@ -236,10 +236,10 @@ static void tie_to(struct lowering *lowering, const struct assembly *assembly)
 {
     const struct stamp *stamp = lowering->target->stamp_of(lowering->target->context, assembly);
     if (!stamp->method)
-        decline(lowering, "a dependency has no IL by which to recognize its build");
+        lower_decline(lowering, "a dependency has no IL by which to recognize its build");
     VEC_EACH (other, &stamp->loads) {
         if (!assembly_set_has(&lowering->loaded, *other))
-            decline(lowering, "recognizing a dependency's build would load another early");
+            lower_decline(lowering, "recognizing a dependency's build would load another early");
     }
     need_symbol(lowering,
                 (struct need){NEED_SAME_BUILD, .number = stamp->hash, .method = stamp->method});
@@ -249,7 +249,7 @@ void loading_finish(struct lowering *lowering)
 {
     VEC_EACH (assembly, &lowering->tested) {
         if (!assembly_set_has(&lowering->activated, *assembly))
-            decline(lowering, EARLY_INITIALIZER);
+            lower_decline(lowering, EARLY_INITIALIZER);
     }
     VEC_EACH (assembly, &lowering->loaded) {
         if (is_dependency(lowering, *assembly))

@@ -35,20 +35,20 @@ void lowering_free(struct lowering *lowering)
     free(lowering);
 }
 
-_Noreturn void decline(struct lowering *lowering, const char *reason)
+_Noreturn void lower_decline(struct lowering *lowering, const char *reason)
 {
     lowering->reason = reason;
     longjmp(*lowering->escape, 1);
 }
 
-bool next_is(struct lowering *lowering, enum il_opcode opcode, struct il_instruction *next)
+bool lower_next_is(struct lowering *lowering, enum il_opcode opcode, struct il_instruction *next)
 {
     const struct frame *frame = lowering->frame;
     return frame->instruction.next < frame->block->end &&
            il_decode(frame->body.code, frame->instruction.next, next) && next->opcode == opcode;
 }
 
-void skip_to(struct lowering *lowering, const struct il_instruction *next)
+void lower_skip_to(struct lowering *lowering, const struct il_instruction *next)
 {
     lowering->frame->instruction = *next;
 }
@@ -59,7 +59,7 @@ static void lower_constant(struct lowering *lowering)
     static const uint8_t TYPES[] = {IR_I32, IR_I64, IR_F32, IR_F64};
     enum ir_type type =
         instruction->opcode == IL_LDNULL ? IR_REF : TYPES[instruction->opcode - IL_LDC_I4];
-    push(lowering, integer(lowering, type, instruction->operand));
+    lower_push(lowering, lower_integer(lowering, type, instruction->operand));
 }
 
 static void lower_return(struct lowering *lowering)
@@ -70,17 +70,17 @@ static void lower_return(struct lowering *lowering)
     }
     struct ir_parameter result = lowering->function.signature.result;
     if (lowering->region)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     ir_return(&lowering->function,
-              result.type == IR_VOID ? 0 : as_argument(lowering, pop(lowering), result));
+              result.type == IR_VOID ? 0 : lower_argument(lowering, lower_pop(lowering), result));
 }
 
 static void lower_stack_operation(struct lowering *lowering, enum il_opcode opcode)
 {
     if (opcode == IL_POP)
-        drop(lowering, 1);
+        lower_drop(lowering, 1);
     else
-        push_value(lowering, *peek(lowering, 0));
+        lower_push_value(lowering, *lower_peek(lowering, 0));
 }
 
 static bool lower_prefix(struct lowering *lowering)
@@ -88,7 +88,7 @@ static bool lower_prefix(struct lowering *lowering)
     struct frame *frame = lowering->frame;
     switch (frame->instruction.opcode) {
     case IL_CONSTRAINED:
-        frame->constraint = token_type(lowering, frame->instruction.operand);
+        frame->constraint = lower_token_type(lowering, frame->instruction.operand);
         return true;
     case IL_VOLATILE:
         frame->is_volatile = true;
@@ -100,7 +100,7 @@ static bool lower_prefix(struct lowering *lowering)
         return true;
     case IL_TAIL:
         if (frame->caller || lowering->region || lowering->target->whole_program)
-            decline(lowering, "it makes an explicit tail call");
+            lower_decline(lowering, "it makes an explicit tail call");
         frame->is_tail = true;
         return true;
     default:
@@ -126,12 +126,12 @@ static struct block *lower_control(struct lowering *lowering, enum il_opcode opc
         lower_return(lowering);
         return NULL;
     case IL_THROW:
-        CALL_ROUTINE(lowering, ROUTINE_THROW, IR_VOID, pop_as(lowering, IR_REF));
+        LOWER_ROUTINE(lowering, ROUTINE_THROW, IR_VOID, lower_pop_as(lowering, IR_REF));
         return NULL;
     case IL_RETHROW:
         if (!in_handler(lowering))
-            decline(lowering, MALFORMED);
-        CALL_ROUTINE(lowering, ROUTINE_RETHROW, IR_VOID, 0);
+            lower_decline(lowering, MALFORMED);
+        LOWER_ROUTINE(lowering, ROUTINE_RETHROW, IR_VOID, 0);
         return NULL;
     case IL_ENDFINALLY:
     case IL_ENDFILTER:
@@ -146,9 +146,9 @@ static struct block *lower_control(struct lowering *lowering, enum il_opcode opc
     case IL_MKREFANY:
     case IL_REFANYVAL:
     case IL_REFANYTYPE:
-        decline(lowering, "it uses typed references");
+        lower_decline(lowering, "it uses typed references");
     default:
-        decline(lowering, "it has an instruction that compilers do not emit");
+        lower_decline(lowering, "it has an instruction that compilers do not emit");
     }
 }
 
@@ -213,7 +213,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
             return NULL;
     }
     if (has_prefix)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return successor ? successor : successor_at(lowering, block->end);
 }
 
@@ -288,23 +288,23 @@ static const struct method *open_method(struct lowering *lowering, const struct 
 
 static void check_method(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     if (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_OPTIMIZATION)
-        decline(lowering, "it asks for the optimizing JIT");
+        lower_decline(lowering, "it asks for the optimizing JIT");
     if (facts->is_unoptimized && !lowering->target->whole_program)
-        decline(lowering, "it is a Debug build, or marked NoOptimization");
+        lower_decline(lowering, "it is a Debug build, or marked NoOptimization");
     if (facts->impl_flags & METHOD_IMPL_SYNCHRONIZED)
-        decline(lowering, "it is synchronized");
+        lower_decline(lowering, "it is synchronized");
     if (facts->impl_flags & METHOD_IMPL_ASYNC)
-        decline(lowering, "it is a runtime-async method");
+        lower_decline(lowering, "it is a runtime-async method");
     if (facts->uses_vectors)
-        decline(lowering, USES_VECTORS);
+        lower_decline(lowering, USES_VECTORS);
     if (facts->has_false_body)
-        decline(lowering, "the runtime supplies its body");
+        lower_decline(lowering, "the runtime supplies its body");
     if ((facts->flags & METHOD_ATTR_STATIC) && !lowering->target->whole_program &&
         metadata_find_attribute(type_metadata(method->owner), method_token(method),
                                 "System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute"))
-        decline(lowering, "native code calls it");
+        lower_decline(lowering, "native code calls it");
 }
 
 static void lower_body(struct lowering *lowering, const struct method *method)
@@ -313,17 +313,17 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     if (whole && whole->lower_without_il(lowering))
         return;
     check_method(lowering, method);
-    lowering->may_inline = !callee_of(lowering, method)->is_unoptimized;
+    lowering->may_inline = !lower_callee(lowering, method)->is_unoptimized;
     struct frame *frame = lowering->frame = ARENA_NEW(&lowering->arena, struct frame);
     const struct method *open = lowering->open_method = open_method(lowering, method);
     if (!open)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     frame_open(lowering, frame, open);
     loading_begin(lowering);
     variables_note_types(lowering);
     assume_body(lowering, method);
 
-    struct call_site site = site_of(lowering, open);
+    struct call_site site = lower_site(lowering, open);
     site.hidden = hidden_argument_of(method);
     struct ir_signature signature = lower_signature(lowering, &site);
     ir_reserve(&lowering->function, frame->body.code.size);

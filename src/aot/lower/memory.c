@@ -7,9 +7,9 @@ static const struct field *token_field(struct lowering *lowering)
     const struct field *field =
         resolve_field(frame->scope, frame->instruction.operand, &frame->context);
     if (!field || !field->type || type_missing_part(field->owner))
-        decline(lowering, MISSING);
+        lower_decline(lowering, LOWER_MISSING);
     if (field->flags & FIELD_ATTR_LITERAL)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     note_field(lowering, field);
     return field;
 }
@@ -19,7 +19,7 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
     const struct type *owner = field->owner;
     if (field->flags & FIELD_ATTR_HAS_RVA) {
         if (owner->kind == TYPE_INSTANCE)
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
         if (type_has_initializer(owner))
             initialize_type(lowering, owner);
         return ir_at(need_value(lowering, (struct need){NEED_FIELD_DATA, .field = field}), 0);
@@ -29,7 +29,7 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
     if (owner->kind != TYPE_INSTANCE && origin_of(lowering, owner) == ORIGIN_FRAMEWORK)
         return ir_at(static_address(lowering, field), 0);
     const struct field *shared = field_at(concrete(lowering, owner), field->token);
-    int32_t offset = assumed_offset(lowering, field);
+    int32_t offset = lower_offset(lowering, field);
     struct ir_address at = ir_at(statics_of(lowering, owner, static_block_of(shared)), offset);
     if (storage_of(shared->type) != ELEMENT_VALUETYPE)
         return at;
@@ -39,8 +39,9 @@ static struct ir_address static_field(struct lowering *lowering, const struct fi
 static struct ir_address instance_field(struct lowering *lowering, const struct field *field,
                                         bool wants_address)
 {
-    ir_value base = peek(lowering, 0)->type == IR_STRUCT ? pop(lowering).ir : pop_pointer(lowering);
-    int32_t offset = assumed_offset(lowering, field);
+    ir_value base = lower_peek(lowering, 0)->type == IR_STRUCT ? lower_pop(lowering).ir
+                                                               : lower_pop_pointer(lowering);
+    int32_t offset = lower_offset(lowering, field);
     if (!type_is_value(field->owner))
         offset += OBJECT_HEADER_SIZE;
     if (wants_address || offset >= IR_NULL_REACH / 2)
@@ -53,12 +54,12 @@ static bool load_known_static(struct lowering *lowering, const struct field *fie
 {
     enum element owner = field->owner->primitive;
     if (owner == ELEMENT_STRING && !strcmp(field->name, "Empty"))
-        push(lowering, string_literal(lowering, 0));
+        lower_push(lowering, lower_string(lowering, 0));
     else if ((owner == ELEMENT_I || owner == ELEMENT_U) && !strcmp(field->name, "Zero"))
-        push(lowering, integer(lowering, IR_I64, 0));
+        lower_push(lowering, lower_integer(lowering, IR_I64, 0));
     else if (type_is_core(field->owner, "System", "BitConverter") &&
              !strcmp(field->name, "IsLittleEndian"))
-        push_int(lowering, true);
+        lower_push_int(lowering, true);
     else
         return false;
     return true;
@@ -70,30 +71,30 @@ void lower_field(struct lowering *lowering)
     enum il_opcode opcode = lowering->frame->instruction.opcode;
     bool is_static = field->flags & FIELD_ATTR_STATIC, has_object = opcode <= IL_STFLD;
     if (!has_object && !is_static)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (opcode == IL_LDSFLD && load_known_static(lowering, field))
         return;
     bool stores = opcode == IL_STFLD || opcode == IL_STSFLD;
     bool wants_address = opcode == IL_LDFLDA || opcode == IL_LDSFLDA;
     struct ir_address at = is_static ? static_field(lowering, field) : (struct ir_address){0};
-    struct value value = stores ? pop(lowering) : (struct value){0};
+    struct value value = stores ? lower_pop(lowering) : (struct value){0};
     if (is_static) {
-        drop(lowering, has_object);
+        lower_drop(lowering, has_object);
     } else {
-        if (opcode != IL_LDFLD && peek(lowering, 0)->type == IR_STRUCT)
-            decline(lowering, "it takes the address of a value on the stack");
+        if (opcode != IL_LDFLD && lower_peek(lowering, 0)->type == IR_STRUCT)
+            lower_decline(lowering, "it takes the address of a value on the stack");
         at = instance_field(lowering, field, wants_address);
     }
     if (wants_address) {
-        push(lowering, ir_address_of(&lowering->function, at));
+        lower_push(lowering, ir_address_of(&lowering->function, at));
         return;
     }
-    struct ir_parameter shape = shape_of(lowering, field->type);
+    struct ir_parameter shape = lower_shape(lowering, field->type);
     bool in_object = ir_type_of(&lowering->function, at.base) == IR_REF;
     if (stores)
-        store_value(lowering, shape, at, value, in_object ? IR_IN_HEAP : 0);
+        lower_store(lowering, shape, at, value, in_object ? IR_IN_HEAP : 0);
     else
-        push_value(lowering, load_value(lowering, shape, at));
+        lower_push_value(lowering, lower_load(lowering, shape, at));
 }
 
 struct ir_parameter shape_of_opcode(struct lowering *lowering)
@@ -117,9 +118,10 @@ struct ir_parameter shape_of_opcode(struct lowering *lowering)
     case IL_STIND_I:
         return (struct ir_parameter){IR_I64};
     default: {
-        struct ir_parameter shape = shape_of(lowering, token_type(lowering, instruction->operand));
+        struct ir_parameter shape =
+            lower_shape(lowering, lower_token_type(lowering, instruction->operand));
         if (shape.type == IR_VOID)
-            decline(lowering, MALFORMED);
+            lower_decline(lowering, MALFORMED);
         return shape;
     }
     }
@@ -130,43 +132,46 @@ void lower_indirect(struct lowering *lowering)
     enum il_opcode opcode = lowering->frame->instruction.opcode;
     struct ir_parameter shape = shape_of_opcode(lowering);
     if (opcode == IL_SIZEOF) {
-        push_int(lowering, size_of(shape));
+        lower_push_int(lowering, lower_size(shape));
         return;
     }
     if (opcode == IL_INITOBJ) {
-        clear_value(lowering, shape, ir_at(pop_pointer(lowering), 0));
+        lower_clear(lowering, shape, ir_at(lower_pop_pointer(lowering), 0));
         return;
     }
     bool loads = opcode <= IL_LDIND_REF || opcode == IL_LDOBJ;
     if (loads || opcode == IL_CPOBJ)
-        push_value(lowering, load_value(lowering, shape, ir_at(pop_pointer(lowering), 0)));
+        lower_push_value(lowering,
+                         lower_load(lowering, shape, ir_at(lower_pop_pointer(lowering), 0)));
     if (loads)
         return;
-    struct value value = pop(lowering);
-    store_value(lowering, shape, ir_at(pop_pointer(lowering), 0), value, 0);
+    struct value value = lower_pop(lowering);
+    lower_store(lowering, shape, ir_at(lower_pop_pointer(lowering), 0), value, 0);
 }
 
 void lower_block_operation(struct lowering *lowering)
 {
     struct ir_function *function = &lowering->function;
     enum il_opcode opcode = lowering->frame->instruction.opcode;
-    struct value count = pop(lowering);
+    struct value count = lower_pop(lowering);
     ir_value size = count.type == IR_I32
                         ? ir_convert(function, IR_I64, count.ir, IR_UNSIGNED | IR_TO_UNSIGNED)
-                        : coerce(lowering, count, IR_I64);
-    settle_stack(lowering);
+                        : lower_coerce(lowering, count, IR_I64);
+    lower_settle_stack(lowering);
     if (lowering->frame->is_volatile)
         ir_fence(function);
     if (opcode == IL_LOCALLOC) {
         if (lowering->frame->caller || in_handler(lowering))
-            decline(lowering, MALFORMED);
-        push(lowering, ir_allocate(function, size));
+            lower_decline(lowering, MALFORMED);
+        lower_push(lowering, ir_allocate(function, size));
     } else if (opcode == IL_CPBLK) {
-        ir_value from = pop_as(lowering, IR_BYREF);
-        CALL_ROUTINE(lowering, ROUTINE_COPY_BYTES, IR_VOID, pop_as(lowering, IR_BYREF), from, size);
+        ir_value from = lower_pop_as(lowering, IR_BYREF);
+        LOWER_ROUTINE(lowering, ROUTINE_COPY_BYTES, IR_VOID, lower_pop_as(lowering, IR_BYREF), from,
+                      size);
     } else {
-        ir_value byte = narrowed(lowering, pop(lowering), IR_U8);
-        CALL_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, pop_as(lowering, IR_BYREF), byte, size);
+        ir_value byte = lower_narrow(lowering, lower_pop(lowering), IR_U8);
+        LOWER_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, lower_pop_as(lowering, IR_BYREF), byte,
+                      size);
     }
     if (lowering->frame->is_volatile)
         ir_fence(function);

@@ -41,9 +41,9 @@ static void check_nameable(struct lowering *lowering, const struct need *need)
     if ((need->type && has_function_pointer(need->type)) ||
         (owner && has_function_pointer(owner)) ||
         (method && list_has_function_pointer(method->arguments)))
-        decline(lowering, "it needs the handle of a function pointer type");
+        lower_decline(lowering, "it needs the handle of a function pointer type");
     if (method && method->private_token && origin_of(lowering, owner) != ORIGIN_HOME)
-        decline(lowering, "it calls a method that has no name of its own");
+        lower_decline(lowering, "it calls a method that has no name of its own");
 }
 
 ir_symbol need_symbol(struct lowering *lowering, struct need need)
@@ -67,8 +67,8 @@ void needs_truncate(struct lowering *lowering, size_t count)
         *bucket_of(lowering, vec_last(&lowering->needs)) = *vec_last(&lowering->need_chains);
 }
 
-ir_value call_symbol(struct lowering *lowering, ir_symbol symbol, enum ir_type result,
-                     const ir_value arguments[static 4], unsigned flags)
+ir_value lower_call_symbol(struct lowering *lowering, ir_symbol symbol, enum ir_type result,
+                           const ir_value arguments[static 4], unsigned flags)
 {
     struct ir_parameter parameters[4];
     ir_value values[4];
@@ -82,12 +82,12 @@ ir_value call_symbol(struct lowering *lowering, ir_symbol symbol, enum ir_type r
     return ir_call(&lowering->function, &call, flags);
 }
 
-ir_value call_need(struct lowering *lowering, struct need need, enum ir_type result,
-                   const ir_value arguments[static 4])
+ir_value lower_call_need(struct lowering *lowering, struct need need, enum ir_type result,
+                         const ir_value arguments[static 4])
 {
     bool throws = need.kind == NEED_ROUTINE && need.number <= ROUTINE_THROW_OVERFLOW;
-    return call_symbol(lowering, need_symbol(lowering, need), result, arguments,
-                       throws ? IR_NO_RETURN : 0);
+    return lower_call_symbol(lowering, need_symbol(lowering, need), result, arguments,
+                             throws ? IR_NO_RETURN : 0);
 }
 
 static size_t answer_for(struct lowering *lowering, const struct need *need)
@@ -115,9 +115,9 @@ static ir_value call_once(struct lowering *lowering, struct need need, enum ir_t
     if (lowering->in_loop && !lowering->is_cold) {
         if (!answer.kept)
             answer.kept = ir_variable(function, type);
-        ir_label after = begin_if(lowering, IR_EQ, answer.kept, integer(lowering, type, 0));
+        ir_label after = lower_if(lowering, IR_EQ, answer.kept, lower_integer(lowering, type, 0));
         ir_assign(function, answer.kept, call(lowering, need));
-        end_if(lowering, after);
+        lower_end_if(lowering, after);
         answer.recent = ir_move(function, type, answer.kept);
     } else {
         answer.recent = call(lowering, need);
@@ -142,9 +142,9 @@ static struct need in_context(struct lowering *lowering, struct need need)
         return need;
     /* The callee's own dictionary serves all its callers; ours would need a new entry. */
     if (lowering->frame->caller)
-        decline(lowering, "it looks up a generic type");
+        lower_decline(lowering, "it looks up a generic type");
     if (!lowering->context_kind)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     need.context = lowering->function.reported_context = lowering->context_kind;
     if (need.context == IR_METHOD_CONTEXT)
         need.context_method = lowering->method;
@@ -158,7 +158,7 @@ static ir_value look_up(struct lowering *lowering, struct need need)
     ir_value context = lowering->context;
     if (need.context == IR_THIS_CONTEXT)
         context = ir_load(&lowering->function, IR_I64, ir_at(context, 0), 0);
-    return call_need(lowering, need, IR_I64, (ir_value[4]){context});
+    return lower_call_need(lowering, need, IR_I64, (ir_value[4]){context});
 }
 
 /* Whether the hidden argument is itself the handle that is wanted. */
@@ -183,7 +183,7 @@ ir_value need_value(struct lowering *lowering, struct need need)
     return call_once(lowering, need, IR_I64, look_up);
 }
 
-ir_value type_handle(struct lowering *lowering, const struct type *type)
+ir_value lower_type_handle(struct lowering *lowering, const struct type *type)
 {
     return need_value(lowering, (struct need){NEED_TYPE_HANDLE, .type = type});
 }
@@ -194,23 +194,24 @@ static bool goes_by_handle(struct lowering *lowering, const struct type *type)
     return (type->traits & HAS_VARIABLES) || target->expects_type(target->context, type);
 }
 
-ir_value new_object(struct lowering *lowering, const struct type *type)
+ir_value lower_new(struct lowering *lowering, const struct type *type)
 {
     if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
-        return CALL_ROUTINE(lowering, ROUTINE_NEW, IR_REF, type_handle(lowering, type));
-    return call_need(lowering, (struct need){NEED_NEW, .type = type}, IR_REF, (ir_value[4]){0});
+        return LOWER_ROUTINE(lowering, ROUTINE_NEW, IR_REF, lower_type_handle(lowering, type));
+    return lower_call_need(lowering, (struct need){NEED_NEW, .type = type}, IR_REF,
+                           (ir_value[4]){0});
 }
 
-ir_value new_vector(struct lowering *lowering, const struct type *element, ir_value length)
+ir_value lower_new_vector(struct lowering *lowering, const struct type *element, ir_value length)
 {
     const struct type *type = type_vector(element);
     if (!type)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
-        return CALL_ROUTINE(lowering, ROUTINE_NEW_VECTOR, IR_REF, type_handle(lowering, type),
-                            length);
-    return call_need(lowering, (struct need){NEED_NEW_VECTOR, .type = type}, IR_REF,
-                     (ir_value[4]){length});
+        return LOWER_ROUTINE(lowering, ROUTINE_NEW_VECTOR, IR_REF,
+                             lower_type_handle(lowering, type), length);
+    return lower_call_need(lowering, (struct need){NEED_NEW_VECTOR, .type = type}, IR_REF,
+                           (ir_value[4]){length});
 }
 
 /* Whether only objects of this very type can be cast to it. */
@@ -229,42 +230,42 @@ ir_value cast_object(struct lowering *lowering, const struct type *type, ir_valu
     if (type->primitive == ELEMENT_OBJECT)
         return object;
     if (!goes_by_handle(lowering, type))
-        return call_need(lowering,
-                         (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type}, IR_REF,
-                         (ir_value[4]){object});
-    ir_value handle = type_handle(lowering, type);
+        return lower_call_need(lowering,
+                               (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type},
+                               IR_REF, (ir_value[4]){object});
+    ir_value handle = lower_type_handle(lowering, type);
     if (throws || !has_no_subtypes(lowering, type))
-        return CALL_ROUTINE(lowering, throws ? ROUTINE_CAST : ROUTINE_IS_INSTANCE, IR_REF, handle,
-                            object);
-    ir_value result = ir_variable(function, IR_REF), null = integer(lowering, IR_REF, 0);
+        return LOWER_ROUTINE(lowering, throws ? ROUTINE_CAST : ROUTINE_IS_INSTANCE, IR_REF, handle,
+                             object);
+    ir_value result = ir_variable(function, IR_REF), null = lower_integer(lowering, IR_REF, 0);
     ir_assign(function, result, object);
-    ir_label after_null = begin_if(lowering, IR_NE, object, null);
+    ir_label after_null = lower_if(lowering, IR_NE, object, null);
     ir_label after =
-        begin_if(lowering, IR_NE, ir_load(function, IR_I64, ir_at(object, 0), 0), handle);
+        lower_if(lowering, IR_NE, ir_load(function, IR_I64, ir_at(object, 0), 0), handle);
     ir_assign(function, result, null);
-    end_if(lowering, after);
-    end_if(lowering, after_null);
+    lower_end_if(lowering, after);
+    lower_end_if(lowering, after_null);
     return ir_move(function, IR_REF, result);
 }
 
 static ir_value call_for_statics(struct lowering *lowering, struct need need)
 {
     if (need.kind == NEED_STATIC_ADDRESS || !goes_by_handle(lowering, need.type))
-        return call_need(lowering, need, IR_BYREF, (ir_value[4]){0});
-    return CALL_ROUTINE(lowering, ROUTINE_STATICS + need.number, IR_BYREF,
-                        type_handle(lowering, need.type));
+        return lower_call_need(lowering, need, IR_BYREF, (ir_value[4]){0});
+    return LOWER_ROUTINE(lowering, ROUTINE_STATICS + need.number, IR_BYREF,
+                         lower_type_handle(lowering, need.type));
 }
 
 ir_value statics_of(struct lowering *lowering, const struct type *type, enum static_block block)
 {
-    settle_stack(lowering); /* a class constructor may run */
+    lower_settle_stack(lowering); /* a class constructor may run */
     struct need need = {NEED_STATICS, .number = block, .type = type};
     return call_once(lowering, need, IR_BYREF, call_for_statics);
 }
 
 ir_value static_address(struct lowering *lowering, const struct field *field)
 {
-    settle_stack(lowering);
+    lower_settle_stack(lowering);
     struct need need = {NEED_STATIC_ADDRESS, .field = field};
     return call_once(lowering, need, IR_BYREF, call_for_statics);
 }
@@ -280,16 +281,17 @@ void initialize_type(struct lowering *lowering, const struct type *type)
         type_find(lowering->core, "System.Runtime.CompilerServices", "InitHelpers");
     const struct method *helper = helpers ? method_find(helpers, "InitClass", NULL) : NULL;
     if (!helper || helper->declared->parameters->count != 1)
-        decline(lowering, MISSING);
-    settle_stack(lowering);
+        lower_decline(lowering, LOWER_MISSING);
+    lower_settle_stack(lowering);
     assume_body(lowering, helper);
-    ir_value handle = type_handle(lowering, type);
-    call_need(lowering, (struct need){NEED_CALL, .method = helper}, IR_VOID, (ir_value[4]){handle});
+    ir_value handle = lower_type_handle(lowering, type);
+    lower_call_need(lowering, (struct need){NEED_CALL, .method = helper}, IR_VOID,
+                    (ir_value[4]){handle});
 }
 
 void initialize_on_entry(struct lowering *lowering)
 {
     const struct method *method = lowering->open_method;
-    if (callee_of(lowering, method)->has_precise_initializer)
+    if (lower_callee(lowering, method)->has_precise_initializer)
         initialize_type(lowering, method->owner);
 }

@@ -16,15 +16,15 @@ const struct type *concrete(struct lowering *lowering, const struct type *type)
     if (!lowering->target->whole_program)
         type = type_canonical(type);
     if (!type || (type->traits & HAS_VARIABLES))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return type;
 }
 
-const struct layout *known_layout(struct lowering *lowering, const struct type *type)
+const struct layout *lower_layout(struct lowering *lowering, const struct type *type)
 {
     const struct layout *layout = layout_of(lowering->target->layouts, type);
     if (layout->problem)
-        decline(lowering, layout->problem);
+        lower_decline(lowering, layout->problem);
     return layout;
 }
 
@@ -33,9 +33,9 @@ static const struct ir_layout *struct_layout(struct lowering *lowering, const st
     const struct ir_layout *known = (void *)map_get(&lowering->struct_layouts, type->id);
     if (known)
         return known;
-    const struct layout *layout = known_layout(lowering, type);
+    const struct layout *layout = lower_layout(lowering, type);
     if (layout->size > MOST_STRUCT_SIZE)
-        decline(lowering, "a struct is too large");
+        lower_decline(lowering, "a struct is too large");
     struct ir_layout *made = ARENA_NEW(&lowering->lasting, struct ir_layout);
     made->size = layout->size;
     lowering->target->machine->convention->classify(lowering->target->layouts, type, made);
@@ -51,7 +51,7 @@ static const struct ir_layout *struct_layout(struct lowering *lowering, const st
     return made;
 }
 
-struct ir_parameter shape_of(struct lowering *lowering, const struct type *type)
+struct ir_parameter lower_shape(struct lowering *lowering, const struct type *type)
 {
     static const uint8_t TYPES[] = {
         [ELEMENT_BOOLEAN] = IR_U8,
@@ -79,7 +79,7 @@ struct ir_parameter shape_of(struct lowering *lowering, const struct type *type)
         type = concrete(lowering, type);
         storage = storage_of(type);
         if (storage == ELEMENT_NONE)
-            decline(lowering, MISSING);
+            lower_decline(lowering, LOWER_MISSING);
         if (type_is_value(type))
             assume_layout(lowering, type);
     }
@@ -87,7 +87,7 @@ struct ir_parameter shape_of(struct lowering *lowering, const struct type *type)
         TYPES[storage], storage == ELEMENT_VALUETYPE ? struct_layout(lowering, type) : NULL};
 }
 
-uint32_t size_of(struct ir_parameter shape)
+uint32_t lower_size(struct ir_parameter shape)
 {
     return shape.layout ? shape.layout->size : ir_size_of(shape.type);
 }
@@ -111,30 +111,30 @@ static enum type_use use_by(enum il_opcode opcode)
     }
 }
 
-const struct type *token_type(struct lowering *lowering, uint32_t token)
+const struct type *lower_token_type(struct lowering *lowering, uint32_t token)
 {
     const struct type *type =
         resolve_type(lowering->frame->scope, token, &lowering->frame->context);
     if (!type || type_missing_part(type))
-        decline(lowering, MISSING);
+        lower_decline(lowering, LOWER_MISSING);
     note_type(lowering, type, use_by(lowering->frame->instruction.opcode));
     check_type_access(lowering, token);
     return type;
 }
 
-bool constant_of(struct lowering *lowering, ir_value value, int64_t *bits)
+bool lower_is_constant(struct lowering *lowering, ir_value value, int64_t *bits)
 {
     const struct ir_value_info *info = &lowering->function.values.items[value];
     *bits = info->bits;
     return info->kind == IR_CONSTANT && !ir_is_float(info->type);
 }
 
-ir_value integer(struct lowering *lowering, enum ir_type type, int64_t bits)
+ir_value lower_integer(struct lowering *lowering, enum ir_type type, int64_t bits)
 {
     return ir_constant(&lowering->function, type, bits);
 }
 
-ir_value new_temporary(struct lowering *lowering, struct ir_parameter shape)
+ir_value lower_temporary(struct lowering *lowering, struct ir_parameter shape)
 {
     struct ir_function *function = &lowering->function;
     const struct ir_layout *layout = shape.layout ? shape.layout : ir_scalar_layout(shape.type);
@@ -153,40 +153,40 @@ ir_value new_temporary(struct lowering *lowering, struct ir_parameter shape)
     return address;
 }
 
-void push_value(struct lowering *lowering, struct value value)
+void lower_push_value(struct lowering *lowering, struct value value)
 {
     vec_push(&lowering->stack, value);
 }
 
-void push(struct lowering *lowering, ir_value scalar)
+void lower_push(struct lowering *lowering, ir_value scalar)
 {
-    push_value(lowering, (struct value){scalar, ir_type_of(&lowering->function, scalar)});
+    lower_push_value(lowering, (struct value){scalar, ir_type_of(&lowering->function, scalar)});
 }
 
-void push_int(struct lowering *lowering, int32_t number)
+void lower_push_int(struct lowering *lowering, int32_t number)
 {
-    push(lowering, integer(lowering, IR_I32, number));
+    lower_push(lowering, lower_integer(lowering, IR_I32, number));
 }
 
-struct value *peek(struct lowering *lowering, size_t depth)
+struct value *lower_peek(struct lowering *lowering, size_t depth)
 {
     if (lowering->stack.count - lowering->frame->stack_base <= depth)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return vec_last(&lowering->stack) - depth;
 }
 
-void insert(struct lowering *lowering, size_t depth, struct value value)
+void lower_insert(struct lowering *lowering, size_t depth, struct value value)
 {
-    push_value(lowering, value);
-    struct value *place = peek(lowering, depth);
+    lower_push_value(lowering, value);
+    struct value *place = lower_peek(lowering, depth);
     memmove(place + 1, place, depth * sizeof value);
     *place = value;
 }
 
-void drop(struct lowering *lowering, size_t count)
+void lower_drop(struct lowering *lowering, size_t count)
 {
     if (count)
-        peek(lowering, count - 1);
+        lower_peek(lowering, count - 1);
     lowering->stack.count -= count;
 }
 
@@ -195,23 +195,23 @@ struct value handle_struct(struct lowering *lowering, ir_value object)
 {
     static const uint8_t WORDS[] = {IR_REF};
     static const struct ir_layout LAYOUT = {IR_WORD, WORDS, {IR_I64}};
-    ir_value address = new_temporary(lowering, (struct ir_parameter){IR_STRUCT, &LAYOUT});
+    ir_value address = lower_temporary(lowering, (struct ir_parameter){IR_STRUCT, &LAYOUT});
     ir_store(&lowering->function, IR_REF, ir_at(address, 0), object, IR_NOT_IN_HEAP);
     return (struct value){address, IR_STRUCT, .layout = &LAYOUT};
 }
 
-void realize(struct lowering *lowering, struct value *value)
+void lower_realize(struct lowering *lowering, struct value *value)
 {
     ir_value made;
     switch (value->form) {
     case FORM_TYPE_TOKEN:
     case FORM_TYPE_OBJECT:
-        made = CALL_ROUTINE(lowering, ROUTINE_TYPE_OBJECT, IR_REF,
-                            type_handle(lowering, value->named_type));
+        made = LOWER_ROUTINE(lowering, ROUTINE_TYPE_OBJECT, IR_REF,
+                             lower_type_handle(lowering, value->named_type));
         break;
     case FORM_FIELD_TOKEN:
         made = need_value(lowering, (struct need){NEED_FIELD_HANDLE, .field = value->named_field});
-        made = CALL_ROUTINE(lowering, ROUTINE_FIELD_OBJECT, IR_REF, made);
+        made = LOWER_ROUTINE(lowering, ROUTINE_FIELD_OBJECT, IR_REF, made);
         break;
     case FORM_FUNCTION:
         made = need_value(lowering, (struct need){NEED_ENTRY_POINT, .method = value->named_method});
@@ -223,11 +223,11 @@ void realize(struct lowering *lowering, struct value *value)
                                       : (struct value){made, value->type};
 }
 
-struct value pop(struct lowering *lowering)
+struct value lower_pop(struct lowering *lowering)
 {
-    struct value value = *peek(lowering, 0);
+    struct value value = *lower_peek(lowering, 0);
     lowering->stack.count--;
-    realize(lowering, &value);
+    lower_realize(lowering, &value);
     return value;
 }
 
@@ -237,10 +237,10 @@ static bool is_word(enum ir_type type)
 }
 
 /* IL converts silently between int32 and native int, among pointers, and between the floats. */
-ir_value coerce(struct lowering *lowering, struct value value, enum ir_type type)
+ir_value lower_coerce(struct lowering *lowering, struct value value, enum ir_type type)
 {
     struct ir_function *function = &lowering->function;
-    realize(lowering, &value);
+    lower_realize(lowering, &value);
     type = ir_widened(type);
     if (value.type == type)
         return value.ir;
@@ -248,45 +248,45 @@ ir_value coerce(struct lowering *lowering, struct value value, enum ir_type type
         return ir_convert(function, type, value.ir, 0);
     int64_t bits;
     if (value.type == IR_I32 && is_word(type) && type != IR_REF) {
-        if (constant_of(lowering, value.ir, &bits))
-            return integer(lowering, type, bits);
+        if (lower_is_constant(lowering, value.ir, &bits))
+            return lower_integer(lowering, type, bits);
         value = (struct value){ir_convert(function, IR_I64, value.ir, 0), IR_I64};
     }
     if (value.type == IR_I64 && type == IR_I32)
         return ir_convert(function, IR_I32, value.ir, 0);
     if (!is_word(value.type) || !is_word(type))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return value.type == type ? value.ir : ir_move(function, type, value.ir);
 }
 
-ir_value as_argument(struct lowering *lowering, struct value value, struct ir_parameter shape)
+ir_value lower_argument(struct lowering *lowering, struct value value, struct ir_parameter shape)
 {
-    realize(lowering, &value);
+    lower_realize(lowering, &value);
     if (shape.type != IR_STRUCT)
-        return coerce(lowering, value, shape.type);
+        return lower_coerce(lowering, value, shape.type);
     if (value.type != IR_STRUCT || value.layout->size != shape.layout->size)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return value.ir;
 }
 
-ir_value pop_as(struct lowering *lowering, enum ir_type type)
+ir_value lower_pop_as(struct lowering *lowering, enum ir_type type)
 {
-    return coerce(lowering, pop(lowering), type);
+    return lower_coerce(lowering, lower_pop(lowering), type);
 }
 
-ir_value pop_pointer(struct lowering *lowering)
+ir_value lower_pop_pointer(struct lowering *lowering)
 {
-    struct value value = pop(lowering);
-    return is_word(value.type) ? value.ir : coerce(lowering, value, IR_I64);
+    struct value value = lower_pop(lowering);
+    return is_word(value.type) ? value.ir : lower_coerce(lowering, value, IR_I64);
 }
 
-void settle_stack(struct lowering *lowering)
+void lower_settle_stack(struct lowering *lowering)
 {
     for (size_t i = lowering->frame->stack_base; i < lowering->stack.count; i++) {
         struct value *value = &lowering->stack.items[i];
         if (value->form != FORM_BORROWED)
             continue;
-        ir_value copy = new_temporary(lowering, (struct ir_parameter){IR_STRUCT, value->layout});
+        ir_value copy = lower_temporary(lowering, (struct ir_parameter){IR_STRUCT, value->layout});
         ir_copy(&lowering->function, value->layout, ir_at(copy, 0), ir_at(value->ir, 0),
                 IR_NOT_IN_HEAP);
         *value = (struct value){copy, IR_STRUCT, .layout = value->layout};
@@ -298,16 +298,16 @@ static unsigned access_flags(const struct lowering *lowering)
     return lowering->frame->is_volatile ? IR_VOLATILE : 0;
 }
 
-struct value load_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
+struct value lower_load(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
 {
     struct ir_function *function = &lowering->function;
     if (shape.type == IR_VOID)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     if (shape.type != IR_STRUCT)
         return (struct value){ir_load(function, shape.type, at, access_flags(lowering)),
                               ir_widened(shape.type)};
     if (lowering->frame->is_volatile) {
-        ir_value copy = new_temporary(lowering, shape);
+        ir_value copy = lower_temporary(lowering, shape);
         ir_copy(function, shape.layout, ir_at(copy, 0), at, IR_NOT_IN_HEAP | IR_VOLATILE);
         return (struct value){copy, IR_STRUCT, .layout = shape.layout};
     }
@@ -318,21 +318,21 @@ struct value load_value(struct lowering *lowering, struct ir_parameter shape, st
                           FORM_BORROWED, .layout = shape.layout};
 }
 
-void clear_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
+void lower_clear(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)
 {
     struct ir_function *function = &lowering->function;
-    settle_stack(lowering);
+    lower_settle_stack(lowering);
     if (shape.layout)
         ir_zero(function, shape.layout, at);
     else
-        ir_store(function, shape.type, at, integer(lowering, shape.type, 0), 0);
+        ir_store(function, shape.type, at, lower_integer(lowering, shape.type, 0), 0);
 }
 
-void store_value(struct lowering *lowering, struct ir_parameter shape, struct ir_address at,
+void lower_store(struct lowering *lowering, struct ir_parameter shape, struct ir_address at,
                  struct value value, unsigned flags)
 {
-    ir_value source = as_argument(lowering, value, shape);
-    settle_stack(lowering);
+    ir_value source = lower_argument(lowering, value, shape);
+    lower_settle_stack(lowering);
     flags |= access_flags(lowering);
     if (shape.layout)
         ir_copy(&lowering->function, shape.layout, at, ir_at(source, 0), flags);

@@ -7,7 +7,7 @@ void variables_declare(struct lowering *lowering, struct frame *frame)
     const struct type_list *locals =
         resolve_locals(frame->scope, frame->body.locals, &frame->context);
     if (!signature || !locals)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     bool has_this = signature->header & SIGNATURE_HAS_THIS;
     frame->parameter_count = has_this + signature->parameters->count;
     frame->variable_count = frame->parameter_count + locals->count;
@@ -22,7 +22,7 @@ void variables_declare(struct lowering *lowering, struct frame *frame)
         next->type = type_plain(locals->items[i]);
         next->is_pinned = type_is_pinned(locals->items[i]);
         if (next->is_pinned && frame->caller)
-            decline(lowering, "it pins");
+            lower_decline(lowering, "it pins");
     }
 }
 
@@ -44,23 +44,23 @@ struct variable *variable_of(struct lowering *lowering, struct frame *frame,
     bool is_local = instruction->opcode >= IL_LDLOC;
     uint32_t index = instruction->operand + (is_local ? frame->parameter_count : 0);
     if (index >= (is_local ? frame->variable_count : frame->parameter_count))
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     return &frame->variables[index];
 }
 
 static void make_storage(struct lowering *lowering, struct variable *variable)
 {
     struct ir_function *function = &lowering->function;
-    struct ir_parameter shape = variable->shape = shape_of(lowering, variable->type);
+    struct ir_parameter shape = variable->shape = lower_shape(lowering, variable->type);
     if (shape.type == IR_VOID)
-        decline(lowering, MALFORMED);
+        lower_decline(lowering, MALFORMED);
     bool pins = variable->is_pinned && ir_is_pointer(shape.type);
     variable->is_ready = true;
     variable->in_slot = shape.layout || variable->is_addressed || pins;
     if (!variable->in_slot) {
         variable->storage = ir_variable(function, ir_widened(shape.type));
     } else if (lowering->frame->caller) {
-        variable->storage = new_temporary(lowering, shape);
+        variable->storage = lower_temporary(lowering, shape);
     } else {
         unsigned flags =
             (pins ? IR_SLOT_PINNED : 0) | (lowering->frame->body.init_locals ? IR_SLOT_ZEROED : 0);
@@ -69,12 +69,12 @@ static void make_storage(struct lowering *lowering, struct variable *variable)
     }
 }
 
-ir_value narrowed(struct lowering *lowering, struct value value, enum ir_type type)
+ir_value lower_narrow(struct lowering *lowering, struct value value, enum ir_type type)
 {
-    ir_value scalar = coerce(lowering, value, type);
+    ir_value scalar = lower_coerce(lowering, value, type);
     int64_t bits;
     if (!ir_is_small(type) ||
-        (constant_of(lowering, scalar, &bits) && bits >= 0 && bits <= INT8_MAX))
+        (lower_is_constant(lowering, scalar, &bits) && bits >= 0 && bits <= INT8_MAX))
         return scalar;
     return ir_convert(&lowering->function, type, scalar, 0);
 }
@@ -82,10 +82,10 @@ ir_value narrowed(struct lowering *lowering, struct value value, enum ir_type ty
 static void assign(struct lowering *lowering, struct variable *variable, struct value value)
 {
     if (variable->in_slot)
-        store_value(lowering, variable->shape, ir_at(variable->storage, 0), value, IR_NOT_IN_HEAP);
+        lower_store(lowering, variable->shape, ir_at(variable->storage, 0), value, IR_NOT_IN_HEAP);
     else
         ir_assign(&lowering->function, variable->storage,
-                  narrowed(lowering, value, variable->shape.type));
+                  lower_narrow(lowering, value, variable->shape.type));
 }
 
 void variables_receive(struct lowering *lowering)
@@ -119,10 +119,10 @@ void variables_receive(struct lowering *lowering)
 static void clear(struct lowering *lowering, struct variable *variable)
 {
     if (variable->in_slot)
-        clear_value(lowering, variable->shape, ir_at(variable->storage, 0));
+        lower_clear(lowering, variable->shape, ir_at(variable->storage, 0));
     else
         ir_assign(&lowering->function, variable->storage,
-                  integer(lowering, variable->shape.type, 0));
+                  lower_integer(lowering, variable->shape.type, 0));
 }
 
 void variables_bind(struct lowering *lowering, const struct value *arguments)
@@ -141,9 +141,9 @@ void variables_bind(struct lowering *lowering, const struct value *arguments)
             assign(lowering, variable, argument);
             continue;
         }
-        enum ir_type type = shape_of(lowering, variable->type).type;
+        enum ir_type type = lower_shape(lowering, variable->type).type;
         if (argument.form != FORM_TYPE_OBJECT)
-            argument = (struct value){narrowed(lowering, argument, type), ir_widened(type)};
+            argument = (struct value){lower_narrow(lowering, argument, type), ir_widened(type)};
         variable->argument = argument;
     }
 }
@@ -161,20 +161,21 @@ void lower_variable(struct lowering *lowering)
     const struct il_instruction *instruction = &lowering->frame->instruction;
     struct variable *variable = variable_of(lowering, lowering->frame, instruction);
     if (variable->argument.type != IR_VOID) {
-        push_value(lowering, variable->argument);
+        lower_push_value(lowering, variable->argument);
         return;
     }
     if (!variable->is_ready)
         make_storage(lowering, variable);
     enum il_opcode opcode = instruction->opcode;
     if (opcode == IL_STARG || opcode == IL_STLOC)
-        assign(lowering, variable, pop(lowering));
+        assign(lowering, variable, lower_pop(lowering));
     else if (opcode == IL_LDARGA || opcode == IL_LDLOCA ||
              (!variable->in_slot && is_constant_parameter(lowering, variable)))
-        push(lowering, variable->storage);
+        lower_push(lowering, variable->storage);
     else if (variable->in_slot)
-        push_value(lowering, load_value(lowering, variable->shape, ir_at(variable->storage, 0)));
+        lower_push_value(lowering,
+                         lower_load(lowering, variable->shape, ir_at(variable->storage, 0)));
     else
-        push(lowering,
-             ir_move(&lowering->function, ir_widened(variable->shape.type), variable->storage));
+        lower_push(lowering, ir_move(&lowering->function, ir_widened(variable->shape.type),
+                                     variable->storage));
 }

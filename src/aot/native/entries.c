@@ -31,10 +31,10 @@ static void give_back(struct worker *worker, struct ir_parameter result)
 static void lower_adapter(struct worker *worker)
 {
     const struct method *method = worker->atom->key.method;
-    struct call_site site = site_of(worker->lowering, method);
+    struct call_site site = lower_site(worker->lowering, method);
     struct ir_signature signature = lower_signature(worker->lowering, &site);
     receive(worker, &signature);
-    call_directly(worker->lowering, method);
+    lower_call_directly(worker->lowering, method);
     give_back(worker, signature.result);
 }
 
@@ -71,13 +71,13 @@ static void lower_main(struct worker *worker)
     struct lowering *lowering = worker->lowering;
     const struct method *method = worker->atom->key.method;
     receive(worker, &SIGNATURE);
-    ir_value words = pop_as(lowering, IR_I64), count = pop_as(lowering, IR_I32);
+    ir_value words = lower_pop_as(lowering, IR_I64), count = lower_pop_as(lowering, IR_I32);
     if (method->declared->parameters->count)
-        push(lowering, reads_arguments(method) ? managed_arguments(worker, count, words)
-                                               : integer(lowering, IR_REF, 0));
-    call_directly(lowering, method);
-    if (!lowering->stack.count)
-        push_int(lowering, 0);
+        lower_push(lowering, reads_arguments(method) ? managed_arguments(worker, count, words)
+                                                     : lower_integer(lowering, IR_REF, 0));
+    lower_call_directly(lowering, method);
+    if (!lower_position(lowering).stack_size)
+        lower_push_int(lowering, 0);
     give_back(worker, SIGNATURE.result);
 }
 

@@ -164,35 +164,37 @@ static bool is_wide_bool(const struct crossing *crossing, uint32_t position)
 static void cross(struct worker *worker, const struct crossing *crossing, struct ir_call call)
 {
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
+    struct ir_function *function = lower_function(lowering);
     struct signature managed = *crossing->signature;
     managed.header = SIGNATURE_DEFAULT;
     call.signature = lower_signature(lowering, &(struct call_site){&managed});
-    call.arguments = ARENA_ARRAY(&lowering->arena, ir_value, call.signature.count);
+    call.arguments = ARENA_ARRAY(lower_arena(lowering), ir_value, call.signature.count);
     for (uint32_t i = call.signature.count; i--;)
-        call.arguments[i] = as_argument(lowering, pop(lowering), call.signature.parameters[i]);
-    settle_stack(lowering);
+        call.arguments[i] =
+            lower_argument(lowering, lower_pop(lowering), call.signature.parameters[i]);
+    lower_settle_stack(lowering);
 
     struct ir_parameter *result = &call.signature.result;
     bool tests = crossing->marshals && managed.result->primitive == ELEMENT_BOOLEAN;
     if (is_wide_bool(crossing, 0))
         result->type = IR_I32;
-    ir_value address = result->layout ? new_temporary(lowering, *result) : 0;
+    ir_value address = result->layout ? lower_temporary(lowering, *result) : 0;
     call.result_slot = function->values.items[address].slot;
     ir_value anchor = crossing->may_block ? managed_begin_call(worker) : 0;
     ir_value value = foreign_call(worker, &call);
     managed_end_call(worker, anchor);
     if (address)
-        push_value(lowering, (struct value){address, IR_STRUCT, .layout = result->layout});
+        lower_push_value(lowering, (struct value){address, IR_STRUCT, .layout = result->layout});
     else if (tests)
-        push(lowering, ir_compare(function, IR_NE, value, integer(lowering, IR_I32, 0)));
+        lower_push(lowering,
+                   ir_compare(function, IR_NE, value, lower_integer(lowering, IR_I32, 0)));
     else if (value)
-        push(lowering, value);
+        lower_push(lowering, value);
 }
 
 void call_in_place_of(struct worker *worker, const struct method *method, const char *name)
 {
-    cross(worker, &(struct crossing){site_of(worker->lowering, method).signature},
+    cross(worker, &(struct crossing){lower_site(worker->lowering, method).signature},
           (struct ir_call){.symbol = atom_symbol(worker, import_atom(worker, name))});
 }
 
@@ -211,7 +213,7 @@ static const char *import_name(const struct method *method)
 
 static struct crossing import_crossing(struct worker *worker, const struct method *method)
 {
-    return (struct crossing){site_of(worker->lowering, method).signature, method,
+    return (struct crossing){lower_site(worker->lowering, method).signature, method,
                              marshals(type_metadata(method->owner)),
                              (import_row(method).flags & IMPORT_CHARACTER_SET) == IMPORT_UNICODE};
 }
@@ -235,7 +237,7 @@ void call_import(struct worker *worker, const struct method *method)
 {
     struct crossing crossing = import_crossing(worker, method);
     crossing.may_block = true;
-    if (callee_of(worker->lowering, method)->has_precise_initializer)
+    if (lower_callee(worker->lowering, method)->has_precise_initializer)
         check_class_constructor(worker->lowering, method->owner);
     struct atom *import = import_atom(worker, import_name(method));
     cross(worker, &crossing, (struct ir_call){.symbol = atom_symbol(worker, import)});
@@ -244,17 +246,17 @@ void call_import(struct worker *worker, const struct method *method)
 bool call_unmanaged_pointer(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
-    const struct frame *frame = lowering->frame;
-    struct crossing crossing = {signature_plain(
-        resolve_signature(frame->scope, frame->instruction.operand, &frame->context))};
+    struct lower_position here = lower_position(lowering);
+    struct crossing crossing = {
+        signature_plain(resolve_signature(here.scope, here.instruction.operand, &here.context))};
     unsigned header = crossing.signature ? crossing.signature->header : SIGNATURE_DEFAULT;
     if (header == SIGNATURE_DEFAULT || header == SIGNATURE_VARARG || header > SIGNATURE_UNMANAGED)
         return false;
-    crossing.marshals = marshals(assembly_metadata(frame->scope));
+    crossing.marshals = marshals(assembly_metadata(here.scope));
     crossing.may_block = true;
     const char *problem = crossing_problem(worker->program, &crossing);
     if (problem)
-        decline(lowering, problem);
-    cross(worker, &crossing, (struct ir_call){.target = pop_as(lowering, IR_I64)});
+        lower_decline(lowering, problem);
+    cross(worker, &crossing, (struct ir_call){.target = lower_pop_as(lowering, IR_I64)});
     return true;
 }

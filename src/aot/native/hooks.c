@@ -8,7 +8,7 @@
 
 EXPANDER(do_nothing)
 {
-    drop(worker->lowering, method->declared->parameters->count);
+    lower_drop(worker->lowering, method->declared->parameters->count);
     return true;
 }
 
@@ -17,13 +17,13 @@ EXPANDER(lacks_hardware)
 {
     if (method->owner->kind == TYPE_INSTANCE)
         return false;
-    push_int(worker->lowering, false);
+    lower_push_int(worker->lowering, false);
     return true;
 }
 
 EXPANDER(fence)
 {
-    settle_stack(worker->lowering);
+    lower_settle_stack(worker->lowering);
     ir_fence(function_of(worker));
     return true;
 }
@@ -67,14 +67,15 @@ EXPANDER(sine_and_cosine)
     struct lowering *lowering = worker->lowering;
     if (method_row(method).rva)
         return false;
-    enum ir_type type = shape_of(lowering, method->declared->parameters->items[0]).type;
-    ir_value cosine = pop_pointer(lowering), sine = pop_pointer(lowering);
-    ir_value angle = pop_as(lowering, type);
-    settle_stack(lowering);
+    enum ir_type type = lower_shape(lowering, method->declared->parameters->items[0]).type;
+    ir_value cosine = lower_pop_pointer(lowering), sine = lower_pop_pointer(lowering);
+    ir_value angle = lower_pop_as(lowering, type);
+    lower_settle_stack(lowering);
     struct c_function function = {type == IR_F32 ? "sinf" : "sin", type, {type}};
-    ir_store(&lowering->function, type, ir_at(sine, 0), call_c(worker, &function, &angle), 0);
+    ir_store(lower_function(lowering), type, ir_at(sine, 0), call_c(worker, &function, &angle), 0);
     function.name = type == IR_F32 ? "cosf" : "cos";
-    ir_store(&lowering->function, type, ir_at(cosine, 0), call_c(worker, &function, &angle), 0);
+    ir_store(lower_function(lowering), type, ir_at(cosine, 0), call_c(worker, &function, &angle),
+             0);
     return true;
 }
 
@@ -82,28 +83,28 @@ EXPANDER(sine_and_cosine)
 EXPANDER(estimate)
 {
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
-    enum ir_type type = shape_of(lowering, method->declared->result).type;
-    ir_value last = pop_as(lowering, type);
+    struct ir_function *function = lower_function(lowering);
+    enum ir_type type = lower_shape(lowering, method->declared->result).type;
+    ir_value last = lower_pop_as(lowering, type);
     if (method->declared->parameters->count == 3) {
-        ir_value right = pop_as(lowering, type), left = pop_as(lowering, type);
+        ir_value right = lower_pop_as(lowering, type), left = lower_pop_as(lowering, type);
         ir_value product = ir_binary(function, IR_MUL, type, left, right, 0);
-        push(lowering, ir_binary(function, IR_ADD, type, product, last, 0));
+        lower_push(lowering, ir_binary(function, IR_ADD, type, product, last, 0));
         return true;
     }
     if (strstr(method->name, "Sqrt"))
         last = ir_unary(function, IR_SQRT, last);
-    push(lowering,
-         ir_binary(function, IR_DIV, type, ir_float_constant(function, type, 1), last, 0));
+    lower_push(lowering,
+               ir_binary(function, IR_DIV, type, ir_float_constant(function, type, 1), last, 0));
     return true;
 }
 
 static ir_value pop_size(struct lowering *lowering)
 {
-    struct value size = pop(lowering);
+    struct value size = lower_pop(lowering);
     if (size.type != IR_I32)
-        return coerce(lowering, size, IR_I64);
-    return ir_convert(&lowering->function, IR_I64, size.ir, IR_UNSIGNED | IR_TO_UNSIGNED);
+        return lower_coerce(lowering, size, IR_I64);
+    return ir_convert(lower_function(lowering), IR_I64, size.ir, IR_UNSIGNED | IR_TO_UNSIGNED);
 }
 
 /* (to, from, size); the generic one counts elements. */
@@ -112,10 +113,10 @@ EXPANDER(copy_bytes)
     struct lowering *lowering = worker->lowering;
     if (method->declared->arity)
         return false;
-    ir_value size = pop_size(lowering), from = pop_as(lowering, IR_BYREF);
-    ir_value to = pop_as(lowering, IR_BYREF);
-    settle_stack(lowering);
-    CALL_ROUTINE(lowering, ROUTINE_COPY_BYTES, IR_VOID, to, from, size);
+    ir_value size = pop_size(lowering), from = lower_pop_as(lowering, IR_BYREF);
+    ir_value to = lower_pop_as(lowering, IR_BYREF);
+    lower_settle_stack(lowering);
+    LOWER_ROUTINE(lowering, ROUTINE_COPY_BYTES, IR_VOID, to, from, size);
     return true;
 }
 
@@ -124,20 +125,20 @@ EXPANDER(fill_bytes)
 {
     struct lowering *lowering = worker->lowering;
     ir_value size = pop_size(lowering);
-    ir_value byte = method->declared->parameters->count == 3 ? pop_as(lowering, IR_I32)
-                                                             : integer(lowering, IR_I32, 0);
-    ir_value to = pop_as(lowering, IR_BYREF);
-    settle_stack(lowering);
-    CALL_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, to, byte, size);
+    ir_value byte = method->declared->parameters->count == 3 ? lower_pop_as(lowering, IR_I32)
+                                                             : lower_integer(lowering, IR_I32, 0);
+    ir_value to = lower_pop_as(lowering, IR_BYREF);
+    lower_settle_stack(lowering);
+    LOWER_ROUTINE(lowering, ROUTINE_FILL_BYTES, IR_VOID, to, byte, size);
     return true;
 }
 
 /* Saying no is always right: the caller then uses Equals. */
 EXPANDER(struct_is_not_bitwise)
 {
-    if (shape_of(worker->lowering, method->arguments->items[0]).type != IR_STRUCT)
+    if (lower_shape(worker->lowering, method->arguments->items[0]).type != IR_STRUCT)
         return false;
-    push_int(worker->lowering, false);
+    lower_push_int(worker->lowering, false);
     return true;
 }
 
@@ -154,26 +155,26 @@ EXPANDER(new_value)
         push_activated(worker, type);
         return true;
     }
-    struct ir_parameter shape = shape_of(lowering, type);
-    struct ir_address at = ir_at(new_temporary(lowering, shape), 0);
-    clear_value(lowering, shape, at);
+    struct ir_parameter shape = lower_shape(lowering, type);
+    struct ir_address at = ir_at(lower_temporary(lowering, shape), 0);
+    lower_clear(lowering, shape, at);
     for (const struct method *each = NULL; (each = method_next_named(type, ".ctor", each));) {
         if (!each->declared->parameters->count) {
-            push(lowering, at.base);
+            lower_push(lowering, at.base);
             if (worker->program->has_runtime)
                 activate(worker, method_instance(each, type, NULL));
             else
-                call_directly(lowering, method_instance(each, type, NULL));
+                lower_call_directly(lowering, method_instance(each, type, NULL));
         }
     }
-    push_value(lowering, load_value(lowering, shape, at));
+    lower_push_value(lowering, lower_load(lowering, shape, at));
     return true;
 }
 
 EXPANDER(fail_assertion)
 {
     do_nothing(worker, hook, method);
-    settle_stack(worker->lowering);
+    lower_settle_stack(worker->lowering);
     call_atom(worker, failed_assertion_atom(worker), IR_VOID, (ir_value[4]){0});
     return true;
 }
@@ -187,15 +188,16 @@ EXPANDER(resource_key)
     AUTO(buffer_free) struct buffer key = {0};
     text_to_utf16(&key, method->name + PREFIX);
     ir_value cell = atom_address(worker, literal_atom(worker, buffer_bytes(&key)));
-    push(worker->lowering, ir_load(function_of(worker), IR_REF, ir_at(cell, 0), IR_NO_FAULT));
+    lower_push(worker->lowering, ir_load(function_of(worker), IR_REF, ir_at(cell, 0), IR_NO_FAULT));
     return true;
 }
 
 /* Another method of the owner will do. */
 EXPANDER(sibling)
 {
-    call_directly(worker->lowering, method_instance(method_find(method->owner, hook->c_name, NULL),
-                                                    method->owner, method->arguments));
+    lower_call_directly(worker->lowering,
+                        method_instance(method_find(method->owner, hook->c_name, NULL),
+                                        method->owner, method->arguments));
     return true;
 }
 

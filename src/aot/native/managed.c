@@ -151,20 +151,23 @@ bool managed_expand_call(struct worker *worker, const struct method *method)
 static bool fold_test_of_box(struct lowering *lowering)
 {
     struct il_instruction test, branch;
-    const struct type *type = token_type(lowering, lowering->frame->instruction.operand);
-    if (!type_is_value(type) || type_is_nullable(type) || !next_is(lowering, IL_ISINST, &test))
+    const struct type *type =
+        lower_token_type(lowering, lower_position(lowering).instruction.operand);
+    if (!type_is_value(type) || type_is_nullable(type) ||
+        !lower_next_is(lowering, IL_ISINST, &test))
         return false;
-    const struct type *wanted = token_type(lowering, test.operand);
+    const struct type *wanted = lower_token_type(lowering, test.operand);
     if (type_is_value(wanted))
         return false;
-    skip_to(lowering, &test);
-    struct value value = pop(lowering);
+    lower_skip_to(lowering, &test);
+    struct value value = lower_pop(lowering);
     if (!type_is_assignable(type, wanted))
-        push(lowering, integer(lowering, IR_REF, 0));
-    else if (next_is(lowering, IL_BRTRUE, &branch) || next_is(lowering, IL_BRFALSE, &branch))
-        push_int(lowering, true);
+        lower_push(lowering, lower_integer(lowering, IR_REF, 0));
+    else if (lower_next_is(lowering, IL_BRTRUE, &branch) ||
+             lower_next_is(lowering, IL_BRFALSE, &branch))
+        lower_push_int(lowering, true);
     else
-        push(lowering, box_value(lowering, type, value));
+        lower_push(lowering, lower_box_value(lowering, type, value));
     return true;
 }
 
@@ -173,28 +176,27 @@ static void check_descriptor_field(struct lowering *lowering)
 {
     static const char *const PRESENT[] = {"ComponentSize", "Flags", "BaseSize", "ParentMethodTable",
                                           "ElementType"};
-    const struct frame *frame = lowering->frame;
-    const struct field *field =
-        resolve_field(frame->scope, frame->instruction.operand, &frame->context);
+    struct lower_position here = lower_position(lowering);
+    const struct field *field = resolve_field(here.scope, here.instruction.operand, &here.context);
     if (!field || !type_is_core(field->owner, "System.Runtime.CompilerServices", "MethodTable"))
         return;
     for (size_t i = 0; i < COUNT_OF(PRESENT); i++)
         if (!strcmp(field->name, PRESENT[i]))
             return;
-    decline(lowering, "it uses reflection");
+    lower_decline(lowering, "it uses reflection");
 }
 
 bool managed_lower_instruction(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
-    struct frame *frame = lowering->frame;
-    if (frame->instruction.opcode == IL_LDFLD && frame->scope == lowering->core)
+    struct lower_position here = lower_position(lowering);
+    if (here.instruction.opcode == IL_LDFLD && here.scope == assembly_core(lower_system(lowering)))
         check_descriptor_field(lowering);
     /* An enum hashes as its value does, and that takes no box. */
-    if (frame->constraint && type_enum_underlying(frame->constraint) &&
-        !strcmp(token_method(lowering)->name, "GetHashCode"))
-        frame->constraint = type_enum_underlying(frame->constraint);
-    return frame->instruction.opcode == IL_BOX && fold_test_of_box(lowering);
+    if (here.constraint && type_enum_underlying(here.constraint) &&
+        !strcmp(lower_token_method(lowering)->name, "GetHashCode"))
+        lower_constrain(lowering, type_enum_underlying(here.constraint));
+    return here.instruction.opcode == IL_BOX && fold_test_of_box(lowering);
 }
 
 void managed_enter(struct worker *worker)
@@ -239,27 +241,28 @@ ir_value managed_thread_static(struct worker *worker, const struct field *field)
 ir_value managed_arguments(struct worker *worker, ir_value count, ir_value words)
 {
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
+    struct ir_function *function = lower_function(lowering);
     if (!worker->program->has_runtime)
-        decline(lowering,
-                "it reads its arguments, whose array takes the runtime library (--runtime)");
-    const struct type *string = type_primitive(lowering->system, ELEMENT_STRING);
-    const struct type *bytes = type_pointer(type_primitive(lowering->system, ELEMENT_I1));
-    ir_value one = integer(lowering, IR_I64, 1), left = ir_variable(function, IR_I64);
+        lower_decline(lowering,
+                      "it reads its arguments, whose array takes the runtime library (--runtime)");
+    const struct type *string = type_primitive(lower_system(lowering), ELEMENT_STRING);
+    const struct type *bytes = type_pointer(type_primitive(lower_system(lowering), ELEMENT_I1));
+    ir_value one = lower_integer(lowering, IR_I64, 1), left = ir_variable(function, IR_I64);
     ir_assign(function, left,
               ir_binary(function, IR_SUB, IR_I64, ir_convert(function, IR_I64, count, 0), one, 0));
-    ir_value array = new_vector(lowering, string, left);
+    ir_value array = lower_new_vector(lowering, string, left);
     ir_label again = ir_new_label(function);
     ir_jump(function, again);
-    begin_block(lowering, again);
-    ir_label done = begin_if(lowering, IR_NE, left, integer(lowering, IR_I64, 0));
-    push(lowering, ir_load(function, IR_I64, (struct ir_address){words, left, 0, IR_WORD}, 0));
-    call_directly(lowering,
-                  overload_like(string, "Ctor", type_list_of(lowering->system, &bytes, 1)));
+    lower_begin_block(lowering, again);
+    ir_label done = lower_if(lowering, IR_NE, left, lower_integer(lowering, IR_I64, 0));
+    lower_push(lowering,
+               ir_load(function, IR_I64, (struct ir_address){words, left, 0, IR_WORD}, 0));
+    lower_call_directly(
+        lowering, overload_like(string, "Ctor", type_list_of(lower_system(lowering), &bytes, 1)));
     ir_assign(function, left, ir_binary(function, IR_SUB, IR_I64, left, one, 0));
     ir_store(function, IR_REF, (struct ir_address){array, left, ELEMENTS_OFFSET, IR_WORD},
-             pop_as(lowering, IR_REF), 0);
+             lower_pop_as(lowering, IR_REF), 0);
     ir_jump(function, again);
-    end_if(lowering, done);
+    lower_end_if(lowering, done);
     return array;
 }

@@ -220,7 +220,7 @@ static npgo_error *explain_refusal(const struct program *program, const struct a
                       atom->refusal);
     if (atom->position)
         graph_explain(&program->graph, atom->position - 1, &text);
-    if (atom->key.method && method_token(atom->key.method) && !strcmp(atom->refusal, MISSING))
+    if (atom->key.method && method_token(atom->key.method) && !strcmp(atom->refusal, LOWER_MISSING))
         name_absent_assemblies(atom->key.method, &text);
     return error_new("%.*s", (int)text.size - 1, buffer_string(&text));
 }

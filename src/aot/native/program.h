@@ -11,7 +11,7 @@
 #pragma once
 
 #include "aot/codegen/codegen.h"
-#include "aot/lower/state.h"
+#include "aot/lower/whole_program.h"
 #include "aot/mark/graph.h"
 #include "aot/object/object.h"
 #include "metadata/pdb.h"
@@ -87,7 +87,7 @@ struct program {
 
 /* Where the statement under way began, in each frame of inlining. */
 struct statement {
-    const struct block *block;
+    const uint8_t *block; /* its IL */
     struct ir_mark start;
     bool has_ended, builds_message;
 };
@@ -107,19 +107,19 @@ struct worker {
     struct buffer name, key;
     sequence_point_vec points;
     VEC(struct object_line) lines;
-    struct statement statements[MOST_INLINING_DEPTH + 1];
+    struct statement statements[LOWER_MOST_DEPTH + 1];
     const struct type *initialized; /* in the IR block `initialized_visit` */
     uint32_t initialized_visit;
 };
 
 static inline struct worker *worker_of(const struct lowering *lowering)
 {
-    return (struct worker *)lowering->target->context;
+    return (struct worker *)lower_context(lowering);
 }
 
 static inline struct ir_function *function_of(const struct worker *worker)
 {
-    return &worker->lowering->function;
+    return lower_function(worker->lowering);
 }
 
 static inline const struct stub_writer *stubs_of(const struct worker *worker)

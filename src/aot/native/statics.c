@@ -101,17 +101,17 @@ static void take_lock(struct worker *worker, ir_value lock, ir_value self)
 {
     static const struct c_function YIELD = {"sched_yield", IR_VOID, {0}, "SwitchToThread"};
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
-    ir_value nobody = integer(lowering, IR_I64, 0);
+    struct ir_function *function = lower_function(lowering);
+    ir_value nobody = lower_integer(lowering, IR_I64, 0);
     ir_label again = ir_new_label(function);
     ir_jump(function, again);
-    begin_block(lowering, again);
+    lower_begin_block(lowering, again);
     ir_label taken =
-        begin_if(lowering, IR_NE,
+        lower_if(lowering, IR_NE,
                  ir_atomic(function, IR_COMPARE_EXCHANGE, IR_I64, lock, self, nobody), nobody);
     call_c(worker, &YIELD, NULL);
     ir_jump(function, again);
-    end_if(lowering, taken);
+    lower_end_if(lowering, taken);
 }
 
 static ir_value thread_identity(struct worker *worker)
@@ -131,26 +131,27 @@ static void lower_run_once(struct worker *worker)
     static const struct atom_kind LOCK = {.fill = fill_word, .label = "class constructor lock"};
     static const struct ir_parameter PARAMETERS[] = {{IR_I64}, {IR_I64}};
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
+    struct ir_function *function = lower_function(lowering);
     ir_begin(function, &(struct ir_signature){{IR_VOID}, PARAMETERS, COUNT_OF(PARAMETERS)});
     struct ir_address progress = ir_at(function->incoming[0].value, 0);
     ir_value lock = atom_address(worker, atom_of(worker, (struct atom_key){&LOCK}));
     ir_value self = thread_identity(worker);
     ir_value holder = ir_load(function, IR_I64, ir_at(lock, 0), IR_VOLATILE);
-    ir_label after = begin_if(lowering, IR_NE, holder, self);
+    ir_label after = lower_if(lowering, IR_NE, holder, self);
     take_lock(worker, lock, self);
-    end_if(lowering, after);
+    lower_end_if(lowering, after);
 
-    after = begin_if(lowering, IR_EQ, ir_load(function, IR_I32, progress, IR_VOLATILE),
-                     integer(lowering, IR_I32, NATIVE_NOT_RUN));
-    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, NATIVE_RUNNING), IR_VOLATILE);
+    after = lower_if(lowering, IR_EQ, ir_load(function, IR_I32, progress, IR_VOLATILE),
+                     lower_integer(lowering, IR_I32, NATIVE_NOT_RUN));
+    ir_store(function, IR_I32, progress, lower_integer(lowering, IR_I32, NATIVE_RUNNING),
+             IR_VOLATILE);
     ir_call(function, &(struct ir_call){.target = function->incoming[1].value}, 0);
-    ir_store(function, IR_I32, progress, integer(lowering, IR_I32, NATIVE_DONE), IR_VOLATILE);
-    end_if(lowering, after);
+    ir_store(function, IR_I32, progress, lower_integer(lowering, IR_I32, NATIVE_DONE), IR_VOLATILE);
+    lower_end_if(lowering, after);
 
-    after = begin_if(lowering, IR_NE, holder, self);
-    ir_store(function, IR_I64, ir_at(lock, 0), integer(lowering, IR_I64, 0), IR_VOLATILE);
-    end_if(lowering, after);
+    after = lower_if(lowering, IR_NE, holder, self);
+    ir_store(function, IR_I64, ir_at(lock, 0), lower_integer(lowering, IR_I64, 0), IR_VOLATILE);
+    lower_end_if(lowering, after);
     ir_return(function, 0);
 }
 
@@ -189,10 +190,10 @@ static void lower_initialize(struct worker *worker)
 /* Whether the function's own entry has seen to it. */
 static bool is_initialized_on_entry(struct lowering *lowering, const struct type *type)
 {
-    const struct method *own = lowering->method;
-    if (!own || own->owner != type || !lowering->frame->block)
+    const struct method *own = worker_of(lowering)->atom->key.method;
+    if (!own || own->owner != type || !lower_position(lowering).block.size)
         return false;
-    return !strcmp(own->name, ".cctor") || callee_of(lowering, own)->has_precise_initializer;
+    return !strcmp(own->name, ".cctor") || lower_callee(lowering, own)->has_precise_initializer;
 }
 
 void check_class_constructor(struct lowering *lowering, const struct type *type)
@@ -200,19 +201,21 @@ void check_class_constructor(struct lowering *lowering, const struct type *type)
     static const struct atom_kind INITIALIZE = {lower_initialize, .label = "initialize ",
                                                 .is_cold = true};
     struct worker *worker = worker_of(lowering);
-    struct ir_function *function = &lowering->function;
-    if ((worker->initialized == type && worker->initialized_visit == lowering->visit) ||
+    struct ir_function *function = lower_function(lowering);
+    if ((worker->initialized == type &&
+         worker->initialized_visit == lower_position(lowering).visit) ||
         is_initialized_on_entry(lowering, type) || !type_has_initializer(type))
         return;
-    settle_stack(lowering);
+    lower_settle_stack(lowering);
     ir_value progress =
         ir_load(function, IR_I32, ir_at(progress_address(worker, type), 0), IR_VOLATILE);
-    ir_label after = begin_if(lowering, IR_NE, progress, integer(lowering, IR_I32, NATIVE_DONE));
+    ir_label after =
+        lower_if(lowering, IR_NE, progress, lower_integer(lowering, IR_I32, NATIVE_DONE));
     struct atom *stub = atom_of(worker, (struct atom_key){&INITIALIZE, .type = type});
     ir_call(function, &(struct ir_call){.symbol = atom_symbol(worker, stub)}, 0);
-    end_if(lowering, after);
+    lower_end_if(lowering, after);
     worker->initialized = type;
-    worker->initialized_visit = lowering->visit;
+    worker->initialized_visit = lower_position(lowering).visit;
 }
 
 ir_value static_field_address(struct lowering *lowering, const struct field *field)

@@ -98,7 +98,7 @@ static bool is_placeholder(const struct method *method)
 static void examine(struct lowering *lowering, struct callee *facts, const struct method *method)
 {
     struct program *program = worker_of(lowering)->program;
-    struct native_callee *own = ARENA_NEW(&lowering->lasting, struct native_callee);
+    struct native_callee *own = ARENA_NEW(&worker_of(lowering)->arena, struct native_callee);
     facts->own = own;
     facts->impl_flags &= ~METHOD_IMPL_AGGRESSIVE_OPTIMIZATION;
     if (!program_is_framework(program, type_assembly(method->owner)))
@@ -115,7 +115,7 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
 static bool expand_call(struct lowering *lowering, const struct method *method)
 {
     struct worker *worker = worker_of(lowering);
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     const struct native_callee *own = facts->own;
     if (own->hook && hook_expand(worker, own->hook, method))
         return true;
@@ -134,52 +134,47 @@ void push_parameters(struct worker *worker)
     for (uint32_t i = 0; i < function->signature.count; i++) {
         struct ir_incoming incoming = function->incoming[i];
         if (incoming.slot)
-            push_value(worker->lowering,
-                       (struct value){ir_slot_address(function, incoming.slot, 0), IR_STRUCT,
-                                      .layout = function->signature.parameters[i].layout});
+            lower_push_value(worker->lowering,
+                             (struct value){ir_slot_address(function, incoming.slot, 0), IR_STRUCT,
+                                            .layout = function->signature.parameters[i].layout});
         else
-            push(worker->lowering, incoming.value);
+            lower_push(worker->lowering, incoming.value);
     }
 }
 
 void return_result(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
-    struct ir_parameter result = lowering->function.signature.result;
-    if (lowering->function.current)
-        ir_return(&lowering->function,
-                  result.type == IR_VOID ? 0 : as_argument(lowering, pop(lowering), result));
-}
-
-static void open_empty_frame(struct lowering *lowering)
-{
-    lowering->frame = ARENA_NEW(&lowering->arena, struct frame);
-    lowering->may_inline = false;
+    struct ir_parameter result = lower_function(lowering)->signature.result;
+    if (lower_function(lowering)->current)
+        ir_return(lower_function(lowering),
+                  result.type == IR_VOID ? 0
+                                         : lower_argument(lowering, lower_pop(lowering), result));
 }
 
 /* A method that calls expand has a function too, for when its address is taken. */
 static bool lower_expansion(struct worker *worker, const struct method *method)
 {
     struct lowering *lowering = worker->lowering;
-    const struct callee *facts = callee_of(lowering, method);
+    const struct callee *facts = lower_callee(lowering, method);
     bool lacks_il = facts->has_false_body || !method_row(method).rva;
     if (!lacks_il && !((const struct native_callee *)facts->own)->hook)
         return false;
-    open_empty_frame(lowering);
-    struct call_site site = site_of(lowering, method);
+    lower_without_body(lowering);
+    struct call_site site = lower_site(lowering, method);
     struct ir_signature signature = lower_signature(lowering, &site);
-    ir_begin(&lowering->function, &signature);
+    ir_begin(lower_function(lowering), &signature);
     push_parameters(worker);
     if (expand_call(lowering, method) ||
-        (facts->intrinsic && intrinsic_expand(lowering, facts->intrinsic, method))) {
+        (facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method))) {
         return_result(worker);
         return true;
     }
     if (facts->flags & METHOD_ATTR_PINVOKE)
-        decline(lowering, import_problem(worker, method));
+        lower_decline(lowering, import_problem(worker, method));
     if (lacks_il)
-        decline(lowering, "only the .NET runtime can supply its body");
-    lowering->stack.count = 0;
+        lower_decline(lowering, "only the .NET runtime can supply its body");
+    lower_drop(lowering, lower_position(lowering).stack_size);
     return false;
 }
 
@@ -190,7 +185,7 @@ static bool lower_without_il(struct lowering *lowering)
     worker->initialized = NULL;
     if (!key->kind->lower)
         return lower_expansion(worker, key->method);
-    open_empty_frame(lowering);
+    lower_without_body(lowering);
     key->kind->lower(worker);
     return true;
 }
@@ -202,7 +197,8 @@ static bool lower_instruction(struct lowering *lowering)
     if ((!has_runtime && cut_throw(worker)) || lower_idiom(worker) ||
         (has_runtime && managed_lower_instruction(worker)))
         return true;
-    return lowering->frame->instruction.opcode == IL_CALLI && call_unmanaged_pointer(worker);
+    return lower_position(lowering).instruction.opcode == IL_CALLI &&
+           call_unmanaged_pointer(worker);
 }
 
 const struct whole_program WHOLE_PROGRAM = {

@@ -4,10 +4,10 @@
 
 static void abort_unless(struct worker *worker, enum ir_condition condition, ir_value a, ir_value b)
 {
-    ir_label after = begin_if(worker->lowering, condition == IR_EQ ? IR_NE : IR_EQ, a, b);
+    ir_label after = lower_if(worker->lowering, condition == IR_EQ ? IR_NE : IR_EQ, a, b);
     ir_symbol fail = atom_symbol(worker, abort_atom(worker, "OutOfMemoryException"));
     ir_call(function_of(worker), &(struct ir_call){.symbol = fail}, IR_NO_RETURN);
-    end_if(worker->lowering, after);
+    lower_end_if(worker->lowering, after);
 }
 
 static void fill_destructor(struct worker *worker, struct atom *atom)
@@ -44,17 +44,17 @@ static ir_value key_in(struct worker *worker, ir_value cell)
     static const struct c_function DELETE_KEY = {
         "pthread_key_delete", IR_VOID, {IR_I64}, "FlsFree"};
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
-    ir_value none = integer(lowering, IR_I64, 0), one = integer(lowering, IR_I64, 1);
+    struct ir_function *function = lower_function(lowering);
+    ir_value none = lower_integer(lowering, IR_I64, 0), one = lower_integer(lowering, IR_I64, 1);
     ir_label known =
-        begin_if(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(cell, 0), IR_VOLATILE), none);
+        lower_if(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(cell, 0), IR_VOLATILE), none);
     ir_value key = new_key(worker), stored = ir_binary(function, IR_ADD, IR_I64, key, one, 0);
     ir_label won =
-        begin_if(lowering, IR_NE,
+        lower_if(lowering, IR_NE,
                  ir_atomic(function, IR_COMPARE_EXCHANGE, IR_I64, cell, stored, none), none);
     call_c(worker, &DELETE_KEY, &key);
-    end_if(lowering, won);
-    end_if(lowering, known);
+    lower_end_if(lowering, won);
+    lower_end_if(lowering, known);
     return ir_binary(function, IR_SUB, IR_I64,
                      ir_load(function, IR_I64, ir_at(cell, 0), IR_VOLATILE), one, 0);
 }
@@ -67,21 +67,21 @@ static void lower_thread_static(struct worker *worker)
         "pthread_setspecific", IR_VOID, {IR_I64, IR_I64}, "FlsSetValue"};
     static const struct c_function ALLOCATE = {"calloc", IR_I64, {IR_I64, IR_I64}};
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
+    struct ir_function *function = lower_function(lowering);
     const struct field *field = worker->atom->key.field;
     ir_begin(function, &(struct ir_signature){{IR_I64}});
     ir_value key = key_in(
         worker, atom_address(worker, atom_of(worker, (struct atom_key){&KEY, .field = field})));
-    ir_value block = ir_variable(function, IR_I64), null = integer(lowering, IR_I64, 0);
+    ir_value block = ir_variable(function, IR_I64), null = lower_integer(lowering, IR_I64, 0);
     ir_assign(function, block, call_c(worker, &GET, &key));
 
-    ir_label after = begin_if(lowering, IR_EQ, block, null);
-    ir_value size = integer(lowering, IR_I64, size_of(shape_of(lowering, field->type)));
+    ir_label after = lower_if(lowering, IR_EQ, block, null);
+    ir_value size = lower_integer(lowering, IR_I64, lower_size(lower_shape(lowering, field->type)));
     ir_assign(function, block,
-              call_c(worker, &ALLOCATE, (ir_value[]){integer(lowering, IR_I64, 1), size}));
+              call_c(worker, &ALLOCATE, (ir_value[]){lower_integer(lowering, IR_I64, 1), size}));
     abort_unless(worker, IR_NE, block, null);
     call_c(worker, &SET, (ir_value[]){key, block});
-    end_if(lowering, after);
+    lower_end_if(lowering, after);
     ir_return(function, block);
 }
 

@@ -107,26 +107,15 @@ const struct type *type_always_thrown(const struct method *method)
     return type_before(method, IL_THROW, 0);
 }
 
-static bool is_in_catch(const struct lowering *lowering)
-{
-    for (uint32_t i = 0; lowering->region && i < lowering->frame->body.clause_count; i++) {
-        const struct ir_clause *clause = &lowering->clauses[i];
-        if (clause->kind < IR_FINALLY_CLAUSE &&
-            (clause->handler == lowering->region || clause->filter == lowering->region))
-            return true;
-    }
-    return false;
-}
-
 static struct statement *follow_statement(struct worker *worker)
 {
-    const struct lowering *lowering = worker->lowering;
-    const struct frame *frame = lowering->frame;
-    struct statement *statement = &worker->statements[frame->depth];
-    bool is_between = statement->has_ended || lowering->stack.count == frame->stack_base;
-    if (statement->block != frame->block || frame->instruction.offset == frame->block->offset ||
+    struct lower_position here = lower_position(worker->lowering);
+    struct statement *statement = &worker->statements[here.depth];
+    bool is_between = statement->has_ended || !here.stack_size;
+    const uint8_t *block = here.block.data + here.block_start;
+    if (statement->block != block || here.instruction.offset == here.block_start ||
         (is_between && !statement->builds_message))
-        *statement = (struct statement){frame->block, ir_mark(&lowering->function)};
+        *statement = (struct statement){block, ir_mark(function_of(worker))};
     return statement;
 }
 
@@ -140,27 +129,27 @@ static void note_call(struct worker *worker, struct statement *statement,
     if (type_is_core(owner, "System.Runtime.CompilerServices", "DefaultInterpolatedStringHandler"))
         statement->builds_message = strcmp(callee->name, "ToStringAndClear") != 0;
     else if (callee->declared->result->primitive == ELEMENT_VOID)
-        statement->has_ended = worker->lowering->frame->instruction.opcode != IL_NEWOBJ &&
+        statement->has_ended = lower_position(worker->lowering).instruction.opcode != IL_NEWOBJ &&
                                !program_is_framework(worker->program, type_assembly(owner));
     else
-        statement->has_ended = next_is(worker->lowering, IL_POP, &next);
+        statement->has_ended = lower_next_is(worker->lowering, IL_POP, &next);
 }
 
 /* NULL unless the instruction leads straight to a throw. */
 static const struct type *type_thrown_here(struct worker *worker, struct statement *statement)
 {
     struct lowering *lowering = worker->lowering;
-    enum il_opcode opcode = lowering->frame->instruction.opcode;
+    enum il_opcode opcode = lower_position(lowering).instruction.opcode;
     if (opcode == IL_THROW)
         return core_type(worker->program, "System", "Exception");
     if (opcode != IL_NEWOBJ && opcode != IL_CALL && opcode != IL_CALLVIRT)
         return NULL;
-    const struct method *callee = token_method(lowering);
+    const struct method *callee = lower_token_method(lowering);
     struct il_instruction next;
-    if (next_is(lowering, IL_THROW, &next))
+    if (lower_next_is(lowering, IL_THROW, &next))
         return type_made_by(callee, opcode, 0);
-    if (opcode == IL_CALL && method_token(callee) && !lowering->frame->constraint) {
-        const struct native_callee *facts = callee_of(lowering, callee)->own;
+    if (opcode == IL_CALL && method_token(callee) && !lower_position(lowering).constraint) {
+        const struct native_callee *facts = lower_callee(lowering, callee)->own;
         if (facts->thrown)
             return facts->thrown;
     }
@@ -171,7 +160,7 @@ static const struct type *type_thrown_here(struct worker *worker, struct stateme
 bool cut_throw(struct worker *worker)
 {
     struct ir_function *function = function_of(worker);
-    if (is_in_catch(worker->lowering)) {
+    if (lower_is_in_catch(worker->lowering)) {
         worker->atom->has_catch = true;
         ir_unreachable(function);
         return true;

@@ -33,7 +33,8 @@ static ir_value as_word(struct worker *worker, ir_value value)
     struct ir_function *function = function_of(worker);
     if (ir_is_float(ir_type_of(function, value)))
         value = ir_unary(function, IR_BITCAST, value);
-    return coerce(worker->lowering, (struct value){value, ir_type_of(function, value)}, IR_I64);
+    return lower_coerce(worker->lowering, (struct value){value, ir_type_of(function, value)},
+                        IR_I64);
 }
 
 /* The callee may write to the copy, and with aligned vector instructions. */
@@ -41,7 +42,7 @@ static ir_value copy_for_callee(struct worker *worker, const struct ir_layout *l
                                 ir_value source)
 {
     struct ir_function *function = function_of(worker);
-    struct ir_layout *padded = ARENA_NEW(&worker->lowering->arena, struct ir_layout);
+    struct ir_layout *padded = ARENA_NEW(lower_arena(worker->lowering), struct ir_layout);
     padded->size = layout->size + IR_WORD;
     ir_value room =
         as_word(worker, ir_slot_address(function, ir_new_slot(function, padded, 0), IR_WORD));
@@ -84,7 +85,7 @@ static uint32_t spread_words(struct worker *worker, const ir_value *words, uint3
 ir_value windows_call(struct worker *worker, const struct ir_call *call)
 {
     struct ir_function *function = function_of(worker);
-    struct arena *arena = &worker->lowering->arena;
+    struct arena *arena = lower_arena(worker->lowering);
     size_t most = call->signature.count + 1 + INTEGER_REGISTERS + 2 * REGISTER_WORDS;
     ir_value *words = ARENA_ARRAY(arena, ir_value, most);
     enum ir_type result = word_type(call->signature.result);
@@ -121,7 +122,7 @@ static ir_value received_word(struct worker *worker, uint32_t position, enum ir_
     if (ir_is_float(type))
         return function->incoming[INTEGER_REGISTERS + position].value;
     ir_value word = function->incoming[PLACES[position]].value;
-    return narrowed(worker->lowering, (struct value){word, IR_I64}, type);
+    return lower_narrow(worker->lowering, (struct value){word, IR_I64}, type);
 }
 
 void windows_receive(struct worker *worker, const struct ir_signature *signature)
@@ -135,7 +136,7 @@ void windows_receive(struct worker *worker, const struct ir_signature *signature
     for (uint32_t i = 0; i < signature->count && first + i < REGISTER_WORDS; i++)
         if (signature->parameters[i].type == IR_F32)
             registers[INTEGER_REGISTERS + first + i].type = IR_F32;
-    ir_begin(&lowering->function,
+    ir_begin(lower_function(lowering),
              &(struct ir_signature){{first ? IR_I64 : result}, registers, COUNT_OF(registers)});
 
     for (uint32_t i = 0; i < signature->count; i++) {
@@ -143,13 +144,13 @@ void windows_receive(struct worker *worker, const struct ir_signature *signature
         enum ir_type type = word_type(parameter);
         ir_value word = received_word(worker, first + i, type == IR_STRUCT ? IR_I64 : type);
         if (!parameter.layout) {
-            push(lowering, word);
+            lower_push(lowering, word);
             continue;
         }
-        ir_value address = type == IR_STRUCT ? word : new_temporary(lowering, parameter);
+        ir_value address = type == IR_STRUCT ? word : lower_temporary(lowering, parameter);
         if (type != IR_STRUCT)
-            ir_store(&lowering->function, type, ir_at(address, 0), word, IR_NOT_IN_HEAP);
-        push_value(lowering, (struct value){address, IR_STRUCT, .layout = parameter.layout});
+            ir_store(lower_function(lowering), type, ir_at(address, 0), word, IR_NOT_IN_HEAP);
+        lower_push_value(lowering, (struct value){address, IR_STRUCT, .layout = parameter.layout});
     }
 }
 
@@ -160,10 +161,10 @@ void windows_return(struct worker *worker, struct ir_parameter result)
     if (!result.layout) {
         return_result(worker);
     } else if (type != IR_STRUCT) {
-        ir_return(function, ir_load(function, type, ir_at(pop(worker->lowering).ir, 0), 0));
+        ir_return(function, ir_load(function, type, ir_at(lower_pop(worker->lowering).ir, 0), 0));
     } else {
         ir_value buffer = function->incoming[PLACES[0]].value;
-        store_value(worker->lowering, result, ir_at(buffer, 0), pop(worker->lowering), 0);
+        lower_store(worker->lowering, result, ir_at(buffer, 0), lower_pop(worker->lowering), 0);
         ir_return(function, buffer);
     }
 }

@@ -25,7 +25,7 @@ static void lower_open(struct worker *worker)
     struct call_site site = {method_signature(invoke)};
     site.target = load_field(worker, IR_I64, "Delegate", "_methodPtrAux");
     push_parameters(worker);
-    emit_call(worker->lowering, &site);
+    lower_call_site(worker->lowering, &site);
     return_result(worker);
 }
 
@@ -34,7 +34,7 @@ static void lower_closed(struct worker *worker)
 {
     begin_like(worker, invoke_of(worker->atom->key.type));
     push_parameters(worker);
-    call_directly(worker->lowering, worker->atom->key.method);
+    lower_call_directly(worker->lowering, worker->atom->key.method);
     return_result(worker);
 }
 
@@ -42,7 +42,7 @@ static void lower_closed(struct worker *worker)
 static void lower_multicast(struct worker *worker)
 {
     struct lowering *lowering = worker->lowering;
-    struct ir_function *function = &lowering->function;
+    struct ir_function *function = lower_function(lowering);
     const struct method *invoke = invoke_of(worker->atom->key.type);
     begin_like(worker, invoke);
     ir_value list = load_field(worker, IR_REF, "MulticastDelegate", "_invocationList");
@@ -50,16 +50,16 @@ static void lower_multicast(struct worker *worker)
     ir_value index = ir_variable(function, IR_I64);
     ir_label again = ir_new_label(function);
     ir_jump(function, again);
-    begin_block(lowering, again);
+    lower_begin_block(lowering, again);
     push_parameters(worker);
-    receiver_of(lowering, invoke)->ir =
+    lower_receiver(lowering, invoke)->ir =
         ir_load(function, IR_REF, (struct ir_address){list, index, ELEMENTS_OFFSET, IR_WORD}, 0);
-    call_virtually(lowering, invoke);
+    lower_call_virtually(lowering, invoke);
     ir_assign(function, index,
-              ir_binary(function, IR_ADD, IR_I64, index, integer(lowering, IR_I64, 1), 0));
+              ir_binary(function, IR_ADD, IR_I64, index, lower_integer(lowering, IR_I64, 1), 0));
     ir_label last = ir_new_label(function);
     ir_branch(function, IR_LT, index, count, again, last);
-    begin_block(lowering, last);
+    lower_begin_block(lowering, last);
     return_result(worker);
 }
 
@@ -77,7 +77,7 @@ struct atom *multicast_atom(struct worker *worker, const struct type *type)
 
 static void construct_with(struct worker *worker, const char *name)
 {
-    call_directly(
+    lower_call_directly(
         worker->lowering,
         method_find(core_type(worker->program, "System", "MulticastDelegate"), name, NULL));
 }
@@ -89,40 +89,42 @@ static void construct(struct worker *worker, const struct type *type)
     static const struct atom_kind OPEN = {lower_open, .label = "invoke static for "};
     static const struct atom_kind CLOSED = {lower_closed, .label = "invoke with a target: "};
     struct lowering *lowering = worker->lowering;
-    const struct method *method =
-        peek(lowering, 0)->form == FORM_FUNCTION ? peek(lowering, 0)->named_method : NULL;
+    const struct method *method = lower_peek(lowering, 0)->form == FORM_FUNCTION
+                                      ? lower_peek(lowering, 0)->named_method
+                                      : NULL;
     int64_t null;
     bool is_static = method ? method_row(method).flags & METHOD_ATTR_STATIC
-                            : constant_of(lowering, peek(lowering, 1)->ir, &null);
+                            : lower_is_constant(lowering, lower_peek(lowering, 1)->ir, &null);
     bool takes_all = !method || method->declared->parameters->count ==
                                     invoke_of(type)->declared->parameters->count;
     if (!is_static && !takes_all)
-        decline(lowering, "it makes a delegate to an instance method without its object");
+        lower_decline(lowering, "it makes a delegate to an instance method without its object");
     if (is_static && takes_all) {
-        realize(lowering, peek(lowering, 0));
-        push(lowering,
-             atom_address(worker, atom_of(worker, (struct atom_key){&OPEN, .type = type})));
+        lower_realize(lowering, lower_peek(lowering, 0));
+        lower_push(lowering,
+                   atom_address(worker, atom_of(worker, (struct atom_key){&OPEN, .type = type})));
         construct_with(worker, "CtorOpened");
         return;
     }
     if (is_static || (method && type_is_value(method->owner))) {
-        drop(lowering, 1);
-        push(lowering,
-             atom_address(worker, is_static ? atom_of(worker, (struct atom_key){&CLOSED, method,
-                                                                                .type = type})
-                                            : unboxing_atom(worker, method)));
+        lower_drop(lowering, 1);
+        lower_push(lowering,
+                   atom_address(
+                       worker,
+                       is_static ? atom_of(worker, (struct atom_key){&CLOSED, method, .type = type})
+                                 : unboxing_atom(worker, method)));
     }
     construct_with(worker, is_static ? "CtorClosedStatic" : "CtorClosed");
 }
 
 bool expand_delegate_call(struct worker *worker, const struct method *method)
 {
-    const struct callee *facts = callee_of(worker->lowering, method);
+    const struct callee *facts = lower_callee(worker->lowering, method);
     if ((facts->impl_flags & METHOD_IMPL_CODE_TYPE_MASK) != METHOD_IMPL_RUNTIME ||
         !invoke_of(method->owner))
         return false;
     if (facts->is_invoke)
-        call_virtually(worker->lowering, method);
+        lower_call_virtually(worker->lowering, method);
     else if (!strcmp(method->name, ".ctor") && method->declared->parameters->count == 2)
         construct(worker, method->owner);
     else

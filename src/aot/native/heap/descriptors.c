@@ -45,7 +45,7 @@ static void find_class_references(struct program *program, const struct type *ty
 const char *instance_problem(struct program *program, const struct type *type)
 {
     if (type_missing_part(type) || (type->kind == TYPE_NAMED && type_arity(type)))
-        return MISSING;
+        return LOWER_MISSING;
     if (!type_is_array(type))
         return layout_of(program->layouts, type)->problem;
     if (storage_of(type->element) != ELEMENT_VALUETYPE)

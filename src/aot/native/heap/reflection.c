@@ -16,7 +16,7 @@ static const struct type *runtime_type(struct worker *worker)
 /* Of a RuntimeType, a MethodTable pointer or any other object, by the method's owner. */
 static ir_value pop_descriptor(struct worker *worker, const struct type *owner)
 {
-    ir_value value = pop_pointer(worker->lowering);
+    ir_value value = lower_pop_pointer(worker->lowering);
     if (!strcmp(owner->name, "RuntimeType"))
         return load_word(worker, value, field_offset(worker->program, owner, "m_handle"));
     return strcmp(owner->name, "MethodTable") ? load_word(worker, value, 0) : value;
@@ -24,16 +24,17 @@ static ir_value pop_descriptor(struct worker *worker, const struct type *owner)
 
 EXPANDER(descriptor)
 {
-    push(worker->lowering, pop_descriptor(worker, method->owner));
+    lower_push(worker->lowering, pop_descriptor(worker, method->owner));
     return true;
 }
 
 /* The number is the field's offset; the result's type says how wide it is. */
 EXPANDER(descriptor_field)
 {
-    enum ir_type type = shape_of(worker->lowering, method_signature(method)->result).type;
-    push(worker->lowering, ir_load(function_of(worker), type,
-                                   ir_at(pop_descriptor(worker, method->owner), hook->number), 0));
+    enum ir_type type = lower_shape(worker->lowering, method_signature(method)->result).type;
+    lower_push(worker->lowering,
+               ir_load(function_of(worker), type,
+                       ir_at(pop_descriptor(worker, method->owner), hook->number), 0));
     return true;
 }
 
@@ -41,15 +42,17 @@ static ir_value category_of(struct worker *worker, const struct method *method, 
 {
     struct ir_function *function = function_of(worker);
     ir_value flags = ir_load(function, IR_I32, ir_at(pop_descriptor(worker, method->owner), 0), 0);
-    return ir_binary(function, IR_AND, IR_I32, flags, integer(worker->lowering, IR_I32, mask), 0);
+    return ir_binary(function, IR_AND, IR_I32, flags, lower_integer(worker->lowering, IR_I32, mask),
+                     0);
 }
 
 EXPANDER(has_category)
 {
     uint32_t mask = hook->number == NATIVE_STRUCT || hook->number == NATIVE_ARRAY ? NATIVE_INTERFACE
                                                                                   : NATIVE_CATEGORY;
-    push(worker->lowering, ir_compare(function_of(worker), IR_EQ, category_of(worker, method, mask),
-                                      integer(worker->lowering, IR_I32, hook->number)));
+    lower_push(worker->lowering,
+               ir_compare(function_of(worker), IR_EQ, category_of(worker, method, mask),
+                          lower_integer(worker->lowering, IR_I32, hook->number)));
     return true;
 }
 
@@ -58,33 +61,33 @@ EXPANDER(element_storage)
     struct lowering *lowering = worker->lowering;
     ir_value element = load_word(worker, pop_descriptor(worker, method->owner),
                                  offsetof(struct native_type, element));
-    push(lowering, ir_load(&lowering->function, IR_U8,
-                           ir_at(element, offsetof(struct native_type, storage)), 0));
+    lower_push(lowering, ir_load(lower_function(lowering), IR_U8,
+                                 ir_at(element, offsetof(struct native_type, storage)), 0));
     return true;
 }
 
 /* (RuntimeType, bool) */
 EXPANDER(enum_names)
 {
-    drop(worker->lowering, 1);
+    lower_drop(worker->lowering, 1);
     ir_value type = pop_descriptor(worker, runtime_type(worker));
-    push(worker->lowering, ir_load(function_of(worker), IR_REF,
-                                   ir_at(type, offsetof(struct native_type, enum_names)), 0));
+    lower_push(worker->lowering, ir_load(function_of(worker), IR_REF,
+                                         ir_at(type, offsetof(struct native_type, enum_names)), 0));
     return true;
 }
 
 /* The framework's own method, without the cache around it. */
 EXPANDER(type_code)
 {
-    call_directly(worker->lowering, method_find(core_type(worker->program, "System", "Type"),
-                                                "GetRuntimeTypeCode", NULL));
+    lower_call_directly(worker->lowering, method_find(core_type(worker->program, "System", "Type"),
+                                                      "GetRuntimeTypeCode", NULL));
     return true;
 }
 
 /* Only for a type that is known here. */
 EXPANDER(underlying_type)
 {
-    struct value *value = peek(worker->lowering, 0);
+    struct value *value = lower_peek(worker->lowering, 0);
     if (value->form != FORM_TYPE_OBJECT || !type_enum_underlying(value->named_type))
         return false;
     value->named_type = type_enum_underlying(value->named_type);
@@ -96,15 +99,16 @@ EXPANDER(enum_values)
 {
     if (method->declared->arity)
         return false;
-    const struct value type = *peek(worker->lowering, 0);
+    const struct value type = *lower_peek(worker->lowering, 0);
     if (type.form != FORM_TYPE_OBJECT || !type_enum_underlying(type.named_type))
         return false;
     struct type_system *system = worker->program->system;
     const struct method *generic =
         overload_like(method->owner, method->name, type_list_of(system, NULL, 0));
-    drop(worker->lowering, 1);
-    call_directly(worker->lowering, method_instance(generic, method->owner,
-                                                    type_list_of(system, &type.named_type, 1)));
+    lower_drop(worker->lowering, 1);
+    lower_call_directly(
+        worker->lowering,
+        method_instance(generic, method->owner, type_list_of(system, &type.named_type, 1)));
     return true;
 }
 
@@ -112,9 +116,9 @@ EXPANDER(enum_values)
 EXPANDER(can_cast)
 {
     struct lowering *lowering = worker->lowering;
-    ir_value to = load_word(worker, pop(lowering).ir, 0),
-             from = load_word(worker, pop_pointer(lowering), 0);
-    push(lowering, CALL_RUNTIME(worker, "cast_allows", IR_U8, from, to));
+    ir_value to = load_word(worker, lower_pop(lowering).ir, 0),
+             from = load_word(worker, lower_pop_pointer(lowering), 0);
+    lower_push(lowering, CALL_RUNTIME(worker, "cast_allows", IR_U8, from, to));
     return true;
 }
 
@@ -122,13 +126,13 @@ EXPANDER(can_cast)
 EXPANDER(new_slice)
 {
     struct lowering *lowering = worker->lowering;
-    const struct method *caller = lowering->frame->method;
+    const struct method *caller = lower_position(lowering).method;
     if (!caller ||
         !type_is_core(caller->owner, "System.Runtime.CompilerServices", "RuntimeHelpers"))
         return false;
-    ir_value length = pop_as(lowering, IR_I64);
-    push(lowering, CALL_RUNTIME(worker, "new_vector", IR_REF,
-                                pop_descriptor(worker, runtime_type(worker)), length));
+    ir_value length = lower_pop_as(lowering, IR_I64);
+    lower_push(lowering, CALL_RUNTIME(worker, "new_vector", IR_REF,
+                                      pop_descriptor(worker, runtime_type(worker)), length));
     return true;
 }
 
@@ -136,11 +140,12 @@ EXPANDER(new_slice)
 EXPANDER(box_enum)
 {
     struct lowering *lowering = worker->lowering;
-    ir_value value = new_temporary(lowering, (struct ir_parameter){IR_I64});
-    ir_store(&lowering->function, IR_I64, ir_at(value, 0), pop_as(lowering, IR_I64), 0);
-    push(lowering, ir_load(&lowering->function, IR_REF, ir_at(pop(lowering).ir, 0), 0));
-    push(lowering,
-         CALL_RUNTIME(worker, "box", IR_REF, pop_descriptor(worker, runtime_type(worker)), value));
+    ir_value value = lower_temporary(lowering, (struct ir_parameter){IR_I64});
+    ir_store(lower_function(lowering), IR_I64, ir_at(value, 0), lower_pop_as(lowering, IR_I64), 0);
+    lower_push(lowering,
+               ir_load(lower_function(lowering), IR_REF, ir_at(lower_pop(lowering).ir, 0), 0));
+    lower_push(lowering, CALL_RUNTIME(worker, "box", IR_REF,
+                                      pop_descriptor(worker, runtime_type(worker)), value));
     return true;
 }
 
@@ -159,7 +164,7 @@ static void push_singleton(struct worker *worker, const char *kind, const char *
 {
     AUTO_FREE char *whole = str_format("%s%s", kind, name);
     const struct type *type = type_instance(core_type(worker->program, GENERIC, whole), arguments);
-    push(worker->lowering, frozen_reference(worker, singleton_atom(worker, type)));
+    lower_push(worker->lowering, frozen_reference(worker, singleton_atom(worker, type)));
 }
 
 /* The hook names the interface that makes a type comparable. */

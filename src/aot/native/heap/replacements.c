@@ -7,16 +7,16 @@
 
 static void drop_arguments(struct worker *worker, const struct method *method)
 {
-    drop(worker->lowering, method->declared->parameters->count +
-                               ((method->declared->header & SIGNATURE_HAS_THIS) != 0));
+    lower_drop(worker->lowering, method->declared->parameters->count +
+                                     ((method->declared->header & SIGNATURE_HAS_THIS) != 0));
 }
 
 /* The runtime's function takes what the method takes. */
 EXPANDER(routine)
 {
-    struct call_site site = site_of(worker->lowering, method);
+    struct call_site site = lower_site(worker->lowering, method);
     site.symbol = atom_symbol(worker, routine_import(worker, hook->c_name));
-    emit_call(worker->lowering, &site);
+    lower_call_site(worker->lowering, &site);
     return true;
 }
 
@@ -35,10 +35,11 @@ EXPANDER(static_routine)
 /* Does nothing, and gives the number, or null, if there is a result. */
 EXPANDER(constant)
 {
-    enum ir_type type = shape_of(worker->lowering, method_signature(method)->result).type;
+    enum ir_type type = lower_shape(worker->lowering, method_signature(method)->result).type;
     drop_arguments(worker, method);
     if (type != IR_VOID)
-        push(worker->lowering, integer(worker->lowering, ir_widened(type), hook->number));
+        lower_push(worker->lowering,
+                   lower_integer(worker->lowering, ir_widened(type), hook->number));
     return true;
 }
 
@@ -61,30 +62,30 @@ EXPANDER(unsupported)
 EXPANDER(equal_integers)
 {
     struct lowering *lowering = worker->lowering;
-    enum ir_type type = shape_of(lowering, method->arguments->items[0]).type;
-    ir_value b = narrowed(lowering, pop(lowering), type),
-             a = narrowed(lowering, pop(lowering), type);
-    push(lowering, ir_compare(&lowering->function, IR_EQ, a, b));
+    enum ir_type type = lower_shape(lowering, method->arguments->items[0]).type;
+    ir_value b = lower_narrow(lowering, lower_pop(lowering), type),
+             a = lower_narrow(lowering, lower_pop(lowering), type);
+    lower_push(lowering, ir_compare(lower_function(lowering), IR_EQ, a, b));
     return true;
 }
 
 /* base.Equals and base.GetHashCode in a struct, whose box is on the stack. */
 EXPANDER(by_fields)
 {
-    const struct method *caller = worker->lowering->frame->method;
+    const struct method *caller = lower_position(worker->lowering).method;
     if (!caller || !type_is_value(caller->owner))
         return false;
-    struct call_site site = site_of(worker->lowering, method);
+    struct call_site site = lower_site(worker->lowering, method);
     site.symbol = atom_symbol(worker, fieldwise_atom(worker, caller->owner, method));
-    emit_call(worker->lowering, &site);
+    lower_call_site(worker->lowering, &site);
     return true;
 }
 
 EXPANDER(multicast_code)
 {
     ir_value slot = atom_address(worker, slot_atom(worker, multicast_selector(worker->program)));
-    push(worker->lowering, CALL_RUNTIME(worker, "virtual_target", IR_I64,
-                                        pop_as(worker->lowering, IR_REF), slot, slot));
+    lower_push(worker->lowering, CALL_RUNTIME(worker, "virtual_target", IR_I64,
+                                              lower_pop_as(worker->lowering, IR_REF), slot, slot));
     return true;
 }
 
@@ -93,8 +94,9 @@ EXPANDER(require_stack)
 {
     const struct type *helpers =
         core_type(worker->program, "System.Runtime.CompilerServices", "RuntimeHelpers");
-    call_directly(worker->lowering, method_find(helpers, "EnsureSufficientExecutionStack", NULL));
-    push_int(worker->lowering, true);
+    lower_call_directly(worker->lowering,
+                        method_find(helpers, "EnsureSufficientExecutionStack", NULL));
+    lower_push_int(worker->lowering, true);
     return true;
 }
 
@@ -103,8 +105,8 @@ EXPANDER(require_stack)
 static void push_vector(struct worker *worker, const struct type *type)
 {
     struct lowering *lowering = worker->lowering;
-    ir_value length = pop_as(lowering, IR_I64);
-    push(lowering, call_atom(worker, new_atom(worker, type), IR_REF, (ir_value[4]){length}));
+    ir_value length = lower_pop_as(lowering, IR_I64);
+    lower_push(lowering, call_atom(worker, new_atom(worker, type), IR_REF, (ir_value[4]){length}));
 }
 
 EXPANDER(new_string)
@@ -116,7 +118,7 @@ EXPANDER(new_string)
 /* (length, pinned) */
 EXPANDER(new_elements)
 {
-    drop(worker->lowering, 1);
+    lower_drop(worker->lowering, 1);
     push_vector(worker, method_signature(method)->result);
     return true;
 }
@@ -125,9 +127,9 @@ EXPANDER(new_elements)
 EXPANDER(rent)
 {
     push_vector(worker, method_signature(method)->result);
-    struct value array = pop(worker->lowering);
-    drop(worker->lowering, 1);
-    push_value(worker->lowering, array);
+    struct value array = lower_pop(worker->lowering);
+    lower_drop(worker->lowering, 1);
+    lower_push_value(worker->lowering, array);
     return true;
 }
 
@@ -135,15 +137,16 @@ EXPANDER(rent)
 EXPANDER(initialize_array)
 {
     struct lowering *lowering = worker->lowering;
-    const struct value token = *peek(lowering, 0);
+    const struct value token = *lower_peek(lowering, 0);
     if (token.form != FORM_FIELD_TOKEN || !(token.named_field->flags & FIELD_ATTR_HAS_RVA))
         return false;
-    drop(lowering, 1);
-    ir_value array = pop_as(lowering, IR_REF);
-    settle_stack(lowering);
+    lower_drop(lowering, 1);
+    ir_value array = lower_pop_as(lowering, IR_REF);
+    lower_settle_stack(lowering);
     CALL_RUNTIME(worker, "initialize_array", IR_VOID, array,
                  atom_address(worker, field_data_atom(worker, token.named_field)),
-                 integer(lowering, IR_I64, size_of(shape_of(lowering, token.named_field->type))));
+                 lower_integer(lowering, IR_I64,
+                               lower_size(lower_shape(lowering, token.named_field->type))));
     return true;
 }
 
@@ -156,7 +159,7 @@ EXPANDER(resource)
     if (!utf8.data || method->declared->result->primitive != ELEMENT_STRING)
         return false;
     AUTO_FREE char *text = str_format("%.*s", (int)utf8.size, utf8.data);
-    push(worker->lowering, frozen_reference(worker, text_atom(worker, text)));
+    lower_push(worker->lowering, frozen_reference(worker, text_atom(worker, text)));
     return true;
 }
 
@@ -165,10 +168,11 @@ EXPANDER(environment_variable)
     const struct type *marshal =
         core_type(worker->program, "System.Runtime.InteropServices", "Marshal");
     const struct type *address = type_primitive(marshal->system, ELEMENT_I);
-    push(worker->lowering,
-         CALL_RUNTIME(worker, "environment_variable", IR_I64, pop_as(worker->lowering, IR_REF)));
-    call_directly(worker->lowering, overload_like(marshal, "PtrToStringUTF8",
-                                                  type_list_of(marshal->system, &address, 1)));
+    lower_push(worker->lowering, CALL_RUNTIME(worker, "environment_variable", IR_I64,
+                                              lower_pop_as(worker->lowering, IR_REF)));
+    lower_call_directly(
+        worker->lowering,
+        overload_like(marshal, "PtrToStringUTF8", type_list_of(marshal->system, &address, 1)));
     return true;
 }
 
@@ -180,8 +184,8 @@ static const struct method *text_maker(struct worker *worker, const struct type_
     if (constructor)
         return constructor;
     if (parameters->items[0]->primitive == ELEMENT_OBJECT) {
-        insert(worker->lowering, 1,
-               (struct value){frozen_reference(worker, text_atom(worker, "{0}")), IR_REF});
+        lower_insert(worker->lowering, 1,
+                     (struct value){frozen_reference(worker, text_atom(worker, "{0}")), IR_REF});
         parameters =
             type_list_of(string->system, (const struct type *[]){string, parameters->items[0]}, 2);
     }
@@ -196,16 +200,17 @@ EXPANDER(console_write)
     struct lowering *lowering = worker->lowering;
     const struct type_list *parameters = method->declared->parameters;
     if (!parameters->count) {
-        push(lowering, integer(lowering, IR_REF, 0));
+        lower_push(lowering, lower_integer(lowering, IR_REF, 0));
     } else if (parameters->count > 1 || parameters->items[0]->primitive != ELEMENT_STRING) {
         const struct method *maker = text_maker(worker, parameters);
         if (!maker)
             return false;
-        call_directly(lowering, maker);
+        lower_call_directly(lowering, maker);
     }
-    ir_value text = pop_as(lowering, IR_REF);
-    settle_stack(lowering);
-    CALL_RUNTIME(worker, "console_write", IR_VOID, text, integer(lowering, IR_I32, hook->number));
+    ir_value text = lower_pop_as(lowering, IR_REF);
+    lower_settle_stack(lowering);
+    CALL_RUNTIME(worker, "console_write", IR_VOID, text,
+                 lower_integer(lowering, IR_I32, hook->number));
     return true;
 }
 
