@@ -24,7 +24,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_compile_options(-fsigned-char -ffp-contract=off $<$<PLATFORM_ID:Windows>:-mno-ms-bitfields>)
 add_compile_definitions(_GNU_SOURCE NETPGO_VERSION="${PROJECT_VERSION}")
 if(WIN32)
-  add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI _FILE_OFFSET_BITS=64)
+  add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI _FILE_OFFSET_BITS=64
+                          __USE_MINGW_ANSI_STDIO=1) # whose printf rounds as the others do
 endif()
 if(NETPGO_SANITIZE)
   add_compile_definitions(NETPGO_VERIFY_IR)

@@ -110,6 +110,8 @@ static void write_gzipped(struct bytes bytes, FILE *stream)
     z_stream gzip = {.next_in = bytes.data, .avail_in = (uInt)bytes.size};
     int status = deflateInit2(&gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                               Z_DEFAULT_STRATEGY);
+    gz_header header = {.os = 3}; /* Unix, so that every host writes the same */
+    deflateSetHeader(&gzip, &header);
     for (uint8_t piece[PIECE_SIZE]; status == Z_OK;) {
         gzip.next_out = piece;
         gzip.avail_out = sizeof piece;

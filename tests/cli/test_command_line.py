@@ -123,3 +123,12 @@ def test_a_full_disk_is_a_failure() -> None:
     with open("/dev/full", "w") as full:
         result = subprocess.run([PROGRAM, "info", TRACE], stdout=full, stderr=subprocess.PIPE)
     assert (result.returncode, b"No space left" in result.stderr) == (1, True)
+
+
+def test_wildcards_that_no_shell_expanded(tmp_path: Path) -> None:
+    for name in ("b.nettrace", "a.nettrace", ".hidden.nettrace"):
+        (tmp_path / name).symlink_to(TRACE)
+    assert run("info", "a.*", cwd=tmp_path).stdout == run("info", "a.nettrace", cwd=tmp_path).stdout
+    assert "'b.nettrace'" in run("info", "*.nettrace", cwd=tmp_path, status=2).stderr
+    assert "c.*: cannot open" in run("info", "c.*", cwd=tmp_path, status=1).stderr
+    assert 'near "*"' in run("sql", "a.*", "*", cwd=tmp_path, status=1).stderr

@@ -15,6 +15,7 @@ from support.netpgo import Word
 from support.nettrace import RUNTIME
 from support.sandbox import Running, Sandbox, free_port, is_running, wait_until
 from support.stand_ins import Usbmuxd
+from support.tracee import assert_saw_start_up, read_whole
 
 RUNTIMES = [pytest.param("10"), *(pytest.param(each, marks=pytest.mark.full) for each in "89")]
 ACCEPTED = {"3.1": 2, "8": 2, "9": 4, "10": 5}
@@ -22,19 +23,6 @@ OUTPUT = ["-o", "t.nettrace"]
 AT_MARK = ["--stopping-event-provider-name", "Tracee", "--stopping-event-event-name", "Mark"]
 UNTIL_MARK = [*OUTPUT, *AT_MARK, "--providers", "Tracee", "--profile", "pgo"]
 THEIR_FLAGS = [*OUTPUT, *AT_MARK, "--providers", f"Tracee,{workloads.PGO_PROVIDER}"]
-
-
-def read_whole(trace: Path) -> dict[str, int]:
-    """How many there are of each event, once TraceEvent has agreed on their total."""
-    info = netpgo.run_json("info", "--strict", trace)
-    assert reference.trace_event_counts(trace) == {"events": info["events"], "lost_events": 0}
-    providers = info["traces"][0]["providers"]
-    return {event["name"]: event["count"] for each in providers for event in each["events"]}
-
-
-def assert_saw_start_up(trace: Path) -> None:
-    """TraceEvent reads it to its end, and finds the first method that Main called."""
-    assert any("AtStart" in method for method in reference.trace_event_methods(trace))
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)

@@ -1,6 +1,8 @@
 """The workload that collect is tested and timed on: see tests/workloads/tracee."""
 
-from support import peers, workloads
+from pathlib import Path
+
+from support import netpgo, peers, reference, workloads
 from support.netpgo import Word
 from support.sandbox import Running, Sandbox, wait_until
 
@@ -45,3 +47,16 @@ def listening(sandbox: Sandbox, port: int) -> Running:
     listen = f"TCP-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr"
     sandbox.start("socat", listen, f"UNIX-CONNECT:{sandbox.socket_of(app.pid)},retry=100")
     return app
+
+
+def read_whole(trace: Path) -> dict[str, int]:
+    """How many there are of each event, once TraceEvent has agreed on their total."""
+    info = netpgo.run_json("info", "--strict", trace)
+    assert reference.trace_event_counts(trace) == {"events": info["events"], "lost_events": 0}
+    providers = info["traces"][0]["providers"]
+    return {event["name"]: event["count"] for each in providers for event in each["events"]}
+
+
+def assert_saw_start_up(trace: Path) -> None:
+    """TraceEvent reads it to its end, and finds the first method that Main called."""
+    assert any("AtStart" in method for method in reference.trace_event_methods(trace))

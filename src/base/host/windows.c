@@ -192,6 +192,7 @@ void host_prepare_program(void)
         else if (stream)
             SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     }
+    setvbuf(stderr, NULL, _IONBF, 0); /* which by default holds only on a console */
     earlier_input_page = GetConsoleCP();
     earlier_output_page = GetConsoleOutputCP();
     if (SetConsoleOutputCP(CP_UTF8) && SetConsoleCP(CP_UTF8))
