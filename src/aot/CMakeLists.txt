@@ -1,1 +1,1 @@
-netpgo_layer(LIBRARIES Zydis)
+netpgo_layer(PACKAGES capstone LIBRARIES Zydis)

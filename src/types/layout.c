@@ -19,6 +19,7 @@ enum {
 static const char INVALID[] = "the runtime refuses the layout of a type";
 
 struct layouts {
+    uint32_t largest_vector_alignment;
     uv_mutex_t lock; /* over the arena */
     struct arena arena;
     struct map images; /* by assembly id */
@@ -50,9 +51,10 @@ struct plan {
 static const struct layout *layout_within(struct layouts *layouts, const struct type *type,
                                           unsigned depth);
 
-struct layouts *layouts_new(void)
+struct layouts *layouts_new(uint32_t largest_vector_alignment)
 {
     struct layouts *layouts = NEW(struct layouts);
+    layouts->largest_vector_alignment = largest_vector_alignment;
     fatal_unless_made(uv_mutex_init(&layouts->lock));
     return layouts;
 }
@@ -381,7 +383,7 @@ static void apply_special_rules(struct plan *plan)
     struct layout *layout = &plan->layout;
     for (size_t i = 0; i < COUNT_OF(HARDWARE); i++) {
         if (type_is_core(plan->type, "System.Runtime.Intrinsics", HARDWARE[i])) {
-            layout->alignment = plan->end;
+            layout->alignment = MIN_OF(plan->end, plan->layouts->largest_vector_alignment);
             layout->is_simd = true;
         }
     }

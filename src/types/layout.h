@@ -49,8 +49,9 @@ struct layout {
 
 struct layouts;
 
-/* One for a type system, which it must not outlive. */
-struct layouts *layouts_new(void);
+/* One for a type system, which it must not outlive. Processors differ only in how far they align
+ * the hardware vectors. */
+struct layouts *layouts_new(uint32_t largest_vector_alignment);
 void layouts_free(struct layouts *layouts);
 DEFINE_AUTO_PTR(layouts_free, struct layouts)
 

@@ -68,8 +68,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     AUTO(graph_free) struct graph graph = {0};
     mark_assembly(&(struct marker){&graph, if_it_has_body}, assembly);
-    AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
-    const struct target *machine = target_at(0);
+    /* Each mutation of an input goes to another target. */
+    size_t target_count = 1;
+    while (target_at(target_count))
+        target_count++;
+    const struct target *machine = target_at(hash_bytes(data, size) % target_count);
+    AUTO_PTR(layouts_free) struct layouts *layouts = target_layouts_new(machine);
     AUTO_PTR(generator_free) struct generator *generator = generator_new(machine);
     struct lowering *lowering = lowering_new(types);
     struct lower_target target = {machine,      layouts,        assembly, origin_of,

@@ -43,7 +43,10 @@ class Compiled:
     target: Target = targets.HOST
 
     def expected(self, *arguments: Word) -> str:
-        return run_original(self.target, self.original, *arguments)[0]
+        # Wine reports an overflowing division in the JIT's code as one by zero.
+        misleads = self.target.is_windows and self.original.stem == "Constructs"
+        judge = Target("linux-x64", self.target.runtime) if misleads else self.target
+        return run_original(judge, self.original, *arguments)[0]
 
     def run_listing_jit(self, *arguments: Word, **settings: str) -> tuple[str, list[str]]:
         command = self.target.command(self.app)
@@ -143,7 +146,7 @@ def test_generated_programs_print_the_same(
     assert len(expected.splitlines()) == functions
     output, jitted = program.run_listing_jit()
     assert output == expected
-    assert [method for method in jitted if method.startswith("Program:F")] == []
+    assert [method for method in jitted if re.match(r"Program:F\d", method)] == []
     assert [method for method in jitted if method.startswith("Program:J")] != []
     assert program.run_beside_collector() == expected
 

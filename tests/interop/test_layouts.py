@@ -47,6 +47,8 @@ def generated_types(seed: int, count: int) -> str:
     choose = random.Random(seed)
     plain = "byte bool char short int float long double Guid DayOfWeek Int128 decimal".split()
     values, classes = [*plain, "string", "string", "DateTime", "int?"], ["object", "Exception"]
+    vectors = [f"System.Runtime.Intrinsics.Vector{bits}<int>" for bits in (64, 128, 256, 512)]
+    alike = [["float"], ["double"], *([each] for each in vectors)]
     text = "using System; using System.Runtime.InteropServices;\n#nullable disable\n"
     for index in range(count):
         is_struct = choose.random() < 0.7
@@ -54,15 +56,19 @@ def generated_types(seed: int, count: int) -> str:
         base = "" if is_struct else f": {choose.choice(classes)}"
         if base not in ("", ": object"):
             kind = "Auto"
+        family = choose.choice(alike) if choose.random() < 0.25 else []
+        scalars, any_kind = ([family[0]], [family]) if family else (plain[:8], [plain[:8], values])
         fields = [
-            f"[FieldOffset({choose.randrange(13)})] public {choose.choice(plain[:8])} F{index}_{n};"
+            f"[FieldOffset({choose.randrange(13)})] public {choose.choice(scalars)} F{index}_{n};"
             if kind == "Explicit"
-            else f"public {choose.choice(choose.choice([plain[:8], values]))} F{index}_{n};"
+            else f"public {choose.choice(choose.choice(any_kind))} F{index}_{n};"
             for n in range(choose.randrange(5))
         ]
         pack, size = choose.choice([0, 0, 0, 1, 2, 4, 16]), choose.choice([0, 0, 0, 0, 7, 12, 20])
         text += f"[StructLayout(LayoutKind.{kind}, Pack = {pack}, Size = {size})] public "
         text += f"{'struct' if is_struct else 'class'} T{index} {base} {{ {' '.join(fields)} }}\n"
+        if is_struct and len(fields) < 3:
+            family.append(f"T{index}")
         (values if is_struct else classes).append(f"T{index}")
     return text
 

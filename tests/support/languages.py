@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import shutil
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,13 +24,17 @@ def assemble(source: Path, app: Path) -> None:
 
 def f_sharp_arguments(source: Path, app: Path) -> list[str | Path]:
     options = ["--nologo", "--noframework", "--targetprofile:netcore", "-O", "--nowin32manifest"]
+    options.append("--nocopyfsharpcore")
     core = peers.sdk() / "FSharp/FSharp.Core.dll"
     return [*options, "--deterministic", f"-o:{app}", f"-r:{core}", *references(), source]
 
 
 def compile_f_sharp(source: Path, app: Path) -> None:
     tools = peers.sdk() / "FSharp"
-    shutil.copy(tools / "FSharp.Core.dll", app.parent)
+    # The copy beside the compiler is precompiled, and loads on no other platform.
+    with zipfile.ZipFile(next(tools.glob("library-packs/FSharp.Core.*.nupkg"))) as package:
+        core = package.read("lib/netstandard2.1/FSharp.Core.dll")
+    app.with_name("FSharp.Core.dll").write_bytes(core)
     workloads.run(peers.dotnet(), tools / "fsc.dll", *f_sharp_arguments(source, app))
 
 
@@ -58,5 +62,6 @@ def build(name: str) -> Path:
         COMPILERS[source.suffix](source, folder / f"{name}.dll")
         (folder / f"{name}.runtimeconfig.json").write_text(CONFIG)
 
-    digest = hashlib.sha256(source.read_bytes() + (peers.sdk().name + CONFIG).encode()).hexdigest()
+    recipe = source.read_bytes() + Path(__file__).read_bytes() + peers.sdk().name.encode()
+    digest = hashlib.sha256(recipe).hexdigest()
     return peers.cached(f"workloads/{name}-{digest[:16]}", compile_into) / f"{name}.dll"

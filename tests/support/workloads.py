@@ -76,6 +76,7 @@ def run(*command: Word, env: Mapping[str, str] | None = None, cwd: Path | None =
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
+        errors="backslashreplace",  # a Windows program writes in its console's code page
         timeout=900,
     )
     said = f"{result.stdout[-4000:]}{result.stderr[-4000:]}"

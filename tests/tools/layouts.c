@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MOST_ARGUMENTS = 32 };
+enum { MOST_ARGUMENTS = 32, VECTOR_SIZE = 16, LARGEST_PROBED = 4 * VECTOR_SIZE };
 
 /* "ASSEMBLY ROW COUNT", then as many arguments. */
 static const struct type *read_type(struct type_system *system)
@@ -41,11 +41,15 @@ static void print_layout(const struct target *target, struct layouts *layouts,
         if (layout->words[at / WORD_SIZE] == WORD_REFERENCE)
             printf(" %u", at);
     }
-    if (layout->size > 2 * WORD_SIZE || (type->traits & HAS_CANON))
+    if (layout->size > LARGEST_PROBED || (type->traits & HAS_CANON))
         return;
     printf("; registers ");
     struct ir_layout passed = {layout->size};
     target->convention->classify(layouts, type, &passed);
+    if (passed.passing == IR_BY_REFERENCE)
+        printf("by reference");
+    if (passed.passing == IR_IN_VECTOR_REGISTERS)
+        printf("%.*s", (int)(layout->size / VECTOR_SIZE), "ffff");
     for (unsigned i = 0; i < ir_part_count(&passed); i++)
         putchar(ir_is_float(passed.parts[i]) ? 'f' : 'i');
 }
@@ -59,7 +63,7 @@ int main(int count, char **words)
         return EXIT_FAILURE;
     AUTO_PTR(type_system_free)
     struct type_system *system = type_system_new(references_load, references);
-    AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
+    AUTO_PTR(layouts_free) struct layouts *layouts = target_layouts_new(target);
     for (const struct type *type; (type = type_canonical(read_type(system))); putchar('\n')) {
         const struct layout *layout = layout_of(layouts, type);
         if (layout->problem)

@@ -117,7 +117,6 @@ npgo_error *aot_compile(struct aot_source source, const char *output,
     uint64_t since = uv_hrtime();
     AUTO_PTR(npgo_aot_free) npgo_aot *aot = NEW(npgo_aot);
     aot->options = *options;
-    aot->layouts = layouts_new();
     aot->worker_count =
         options->jobs ? options->jobs : MIN_OF(pool_core_count(), MOST_DEFAULT_JOBS);
     aot->workers = NEW_ARRAY(struct worker, aot->worker_count);
@@ -127,6 +126,7 @@ npgo_error *aot_compile(struct aot_source source, const char *output,
         *source.snapshot = (struct folder){0};
     }
     TRY(app_open(&aot->app, source.app, &request));
+    aot->layouts = target_layouts_new(aot->app.target);
     TRY(folder_check(output, &aot->app));
     TRY(load_profiles(aot));
     TRY(plan_roots(aot));
@@ -162,7 +162,8 @@ void npgo_aot_free(npgo_aot *result)
         npgo_profile_free(result->profile);
     if (result->ties)
         ties_free(result->ties);
-    layouts_free(result->layouts);
+    if (result->layouts)
+        layouts_free(result->layouts);
     app_close(&result->app);
     folder_close(&result->snapshot);
     if (result->hook_file)

@@ -58,10 +58,10 @@ npgo_error *npgo_sidecar_check(const char *folder, const char *const *frameworks
         return error_new("%s has no side-car; name a folder in which `netpgo aot` made one",
                          folder);
     TRY(check_image(&app, assembly_metadata(image)));
-    AUTO_PTR(layouts_free) struct layouts *layouts = layouts_new();
+    AUTO_PTR(layouts_free) struct layouts *layouts = target_layouts_new(app.target);
     struct checking *checking = NEW(struct checking);
     checking->app = &app;
-    npgo_error *error = audit_image(image, layouts, is_dependency, count, checking);
+    npgo_error *error = audit_image(app.target, image, layouts, is_dependency, count, checking);
     vec_sort(&checking->changes, compare_reasons);
     checking->totals.changes = checking->changes.items;
     checking->totals.change_count = checking->changes.count;

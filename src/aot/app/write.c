@@ -5,6 +5,7 @@
 #include "base/pool.h"
 
 struct encoder {
+    const struct target *target;
     struct names names;
     struct layouts *layouts;
     struct buffer manifest;
@@ -21,7 +22,7 @@ static void encode_key(void *context, struct bytes key, struct buffer *out)
     } named;
     memcpy(&named, key.data, key.size);
     if (key.size == sizeof named.need) {
-        fixup_write(&encoder->names, encoder->layouts, &named.need, out);
+        fixup_write(encoder->target, &encoder->names, encoder->layouts, &named.need, out);
         return;
     }
     bool is_foreign = module_of_method(&encoder->names, named.method);
@@ -50,7 +51,7 @@ static npgo_error *build_image(void *context, FILE *out)
     AUTO_VEC VEC(const struct r2r_method *) methods = {0};
     VEC_EACH (node, &unit->nodes)
         vec_push(&methods, aot->jobs.items[*node].code);
-    struct encoder encoder = {.layouts = aot->layouts};
+    struct encoder encoder = {aot->app.target, .layouts = aot->layouts};
     names_open(&encoder.names, unit->assembly, app_find_reference, &aot->app);
     const struct stamp *stamp = ties_kept(aot->ties, unit->file);
     AUTO(buffer_free) struct buffer stamped_body = {0};

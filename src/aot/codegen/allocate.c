@@ -51,6 +51,16 @@ static void wish_for_arguments(struct generator *g, const struct ir_call *call)
     g->frame.slots.items[call->result_slot].used = true;
 }
 
+/* A call's result is best left where it arrives, and a function's own made where it leaves. */
+static void wish_for_result(struct generator *g, ir_value value)
+{
+    struct home *home = &g->homes.items[value];
+    machine_reg reg =
+        ir_is_float(type_of(g, value)) ? FIRST_FLOAT_REG : g->convention->integer_results[0];
+    if (home->wish == NO_REG && has_register(g->convention->allocatable, reg))
+        home->wish = reg;
+}
+
 static void note_needs(struct generator *g, const struct ir_instruction *instruction, uint32_t gap,
                        uint32_t weight)
 {
@@ -64,6 +74,8 @@ static void note_needs(struct generator *g, const struct ir_instruction *instruc
         here->next_call = gap;
         here->call_weight += weight;
     }
+    if (instruction->op == IR_CALL || instruction->op == IR_RETURN)
+        wish_for_result(g, instruction->op == IR_CALL ? instruction->result : instruction->a);
     if (instruction->op == IR_CALL)
         wish_for_arguments(g, instruction->call);
     else if (has_barrier)
@@ -221,6 +233,9 @@ static void choose_home(struct generator *g, ir_value value)
             g->gaps.items[range->first].call_weight - g->gaps.items[range->last].call_weight;
     register_set allowed = g->convention->allocatable &
                            (ir_is_float(type_of(g, value)) ? ~INTEGER_REGS : INTEGER_REGS);
+    /* Funclets and localloc would each need their own way of saving a float register. */
+    if (g->flow.has_funclets || g->code.moves_stack)
+        allowed &= INTEGER_REGS | ~g->convention->preserved;
     if (2 * call_weight >= home->weight)
         allowed &= g->convention->preserved;
     register_set free = g->live.values.items[value].shared ? 0 : free_registers(g, home, allowed);
@@ -283,4 +298,15 @@ void gen_allocate(struct generator *g)
     for (unsigned class = WEIGHT_CLASSES; class --;)
         for (ir_value value = classes[class]; value; value = g->homes.items[value].next)
             choose_home(g, value);
+}
+
+register_set gen_funclet_registers(const struct generator *g)
+{
+    struct flow_region region = g->flow.regions.items[g->funclet];
+    const struct ir_instruction *first = ir_first(g->function, g->flow.order.items[region.begin]);
+    const struct ir_instruction *last = ir_last(g->function, g->flow.order.items[region.end - 1]);
+    register_set used = 0;
+    for (; first <= last; first++)
+        used |= g->gaps.items[first - instruction_at(g, 0)].taken;
+    return used & g->convention->preserved;
 }

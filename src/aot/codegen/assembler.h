@@ -50,6 +50,7 @@ struct assembler {
     struct code *code;
     u32_vec labels;
     VEC(struct label_use) uses;
+    bool is_far; /* the code is so long that the usual jumps do not reach */
 };
 
 /* Labels below `label_count` exist from the start. */

@@ -164,6 +164,8 @@ static void begin_part(struct generator *g, ir_region region, ir_label first)
     struct ir_region_info info = g->function->regions.items[region];
     vec_push(&g->code.parts, (struct code_part){asm_offset(&g->as), .kind = info.kind});
     asm_place(&g->as, funclet_label(g, region));
+    g->funclet = region;
+    g->epilog = 0;
     if (!region) {
         gen_prolog(g, IR_BODY);
         return;

@@ -155,8 +155,8 @@ bool gen_tail_calls_fit(const struct generator *g)
         if (instruction->op != IR_CALL || !(instruction->flags & IR_TAIL))
             continue;
         struct argument_walk walk = arguments_begin(g->convention, &instruction->call->signature);
-        for (uint32_t left = instruction->call->signature.count; left; left--)
-            arguments_next(&walk);
+        for (uint32_t n = 0; n < walk.signature->count; n++)
+            arguments_next(&walk); /* this counts a struct that goes by reference as on the stack */
         if (walk.stack_size > g->convention->shadow_size || walk.result_buffer != NO_REG)
             return false;
     }

@@ -20,6 +20,7 @@ void generator_free(struct generator *g)
     flow_free(&g->flow);
     liveness_free(&g->live);
     vec_free(&g->facts);
+    vec_free(&g->copies);
     vec_free(&g->homes);
     vec_free(&g->ranges);
     vec_free(&g->gaps);
@@ -31,15 +32,6 @@ void generator_free(struct generator *g)
     vec_free(&g->region_ranges);
     vec_free(&g->throws);
     free(g);
-}
-
-static void clear_code(struct code *code)
-{
-    code->bytes.size = code->relocations.count = code->arguments.count = code->parts.count = 0;
-    code->clauses.count = code->lines.count = code->returns.count = code->roots.count = 0;
-    code->interruptible.count = code->registers.count = 0;
-    code->moves_stack = code->has_tail_calls = false;
-    code->outgoing_size = 0;
 }
 
 static void settle(const struct generator *g, uint32_t *offset)
@@ -102,30 +94,74 @@ static void describe_clauses(struct generator *g)
     }
 }
 
-const struct code *generator_compile(struct generator *g, struct ir_function *function,
-                                     struct buffer *passes, const char **refusal)
+/* Fragments are much shorter than they could be, which leaves room to keep an epilog in one. */
+static void split_long_parts(struct generator *g)
 {
-    g->function = function;
-    clear_code(&g->code);
-    *refusal = "a tail call has arguments or a result on the stack";
+    enum { LONGEST_EPILOG = 256 };
+    struct code *code = &g->code;
+    for (size_t i = 0; i < code->parts.count; i++) {
+        struct code_part rest = code->parts.items[i];
+        if (rest.end - rest.begin <= g->processor->largest_part)
+            continue;
+        rest.begin += align_up(g->processor->largest_part / 2, LONGEST_EPILOG);
+        VEC_EACH (last, &code->returns)
+            if (*last >= rest.begin && *last - rest.begin < LONGEST_EPILOG)
+                rest.begin = *last + (1U << g->processor->instruction_shift);
+        rest.is_fragment = true;
+        vec_push(&code->parts, rest);
+        struct code_part *part = &code->parts.items[i];
+        memmove(part + 2, part + 1, (code->parts.count - i - 2) * sizeof *part);
+        part[0].end = rest.begin;
+        part[1] = rest;
+    }
+}
+
+static bool emit(struct generator *g, bool is_far)
+{
+    struct code *code = &g->code;
+    code->bytes.size = code->relocations.count = code->arguments.count = code->parts.count = 0;
+    code->clauses.count = code->lines.count = code->returns.count = 0;
+    code->interruptible.count = code->registers.count = 0;
+    g->as.is_far = is_far;
+    gen_emit_blocks(g);
+    return g->emitter->finish(&g->as);
+}
+
+/* Gives a refusal, or NULL. */
+static const char *run_passes(struct generator *g, struct buffer *passes)
+{
+    static const char TOO_INTRICATE[] = "too many variables and branches";
+    struct ir_function *function = g->function;
     if (!gen_tail_calls_fit(g))
-        return NULL;
-    *refusal = "too many variables and branches";
+        return "a tail call has arguments or a result on the stack";
+    const char *refusal = gen_pass_by_reference(g);
+    if (refusal)
+        return refusal;
     if (!optimize(function, &g->flow, &g->live, &g->facts, passes))
-        return NULL;
+        return TOO_INTRICATE;
     gen_prepare(g);
     ir_after_pass("prepare", function, &g->flow, passes);
     if (!liveness_find(&g->live, function, &g->flow))
-        return NULL;
+        return TOO_INTRICATE;
     gen_allocate(g);
     ir_after_pass("allocate", function, &g->flow, passes);
-    *refusal = "a frame of more than 16 MiB";
     if (!gen_lay_out_frame(g))
+        return "a frame of more than 16 MiB";
+    return emit(g, false) || emit(g, true) ? NULL
+                                           : "its code is too long for the processor's jumps";
+}
+
+const struct code *generator_compile(struct generator *g, struct ir_function *function,
+                                     struct buffer *passes, const char **refusal)
+{
+    struct code *code = &g->code;
+    g->function = function;
+    code->roots.count = code->outgoing_size = 0;
+    code->moves_stack = code->has_tail_calls = false;
+    if ((*refusal = run_passes(g, passes)))
         return NULL;
-    *refusal = NULL;
-    gen_emit_blocks(g);
-    g->emitter->finish(&g->as);
     settle_offsets(g);
+    split_long_parts(g);
     describe_clauses(g);
-    return &g->code;
+    return code;
 }

@@ -1,6 +1,7 @@
 /* What the parts of the code generator share, and what a processor adds to them. codegen.c runs
  * them in order:
  *
+ *   by_reference.c  copies the structs that the convention passes by their address
  *   prepare.c   lays the instructions out in one run, and leaves only those that emitting can take
  *   allocate.c  gives each value one register, or one word of the frame, for its whole life
  *   frame.c     gives values and slots their places in the frame, and receives the parameters
@@ -23,7 +24,10 @@
 #include "aot/target/convention.h"
 #include "aot/target/processor.h"
 
-enum { GUARD_PAGE = 4096 };
+enum {
+    GUARD_PAGE = 4096,
+    MOST_COMPARED_CASES = 3, /* up to this many, comparing beats a table */
+};
 
 /* Where a value lives. An IR_I32 in an allocatable register has zeros above it. */
 struct home {
@@ -80,6 +84,13 @@ struct throw_site {
     int32_t il_offset;
 };
 
+struct argument_copy {
+    const struct ir_layout *layout;
+    const struct ir_call *latest_call;
+    ir_region region;
+    ir_value address;
+};
+
 struct generator {
     const struct processor *processor;
     const struct convention *convention;
@@ -89,6 +100,7 @@ struct generator {
     struct flow flow;
     struct liveness live;
     fact_vec facts;
+    VEC(struct argument_copy) copies;
 
     uint32_t first_instruction; /* instruction 0 of the prepared run */
     ir_value result_buffer;
@@ -104,7 +116,8 @@ struct generator {
     VEC(struct code_range) region_ranges;
     VEC(struct throw_site) throws;
     const struct gap *gap; /* before the instruction in hand */
-    ir_region region;
+    ir_region region, funclet;
+    uint32_t epilog; /* a label, if the funclet or body has one that others may share */
     int32_t il_offset;
     uint32_t refs, byrefs; /* the registers that hold pointers now */
     uint32_t last_return_address;
@@ -160,8 +173,8 @@ struct emitter {
     /* Any other that is no move, no call and no end of a block. */
     void (*instruction)(struct generator *g, const struct ir_instruction *instruction);
 
-    /* Resolves the uses of labels. */
-    void (*finish)(struct assembler *as);
+    /* Resolves the uses of labels. False if one is out of reach. */
+    bool (*finish)(struct assembler *as);
 };
 
 static inline enum ir_type type_of(const struct generator *g, ir_value value)
@@ -194,12 +207,29 @@ static inline machine_reg scratch_for(const struct generator *g, enum ir_type ty
     return ir_is_float(type) ? float_scratch(g) : g->processor->scratch;
 }
 
+static inline enum ir_type largest_integer(uint32_t size)
+{
+    return size >= IR_WORD ? IR_I64 : size >= 4 ? IR_I32 : size >= 2 ? IR_U16 : IR_U8;
+}
+
+static inline int64_t bits_of_double(double number)
+{
+    int64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+/* by_reference.c: gives a refusal, or NULL. */
+const char *gen_pass_by_reference(struct generator *g);
+
 /* prepare.c */
 void gen_prepare(struct generator *g);
 bool gen_needs_barrier(const struct ir_function *function, const struct ir_instruction *store);
 
 /* allocate.c */
 void gen_allocate(struct generator *g);
+/* The preserved registers that the funclet in hand uses. */
+register_set gen_funclet_registers(const struct generator *g);
 
 /* frame.c */
 bool gen_lay_out_frame(struct generator *g);
@@ -236,6 +266,11 @@ machine_reg gen_work_register(const struct generator *g, ir_value result);
 void gen_set_result(struct generator *g, ir_value result, machine_reg reg);
 struct operand gen_slot_operand(const struct generator *g, ir_value slot_address, int32_t offset);
 void gen_move_all(struct generator *g, struct move *moves, size_t count);
+/* A checked conversion to an integer takes the numbers between these two. */
+struct float_limits {
+    double too_low, too_high;
+};
+struct float_limits gen_float_limits(const struct ir_instruction *conversion);
 
 /* calls.c */
 /* Whether no tail call needs the stack for its arguments or result. */

@@ -17,6 +17,11 @@ static void name_symbol(ir_symbol symbol, symbol_namer *name, void *context, str
         name(context, symbol, out);
 }
 
+static const char *heading_of(const struct code_part *part)
+{
+    return part->is_fragment ? "" : part->kind == IR_FILTER ? "filter:\n" : "handler:\n";
+}
+
 void code_disassemble(const struct target *target, const struct code *code, symbol_namer *name,
                       void *context, struct buffer *out)
 {
@@ -24,8 +29,7 @@ void code_disassemble(const struct target *target, const struct code *code, symb
     size_t relocation = 0, line = 0, part = 1;
     for (uint32_t offset = 0; offset < code->bytes.size;) {
         if (part < code->parts.count && code->parts.items[part].begin == offset)
-            buffer_text(out,
-                        code->parts.items[part++].kind == IR_FILTER ? "filter:\n" : "handler:\n");
+            buffer_text(out, heading_of(&code->parts.items[part++]));
         for (; line < code->lines.count && code->lines.items[line].offset <= offset; line++)
             buffer_format(out, "  ; IL_%04x\n", code->lines.items[line].il_offset);
         buffer_format(out, "  %04x  ", offset);

@@ -168,3 +168,12 @@ void gen_move_all(struct generator *g, struct move *moves, size_t count)
         else
             g->emitter->load(g, moves[i].type, moves[i].to, moves[i].from);
 }
+
+struct float_limits gen_float_limits(const struct ir_instruction *conversion)
+{
+    bool is_wide = conversion->type == IR_I64;
+    if (conversion->flags & IR_TO_UNSIGNED)
+        return (struct float_limits){-1, is_wide ? 0x1p64 : 0x1p32};
+    return is_wide ? (struct float_limits){-0x1.0000000000001p63, 0x1p63}
+                   : (struct float_limits){-0x1p31 - 1, 0x1p31};
+}

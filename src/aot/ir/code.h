@@ -23,7 +23,7 @@ struct code_relocation {
 
 enum code_step_kind {
     CODE_PUSH,      /* saves register `operand` in a new word of the stack */
-    CODE_RESERVE,   /* takes `operand` bytes of the stack */
+    CODE_RESERVE,   /* takes `operand` bytes of the stack, and saves any registers in the lowest */
     CODE_SET_FRAME, /* sets the frame register `operand` bytes above the stack pointer */
     CODE_SAVE,      /* saves registers `operand` bytes above the stack pointer */
 };
@@ -44,6 +44,7 @@ struct code_part {
     enum ir_region_kind kind;
     uint32_t step_count;
     struct code_step steps[CODE_MAX_STEPS];
+    bool is_fragment; /* it continues the part before, which one record could not describe */
 };
 
 struct code_range {
@@ -82,7 +83,8 @@ struct code {
     VEC(struct code_part) parts;
     VEC(struct code_clause) clauses;
     VEC(struct code_line) lines;
-    u32_vec returns; /* each ends an epilog, which undoes its part's prolog in reverse */
+    u32_vec returns; /* the last instruction of each epilog, which undoes its part's prolog in
+                        reverse */
 
     bool has_frame_register;
     bool has_tail_calls;

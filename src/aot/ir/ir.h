@@ -56,6 +56,12 @@ enum {
     IR_NULL_REACH = 2048,
 };
 
+enum ir_passing {
+    IR_BY_VALUE,
+    IR_BY_REFERENCE,        /* an argument is the address of a copy */
+    IR_IN_VECTOR_REGISTERS, /* whole ones, which no value can fill: the JIT must do that */
+};
+
 /* The shape of a struct. It must outlive the function. */
 struct ir_layout {
     uint32_t size;
@@ -64,6 +70,7 @@ struct ir_layout {
     /* What the calling convention puts in each register: IR_I64, IR_F64 or IR_F32, all of one
      * size, and IR_VOID past the end. All IR_VOID: it travels in memory. */
     uint8_t parts[IR_MOST_PARTS];
+    uint8_t passing; /* enum ir_passing */
 };
 
 struct ir_parameter {
@@ -116,13 +123,14 @@ enum ir_flag {
     IR_NOT_IN_HEAP = 1 << 4, /* the target is on a stack */
     /* A load acquires, a store releases, and a copy does both. None is dropped. */
     IR_VOLATILE = 1 << 5,
-    IR_NO_FAULT = 1 << 6, /* a load that may be dropped if its result is unused */
+    IR_NO_FAULT = 1 << 6, /* a read that may be dropped if its result is unused */
     /* Calls. */
     IR_NO_RETURN = 1 << 7, /* ends its block */
     IR_DISPATCH = 1 << 8,  /* through a dispatch cell, whose address the callee also receives */
     /* With IR_NO_RETURN: the callee takes over the frame's place, and returns to our caller. A
      * symbol's cell must be one that is told its own address, as a dispatch cell is. */
     IR_TAIL = 1 << 9,
+    IR_UNALIGNED = 1 << 10, /* with IR_VOLATILE: the address need not suit the size */
 };
 
 /* Operands are `a` and `b`; "at" is the instruction's address. See also operations.h. */

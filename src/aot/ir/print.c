@@ -10,7 +10,7 @@ static const char *const CONDITIONS[] = {"eq", "ne",    "lt",    "le",    "gt",
                                          "ge", "lt.un", "le.un", "gt.un", "ge.un"};
 static const char *const FLAGS[] = {"checked",     "unsigned", "to_unsigned", "in_heap",
                                     "not_in_heap", "volatile", "no_fault",    "no_return",
-                                    "dispatch",    "tail"};
+                                    "dispatch",    "tail",     "unaligned"};
 
 static void print_value(const struct ir_function *function, ir_value value, struct buffer *out)
 {

@@ -238,12 +238,13 @@ static void assign_bits(struct ir_function *function, ir_value to, ir_value from
     ir_assign(function, to, from);
 }
 
-static void load_fields(struct ir_function *function, struct window to, struct ir_address from)
+static void load_fields(struct ir_function *function, struct window to, struct ir_address from,
+                        unsigned flags)
 {
     for (uint64_t starts = to.fields ? starts_in(to) : 0; starts; starts &= starts - 1) {
         uint32_t at = __builtin_ctzll(starts);
         ir_value loaded = ir_load(function, to.fields->types[to.offset + at],
-                                  ir_at(from.base, from.offset + at), 0);
+                                  ir_at(from.base, from.offset + at), flags);
         ir_assign(function, to.fields->values[to.offset + at], loaded);
     }
 }
@@ -281,7 +282,7 @@ static void reload_slot(struct promoter *p, ir_slot slot)
         load_fields(
             p->function,
             (struct window){&p->slots[slot], 0, p->function->slots.items[slot].layout->size},
-            ir_at(ir_slot_address(p->function, slot, 0), 0));
+            ir_at(ir_slot_address(p->function, slot, 0), 0), 0);
 }
 
 static void write_back(struct promoter *p, struct ir_parameter parameter, ir_value address)
@@ -320,7 +321,8 @@ static bool rewrite_block_operation(struct promoter *p, const struct ir_instruct
         return from.fields;
     }
     if (instruction->op == IR_COPY && !from.fields) {
-        load_fields(function, to, ir_at(instruction->a, instruction->source_offset));
+        load_fields(function, to, ir_at(instruction->a, instruction->source_offset),
+                    instruction->flags & IR_NO_FAULT);
         return true;
     }
     for (uint64_t starts = starts_in(to); starts; starts &= starts - 1) {

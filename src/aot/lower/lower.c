@@ -97,6 +97,7 @@ static bool lower_prefix(struct lowering *lowering)
         frame->is_readonly = true;
         return true;
     case IL_UNALIGNED:
+        frame->is_unaligned = true;
         return true;
     case IL_TAIL:
         if (frame->caller || lowering->region || lowering->target->whole_program)
@@ -208,7 +209,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
         else
             successor = lower_control(lowering, opcode);
         frame->constraint = NULL;
-        frame->is_volatile = frame->is_readonly = frame->is_tail = false;
+        frame->is_volatile = frame->is_unaligned = frame->is_readonly = frame->is_tail = false;
         if (!lowering->function.current || frame->has_returned)
             return NULL;
     }

@@ -53,7 +53,7 @@ struct frame {
 
     /* The prefixes of the instruction. */
     const struct type *constraint;
-    bool is_volatile, is_readonly, is_tail;
+    bool is_volatile, is_unaligned, is_readonly, is_tail;
 
     /* Where the returns of an inlined body meet. */
     ir_label exit;

@@ -295,7 +295,8 @@ void lower_settle_stack(struct lowering *lowering)
 
 static unsigned access_flags(const struct lowering *lowering)
 {
-    return lowering->frame->is_volatile ? IR_VOLATILE : 0;
+    const struct frame *frame = lowering->frame;
+    return frame->is_volatile ? IR_VOLATILE | (frame->is_unaligned ? IR_UNALIGNED : 0) : 0;
 }
 
 struct value lower_load(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)

@@ -92,7 +92,7 @@ static npgo_error *open_assemblies(npgo_native *native, const char *path,
 
     program->target = target_find(CODE_TARGET, DOTNET_MAJOR);
     program->system = type_system_new(references_load, native->references);
-    program->layouts = layouts_new();
+    program->layouts = target_layouts_new(program->target);
     native->assembly = assembly_bind(program->system, input);
     if (!native->assembly)
         return error_new("%s has the name of a part of the framework", path);

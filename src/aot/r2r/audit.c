@@ -8,6 +8,7 @@
 #include "types/spell.h"
 
 struct audit {
+    const struct target *target;
     const struct assembly *home, *manifest;
     const struct pe *pe;
     struct layouts *layouts;
@@ -123,7 +124,7 @@ static void check_layout(struct audit *audit, struct cursor *in, uint32_t module
     const struct layout *layout =
         type && type_is_value(type) ? layout_of(audit->layouts, type) : NULL;
     if (layout && !layout->problem)
-        fixup_write_layout(layout, &now);
+        fixup_write_layout(audit->target, audit->layouts, type, &now);
     if (!now.size || !same_bytes(cursor_bytes(in, now.size), buffer_bytes(&now)))
         blame_type(audit, "layout", type);
 }
@@ -213,14 +214,15 @@ static void bind_modules(const struct audit *audit, const struct metadata *manif
     }
 }
 
-npgo_error *audit_image(const struct assembly *image, struct layouts *layouts,
-                        audit_is_dependency *is_dependency, audit_report *report, void *context)
+npgo_error *audit_image(const struct target *target, const struct assembly *image,
+                        struct layouts *layouts, audit_is_dependency *is_dependency,
+                        audit_report *report, void *context)
 {
     const struct metadata *file = assembly_metadata(image);
     AUTO_PTR(metadata_close) struct metadata *manifest = NULL;
     TRY(open_manifest(file, &manifest));
     AUTO_PTR(scope_close) const struct assembly *scope = scope_open(image->system, manifest);
-    struct audit audit = {image, scope, &file->pe, layouts, is_dependency, context};
+    struct audit audit = {target, image, scope, &file->pe, layouts, is_dependency, context};
     bind_modules(&audit, manifest);
     struct instance_table table = reader_instances(&file->pe);
     for (uint32_t index = 0; index < table.bucket_count; index++) {

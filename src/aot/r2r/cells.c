@@ -145,7 +145,7 @@ void cells_place(struct cells *cells, struct container *container)
         cells->section_rvas[kind] = rva;
         rva += cells->of_kind[kind].count * IR_WORD;
     }
-    text->rva = align_up(rva, CONTAINER_PAGE);
+    container_place_text(container, rva - container->cells.rva);
     cells->call_thunk = put_thunk(cells, text, R2R_IMPORT_CALL, RESOLVE_CALL);
     cells->dispatch_thunk = put_thunk(cells, text, R2R_IMPORT_DISPATCH, RESOLVE_CALL);
     for (int objects = 0; objects < HELPER_THUNKS; objects++)

@@ -1,5 +1,6 @@
-/* The PE file around an image. The assembly's own sections stay at their addresses, so its metadata
- * and IL need no change; a section of cells and one of code and tables follow them. */
+/* The PE file around an image: the assembly's own sections, then one of cells and one of code and
+ * tables. The assembly's stay at their addresses, so that its metadata needs no change, unless the
+ * target has pages so large that they would share one. */
 #pragma once
 
 #include "aot/target/target.h"
@@ -23,7 +24,7 @@ static inline uint32_t section_end(const struct new_section *section)
 }
 
 struct sections {
-    struct pe_section headers[CONTAINER_MOST_SECTIONS + 2];
+    struct pe_section headers[CONTAINER_MOST_SECTIONS + 3];
     unsigned count;
     uint32_t file_size;
 };
@@ -34,6 +35,7 @@ struct container {
     struct sections written;
     uint64_t flushed; /* bytes of the text */
     struct pe input;
+    uint32_t moves[CONTAINER_MOST_SECTIONS]; /* of each of the input's sections */
     struct new_section cells, text;
     struct pe_range native_header, functions, relocations;
 };
@@ -41,10 +43,12 @@ struct container {
 /* Where new sections can start. 0 if the assembly's own do not start on pages, overlap, or are
  * too many or too large: such an assembly cannot become an image. */
 uint32_t container_first_free_rva(const struct pe *input);
-/* Reads the assembly, and gives `cells` its address. `out` is an empty file. */
+/* Copies the assembly, and gives `cells` its address. `out` is an empty file. */
 MUST_USE npgo_error *container_open(struct container *container, const struct target *target,
                                     struct bytes assembly, FILE *out);
-/* Once the cells are whole: writes every section before the text. */
+/* Gives `text` its address. */
+void container_place_text(struct container *container, uint32_t cells_size);
+/* Once the cells are whole: writes them. */
 void container_begin_text(struct container *container);
 /* After that: appends bytes to the text, and stores their address in the assembly's word at the
  * address `pointer`. */

@@ -73,11 +73,24 @@ static void write_kind(struct buffer *out, enum fixup kind, uint32_t module)
         buffer_compressed(out, module);
 }
 
-void fixup_write_layout(const struct layout *layout, struct buffer *out)
+void fixup_write_layout(const struct target *target, struct layouts *layouts,
+                        const struct type *type, struct buffer *out)
 {
-    enum { CHECKS_REFERENCES = 0x08, HAS_NO_REFERENCES = 0x10, WORDS_IN_BYTE = 8 };
-    buffer_compressed(out, CHECKS_REFERENCES | (layout->has_references ? 0 : HAS_NO_REFERENCES));
+    enum {
+        IS_AGGREGATE = 0x01,
+        CHECKS_REFERENCES = 0x08,
+        HAS_NO_REFERENCES = 0x10,
+        WORDS_IN_BYTE = 8
+    };
+    const struct layout *layout = layout_of(layouts, type);
+    const struct convention *convention = target->convention;
+    enum aggregate kind =
+        convention->aggregate_of ? convention->aggregate_of(layouts, type) : NO_AGGREGATE;
+    buffer_compressed(out, (kind ? IS_AGGREGATE : 0) | CHECKS_REFERENCES |
+                               (layout->has_references ? 0 : HAS_NO_REFERENCES));
     buffer_compressed(out, layout->size);
+    if (kind)
+        buffer_compressed(out, kind);
     for (uint32_t word = 0; layout->has_references && word < layout->size / WORD_SIZE; word++) {
         if (word % WORDS_IN_BYTE == 0)
             buffer_u8(out, 0);
@@ -143,8 +156,8 @@ static void write_lookup(struct names *names, const struct need *need, struct bu
         write_type(names, out, need->context_type, 0);
 }
 
-void fixup_write(struct names *names, struct layouts *layouts, const struct need *need,
-                 struct buffer *out)
+void fixup_write(const struct target *target, struct names *names, struct layouts *layouts,
+                 const struct need *need, struct buffer *out)
 {
     enum fixup kind = KINDS[need->kind].fixup;
     if (need->context)
@@ -167,6 +180,6 @@ void fixup_write(struct names *names, struct layouts *layouts, const struct need
         buffer_u8(out, kind + need->number);
         write_type(names, out, need->type, 0);
         if (need->kind == NEED_SAME_LAYOUT)
-            fixup_write_layout(layout_of(layouts, need->type), out);
+            fixup_write_layout(target, layouts, need->type, out);
     }
 }

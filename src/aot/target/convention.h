@@ -15,9 +15,20 @@ enum register_rule {
     BY_POSITION,        /* the nth argument has the nth register of its class, or none */
 };
 
+/* The runtime's numbers for what a homogeneous aggregate is made of. */
+enum aggregate {
+    NO_AGGREGATE,
+    AGGREGATE_OF_FLOATS,
+    AGGREGATE_OF_DOUBLES,
+    AGGREGATE_OF_VECTOR64,
+    AGGREGATE_OF_VECTOR128,
+};
+
 struct convention {
     /* Fills in how a struct travels: `parts` and `passing`. */
     void (*classify)(struct layouts *layouts, const struct type *type, struct ir_layout *into);
+    /* NULL if the convention knows no such thing. */
+    enum aggregate (*aggregate_of)(struct layouts *layouts, const struct type *type);
 
     enum register_rule rule;
     machine_reg integer_arguments[8];

@@ -41,6 +41,9 @@ struct processor {
     uint8_t instruction_shift; /* instructions start at multiples of 1 << this */
     uint8_t method_alignment, padding;
     bool lists_function_ends; /* in a RUNTIME_FUNCTION */
+    uint32_t largest_page;    /* that a system may map an image with */
+    uint32_t largest_part;    /* of a method, that one RUNTIME_FUNCTION can describe */
+    uint32_t largest_vector_alignment;
     struct gc_encoding gc;
 
     /* Completes the relocation that lies at `bytes`, and will lie at `address`. */

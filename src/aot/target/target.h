@@ -5,8 +5,10 @@
 
 #include "aot/target/runtime.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct target {
     const char *identifier; /* .NET's runtime identifier, such as "linux-x64" */
@@ -18,6 +20,14 @@ struct target {
     const struct convention *convention;
     const struct runtime *runtime;
 };
+
+static inline bool target_is_windows(const struct target *target)
+{
+    return !strncmp(target->identifier, "win-", strlen("win-"));
+}
+
+/* What layouts_new gives for it. */
+struct layouts *target_layouts_new(const struct target *target);
 
 /* All targets in turn, then NULL. Identifiers that share their images, as linux-x64 and
  * linux-musl-x64 do, have a row each, and the usual one comes first. */

@@ -187,7 +187,7 @@ static void choose_short_jumps(struct assembler *as)
     }
 }
 
-void asm_finish(struct assembler *as)
+bool asm_finish(struct assembler *as)
 {
     choose_short_jumps(as);
     struct buffer *bytes = &as->code->bytes;
@@ -208,4 +208,5 @@ void asm_finish(struct assembler *as)
     bytes->size -= from - to;
     VEC_EACH (relocation, &as->code->relocations)
         relocation->offset = asm_final_offset(as, relocation->offset);
+    return true;
 }

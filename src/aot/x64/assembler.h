@@ -95,8 +95,8 @@ enum cc {
 
 enum { ASM_TABLE_ENTRY_SIZE = 5 };
 
-/* Resolves labels, and moves the relocations. */
-void asm_finish(struct assembler *as);
+/* Resolves labels, and moves the relocations. Every label is in reach. */
+bool asm_finish(struct assembler *as);
 
 static inline bool fits_32_bits(int64_t number)
 {

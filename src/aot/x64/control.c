@@ -1,9 +1,6 @@
 /* Branches and calls. */
 #include "aot/x64/emitter.h"
 
-/* Up to this many cases, comparing beats a table. */
-enum { MOST_COMPARED_CASES = 3 };
-
 void x64_throw_if(struct generator *g, enum cc cc, enum ir_helper helper)
 {
     asm_jump(&g->as, cc, gen_throw_label(g, helper));

@@ -76,19 +76,15 @@ static void integer_to_float(struct generator *g, const struct ir_instruction *i
 /* Applies `opcode` to the first scratch float and a number, which stays in the second. */
 static void with_double(struct generator *g, unsigned opcode, double number)
 {
-    int64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    x64_load_bits(g, IR_F64, second_float_scratch(g), bits);
+    x64_load_bits(g, IR_F64, second_float_scratch(g), bits_of_double(number));
     asm_op(&g->as, opcode, float_scratch(g), in_register(second_float_scratch(g)));
 }
 
-static void check_float(struct generator *g, bool is_wide, bool is_unsigned)
+static void check_float(struct generator *g, struct float_limits limits)
 {
-    double too_high = (is_wide ? 0x1p63 : 0x1p31) * (is_unsigned ? 2 : 1);
-    double too_low = is_unsigned ? -1 : is_wide ? -0x1.0000000000001p63 : -0x1p31 - 1;
-    with_double(g, OP_UCOMIS | HALF, too_low);
+    with_double(g, OP_UCOMIS | HALF, limits.too_low);
     x64_throw_if(g, CC_BE, IR_THROW_OVERFLOW); /* NaN too */
-    with_double(g, OP_UCOMIS | HALF, too_high);
+    with_double(g, OP_UCOMIS | HALF, limits.too_high);
     x64_throw_if(g, CC_AE, IR_THROW_OVERFLOW);
 }
 
@@ -151,7 +147,7 @@ static void float_to_integer(struct generator *g, const struct ir_instruction *i
     bool is_unsigned = instruction->flags & IR_TO_UNSIGNED;
     resize_float(g, IR_F64, float_scratch(g), instruction->a);
     if (instruction->flags & IR_CHECKED)
-        check_float(g, width, is_unsigned);
+        check_float(g, gen_float_limits(instruction));
     if (is_unsigned)
         saturate_unsigned(g, width);
     else

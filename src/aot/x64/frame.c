@@ -4,7 +4,7 @@
  *     preserved registers
  *     what starts as zeros, which includes every word that holds a pointer
  *     other values and slots
- *     localloc's blocks
+ *     preserved float registers, or else localloc's blocks
  *     outgoing arguments                                             <- rsp
  *
  * A funclet is entered with the body's rbp and has only outgoing arguments of its own. It may use
@@ -21,7 +21,7 @@ int32_t x64_begin_frame(struct generator *g)
         frame->saved_regs |= REG_BIT(RBX);
     if (g->code.moves_stack && __builtin_parityll(frame->saved_regs))
         frame->saved_regs |= REG_BIT(RAX);
-    frame->saved_size = __builtin_popcountll(frame->saved_regs) * IR_WORD;
+    frame->saved_size = __builtin_popcountll(frame->saved_regs & INTEGER_REGS) * IR_WORD;
     return -(int32_t)frame->saved_size;
 }
 
@@ -29,9 +29,10 @@ void x64_end_frame(struct generator *g, int32_t end)
 {
     struct frame *frame = &g->frame;
     frame->incoming = INCOMING_ARGUMENTS;
-    frame->size = align_up(-end, STACK_ALIGNMENT) + g->code.outgoing_size - frame->saved_size;
+    frame->size = align_up(-end, STACK_ALIGNMENT) + g->code.outgoing_size - frame->saved_size +
+                  __builtin_popcountll(frame->saved_regs & ~INTEGER_REGS) * VECTOR_SIZE;
     g->code.has_frame_register =
-        end || frame->calls || frame->has_stack_parameters || g->flow.has_funclets;
+        frame->size || end || frame->calls || frame->has_stack_parameters || g->flow.has_funclets;
 }
 
 static void push(struct generator *g, machine_reg reg)
@@ -63,6 +64,19 @@ static void reserve(struct generator *g, uint32_t size)
     gen_add_step(g, (struct code_step){CODE_RESERVE, .operand = size});
 }
 
+/* With OP_STORE_VECTOR in the prolog, and OP_LOAD_VECTOR before an epilog. */
+static void move_saved_vectors(struct generator *g, enum opcode opcode)
+{
+    uint32_t offset = g->code.outgoing_size;
+    for (register_set left = g->frame.saved_regs & ~INTEGER_REGS; left; left &= left - 1) {
+        machine_reg reg = __builtin_ctzll(left);
+        asm_op(&g->as, opcode, reg, in_memory(RSP, (int32_t)offset));
+        if (opcode == OP_STORE_VECTOR)
+            gen_add_step(g, (struct code_step){CODE_SAVE, 0, offset, reg, 1});
+        offset += VECTOR_SIZE;
+    }
+}
+
 static void build_frame(struct generator *g)
 {
     const struct frame *frame = &g->frame;
@@ -77,6 +91,7 @@ static void build_frame(struct generator *g)
         gen_add_step(g, (struct code_step){CODE_SET_FRAME, .operand = frame->saved_size});
     }
     reserve(g, frame->size);
+    move_saved_vectors(g, OP_STORE_VECTOR);
     x64_zero_bytes(g, in_memory(RBP, frame->zeroed_low), frame->zeroed_high - frame->zeroed_low);
 }
 
@@ -98,6 +113,7 @@ void x64_leave_frame(struct generator *g, machine_reg spare)
 {
     struct assembler *as = &g->as;
     const struct frame *frame = &g->frame;
+    move_saved_vectors(g, OP_LOAD_VECTOR);
     gen_pad_after_call(g);
     gen_forbid_stops(g);
     if (vec_last(&g->code.parts)->kind != IR_BODY) {

@@ -9,11 +9,6 @@ static struct operand plus(struct operand place, uint32_t offset)
     return place;
 }
 
-static enum ir_type largest_integer(uint32_t size)
-{
-    return size >= IR_WORD ? IR_I64 : size >= 4 ? IR_I32 : size >= 2 ? IR_U16 : IR_U8;
-}
-
 /* Stores the float scratch over the whole vectors of `size`, loading it first if there is a `from`.
  * Gives the bytes that it covered. */
 static uint32_t store_vectors(struct generator *g, struct operand to, const struct operand *from,

@@ -5,4 +5,4 @@
 #include "aot/target/processor.h"
 
 extern const struct processor X64;
-extern const struct convention X64_SYSTEM_V;
+extern const struct convention X64_SYSTEM_V, X64_WINDOWS;

@@ -93,7 +93,10 @@ static unsafe class Dispatch
         Show("delegates", (chain(3), pointer(4), generic("g"), new Func<string>("closed".Tagged)()));
         Early += "before ";
         Precise.Touch();
-        Show("class constructors", (Early.Substring(0, 18), Outcome(() => Broken.Value)));
+        // Under Wine 8, a thread dies in the JIT once an exception has passed through the runtime.
+        var thread = new System.Threading.Thread(() => Show("class constructors", (Early.Substring(0, 18), Outcome(() => Broken.Value))));
+        thread.Start();
+        thread.Join();
         var groups = new Dictionary<Colour, List<Cell<int>>>();
         foreach (int number in Enumerable.Range(0, 9).Where(n => n != 4))
         {

@@ -6,6 +6,7 @@ using System.IO;
 using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 static unsafe class Program
 {
@@ -42,19 +43,33 @@ static unsafe class Program
         return found.Order();
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    static int Receive<T>(T value, long integer, double real) where T : allows ref struct =>
-        (int)integer * 100 + (int)real * 10 + (Unsafe.As<T, byte>(ref value) < 4 && integer > 1 ? 1 : 0);
+    const byte InMemory = 0xEE, InFloatRegister = 0xFF;
 
-    // Calls Receive with 1, 2, 3 in the registers of each kind, and sees which of them it took.
+    // An address that ends in a zero byte, and that tells a value from a reference to one.
+    static readonly long Marked = Mark((long)NativeMemory.AlignedAlloc(256, 256));
+
+    static long Mark(long address)
+    {
+        *(byte*)address = InMemory;
+        return address;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    static long Receive<T>(T value, long integer, double real) where T : allows ref struct =>
+        (integer & 0xFF) << 16 | ((long)real & 0xFF) << 8 | Unsafe.As<T, byte>(ref value);
+
+    // Calls Receive with 0, 1, 2... in the registers of each kind, and sees which of them it took.
     static string Registers(Type type)
     {
         MethodInfo receive = typeof(Program).GetMethod(nameof(Receive), Declared)!.MakeGenericMethod(type);
-        var call = (delegate*<long, long, long, double, double, double, int>)receive.MethodHandle.GetFunctionPointer();
-        double Real(int number) => BitConverter.Int64BitsToDouble(BitConverter.DoubleToInt64Bits(number) | 0xFF);
-        int answer = call(1, 2, 3, Real(1), Real(2), Real(3));
-        string integers = new('i', answer / 100 - 1), reals = new('f', answer / 10 % 10 - 1);
-        return answer % 10 == 1 ? integers + reals : reals + integers;
+        var call = (delegate*<long, long, long, double, double, double, double, double, long>)receive.MethodHandle.GetFunctionPointer();
+        double Real(int number) => BitConverter.Int64BitsToDouble(BitConverter.DoubleToInt64Bits(number) | InFloatRegister);
+        long answer = call(Marked, 1, 2, Real(0), Real(1), Real(2), Real(3), Real(4));
+        string integers = new('i', (int)(answer >> 16));
+        string reals = OperatingSystem.IsWindows() ? "" : new('f', (byte)(answer >> 8));
+        if (integers != "" && (byte)answer == InMemory)
+            return "by reference";
+        return (byte)answer == InFloatRegister ? reals + integers : integers + reals;
     }
 
     static bool IsShared(Type type) => !type.IsValueType || type.GenericTypeArguments.Any(IsShared);
@@ -69,7 +84,7 @@ static unsafe class Program
         int size = RuntimeHelpers.SizeOf(type.TypeHandle);
         text += $"; size {size}; references" + string.Concat(References(type).Select(at => $" {at}"));
         // A shared method would take its hidden argument through a stub that moves the registers.
-        return size > 16 || IsShared(type) ? text : $"{text}; registers {Registers(type)}";
+        return size > 64 || IsShared(type) ? text : $"{text}; registers {Registers(type)}";
     }
 
     static IEnumerable<Type> Instances(Type type)

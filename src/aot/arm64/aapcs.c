@@ -1,0 +1,85 @@
+/* Arm's procedure call standard, as the runtime applies it on Linux.
+ *
+ * A homogeneous aggregate, which is up to four floats, doubles or hardware vectors of one kind,
+ * takes a floating-point register for each. Any other struct of up to 16 bytes takes one or two
+ * integer registers, and a larger one goes by reference. */
+#include "aot/arm64/arm64.h"
+#include "aot/arm64/assembler.h"
+
+static const uint8_t ELEMENT_SIZES[] = {[AGGREGATE_OF_FLOATS] = 4,
+                                        [AGGREGATE_OF_DOUBLES] = 8,
+                                        [AGGREGATE_OF_VECTOR64] = 8,
+                                        [AGGREGATE_OF_VECTOR128] = 16};
+
+static enum aggregate aggregate_of(struct layouts *layouts, const struct type *type);
+
+static enum aggregate kind_of_field(struct layouts *layouts, const struct field *field)
+{
+    switch (storage_of(field->type)) {
+    case ELEMENT_R4:
+        return AGGREGATE_OF_FLOATS;
+    case ELEMENT_R8:
+        return AGGREGATE_OF_DOUBLES;
+    case ELEMENT_VALUETYPE:
+        return aggregate_of(layouts, field->type);
+    default:
+        return NO_AGGREGATE;
+    }
+}
+
+/* The runtime counts the elements by the size, so padding and overlaps do not matter. */
+static enum aggregate aggregate_of(struct layouts *layouts, const struct type *type)
+{
+    const struct layout *layout = layout_of(layouts, type);
+    if (layout->is_simd && type_is_core(type, "System.Runtime.Intrinsics", "Vector64`1"))
+        return AGGREGATE_OF_VECTOR64;
+    if (layout->is_simd && type_is_core(type, "System.Runtime.Intrinsics", "Vector128`1"))
+        return AGGREGATE_OF_VECTOR128;
+    enum aggregate kind = NO_AGGREGATE;
+    bool starts_with_field = false;
+    for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
+        enum aggregate own = kind_of_field(layouts, field);
+        uint32_t offset = layout_offset(layout, field);
+        if (!own || (kind && own != kind) || offset % ELEMENT_SIZES[own])
+            return NO_AGGREGATE;
+        kind = own;
+        starts_with_field |= !offset;
+    }
+    bool is_whole = starts_with_field && layout->size % ELEMENT_SIZES[kind] == 0;
+    return is_whole && layout->size / ELEMENT_SIZES[kind] <= IR_MOST_PARTS ? kind : NO_AGGREGATE;
+}
+
+static void classify(struct layouts *layouts, const struct type *type, struct ir_layout *into)
+{
+    uint32_t size = layout_of(layouts, type)->size;
+    enum aggregate kind = aggregate_of(layouts, type);
+    enum ir_type part = !kind ? IR_I64 : kind == AGGREGATE_OF_FLOATS ? IR_F32 : IR_F64;
+    if (kind == AGGREGATE_OF_VECTOR128)
+        into->passing = IR_IN_VECTOR_REGISTERS;
+    else if (!kind && size > PAIR_SIZE)
+        into->passing = IR_BY_REFERENCE;
+    for (uint32_t i = 0; into->passing == IR_BY_VALUE && i * ir_size_of(part) < size; i++)
+        into->parts[i] = part;
+}
+
+/* Callees keep only the low 64 bits of v8 to v15, which is all that a value has. */
+#define PRESERVED (REG_RANGE(X19, X28) | REG_RANGE(V0 + 8, V0 + 15))
+
+const struct convention ARM64_AAPCS = {
+    .classify = classify,
+    .aggregate_of = aggregate_of,
+    .rule = CLASS_IS_USED_UP,
+    .integer_arguments = {X0, X1, X2, X3, X4, X5, X6, X7},
+    .integer_argument_count = 8,
+    .float_argument_count = 8,
+    .integer_results = {X0, X1},
+    .result_buffer = X8,
+    .allocatable = PRESERVED | REG_RANGE(X0, X10) | REG_RANGE(V0, V0 + 29),
+    .preserved = PRESERVED,
+    .float_scratch = {V0 + 31, V0 + 30},
+    .barrier_address = X14,
+    .barrier_value = X15,
+    /* Position 0 is x8. */
+    .first_register_position = 1,
+    .first_stack_position = 9,
+};
