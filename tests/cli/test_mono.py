@@ -68,7 +68,7 @@ def test_a_killed_app_gets_a_true_verdict(tmp_path: Path, trace: Path) -> None:
 
 def test_a_trace_that_names_no_module_at_all(tmp_path: Path, trace: Path) -> None:
     late = mono_traces.only(
-        trace, "late", lambda _, event: event["provider"] == RUNTIME and event["id"] < 150
+        trace, "late", lambda _, event: bool(event["provider"] == RUNTIME and event["id"] < 150)
     )
     conversion = convert(late, tmp_path, *ONLY_THE_APP)
     assert conversion.methods == convert(trace, tmp_path, *ONLY_THE_APP).methods

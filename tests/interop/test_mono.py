@@ -62,7 +62,7 @@ def test_a_killed_app_loses_only_what_rundown_alone_names(
 def test_any_stretch_of_a_trace_gives_no_wrong_method(
     tmp_path: Path, trace: Path, start: float, end: float
 ) -> None:
-    total = run_json("info", trace)["traces"][0]["events"]
+    total: int = run_json("info", trace)["traces"][0]["events"]
     part = mono_traces.only(trace, "part", lambda place, _: start <= place / total < end)
     conversion = convert_untrimmed(part, tmp_path)
     assert set(conversion.methods) <= set(convert_untrimmed(trace, tmp_path).methods)
@@ -74,7 +74,7 @@ def nuget_cache(folder: Path) -> str:
     shutil.copytree(
         peers.nuget(package, compilers.VERSION),
         folder / package / compilers.VERSION,
-        copy_function=lambda file, copy: file.endswith(".dll") and os.symlink(file, copy),
+        copy_function=os.symlink,
     )
     return str(folder)
 

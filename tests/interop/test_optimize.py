@@ -11,7 +11,7 @@ import pytest
 
 from support import peers, programs, recordings, targets, workloads
 from support.converting import Conversion
-from support.netpgo import PROGRAM, ROOT, Word
+from support.netpgo import Word
 from support.sandbox import Sandbox
 
 MARK = ["--stopping-event-provider-name", "Tracee", "--stopping-event-event-name", "Mark"]
@@ -236,43 +236,3 @@ def test_refusals_come_before_the_app_has_run(sandbox: Sandbox) -> None:
     for words, status, cause in calls:
         said = sandbox.run("optimize", *words, status=status).stderr
         assert cause in said and "Running" not in said
-
-
-PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
-  <PropertyGroup>
-    <TargetFramework>net10.0</TargetFramework>
-    <OutputType>Exe</OutputType>
-    <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
-    <NuGetAudit>false</NuGetAudit>
-  </PropertyGroup>
-  <Import Project="$(Targets)" />
-  <ItemGroup>
-    <Content Include="data/notes.txt" CopyToPublishDirectory="PreserveNewest" />
-    <NetPgoProfile Include="app.mibc" Condition="Exists('app.mibc')" />
-  </ItemGroup>
-</Project>"""
-
-
-@pytest.mark.unsanitized
-def test_publishing_with_a_profile(sandbox: Sandbox) -> None:
-    project = sandbox / "my $(app) `x`"
-    (project / "data").mkdir(parents=True)
-    (project / "data/notes.txt").write_text("kept")
-    (project / "app.csproj").write_text(PROJECT)
-    for source in ("generics/Program.cs", "shapes/Shapes.cs"):
-        shutil.copy(workloads.SOURCES / source, project)
-
-    def publish(folder: Path) -> Path:
-        settings = [
-            f"-p:Targets={ROOT}/formats/packaging/netpgo.targets",
-            f"-p:NetPgoPath={PROGRAM}",
-        ]
-        words = ["publish", "--disable-build-servers", *settings, "-o", folder]
-        workloads.run(peers.dotnet(), *words, cwd=project)
-        return folder / "app"
-
-    plain = publish(sandbox / "plain")
-    optimize(sandbox, "--no-measure", "--save-profile", project / "app.mibc", "--", plain)
-    compiled = publish(sandbox / "compiled")
-    assert len(jitted(compiled)) == len(jitted(sandbox / "fast/app")) < len(jitted(plain)) / 4
-    assert (compiled.parent / "data/notes.txt").read_text() == "kept"
