@@ -17,3 +17,5 @@ DELETE FROM pauses WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1)
 DELETE FROM exceptions WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
 DELETE FROM probes WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
 DELETE FROM probe_slots WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM incidents WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);
+DELETE FROM code_samples WHERE run_id IN (SELECT run_id FROM runs WHERE trace_id = ?1);

@@ -1,7 +1,7 @@
 -- After a merge: a fuller copy may have identified what the earlier one knew only in part.
 DELETE FROM methods WHERE method_id NOT IN (
     SELECT method_id FROM compilations UNION SELECT method_id FROM stacks
-    UNION SELECT method_id FROM probes
+    UNION SELECT method_id FROM probes UNION SELECT method_id FROM code_samples
     UNION SELECT method_id FROM probe_slots WHERE method_id IS NOT NULL
 );
 

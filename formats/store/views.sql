@@ -18,6 +18,24 @@ JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
 WHERE total_samples > 0
 ORDER BY run_id, self_samples DESC, total_samples DESC, method;
 
+-- EventPipe's samples of a thread in native code, by the frame that they have on top, or for a stub
+-- the frame below.
+CREATE VIEW native_calls AS
+SELECT method, sum(count) AS samples, methods.method_id, trace_id, totals.run_id
+FROM sample_totals AS totals JOIN runs USING (run_id)
+JOIN methods ON methods.method_id = (
+    WITH RECURSIVE outwards (stack_id, method_id) AS (
+        SELECT totals.stack_id, NULL
+        UNION ALL
+        SELECT caller_id, CASE WHEN caller_id IS NULL OR method <> '[unknown]'
+                                AND method NOT GLOB 'dynamicClass.IL_STUB_PInvoke*' THEN frame.method_id END
+        FROM outwards JOIN stacks ON run_id = totals.run_id AND stacks.stack_id = outwards.stack_id
+        JOIN methods AS frame ON frame.method_id = stacks.method_id WHERE outwards.method_id IS NULL)
+    SELECT max(method_id) FROM outwards)
+WHERE state = 'native'
+GROUP BY totals.run_id, methods.method_id
+ORDER BY totals.run_id, samples DESC, method;
+
 CREATE VIEW call_edges AS
 SELECT caller.method AS caller, callee.method AS callee, samples, caller_id, callee_id
 FROM (SELECT caller_id, callee_id, sum(samples) AS samples FROM call_totals GROUP BY 1, 2)
@@ -58,6 +76,10 @@ SELECT (starts OR loads) IS TRUE AS jit, (starts AND loads) IS TRUE AS jit_times
        precompiled IS TRUE AS precompiled, gc_pauses IS TRUE AS gc_pauses,
        EXISTS (SELECT 1 FROM sample_totals WHERE run_id = runs.run_id) AS samples,
        EXISTS (SELECT 1 FROM pauses WHERE run_id = runs.run_id AND kind = 'bridge') AS bridge,
+       EXISTS (SELECT 1 FROM incidents WHERE run_id = runs.run_id AND kind = 'allocation') AS allocations,
+       EXISTS (SELECT 1 FROM incidents WHERE run_id = runs.run_id AND kind = 'lock') AS lock_waits,
+       EXISTS (SELECT 1 FROM incidents WHERE run_id = runs.run_id AND kind = 'assembly') AS assembly_loads,
+       EXISTS (SELECT 1 FROM incidents WHERE run_id = runs.run_id AND kind = 'type') AS type_loads,
        trace_id, run_id
 FROM runs LEFT JOIN kinds USING (trace_id);
 
@@ -172,6 +194,98 @@ SELECT gc.time_ns / 1e6 AS start_ms, gc.duration_ns / 1e6 AS pause_ms, gc_number
        tid, trace_id, run_id
 FROM collections AS gc JOIN recorded USING (run_id)
 ORDER BY run_id, gc.time_ns;
+
+-- For each stack, its innermost method that is not of the class library, or else its innermost.
+CREATE VIEW call_sites AS
+SELECT run_id, stack_id, coalesce((
+    WITH RECURSIVE outwards (stack_id, method_id) AS (
+        SELECT top.stack_id, NULL
+        UNION ALL
+        SELECT caller_id, CASE WHEN type_name IS NOT NULL AND identity <> 'dynamic'
+                                AND coalesce(assemblies.name, '') NOT GLOB 'System.*' THEN frame.method_id END
+        FROM outwards JOIN stacks ON run_id = top.run_id AND stacks.stack_id = outwards.stack_id
+        JOIN methods AS frame ON frame.method_id = stacks.method_id LEFT JOIN assemblies USING (assembly_id)
+        WHERE outwards.method_id IS NULL)
+    SELECT max(method_id) FROM outwards), method_id) AS method_id
+FROM stacks AS top;
+
+CREATE VIEW allocations AS
+SELECT type, method, sum(bytes) AS bytes, sum(samples) AS samples, method_id, trace_id, run_id
+FROM (SELECT run_id, stack_id, subject AS type, sum(amount) AS bytes, count(*) AS samples
+      FROM incidents WHERE kind = 'allocation' GROUP BY 1, 2, 3)
+JOIN runs USING (run_id) LEFT JOIN call_sites USING (run_id, stack_id) LEFT JOIN methods USING (method_id)
+GROUP BY run_id, type, method_id
+ORDER BY run_id, bytes DESC, type, method;
+
+CREATE VIEW lock_waits AS
+SELECT method, time_ns / 1e6 AS start_ms, amount / 1e6 AS wait_ms, tid, stack_id, method_id, trace_id,
+       run_id
+FROM incidents JOIN runs USING (run_id)
+LEFT JOIN call_sites USING (run_id, stack_id) LEFT JOIN methods USING (method_id)
+WHERE kind = 'lock'
+ORDER BY run_id, time_ns;
+
+CREATE VIEW throws AS
+SELECT type, method, sum(thrown) AS thrown, min(message) AS a_message, method_id, trace_id, run_id
+FROM (SELECT run_id, stack_id, type, count(*) AS thrown, min(message) AS message
+      FROM exceptions GROUP BY 1, 2, 3)
+JOIN runs USING (run_id) LEFT JOIN call_sites USING (run_id, stack_id) LEFT JOIN methods USING (method_id)
+GROUP BY run_id, type, method_id
+ORDER BY run_id, thrown DESC, type, method;
+
+CREATE VIEW loads AS
+SELECT kind, subject AS name, time_ns / 1e6 AS start_ms, amount / 1e6 AS load_ms, method, tid, trace_id,
+       run_id
+FROM incidents JOIN runs USING (run_id)
+LEFT JOIN call_sites USING (run_id, stack_id) LEFT JOIN methods USING (method_id)
+WHERE kind IN ('assembly', 'type')
+ORDER BY run_id, time_ns;
+
+-- A sample counts for the innermost class constructor on its stack.
+CREATE VIEW class_constructors AS
+SELECT method, sum(count) AS samples, methods.method_id, trace_id, totals.run_id
+FROM sample_totals AS totals JOIN runs USING (run_id)
+JOIN methods ON methods.method_id = (
+    WITH RECURSIVE outwards (stack_id, method_id) AS (
+        SELECT totals.stack_id, NULL
+        UNION ALL
+        SELECT caller_id, CASE WHEN name = '.cctor' THEN frame.method_id END
+        FROM outwards JOIN stacks ON run_id = totals.run_id AND stacks.stack_id = outwards.stack_id
+        JOIN methods AS frame ON frame.method_id = stacks.method_id WHERE outwards.method_id IS NULL)
+    SELECT max(method_id) FROM outwards)
+GROUP BY totals.run_id, methods.method_id
+ORDER BY totals.run_id, samples DESC, method;
+
+-- The next two hold each run against the store's first. Builds differ in their tokens, so methods
+-- match by name.
+CREATE VIEW hot_method_changes AS
+WITH sampled AS (SELECT run_id, trace_id FROM recorded WHERE samples),
+times AS (
+    SELECT run_id, method, assembly, self_samples * coalesce(nullif(sampling_interval_ns, 0), 1e6) / 1e6 AS ms
+    FROM hot_methods_by_run JOIN traces USING (trace_id) WHERE self_samples
+), first (run_id) AS (SELECT min(run_id) FROM sampled)
+SELECT method, total(ms * (times.run_id = later.run_id)) - total(ms * (times.run_id = first.run_id)) AS change_ms,
+       total(ms * (times.run_id = first.run_id)) AS before_ms,
+       total(ms * (times.run_id = later.run_id)) AS after_ms, assembly, trace_id, later.run_id
+FROM first JOIN sampled AS later ON later.run_id > first.run_id
+JOIN times ON times.run_id IN (first.run_id, later.run_id)
+GROUP BY later.run_id, method, assembly HAVING change_ms
+ORDER BY later.run_id, abs(change_ms) DESC, method;
+
+CREATE VIEW jit_changes AS
+WITH timed AS (SELECT run_id, trace_id FROM recorded WHERE jit_times),
+times AS (
+    SELECT run_id, work.method, assemblies.name AS assembly, jit_ms AS ms
+    FROM jit_compilations AS work JOIN methods USING (method_id) LEFT JOIN assemblies USING (assembly_id)
+    WHERE is_first_call
+), first (run_id) AS (SELECT min(run_id) FROM timed)
+SELECT method, total(ms * (times.run_id = later.run_id)) - total(ms * (times.run_id = first.run_id)) AS change_ms,
+       total(ms * (times.run_id = first.run_id)) AS before_ms,
+       total(ms * (times.run_id = later.run_id)) AS after_ms, assembly, trace_id, later.run_id
+FROM first JOIN timed AS later ON later.run_id > first.run_id
+JOIN times ON times.run_id IN (first.run_id, later.run_id)
+GROUP BY later.run_id, method, assembly HAVING change_ms
+ORDER BY later.run_id, abs(change_ms) DESC, method;
 
 CREATE VIEW samples AS
 SELECT time_ns, time_ns + length_ns AS last_ns, sample_spans.count, state, tid, stack_id,

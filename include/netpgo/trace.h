@@ -25,7 +25,8 @@ enum npgo_purpose {
     NPGO_FOR_PROFILE,
     NPGO_FOR_REPORT,
     NPGO_FOR_TIMELINE,
-    NPGO_FOR_PROFILE_OF_SPAN /* also reads when each sample came */
+    NPGO_FOR_PROFILE_OF_SPAN, /* also reads when each sample came */
+    NPGO_FOR_HOT_METHODS      /* the part of NPGO_FOR_REPORT that npgo_report_hot needs */
 };
 
 /* Zeroed options, or a NULL pointer to them, are the defaults. */

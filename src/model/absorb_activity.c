@@ -19,7 +19,7 @@ static bool *find_unnamed(struct model *model, const struct activity *activity)
 }
 
 static void tally_up(struct model *model, const struct activity *activity, struct tally *samples,
-                     struct tally *exceptions)
+                     struct tally *incidents)
 {
     AUTO_FREE bool *is_unnamed = find_unnamed(model, activity);
     VEC_EACH (thread, &activity->threads)
@@ -27,10 +27,11 @@ static void tally_up(struct model *model, const struct activity *activity, struc
             samples->all += row->count;
             samples->unnamed += is_unnamed[row->raw_stack] ? row->count : 0;
         }
-    VEC_EACH (thrown, &activity->exceptions) {
-        exceptions->all++;
-        exceptions->unnamed += is_unnamed[thrown->stack];
-    }
+    for (size_t kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+        VEC_EACH (incident, &activity->incidents[kind]) {
+            incidents[kind].all++;
+            incidents[kind].unnamed += is_unnamed[incident->stack];
+        }
 }
 
 static bool is_fuller(struct tally a, struct tally b)
@@ -95,20 +96,30 @@ static void take_pauses(struct activity *merged, const struct activity *a, const
             vec_push(&merged->pauses, *pause);
 }
 
+static void take_incidents(struct grafting *grafting, const struct activity *from, size_t kind)
+{
+    VEC_EACH (each, &from->incidents[kind]) {
+        struct incident incident = *each;
+        incident.stack = graft(grafting, from, incident.stack);
+        vec_push(&grafting->merged.incidents[kind], incident);
+    }
+}
+
 void activity_absorb(struct model *model, struct activity *ours, struct activity *theirs)
 {
-    struct tally samples[2] = {0}, exceptions[2] = {0};
-    tally_up(model, ours, &samples[0], &exceptions[0]);
-    tally_up(model, theirs, &samples[1], &exceptions[1]);
+    struct tally samples[2] = {0}, incidents[2][INCIDENT_KIND_COUNT] = {0};
+    tally_up(model, ours, &samples[0], incidents[0]);
+    tally_up(model, theirs, &samples[1], incidents[1]);
     struct grafting grafting = {0};
     take_threads(&grafting, ours, !is_fuller(samples[1], samples[0]));
     take_threads(&grafting, theirs, is_fuller(samples[1], samples[0]));
-    const struct activity *thrower = is_fuller(exceptions[1], exceptions[0]) ? theirs : ours;
-    VEC_EACH (each, &thrower->exceptions) {
-        struct thrown thrown = *each;
-        thrown.stack = graft(&grafting, thrower, thrown.stack);
-        vec_push(&grafting.merged.exceptions, thrown);
-    }
+    for (size_t kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+        take_incidents(&grafting, is_fuller(incidents[1][kind], incidents[0][kind]) ? theirs : ours,
+                       kind);
+    const struct activity *mapped =
+        theirs->code_samples.count > ours->code_samples.count ? theirs : ours;
+    VEC_EACH (row, &mapped->code_samples)
+        vec_push(&grafting.merged.code_samples, *row);
     take_pauses(&grafting.merged, ours, theirs, PAUSE_GC);
     take_pauses(&grafting.merged, ours, theirs, PAUSE_BRIDGE);
     activity_sort(&grafting.merged);

@@ -11,7 +11,9 @@ void activity_free(struct activity *activity)
     vec_free(&activity->threads);
     vec_free(&activity->stacks);
     vec_free(&activity->pauses);
-    vec_free(&activity->exceptions);
+    for (size_t kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+        vec_free(&activity->incidents[kind]);
+    vec_free(&activity->code_samples);
 }
 
 uint32_t stacks_intern(stack_vec *stacks, struct map *index, struct stack_frame frame)

@@ -1,4 +1,4 @@
-/* What a run's threads did: samples over one tree of stacks, collections, and exceptions. */
+/* What a run's threads did: samples over one tree of stacks, collections, and incidents. */
 #pragma once
 
 #include "base/hash.h"
@@ -24,8 +24,8 @@ enum sample_state {
 /* A total: all of one thread's samples that are alike. */
 struct samples {
     uint64_t count;
-    uint32_t stack;     /* what they are charged to */
-    uint32_t raw_stack; /* as sampled; differs if the thread had stopped in a GC poll */
+    uint32_t stack;     /* what they are charged to: see model/safe_points.h */
+    uint32_t raw_stack; /* as sampled */
     enum sample_state state;
     /* It was running, and was sampled where it could stop rather than where it was. */
     bool is_at_safe_point;
@@ -50,18 +50,39 @@ struct pause {
     int64_t number, generation, reason, type;
 };
 
-struct thrown {
-    int64_t time;
+enum incident_kind {
+    INCIDENT_EXCEPTION,
+    INCIDENT_ALLOCATION, /* a sample of them, which stands for `amount` bytes */
+    INCIDENT_LOCK_WAIT,  /* the rest took `amount` nanoseconds, less any loads within them */
+    INCIDENT_ASSEMBLY_LOAD,
+    INCIDENT_TYPE_LOAD, /* with those of the types that it needs */
+    INCIDENT_KIND_COUNT
+};
+
+/* Something that a thread did at a cost. */
+struct incident {
+    int64_t time, amount;
     uint64_t thread;
-    uint32_t type, message; /* texts */
-    uint32_t stack;
+    uint32_t subject, message; /* texts: the type or assembly, and an exception's message */
+    uint32_t stack;            /* 0 if it has none */
+};
+
+typedef VEC(struct incident) incident_vec;
+
+/* The kernel's samples in the native code that one body has for one offset of its method's IL. */
+struct code_samples {
+    uint32_t method;
+    uint32_t body; /* tells a run's bodies apart */
+    uint32_t il_offset, size;
+    uint64_t count;
 };
 
 struct activity {
     stack_vec stacks;
-    VEC(struct model_thread) threads; /* by id */
-    VEC(struct pause) pauses;         /* in time order */
-    VEC(struct thrown) exceptions;    /* in time order */
+    VEC(struct model_thread) threads;            /* by id */
+    VEC(struct pause) pauses;                    /* in time order */
+    incident_vec incidents[INCIDENT_KIND_COUNT]; /* each in the order in which they ended */
+    VEC(struct code_samples) code_samples;       /* a body's in a row, by IL offset */
 };
 
 void activity_sort(struct activity *activity);

@@ -86,6 +86,7 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
     [EVENT_JitInstrumentationDataVerbose] = {note_counts, MODEL_COUNTS},
 
     [EVENT_ThreadSample] = WITH_STACK(on_thread_sample, MODEL_SAMPLES),
+    [EVENT_DCEndInit] = PLAIN(on_rundown, MODEL_SAMPLES),
     [EVENT_ThreadCreated] = PLAIN(on_thread, MODEL_SAMPLES),
     [EVENT_ThreadDC] = PLAIN(on_thread, MODEL_SAMPLES),
     [EVENT_GCSuspendEEBegin] = PLAIN(on_suspend, MODEL_PAUSES),
@@ -93,7 +94,16 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
     [EVENT_GCRestartEEEnd] = PLAIN(on_restart, MODEL_PAUSES),
     [EVENT_GCBridgeStart] = PLAIN(on_bridge, MODEL_PAUSES),
     [EVENT_GCBridgeStop] = PLAIN(on_bridge, MODEL_PAUSES),
-    [EVENT_ExceptionThrown] = WITH_STACK(on_exception, MODEL_EXCEPTIONS),
+
+    [EVENT_ExceptionThrown] = WITH_STACK(on_exception, MODEL_INCIDENTS),
+    [EVENT_GCAllocationTick] = WITH_STACK(on_allocation_tick, MODEL_INCIDENTS),
+    [EVENT_AllocationSampled] = WITH_STACK(on_allocation_sampled, MODEL_INCIDENTS),
+    [EVENT_ContentionStart] = WITH_STACK(on_lock_wait, MODEL_INCIDENTS),
+    [EVENT_ContentionStop] = PLAIN(on_lock_wait, MODEL_INCIDENTS),
+    [EVENT_AssemblyLoadStart] = WITH_STACK(on_assembly_load, MODEL_INCIDENTS),
+    [EVENT_AssemblyLoadStop] = PLAIN(on_assembly_load, MODEL_INCIDENTS),
+    [EVENT_TypeLoadStart] = PLAIN(on_type_load, MODEL_INCIDENTS),
+    [EVENT_TypeLoadStop] = PLAIN(on_type_load, MODEL_INCIDENTS),
 };
 
 /* The universal providers keep their names from trace to trace, but not their ids. */
@@ -110,6 +120,8 @@ static const struct {
 
 static struct handling handling_of(const struct event_type *type)
 {
+    if (type->known == EVENT_ThreadSample && type->version == KERNEL_SAMPLE_VERSION)
+        return (struct handling)WITH_STACK(on_kernel_sample, MODEL_SAMPLES);
     for (size_t i = 0; !type->known && i < COUNT_OF(HANDLING_BY_NAME); i++)
         if (strcmp(type->name, HANDLING_BY_NAME[i].name) == 0 &&
             strcmp(type->provider, HANDLING_BY_NAME[i].provider) == 0)
@@ -134,6 +146,7 @@ static struct process *process_of(struct ingest *ingest, uint32_t id)
         process->model = ingest->model;
         process->run = model_add_run(ingest->trace, id);
         process->type_epoch = 1;
+        process->pointer_size = ingest->stream->header.pointer_size;
         process->sampling.known_stacks = &ingest->known_stacks;
         process->sampling.keeps_timeline = ingest->parts & MODEL_TIMELINE;
         process->sampling.deepest_frame = ingest->taker.deepest_frame;
@@ -272,8 +285,10 @@ struct model_trace *ingest_finish(struct ingest *ingest, const char *name)
     if (!ingest->processes.count)
         process_of(ingest, ingest->stream->header.process);
     name_threads(ingest);
-    VEC_EACH (process, &ingest->processes)
+    VEC_EACH (process, &ingest->processes) {
+        process_end_waits(*process, ingest->stream->duration);
         process_link(*process);
+    }
     AUTO(buffer_free) struct buffer text = {0};
     text_from_utf8(&text, bytes_of(name));
     ingest->trace->name = model_add_text(ingest->model, buffer_string(&text));

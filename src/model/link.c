@@ -19,17 +19,6 @@ static text_id name_from_path(struct model *model, text_id path)
     return model_add_text(model, name);
 }
 
-/* "Name, Version=..."; a name that holds a comma has a backslash before it. */
-static text_id name_from_full_name(struct model *model, text_id full_name)
-{
-    AUTO(buffer_free) struct buffer name = {0};
-    for (const char *at = model_text(model, full_name); *at && *at != ','; at++) {
-        at += at[0] == '\\' && at[1];
-        buffer_u8(&name, (uint8_t)*at);
-    }
-    return model_add_text(model, buffer_string(&name));
-}
-
 static void link_module(struct process *process, struct module_record *record)
 {
     struct model *model = process->model;
@@ -37,7 +26,7 @@ static void link_module(struct process *process, struct module_record *record)
     if (record->assembly)
         named = process->assemblies.items[record->assembly - 1];
     struct model_assembly assembly = {
-        .name = name_from_full_name(model, named.full_name),
+        .name = model_add_simple_name(model, named.full_name),
         .is_dynamic = named.is_dynamic || record->module.flags & MODULE_IS_DYNAMIC,
     };
     if (!assembly.name)

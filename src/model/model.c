@@ -12,6 +12,17 @@ name_id model_add_name(struct model *model, const char *name)
     return name && *name ? interner_add_string(&model->names, name) : 0;
 }
 
+/* "Name, Version=..."; a name that holds a comma has a backslash before it. */
+text_id model_add_simple_name(struct model *model, text_id full_name)
+{
+    AUTO(buffer_free) struct buffer name = {0};
+    for (const char *at = model_text(model, full_name); *at && *at != ','; at++) {
+        at += at[0] == '\\' && at[1];
+        buffer_u8(&name, (uint8_t)*at);
+    }
+    return model_add_text(model, buffer_string(&name));
+}
+
 uint32_t model_add_assembly(struct model *model, struct model_assembly assembly)
 {
     return interner_add(&model->assemblies, &assembly, sizeof assembly);

@@ -149,14 +149,15 @@ enum model_part {
     MODEL_SAMPLES = 2, /* their totals, stacks and threads; needs MODEL_METHODS */
     MODEL_PAUSES = 4,
     MODEL_TIMELINE = 8,      /* when samples came */
-    MODEL_EXCEPTIONS = 16,   /* needs MODEL_SAMPLES */
+    MODEL_INCIDENTS = 16,    /* needs MODEL_SAMPLES */
     MODEL_COUNTS = 32,       /* instrumentation data; needs MODEL_METHODS */
     MODEL_WHOLE_STACKS = 64, /* without it, a stack may be only its topmost frames */
     MODEL_FOR_PROFILE = MODEL_METHODS | MODEL_SAMPLES | MODEL_COUNTS,
     MODEL_FOR_PROFILE_OF_SPAN = MODEL_FOR_PROFILE | MODEL_TIMELINE,
-    MODEL_FOR_REPORT = MODEL_METHODS | MODEL_SAMPLES | MODEL_WHOLE_STACKS | MODEL_PAUSES,
-    MODEL_FOR_TIMELINE = MODEL_FOR_REPORT | MODEL_TIMELINE,
-    MODEL_EVERYTHING = MODEL_FOR_TIMELINE | MODEL_EXCEPTIONS | MODEL_COUNTS,
+    MODEL_FOR_HOT_METHODS = MODEL_METHODS | MODEL_SAMPLES | MODEL_WHOLE_STACKS,
+    MODEL_FOR_TIMELINE = MODEL_FOR_HOT_METHODS | MODEL_PAUSES | MODEL_TIMELINE,
+    MODEL_FOR_REPORT = MODEL_FOR_TIMELINE | MODEL_INCIDENTS,
+    MODEL_EVERYTHING = MODEL_FOR_REPORT | MODEL_COUNTS,
 };
 
 /* A zeroed model is empty. */
@@ -176,6 +177,8 @@ void model_free(struct model *model);
 /* "" and NULL give 0. */
 text_id model_add_text(struct model *model, const char *text);
 name_id model_add_name(struct model *model, const char *name);
+/* Of an assembly, from its full name. */
+text_id model_add_simple_name(struct model *model, text_id full_name);
 uint32_t model_add_assembly(struct model *model, struct model_assembly assembly);
 /* If the method is known, this fills in what was not known about it. */
 uint32_t model_add_method(struct model *model, struct model_method method);

@@ -1,13 +1,7 @@
-/* What interrupts a run: collections, rounds of Android's GC bridge, and exceptions. */
+/* What interrupts a run: collections, and rounds of Android's GC bridge. */
 #include "model/process.h"
 
 enum { SUSPEND_FOR_GC = 1, SUSPEND_FOR_GC_PREPARATION = 6 };
-
-static struct thread_record *thread_of(struct process *process, const struct event_note *event)
-{
-    size_t index = process_thread(process, event->thread);
-    return &process->sampling.threads.items[index];
-}
 
 static struct pause pause_from(int64_t time, const struct event_note *event, enum pause_kind kind)
 {
@@ -26,7 +20,7 @@ void on_suspend(struct process *process, const struct event_note *event, struct 
 {
     uint32_t reason = cursor_u32(payload);
     bool is_for_gc = reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREPARATION;
-    thread_of(process, event)->is_suspending_for_no_gc = !is_for_gc;
+    process_thread_record(process, event)->is_suspending_for_no_gc = !is_for_gc;
     if (is_for_gc) {
         process->sampling.pause = pause_from(event->head.time, event, PAUSE_GC);
         process->sampling.is_pausing = true;
@@ -51,7 +45,7 @@ void on_gc_start(struct process *process, const struct event_note *event, struct
 void on_restart(struct process *process, const struct event_note *event, struct cursor *payload)
 {
     (void)payload;
-    struct thread_record *thread = thread_of(process, event);
+    struct thread_record *thread = process_thread_record(process, event);
     if (process->sampling.is_pausing && !thread->is_suspending_for_no_gc) {
         end_pause(process, process->sampling.pause, event);
         process->sampling.is_pausing = false;
@@ -62,23 +56,9 @@ void on_restart(struct process *process, const struct event_note *event, struct 
 void on_bridge(struct process *process, const struct event_note *event, struct cursor *payload)
 {
     (void)payload;
-    struct thread_record *thread = thread_of(process, event);
+    struct thread_record *thread = process_thread_record(process, event);
     bool is_start = event->head.known == EVENT_GCBridgeStart;
     if (!is_start && thread->bridge_start != NO_TIME)
         end_pause(process, pause_from(thread->bridge_start, event, PAUSE_BRIDGE), event);
     thread->bridge_start = is_start ? event->head.time : NO_TIME;
-}
-
-void on_exception(struct process *process, const struct event_note *event, struct cursor *payload)
-{
-    struct thrown thrown = {event->head.time, event->thread};
-    /* Its first version has no fields. */
-    if (cursor_left(payload)) {
-        thrown.type = process_text(process, cursor_utf16(payload));
-        thrown.message = process_text(process, cursor_utf16(payload));
-    }
-    if (!cursor_ok(payload))
-        return;
-    thrown.stack = process_stack(process, event);
-    vec_push(&process->run->activity.exceptions, thrown);
 }

@@ -51,6 +51,7 @@ struct process {
     struct model *model;
     struct model_run *run;
     struct buffer scratch;
+    uint32_t pointer_size;
 
     struct map assembly_handles, module_handles, type_handles, method_handles;
     VEC(struct assembly_record) assemblies;
@@ -81,9 +82,11 @@ void on_method_details(struct process *process, const struct details_note *note)
 method_handler on_jitting_started, on_entry_point, on_method_code;
 event_handler on_runtime_information, on_process_info, on_universal_process;
 event_handler on_assembly, on_module;
-event_handler on_thread, on_thread_sample;
+event_handler on_thread, on_thread_sample, on_kernel_sample, on_rundown;
 event_handler on_universal_sample, on_universal_mapping, on_universal_symbol;
-event_handler on_suspend, on_gc_start, on_restart, on_bridge, on_exception;
+event_handler on_suspend, on_gc_start, on_restart, on_bridge;
+event_handler on_exception, on_allocation_tick, on_allocation_sampled, on_lock_wait;
+event_handler on_assembly_load, on_type_load;
 void process_name_thread(struct process *process, uint64_t id, const char *name);
 
 text_id process_text(struct process *process, struct bytes utf16);

@@ -4,7 +4,6 @@
 #include "model/process.h"
 
 enum { GRANULE_SHIFT = 9, MOST_METHOD_SIZE = 1 << 20 };
-enum { SAMPLE_IS_MANAGED = 2 };
 enum { THREAD_IS_FOR_GC = 1, THREAD_IS_FINALIZER = 2, THREAD_IS_POOL_WORKER = 4 };
 
 size_t process_thread(struct process *process, uint64_t id)
@@ -17,6 +16,12 @@ size_t process_thread(struct process *process, uint64_t id)
         *number = sampling->threads.count;
     }
     return *number - 1;
+}
+
+struct thread_record *process_thread_record(struct process *process, const struct event_note *event)
+{
+    size_t index = process_thread(process, event->thread);
+    return &process->sampling.threads.items[index];
 }
 
 static uint32_t site_of(struct sampling *sampling, uint64_t address, int64_t time)
@@ -121,7 +126,23 @@ void on_thread_sample(struct process *process, const struct event_note *event,
 {
     uint32_t type = cursor_u32(payload);
     if (cursor_ok(payload))
-        add_sample(process, event, type == SAMPLE_IS_MANAGED ? SAMPLE_RUNNING : SAMPLE_NATIVE, 1);
+        add_sample(process, event, type == THREAD_SAMPLE_MANAGED ? SAMPLE_RUNNING : SAMPLE_NATIVE,
+                   1);
+}
+
+/* The runtime's own sampler stops before rundown, whose work is none of the app's. */
+void on_kernel_sample(struct process *process, const struct event_note *event,
+                      struct cursor *payload)
+{
+    process->sampling.is_exact = true;
+    if (cursor_u32(payload) == THREAD_SAMPLE_MANAGED && !process->sampling.is_running_down)
+        add_sample(process, event, SAMPLE_RUNNING, 1);
+}
+
+void on_rundown(struct process *process, const struct event_note *event, struct cursor *payload)
+{
+    (void)event, (void)payload;
+    process->sampling.is_running_down = true;
 }
 
 /* The kernel samples only threads that are on a processor. */
@@ -201,8 +222,13 @@ void on_universal_symbol(struct process *process, const struct event_note *event
 
 void sampling_free(struct sampling *sampling)
 {
-    VEC_EACH (thread, &sampling->threads)
+    VEC_EACH (thread, &sampling->threads) {
         map_free(&thread->totals);
+        vec_free(&thread->open_incidents);
+    }
+    map_free(&sampling->type_names);
+    vec_free(&sampling->il_maps);
+    vec_free(&sampling->il_map_entries);
     vec_free(&sampling->threads);
     vec_free(&sampling->sites);
     vec_free(&sampling->native_ranges);

@@ -7,8 +7,6 @@
 
 #include "model/notes.h"
 
-/* The runtime walks no further. */
-enum { MOST_SAMPLED_FRAMES = 100 };
 /* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
 enum { TOPMOST_FRAMES = 6 };
 
@@ -32,8 +30,27 @@ struct site {
 /* The two sites that stand for no address. */
 enum { SITE_NO_STACK = 1, SITE_CUT };
 
+/* One that has begun and not yet ended. */
+struct open_incident {
+    enum incident_kind kind;
+    uint32_t id, stack;
+    int64_t time, nested; /* how long the incidents within it took */
+};
+
+/* Which IL each part of a body's code is for. It applies to the body that a method's handle had
+ * latest, as the event came. */
+struct il_map {
+    uint64_t handle, address;
+    size_t first, count; /* in `il_map_entries` */
+};
+
+struct il_map_entry {
+    uint32_t native_offset, il_offset;
+};
+
 struct thread_record {
-    struct map totals; /* from a stack and state to its row of samples */
+    VEC(struct open_incident) open_incidents; /* innermost last */
+    struct map totals;                        /* from a stack and state to its row of samples */
     bool is_suspending_for_no_gc;
     int64_t bridge_start;
 };
@@ -49,6 +66,7 @@ struct sampling {
     bool keeps_timeline;
     size_t deepest_frame;
     bool is_exact; /* the kernel samples at any instruction */
+    bool is_running_down;
     VEC(struct site) sites;
     struct map site_at, granules, stack_index;
     known_stack_vec *known_stacks; /* shared by all processes, as the numbers are */
@@ -56,6 +74,9 @@ struct sampling {
     struct map thread_numbers;
     VEC(struct thread_record) threads; /* beside those of the run's activity */
     VEC(struct native_range) native_ranges;
+    struct map type_names; /* from the hash of one as an event has it to its text */
+    VEC(struct il_map) il_maps;
+    VEC(struct il_map_entry) il_map_entries;
     struct pause pause;
     bool is_pausing;
 };
@@ -64,11 +85,16 @@ struct process;
 
 /* The thread's place in both lists of threads. */
 size_t process_thread(struct process *process, uint64_t id);
+struct thread_record *process_thread_record(struct process *process,
+                                            const struct event_note *event);
 uint32_t process_stack(struct process *process, const struct event_note *event);
 /* Whatever was seen at these addresses so far was other code than what is seen there from now on.
  */
 void process_replace_code(struct process *process, uint64_t address, uint32_t size);
 void process_forget_sites(struct process *process);
+
+/* Ends the waits for locks that the trace ended in, as it does in a deadlock. */
+void process_end_waits(struct process *process, int64_t time);
 
 /* These two come last in linking, in this order. */
 void process_link_sites(struct process *process);

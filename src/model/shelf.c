@@ -24,7 +24,9 @@ static void move_long_lists(struct model_run *run, list_mover *move, void *conte
     MOVE(&run->counts.values);
     MOVE(&run->activity.stacks);
     MOVE(&run->activity.pauses);
-    MOVE(&run->activity.exceptions);
+    for (size_t kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+        MOVE(&run->activity.incidents[kind]);
+    MOVE(&run->activity.code_samples);
     VEC_EACH (thread, &run->activity.threads)
         move_thread(thread, move, context);
 }

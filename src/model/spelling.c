@@ -322,6 +322,12 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
     return name_size;
 }
 
+void model_spell_type(const char *name, struct buffer *out)
+{
+    spell_type(&(struct speller){out, {name, name}}, (struct span){name, name + strlen(name)},
+               true);
+}
+
 const char *model_method_assembly(const struct model *model, uint32_t method)
 {
     uint32_t assembly = model_method(model, method)->assembly;

@@ -12,5 +12,7 @@
 
 /* Appends it. Returns the size of the part before the parameters. */
 size_t model_spell_method(const struct model *model, uint32_t id, struct buffer *out);
+/* The same for a type, given its name as an event has it. */
+void model_spell_type(const char *name, struct buffer *out);
 /* "" if it is not known. */
 const char *model_method_assembly(const struct model *model, uint32_t method);

@@ -1,5 +1,7 @@
 #include "model/totals.h"
 
+#include "model/safe_points.h"
+
 void sample_counts_add(struct sample_counts *counts, const struct samples *row, uint64_t scale)
 {
     counts->by_state[row->state] += row->count * scale;
@@ -25,7 +27,7 @@ uint64_t *stacks_running(const struct activity *activity)
 }
 
 /* Only a span's ends are kept, so its samples are taken to be evenly spaced. */
-static uint64_t samples_up_to(const struct sample_span *span, int64_t time)
+uint64_t span_samples_up_to(const struct sample_span *span, int64_t time)
 {
     if (time < span->time || time >= span->last_time)
         return time < span->time ? 0 : span->count;
@@ -33,19 +35,33 @@ static uint64_t samples_up_to(const struct sample_span *span, int64_t time)
     return 1 + (uint64_t)(scaled / (uint64_t)(span->last_time - span->time));
 }
 
+uint64_t *thread_samples_between(const struct model *model, const struct model_trace *trace,
+                                 const struct model_thread *thread, int64_t from, int64_t until)
+{
+    uint64_t *counts = NEW_ARRAY(uint64_t, thread->samples.count + 1);
+    if (from == NO_TIME && until == INT64_MAX) {
+        for (size_t i = 0; i < thread->samples.count; i++)
+            counts[i] = thread->samples.items[i].count;
+        return counts;
+    }
+    int64_t before = MIN_OF(MAX_OF(from, 0) - 1, until);
+    AUTO(sample_reader_close)
+    struct sample_reader reader = model_read_samples(model, trace, thread);
+    for (struct sample_span span; sample_reader_next(&reader, &span) && span.time <= until;)
+        counts[span.total] += span_samples_up_to(&span, until) - span_samples_up_to(&span, before);
+    return counts;
+}
+
 uint64_t *stacks_running_between(const struct model *model, const struct model_trace *trace,
                                  const struct activity *activity, int64_t from, int64_t until)
 {
     uint64_t *running = NEW_ARRAY(uint64_t, activity->stacks.count + 1);
-    int64_t before = MIN_OF(MAX_OF(from, 0) - 1, until);
     VEC_EACH (thread, &activity->threads) {
-        AUTO(sample_reader_close)
-        struct sample_reader reader = model_read_samples(model, trace, thread);
-        for (struct sample_span span; sample_reader_next(&reader, &span) && span.time <= until;) {
-            const struct samples *row = &thread->samples.items[span.total];
+        AUTO_FREE uint64_t *counts = thread_samples_between(model, trace, thread, from, until);
+        VEC_EACH (row, &thread->samples)
             if (row->state == SAMPLE_RUNNING)
-                running[row->stack] += samples_up_to(&span, until) - samples_up_to(&span, before);
-        }
+                running[samples_stopped_in(model, activity, row)] +=
+                    counts[row - thread->samples.items];
     }
     return running;
 }
@@ -85,6 +101,17 @@ uint64_t *stacks_totals_by_key(const stack_vec *stacks, const uint64_t *subtotal
         }
     }
     return totals;
+}
+
+uint32_t *stacks_class_constructors(const struct model *model, const struct activity *activity)
+{
+    uint32_t *innermost = NEW_ARRAY(uint32_t, activity->stacks.count + 1);
+    for (uint32_t stack = 1; stack <= activity->stacks.count; stack++) {
+        struct stack_frame frame = activity_frame(activity, stack);
+        const char *name = model_name(model, model_method(model, frame.method)->name);
+        innermost[stack] = strcmp(name, ".cctor") == 0 ? frame.method : innermost[frame.caller];
+    }
+    return innermost;
 }
 
 bool model_method_is_generic(const struct model *model, uint32_t id)

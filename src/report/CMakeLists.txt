@@ -1,5 +1,7 @@
 netpgo_layer(PACKAGES zlib)
 
-foreach(part page.html page.css page.js)
-  netpgo_embed(formats/report/${part})
+file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/formats/report/*)
+foreach(part ${parts})
+  netpgo_embed(${part})
 endforeach()

@@ -1,10 +1,13 @@
 /* The methods that most samples fall in. */
+#include "base/text.h"
 #include "model/totals.h"
+#include "report/notes.h"
 #include "report/report.h"
 
 struct hot_report {
     struct npgo_hot_report public;
     struct call_tree tree;
+    struct arena arena;
 };
 
 static uint64_t counted(const struct sample_counts *counts, bool wall_time)
@@ -12,7 +15,8 @@ static uint64_t counted(const struct sample_counts *counts, bool wall_time)
     return wall_time ? sample_counts_sum(counts) : counts->by_state[SAMPLE_RUNNING];
 }
 
-struct npgo_hot_method *report_frame_totals(const struct call_tree *tree, bool wall_time)
+/* By frame, from 0. The names belong to the tree. */
+static struct npgo_hot_method *frame_totals(const struct call_tree *tree, bool wall_time)
 {
     size_t frame_count = tree->frames.frames.count;
     struct npgo_hot_method *methods = NEW_ARRAY(struct npgo_hot_method, frame_count + 1);
@@ -58,9 +62,40 @@ static void take_out_labels(struct npgo_hot_report *report, size_t frame_count)
             report->unnamed_samples = method.self_samples;
         if (strcmp(method.name, LABEL_CUT) == 0)
             report->cut_samples = method.total_samples;
-        else
+        else if (method.total_samples)
             report->methods[report->method_count++] = method;
     }
+}
+
+static bool is_nameless(const struct frame *frame)
+{
+    return strcmp(frame->name, LABEL_UNKNOWN) == 0 ||
+           text_starts_with(frame->name, "dynamicClass.IL_STUB_PInvoke");
+}
+
+static void find_native_callers(struct hot_report *report)
+{
+    const struct call_tree *tree = &report->tree;
+    AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, tree->frames.frames.count + 1);
+    for (size_t stack = 1; stack < tree->self.count; stack++) {
+        uint64_t count = tree->self.items[stack].by_state[SAMPLE_NATIVE];
+        struct stack_frame top = tree->stacks.items[stack - 1];
+        while (count && top.caller && is_nameless(frame_at(&tree->frames, top.method)))
+            top = tree->stacks.items[top.caller - 1];
+        samples[top.method] += count;
+    }
+    AUTO_VEC VEC(struct npgo_hot_method) callers = {0};
+    for (uint32_t id = 1; id <= tree->frames.frames.count; id++) {
+        const struct frame *frame = frame_at(&tree->frames, id);
+        if (samples[id])
+            vec_push(&callers,
+                     (struct npgo_hot_method){frame->name, frame->assembly, frame->short_name_size,
+                                              samples[id], samples[id]});
+    }
+    sort_items_with(callers.items, callers.count, sizeof *callers.items, compare_methods,
+                    &(bool){false});
+    report->public.native_callers = ARENA_COPY_VEC(&report->arena, &callers);
+    report->public.native_caller_count = callers.count;
 }
 
 struct npgo_hot_report *report_hot(const struct model *model, struct npgo_hot_options options)
@@ -73,12 +108,18 @@ struct npgo_hot_report *report_hot(const struct model *model, struct npgo_hot_op
         .running_samples = all->by_state[SAMPLE_RUNNING],
         .native_samples = all->by_state[SAMPLE_NATIVE],
         .waiting_samples = all->by_state[SAMPLE_WAITING] + all->by_state[SAMPLE_BRIDGE_WAIT],
-        .counted_samples = counted(all, options.wall_time),
-        .methods = report_frame_totals(&report->tree, options.wall_time),
+        /* Work in native code takes its share, or managed code would be given it. */
+        .counted_samples = counted(all, options.wall_time) +
+                           (options.wall_time ? 0 : all->by_state[SAMPLE_NATIVE]),
+        .runs = report->tree.sampled_runs,
+        .methods = frame_totals(&report->tree, options.wall_time),
     };
     take_out_labels(&report->public, report->tree.frames.frames.count);
     sort_items_with(report->public.methods, report->public.method_count,
                     sizeof *report->public.methods, compare_methods, &options.by_total);
+    if (!options.wall_time)
+        find_native_callers(report);
+    report->public.notes = notes_on_samples(&report->public, &report->arena);
     return &report->public;
 }
 
@@ -87,6 +128,7 @@ void npgo_hot_report_free(struct npgo_hot_report *report)
     if (!report)
         return;
     call_tree_free(&((struct hot_report *)report)->tree);
+    arena_free(&((struct hot_report *)report)->arena);
     free(report->methods);
     free(report);
 }

@@ -4,6 +4,7 @@
 #include "model/shelf.h"
 #include "model/spelling.h"
 #include "model/totals.h"
+#include "report/notes.h"
 #include "report/report.h"
 
 typedef VEC(struct npgo_jit_cost) cost_vec;
@@ -13,6 +14,7 @@ struct startup_report {
     struct frame_table frames;
     struct interner assembly_names;
     cost_vec assemblies, methods;
+    struct arena arena;
 };
 
 static void add_cost(struct npgo_jit_cost *sum, struct npgo_jit_cost cost)
@@ -132,6 +134,7 @@ struct npgo_startup_report *report_startup(const struct model *model, int64_t un
     report->public.assembly_count = report->assemblies.count;
     report->public.methods = report->methods.items;
     report->public.method_count = report->methods.count;
+    report->public.notes = notes_on_startup(&report->public, &report->arena);
     return &report->public;
 }
 
@@ -144,5 +147,6 @@ void npgo_startup_report_free(struct npgo_startup_report *report)
     interner_free(&whole->assembly_names);
     vec_free(&whole->assemblies);
     vec_free(&whole->methods);
+    arena_free(&whole->arena);
     free(whole);
 }

@@ -1,4 +1,4 @@
-/* A run's threads, stacks, samples, pauses and exceptions, in and out of the store. */
+/* A run's threads, stacks, samples, pauses and incidents, in and out of the store. */
 #pragma once
 
 #include "store/load.h"

@@ -111,12 +111,49 @@ static void load_exceptions(struct loader *loader, int64_t run_id, struct activi
                                          "FROM exceptions WHERE run_id = ? ORDER BY rowid",
                                          run_id);
     while (statement_next(&row)) {
-        struct thrown thrown = {.time = column_integer(&row)};
+        struct incident thrown = {.time = column_integer(&row)};
         thrown.thread = (uint64_t)column_integer(&row);
-        thrown.type = column_model_text(&row, loader->model);
+        thrown.subject = column_model_text(&row, loader->model);
         thrown.message = column_model_text(&row, loader->model);
         thrown.stack = column_stack(&row, activity, 1);
-        vec_push(&activity->exceptions, thrown);
+        vec_push(&activity->incidents[INCIDENT_EXCEPTION], thrown);
+    }
+}
+
+static void load_incidents(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(loader,
+                                         "SELECT kind, time_ns, tid, amount, subject, stack_id "
+                                         "FROM incidents WHERE run_id = ? ORDER BY kind, position",
+                                         run_id);
+    while (statement_next(&row)) {
+        unsigned kind = words_value(&INCIDENT_WORDS, column_text(&row), INCIDENT_KIND_COUNT);
+        struct incident incident = {column_integer(&row)};
+        incident.thread = (uint64_t)column_integer(&row);
+        incident.amount = column_integer(&row);
+        incident.subject = column_model_text(&row, loader->model);
+        incident.stack = column_stack(&row, activity, 0);
+        if (kind < INCIDENT_KIND_COUNT)
+            vec_push(&activity->incidents[kind], incident);
+    }
+}
+
+static void load_code_samples(struct loader *loader, int64_t run_id, struct activity *activity)
+{
+    AUTO(statement_free)
+    struct statement row = loader_select(loader,
+                                         "SELECT method_id, body, il_offset, size, count FROM "
+                                         "code_samples WHERE run_id = ? ORDER BY body, il_offset",
+                                         run_id);
+    while (statement_next(&row)) {
+        struct code_samples code = {column_reference(&row, &loader->catalog.methods)};
+        code.body = (uint32_t)column_integer(&row);
+        code.il_offset = (uint32_t)column_integer(&row);
+        code.size = (uint32_t)column_integer(&row);
+        code.count = (uint64_t)column_integer(&row);
+        if (code.method)
+            vec_push(&activity->code_samples, code);
     }
 }
 
@@ -128,8 +165,12 @@ void activity_load(struct loader *loader, int64_t run_id, struct activity *activ
     }
     if (loader->parts & MODEL_PAUSES)
         load_pauses(loader, run_id, activity);
-    if (loader->parts & MODEL_EXCEPTIONS)
+    if (loader->parts & MODEL_INCIDENTS)
         load_exceptions(loader, run_id, activity);
+    if (loader->parts & MODEL_INCIDENTS && loader->version > 1)
+        load_incidents(loader, run_id, activity);
+    if (loader->parts & MODEL_COUNTS && loader->version > 1)
+        load_code_samples(loader, run_id, activity);
     if (loader->store->failure) /* some numbers may lead nowhere */
         activity_free(activity);
     activity_sort(activity);

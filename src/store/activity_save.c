@@ -102,10 +102,37 @@ static void save_exceptions(const struct saver *saver)
     AUTO(batch_close)
     struct batch rows =
         open_rows(saver, "exceptions (run_id, time_ns, tid, type$, message$, stack_id)");
-    VEC_EACH (thrown, &saver->activity->exceptions)
+    VEC_EACH (thrown, &saver->activity->incidents[INCIDENT_EXCEPTION])
         BATCH_ADD(&rows, saver->run_id, thrown->time, (int64_t)thrown->thread,
-                  batch_text(model_text(saver->writer->model, thrown->type)),
+                  batch_text(model_text(saver->writer->model, thrown->subject)),
                   batch_text(model_text(saver->writer->model, thrown->message)), thrown->stack);
+}
+
+static void save_incidents(const struct saver *saver)
+{
+    AUTO(batch_close)
+    struct batch rows = open_rows(
+        saver, "incidents (run_id, kind$, position, time_ns, tid, amount, subject$, stack_id?)");
+    for (size_t kind = INCIDENT_EXCEPTION + 1; kind < INCIDENT_KIND_COUNT; kind++) {
+        const incident_vec *incidents = &saver->activity->incidents[kind];
+        VEC_EACH (incident, incidents)
+            BATCH_ADD(&rows, saver->run_id, batch_text(INCIDENT_WORDS.items[kind]),
+                      incident - incidents->items + 1, incident->time, (int64_t)incident->thread,
+                      incident->amount,
+                      batch_text(model_text(saver->writer->model, incident->subject)),
+                      batch_unless(incident->stack, 0));
+    }
+}
+
+static void save_code_samples(const struct saver *saver)
+{
+    AUTO(batch_close)
+    struct batch rows =
+        open_rows(saver, "code_samples (run_id, body, il_offset, method_id, size, count)");
+    VEC_EACH (code, &saver->activity->code_samples)
+        BATCH_ADD(&rows, saver->run_id, code->body, code->il_offset,
+                  catalog_save_method(saver->writer, code->method), code->size,
+                  (int64_t)code->count);
 }
 
 /* Gives each stack a dense key: by its method, or by its caller's method and its own. `firsts` gets
@@ -195,10 +222,12 @@ void activity_save(struct catalog_writer *writer, int64_t run_id, const struct m
     struct saver saver = {writer, run_id, trace, activity};
     save_threads(&saver);
     save_pauses(&saver);
+    save_incidents(&saver);
     if (!activity->stacks.count)
         return;
     save_stacks(&saver);
     save_sample_totals(&saver);
     save_exceptions(&saver);
+    save_code_samples(&saver);
     save_totals(&saver);
 }

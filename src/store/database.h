@@ -7,6 +7,8 @@
 #include <sqlite3.h>
 #include <stdatomic.h>
 
+enum { STORE_VERSION = 2 };
+
 struct store {
     sqlite3 *database;
     char *path;
@@ -25,9 +27,11 @@ void store_fail(struct store *store, npgo_error *cause);
 void store_run(struct store *store, const char *script, int64_t argument);
 /* The first column of the first row, or 0. */
 int64_t store_ask(struct store *store, const char *sql);
-/* Takes the write lock, creating the file and the schema if need be. `is_much` says that many
- * thousands of rows will follow. */
-void store_begin_writing(struct store *store, bool is_much);
+int64_t store_version(struct store *store);
+/* Takes the write lock, creating the file if need be, and gives the store the current tables and
+ * views. Returns the version that it had, or 0. `is_much` says that many thousands of rows will
+ * follow. */
+int64_t store_begin_writing(struct store *store, bool is_much);
 /* Commits, or after a failure rolls back. */
 MUST_USE npgo_error *store_end(struct store *store);
 

@@ -1,6 +1,7 @@
 #include "store/load.h"
 
 #include "model/jit_work.h"
+#include "model/safe_points.h"
 #include "model/shelf.h"
 #include "store/activity.h"
 #include "store/counts.h"
@@ -62,7 +63,7 @@ static void load_compilations(struct loader *loader, int64_t run_id, struct mode
         if (code.method)
             vec_push(&run->compilations, code);
     }
-    model_drop_answered_look_ups(run); /* the first netpgo saved them */
+    model_drop_answered_look_ups(run); /* version 1 saved them */
 }
 
 static void load_runs(struct loader *loader, int64_t trace_id, struct model_trace *trace)
@@ -87,6 +88,8 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
             load_compilations(loader, run_id, run);
         }
         activity_load(loader, run_id, &run->activity);
+        if (loader->version == 1 && loader->parts & MODEL_WHOLE_STACKS)
+            run_charge_safe_points(loader->model, run);
         if (loader->parts & MODEL_COUNTS)
             counts_load(loader, run_id, &run->counts);
     }
@@ -143,7 +146,7 @@ struct model_trace *loader_load_trace(struct loader *loader, int64_t trace_id)
 
 struct loader loader_open(struct store *store, struct model *model, unsigned parts)
 {
-    struct loader loader = {store, model, parts};
+    struct loader loader = {store, model, parts, store_version(store)};
     if (parts & MODEL_METHODS)
         catalog_load(&loader.catalog, store, model);
     return loader;

@@ -7,6 +7,7 @@ struct loader {
     struct store *store;
     struct model *model;
     unsigned parts;
+    int64_t version; /* that the rows were written at */
     struct catalog catalog;
 };
 

@@ -200,12 +200,33 @@ static void absorb_earlier_copy(struct store *store, struct model *model, int64_
     store_run(store, FORGET_TRACE, trace_id);
 }
 
+/* A trace at a time, so that a store of thousands takes no more memory than its methods do. */
+static void migrate(struct store *store, int64_t version)
+{
+    AUTO(model_free) struct model model = {0};
+    AUTO(loader_close) struct loader loader = loader_open(store, &model, MODEL_EVERYTHING);
+    loader.version = version;
+    AUTO_VEC u64_vec ids = {0};
+    AUTO(statement_free)
+    struct statement row = statement_prepare(store, "SELECT trace_id FROM traces ORDER BY 1");
+    while (statement_next(&row))
+        vec_push(&ids, (uint64_t)column_integer(&row));
+    VEC_EACH (id, &ids) {
+        struct model_trace *trace = loader_load_trace(&loader, (int64_t)*id);
+        store_run(store, FORGET_TRACE, (int64_t)*id);
+        save_trace(store, &model, (int64_t)*id, trace);
+        model_trace_free(trace);
+    }
+}
+
 npgo_error *store_save(struct store *store, struct model *model, size_t recording,
                        struct event_spool *events, bool *merged)
 {
     struct model_trace *trace = model->traces.items[recording];
-    store_begin_writing(store, trace->events >= EVENTS_THAT_ARE_MUCH);
+    int64_t version = store_begin_writing(store, trace->events >= EVENTS_THAT_ARE_MUCH);
     batches_allow(store);
+    if (version && version < STORE_VERSION)
+        migrate(store, version);
     int64_t trace_id = find_recording(store, trace);
     *merged = trace_id != 0;
     if (*merged)

@@ -6,13 +6,19 @@
 
 #include <inttypes.h>
 
-enum { APPLICATION_ID = 0x4E50474F, SCHEMA_VERSION = 1 };
+enum { APPLICATION_ID = 0x4E50474F };
 /* Long enough for another import of a very large trace to finish. */
 enum { LOCK_PATIENCE_MS = 10 * 60 * 1000 };
 
-static const char SCHEMA[] = {
-#include "formats/store/schema.sql.inc"
+static const char VERSION_1[] = {
+#include "formats/store/version_1.sql.inc"
 };
+
+static const char VERSION_2[] = {
+#include "formats/store/version_2.sql.inc"
+};
+
+static const char *const VERSIONS[STORE_VERSION] = {VERSION_1, VERSION_2};
 
 static struct store *store_new(const char *path)
 {
@@ -44,16 +50,21 @@ static bool is_blank(struct store *store)
            !store_ask(store, "SELECT count(*) FROM sqlite_schema");
 }
 
+int64_t store_version(struct store *store)
+{
+    return store_ask(store, "PRAGMA user_version");
+}
+
 static void check_version(struct store *store)
 {
-    int64_t version = store_ask(store, "PRAGMA user_version");
+    int64_t version = store_version(store);
     if (store_ask(store, "PRAGMA application_id") != APPLICATION_ID || version < 1)
         store_fail(store, error_new("an SQLite database, but not a netpgo store. Name a new file, "
                                     "or one that 'netpgo import' wrote"));
-    else if (version > SCHEMA_VERSION)
+    else if (version > STORE_VERSION)
         store_fail(store, error_new("the store has version %" PRId64 ", and this netpgo knows "
                                     "versions up to %d. Upgrade netpgo",
-                                    version, SCHEMA_VERSION));
+                                    version, STORE_VERSION));
 }
 
 static npgo_error *hand_over(struct store *opened, struct store **store)
@@ -122,7 +133,7 @@ npgo_error *store_open_temporary(const char *name, struct store **store)
     return hand_over(opened, store);
 }
 
-void store_begin_writing(struct store *store, bool is_much)
+int64_t store_begin_writing(struct store *store, bool is_much)
 {
     if (!store->database)
         connect_to_file(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -137,12 +148,15 @@ void store_begin_writing(struct store *store, bool is_much)
     if (is_much)
         store_run(store, "PRAGMA page_size = 16384", 0);
     store_run(store, "BEGIN IMMEDIATE", 0);
-    if (is_blank(store)) {
-        store_run(store, SCHEMA, 0);
-        store_create_views(store);
-    }
-    check_version(store);
-    store_replace_views(store);
+    bool is_new = is_blank(store);
+    if (!is_new)
+        check_version(store);
+    int64_t version = is_new || store->failure ? 0 : store_version(store);
+    for (int64_t next = version; next < STORE_VERSION; next++)
+        store_run(store, VERSIONS[next], 0);
+    if (version < STORE_VERSION)
+        store_write_views(store);
+    return version;
 }
 
 npgo_error *store_end(struct store *store)

@@ -1,4 +1,4 @@
-/* The SQLite store: a model on disk. formats/store/schema.sql defines it. */
+/* The SQLite store: a model on disk. The version_N.sql files of formats/store define it. */
 #pragma once
 
 #include "model/model.h"

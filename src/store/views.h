@@ -4,8 +4,7 @@
 
 #include "store/database.h"
 
-void store_create_views(struct store *store);
-/* If the store's views are out of date, hides them from this connection behind the current ones. */
+/* Replaces any of the same names. Views that the store's owner added stay. */
+void store_write_views(struct store *store);
+/* Shows an older store to this connection with the current tables and views. */
 void store_overlay_views(struct store *store);
-/* If they are, replaces them for good. Needs the write lock. */
-void store_replace_views(struct store *store);

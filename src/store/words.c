@@ -37,6 +37,14 @@ static const char *const STATES[] = {
 
 static const char *const PAUSES[] = {[PAUSE_GC] = "gc", [PAUSE_BRIDGE] = "bridge"};
 
+static const char *const INCIDENTS[] = {
+    [INCIDENT_ALLOCATION] = "allocation",
+    [INCIDENT_LOCK_WAIT] = "lock",
+    [INCIDENT_ASSEMBLY_LOAD] = "assembly",
+    [INCIDENT_TYPE_LOAD] = "type",
+};
+
+const struct words INCIDENT_WORDS = {INCIDENTS, COUNT_OF(INCIDENTS)};
 const struct words TYPE_KIND_WORDS = {TYPE_KINDS, COUNT_OF(TYPE_KINDS)};
 const struct words IDENTITY_WORDS = {IDENTITIES, COUNT_OF(IDENTITIES)};
 const struct words TIER_WORDS = {TIERS, COUNT_OF(TIERS)};

@@ -9,7 +9,7 @@ struct words {
 };
 
 extern const struct words TYPE_KIND_WORDS, IDENTITY_WORDS, TIER_WORDS, RUNTIME_WORDS;
-extern const struct words STATE_WORDS, PAUSE_WORDS;
+extern const struct words STATE_WORDS, PAUSE_WORDS, INCIDENT_WORDS;
 
 /* `otherwise` for a word that is not among them. */
 unsigned words_value(const struct words *words, const char *word, unsigned otherwise);

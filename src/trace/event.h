@@ -19,6 +19,13 @@
 
 enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
 
+/* A runtime walks a stack no further. */
+enum { MOST_SAMPLED_FRAMES = 100 };
+/* ThreadSample's one field. With this version the event is the kernel's: see diagnostics/sampler.h.
+ */
+enum thread_sample_type { THREAD_SAMPLE_NONE, THREAD_SAMPLE_EXTERNAL, THREAD_SAMPLE_MANAGED };
+enum { KERNEL_SAMPLE_VERSION = 100 };
+
 /* The events of formats/runtime_events.def: EVENT_MethodDetails and so on. */
 enum known_event {
     EVENT_UNKNOWN,

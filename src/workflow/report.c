@@ -15,8 +15,8 @@ static const struct {
     [NPGO_FORMAT_NETTRACE] = {"nettrace"},
     [NPGO_FORMAT_SPEEDSCOPE] = {"speedscope.json", report_speedscope, NPGO_FOR_TIMELINE},
     [NPGO_FORMAT_CHROMIUM] = {"chromium.json", report_chromium, NPGO_FOR_TIMELINE},
-    [NPGO_FORMAT_PPROF] = {"pb.gz", report_pprof, NPGO_FOR_REPORT},
-    [NPGO_FORMAT_FOLDED] = {"folded", report_folded, NPGO_FOR_REPORT},
+    [NPGO_FORMAT_PPROF] = {"pb.gz", report_pprof, NPGO_FOR_HOT_METHODS},
+    [NPGO_FORMAT_FOLDED] = {"folded", report_folded, NPGO_FOR_HOT_METHODS},
     [NPGO_FORMAT_CTF] = {"ctf"},
 };
 
@@ -126,7 +126,25 @@ struct npgo_startup_report *npgo_report_startup(const npgo_trace *trace, int64_t
     return report_startup(&trace->model, until_ns);
 }
 
+struct npgo_cost_report *npgo_report_costs(const npgo_trace *trace, enum npgo_cost_kind kind,
+                                           int64_t until_ns)
+{
+    return report_costs(&trace->model, kind, until_ns);
+}
+
 npgo_error *npgo_report_html(const npgo_trace *trace, const char *output)
 {
-    return write_report(trace, output, report_html);
+    return npgo_report_html_against(trace, NULL, output);
+}
+
+npgo_error *npgo_report_html_against(const npgo_trace *trace, const npgo_trace *baseline,
+                                     const char *output)
+{
+    TRY(output_spares(output, trace->path));
+    if (baseline)
+        TRY(output_spares(output, baseline->path));
+    AUTO(output_close) struct output page = {0};
+    TRY(output_open(&page, output));
+    report_html(&trace->model, baseline ? &baseline->model : NULL, page.stream);
+    return output_commit(&page);
 }

@@ -17,6 +17,8 @@ static unsigned parts_for(enum npgo_purpose purpose)
         return MODEL_FOR_TIMELINE;
     if (purpose == NPGO_FOR_PROFILE_OF_SPAN)
         return MODEL_FOR_PROFILE_OF_SPAN;
+    if (purpose == NPGO_FOR_HOT_METHODS)
+        return MODEL_FOR_HOT_METHODS;
     if (purpose == NPGO_FOR_REPORT)
         return MODEL_FOR_REPORT;
     return purpose == NPGO_FOR_PROFILE ? MODEL_FOR_PROFILE : MODEL_EVERYTHING;

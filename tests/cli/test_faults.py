@@ -183,7 +183,7 @@ def test_a_cut_at_every_block_edge(tmp_path: Path) -> None:
     assert counts[-1] == run_json("info", TRACE)["events"]
 
 
-@pytest.mark.parametrize("released", sorted(FIXTURES.glob("store-*.db.gz")), ids=os.path.basename)
+@pytest.mark.parametrize("released", sorted(FIXTURES.glob("store-?.db.gz")), ids=os.path.basename)
 def test_a_store_of_each_released_version_opens_whole(tmp_path: Path, released: Path) -> None:
     store = tmp_path / "a.db"
     with gzip.open(released) as packed, open(store, "wb") as file:

@@ -53,7 +53,7 @@ def test_each_compilation_is_a_row(whole: Path) -> None:
         WHERE methods.name = 'Main'"""
     assert rows(whole, main) == [("generics", 0, "tier0", "exact")]
     assert rows(whole, "SELECT count(*) > 500 FROM compilations WHERE is_precompiled") == [(1,)]
-    assert rows(whole, "PRAGMA user_version") == [(1,)]
+    assert rows(whole, "PRAGMA user_version") == [(2,)]
 
 
 def test_the_same_trace_gives_the_same_store(tmp_path: Path, whole: Path) -> None:

@@ -159,7 +159,7 @@ def test_what_was_not_recorded_is_not_zero(tmp_path: Path) -> None:
     printed = run("report", trace, "startup").stdout
     assert "JIT for first calls not recorded" in printed and " ms" not in printed
     assert "GC pauses           not recorded" in printed and "Rundown lists 1 method " in printed
-    assert page_data(trace)["recorded"] == [1, 0, 0, 0]
+    assert page_data(trace)["recorded"] == [1, 1, 0, 0, 0]
     assert query(trace, "SELECT * FROM jit_by_assembly") == [("App", None, None, 0, None, None)]
     assert query(trace, "SELECT method, jit_ms FROM precompiled_misses") == [("App.Missed()", None)]
 

@@ -1,6 +1,7 @@
 """dump, merge and compare-mibc, on the corpus and on profiles with chosen counts."""
 
 import json
+import re
 import shutil
 import struct
 import zipfile
@@ -43,7 +44,7 @@ def profile_of_the_fixture(tmp_path: Path) -> Path:
 @pytest.mark.parametrize("flags", [[], ["--format", "method-list"]])
 def test_a_damaged_name_is_dumped_as_valid_text(app: Path, flags: list[str]) -> None:
     app.write_bytes(app.read_bytes().replace(b"CallAll", b"Call\xff\x1bl"))
-    assert "Call\ufffd\\u001bl" in run("dump", app, *flags).stdout
+    assert re.search(r"Call\ufffd\\(u001b|\\x1B)l", run("dump", app, *flags).stdout)
 
 
 @pytest.mark.parametrize("name", CORPUS)

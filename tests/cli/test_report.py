@@ -1,6 +1,7 @@
 """What samples mean, in topN, the views and the conversions alike; and the start-up report."""
 
 import random
+import re
 import struct
 from collections import Counter
 from pathlib import Path
@@ -62,7 +63,7 @@ def test_recordings_with_other_intervals_weigh_by_them(tmp_path: Path) -> None:
     assert top(tmp_path / "both.db") == {"App.Rare()": (30, 30), "App.Work()": (3, 3)}
 
 
-def test_waiting_is_kept_apart_and_a_poll_is_charged_to_its_caller(tmp_path: Path) -> None:
+def test_waiting_is_kept_apart_and_a_poll_is_charged_to_no_method(tmp_path: Path) -> None:
     app = Sampled()
     app.sample(MAIN, WORK, count=30)
     app.sample(MAIN, RARE, *POLL, count=10, kind=NATIVE)
@@ -70,19 +71,27 @@ def test_waiting_is_kept_apart_and_a_poll_is_charged_to_its_caller(tmp_path: Pat
     app.sample("App::Idle", SLEEP, count=2, thread=2)
     app.sample("App::Read", UNKNOWN_CODE, count=70, kind=NATIVE, thread=3)
     trace = app.save(tmp_path)
-    assert top(trace) == {"App.Work()": (30, 30), "App.Rare()": (10, 10), "App.Main()": (0, 40)}
+    assert top(trace) == {
+        "App.Work()": (30, 30),
+        "[under App.Main()]": (10, 10),
+        "App.Main()": (0, 40),
+    }
     assert query(trace, "SELECT method, is_inflated FROM hot_methods WHERE self_samples") == [
         ("App.Work()", 0),
-        ("App.Rare()", 1),
+        ("[under App.Main()]", 1),
     ]
     printed = run("report", trace, "topN").stdout
     assert "40 running, 70 in native code, 502 waiting" in printed
-    assert "* App.Rare()" in printed and "* App.Work()" not in printed and "Inflated" in printed
+    assert re.search(r"27.27% +30  App.Work\(\)\n(.*\n)+.* 63.64% +70  App.Read\(\)", printed)
+    assert printed.count("--profile cpu") == 1 and "Rare" not in printed
+    assert query(trace, "SELECT method, samples FROM native_calls") == [("App.Read()", 70)]
     assert top(trace, "--wall")["System.Threading.Thread.Sleep()"] == (502, 502)
     weights = speedscope_weights(trace)
     assert weights["App.Idle()", "System.Threading.Thread.Sleep()", "[waiting]"] == 502
     assert weights["App.Read()", "[unknown]", "[native code]"] == 70
-    assert converted(trace, "folded") == "App.Main();App.Work() 30\nApp.Main();App.Rare() 10\n"
+    assert (
+        converted(trace, "folded") == "App.Main();App.Work() 30\nApp.Main();[under App.Main()] 10\n"
+    )
 
 
 def test_samples_piled_on_one_instruction_are_marked(tmp_path: Path) -> None:
@@ -91,7 +100,22 @@ def test_samples_piled_on_one_instruction_are_marked(tmp_path: Path) -> None:
     app.sample("App::Copy", count=50, spread=1)
     app.sample(RARE, count=3, spread=1)
     methods = run_json("report", app.save(tmp_path), "topN")["methods"]
-    assert [each["is_inflated"] for each in methods] == [False, True, False]
+    assert [each["is_inflated"] for each in methods] == [False, True, False, False]
+    assert methods[1]["method"] == "[under App.Copy()]"
+
+
+def test_a_poll_goes_as_deep_as_the_other_samples_bear_out(tmp_path: Path) -> None:
+    app = Sampled()
+    app.sample(MAIN, "App::Loop", "App::Arithmetic", count=19)
+    app.sample(MAIN, "App::Loop", "App::Copy", count=1)
+    app.sample(MAIN, "App::Loop", "App::Copy", *POLL, count=380)
+    assert top(app.save(tmp_path)) == {
+        "[under App.Loop()]": (380, 380),
+        "App.Arithmetic()": (19, 19),
+        "App.Copy()": (1, 1),
+        "App.Loop()": (0, 400),
+        "App.Main()": (0, 400),
+    }
 
 
 def test_without_rundown_load_and_entry_point_events_name_frames(tmp_path: Path) -> None:
@@ -292,7 +316,7 @@ def test_top_takes_dotnet_traces_flags(tmp_path: Path) -> None:
     assert listed() == [f"App.M{number}()" for number in range(5)]
     assert listed("--number", "2", "--inclusive", "-v") == ["App.Main()", "App.M0()"]
     assert "does not apply" in run("report", trace, "topN", "--until", "1", status=2).stderr
-    assert "topN, startup or html" in run("report", trace, "flame", status=2).stderr
+    assert "topN, startup, loads" in run("report", trace, "flame", status=2).stderr
 
 
 def test_startup_separates_first_calls_from_later_tiers(tmp_path: Path) -> None:

@@ -50,10 +50,10 @@ def test_a_known_split_shows_within_sampling_error(tmp_path: Path, rundown: bool
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("runtime", ["10", pytest.param("8", marks=pytest.mark.full)])
-def test_the_row_that_safe_points_inflate_is_marked(tmp_path: Path, runtime: str) -> None:
+def test_the_row_that_safe_points_inflate_is_no_method(tmp_path: Path, runtime: str) -> None:
     """The time goes to Arithmetic, which has no safe point and so gets no sample."""
     methods = run_json("report", record(tmp_path, "copy", runtime=runtime), "topN")["methods"]
-    assert "Arithmetic" not in methods[0]["method"] and methods[0]["is_inflated"]
+    assert re.match(r"\[under Program.(Main|Mixed)\(", methods[0]["method"])
     assert not [each for each in methods if "PollGC" in each["method"]]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from support import clr
 from support.netpgo import Word, run, run_json
-from support.nettrace import RUNTIME, Kind, Trace
+from support.nettrace import RUNTIME, Kind, Trace, utf16
 
 MS = 1_000_000
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler"
@@ -48,6 +48,20 @@ class Sampled:
         self.trace.add(*code, time=self.trace.now + int(jit_ms * MS))
         return address
 
+    def stack(self, *frames: str | int) -> list[int]:
+        return [
+            each if isinstance(each, int) else (self.addresses.get(each) or self.compile(each)) + 8
+            for each in frames
+        ][::-1]
+
+    def event(
+        self, id: int, payload: bytes, *frames: str, after_ms: int = 0, thread: int = 1
+    ) -> None:
+        stack, kind = self.stack(*frames), Kind(RUNTIME, id, keywords=1)
+        self.trace.add(
+            kind, payload, time=self.trace.now + after_ms * MS, thread=thread, stack=stack
+        )
+
     def sample(
         self,
         *frames: str | int,
@@ -58,10 +72,7 @@ class Sampled:
         spread: int = 8,
     ) -> None:
         """Outermost frame first. The innermost is at any of `spread` addresses, as in a loop."""
-        stack = [
-            each if isinstance(each, int) else (self.addresses.get(each) or self.compile(each)) + 8
-            for each in frames
-        ][::-1]
+        stack = self.stack(*frames)
         for _ in range(count):
             self.taken += 1
             top = [address + self.taken % spread for address in stack[:1]]
@@ -76,6 +87,50 @@ class Sampled:
 
     def save(self, folder: Path, name: str = "app.nettrace") -> Path:
         return self.trace.save(folder / name)
+
+
+def with_costs() -> Sampled:
+    """A run that loads, allocates and throws on thread 1, and waits for locks on thread 2."""
+    app, main, load = Sampled(), "App::Main", "App::Load"
+    app.stack(main, load, "App::Stuck", "System.Threading.Monitor::Enter")
+    for id in (1, 2):
+        app.event(73, struct.pack("<IH", id, 0) + utf16("?"), after_ms=1)
+    app.event(290, bytes(2) + utf16("Lib, Version=1.0"), main, after_ms=1)
+    app.event(291, bytes(2) + utf16("Lib, Version=1.0"), after_ms=5)
+    for id, name in ((2, "App.Inner"), (1, "App.Outer")):
+        app.event(74, struct.pack("<IHHQ", id, 0, 0, 0) + utf16(name), after_ms=1)
+    app.sample(main, "App.Tables::.cctor", load, count=6)
+    allocations = [(10**6, "System.Byte[]", (main, load, "System.IO.File::Read"))] * 3
+    for size, name, frames in [
+        *allocations,
+        (500_000, "System.Collections.Generic.List`1[System.Int32]", (main,)),
+    ]:
+        app.event(10, struct.pack("<IIHQQ", size, 0, 0, size, 0) + utf16(name), *frames)
+    for _ in range(2):
+        app.event(80, utf16("App.Failure", "no"), main, load, "System.Runtime.EH::DispatchEx")
+    app.event(81, bytes(3), load, "System.Threading.Monitor::Enter", thread=2)
+    app.event(91, bytes(3), after_ms=7, thread=2)
+    app.event(81, bytes(3), "App::Stuck", "System.Threading.Monitor::Enter", thread=2)
+    app.sample(main, count=30)
+    return app
+
+
+def many_methods() -> Sampled:
+    """25,000 methods, each compiled and sampled, on four threads."""
+    app = Sampled()
+    for i in range(25_000):
+        frames = [
+            "App::Main",
+            f"App::Part{i % 40}",
+            f"Some.Long.Namespace.Type{i % 997}::Method{i}",
+        ]
+        stack = app.stack(*frames[:2])
+        address = 0x1000_0000 + 0x100 * i
+        identity = (1000 + i, APP, 0x06001000 + i, names(frames[2]))
+        app.trace.add(*clr.jitting_started(*identity))
+        app.trace.add(*clr.method_code(*identity, address, flags=clr.JITTED))
+        app.sample(*stack[::-1], address, count=1 + i % 3, thread=1 + i // 6250, step=MS // 4)
+    return app
 
 
 def query(source: Path, sql: str, *flags: Word) -> list[Any]:

@@ -112,11 +112,8 @@ static size_t position_of(const struct measurer *measurer, const struct method *
 static void add_weights(struct measurer *measurer, const struct selected_run *selected)
 {
     const struct activity *activity = &selected->run->activity;
-    AUTO_FREE uint64_t *running =
-        selected_run_has_span(selected)
-            ? stacks_running_between(measurer->resolver->model, selected->trace, activity,
-                                     selected->from, selected->until)
-            : stacks_running(activity);
+    AUTO_FREE uint64_t *running = stacks_running_between(measurer->resolver->model, selected->trace,
+                                                         activity, selected->from, selected->until);
     for (uint32_t stack = 1; stack <= activity->stacks.count; stack++) {
         struct stack_frame frame = activity_frame(activity, stack);
         const struct method *callee = running[stack] ? measurer->written[frame.method] : NULL;

@@ -1,6 +1,16 @@
--- For a store that lacks the view `jit_compilations`. Its writer kept a row for a look-up that
--- failed before another succeeded, and took a method's second handle for a later tier. This view
--- has the rows as they are written now, and hides the table from its connection.
+-- Shows a store of version 1 to one connection as if it were of version 2, without changing it.
+
+CREATE TEMP TABLE incidents (run_id, kind, position, time_ns, tid, amount, subject, stack_id);
+CREATE TEMP TABLE code_samples (run_id, body, il_offset, method_id, size, count);
+
+-- Samples at a safe point counted as a method's own.
+CREATE TEMP VIEW method_totals AS
+SELECT run_id, method_id, self_samples - safe_point_samples AS self_samples, total_samples,
+       safe_point_samples, native_samples, waiting_samples
+FROM main.method_totals;
+
+-- A look-up that failed before another succeeded kept its row, and a method's second handle was
+-- taken for a later tier.
 CREATE TEMP VIEW compilations AS
 WITH marked AS (
     SELECT *, missed_precompiled AND address IS NULL AND il_size IS NULL AS is_failed_look_up,

@@ -1,4 +1,4 @@
--- The store, at the version in `user_version`. docs/store.md explains it.
+-- The tables of the store, to which each later version adds its own file. docs/store.md explains it.
 -- Times are nanoseconds since their trace began. NULL means that the trace does not say.
 PRAGMA application_id = 0x4E50474F; -- "NPGO"
 PRAGMA user_version = 1;
@@ -146,7 +146,7 @@ CREATE TABLE sample_totals (
     count INTEGER NOT NULL,
     state TEXT NOT NULL,            -- 'running', 'native', 'waiting' or 'bridge-wait'
     stack_id INTEGER NOT NULL,      -- what they are charged to
-    raw_stack_id INTEGER NOT NULL,  -- as sampled; differs if the thread had stopped in a GC poll
+    raw_stack_id INTEGER NOT NULL,  -- as sampled; differs if it is at a safe point
     is_at_safe_point INTEGER NOT NULL, -- taken where the thread could stop, not where it was
     PRIMARY KEY (run_id, tid, total)
 ) WITHOUT ROWID;
