@@ -26,7 +26,7 @@ static const struct figure {
     FIGURE(with_weight, "with a weight"),
     FIGURE(with_call_weights, "with call weights"),
     FIGURE(with_rank, "ranked by first use"),
-    FIGURE(replaced_in_loop, "replaced in mid-loop"),
+    FIGURE(replaced_in_loop, "needed OSR"),
 };
 
 npgo_error *saving_from(const struct args *args, const struct npgo_log *log,

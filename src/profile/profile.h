@@ -60,7 +60,7 @@ struct profile_entry {
     const struct method *method;
     double weight;     /* samples in the method itself */
     uint32_t rank;     /* 1 for the first method that the run used; 0 if unknown */
-    bool osr;          /* the runtime replaced it in mid-loop */
+    bool osr;          /* it needed on-stack replacement (OSR) */
     bool shares_group; /* with the entry before it, in the file that it was read from */
     uint32_t call_count, probe_count;
     struct profile_call *calls; /* each callee once */

@@ -13,7 +13,7 @@ NAMES = [
 UNSEEN_SEEDS = (2, 3)
 # A small first generation makes the collector walk our frames hundreds of times.
 COLLECTING = {**programs.NO_TIERING, "DOTNET_GCgen0size": "10000"}
-LOOPS = "the runtime replaced it in mid-loop"
+LOOPS = "it needed on-stack replacement (OSR)"
 
 
 def contents(folder: Path) -> dict[str, bytes]:

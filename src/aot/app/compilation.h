@@ -53,7 +53,7 @@ struct npgo_aot {
     struct layouts *layouts;
     struct ties *ties;
     id_set expected_types, expected_methods;
-    id_set looping; /* canonical methods replaced in mid-loop */
+    id_set looping; /* canonical methods that needed OSR */
 
     VEC(struct unit *) units;
     VEC(struct unit *) unit_of; /* by assembly id */

@@ -261,7 +261,7 @@ void plan_jobs(npgo_aot *aot)
         if (!job.unit)
             job.unit = aot->sidecar;
         if (set_has(&aot->looping, method->id))
-            job.declined = "the runtime replaced it in mid-loop";
+            job.declined = "it needed on-stack replacement (OSR)";
         vec_push(&aot->jobs, job);
     }
 }

@@ -84,19 +84,67 @@ static uint32_t inline_size_of(const struct callee *facts, const struct method *
     return body.code.size;
 }
 
-/* A method that throws stays a frame of its own, for the sake of stack traces. */
-static bool needs_own_frame(const struct method *method)
+static bool is_receiver(const struct il_instruction *instruction, const struct method *method)
+{
+    return instruction->opcode == IL_LDARG && !instruction->operand &&
+           (method->declared->header & SIGNATURE_HAS_THIS);
+}
+
+static bool is_simple_load(enum il_opcode opcode)
+{
+    return opcode == IL_LDARG || opcode == IL_LDLOC || opcode == IL_LDNULL || opcode == IL_LDSTR ||
+           (opcode >= IL_LDC_I4 && opcode <= IL_LDC_R8);
+}
+
+/* `recent` is the instruction, then the two before it. The caller has tested `this` for null. */
+static bool is_quiet(const struct method *method, const struct il_instruction recent[static 3])
+{
+    switch (recent[0].opcode) {
+    case IL_LDFLD:
+    case IL_LDFLDA:
+        return is_receiver(&recent[1], method) || recent[1].opcode == IL_LDFLDA;
+    case IL_STFLD:
+        return is_receiver(&recent[2], method) && is_simple_load(recent[1].opcode);
+    case IL_CALL: {
+        const struct method *callee =
+            resolve_method(type_assembly(method->owner), recent[0].operand, NULL);
+        return callee && callee->owner->primitive == ELEMENT_OBJECT &&
+               !strcmp(callee->name, ".ctor");
+    }
+    case IL_NOP:
+    case IL_RET:
+    case IL_DUP:
+    case IL_POP:
+    case IL_STLOC:
+    case IL_VOLATILE:
+    case IL_BR ... IL_BLT_UN:
+    case IL_ADD ... IL_MUL:
+    case IL_AND ... IL_CONV_U8:
+    case IL_CEQ ... IL_CLT_UN:
+        return true;
+    default:
+        return is_simple_load(recent[0].opcode);
+    }
+}
+
+/* A method that says `throw` always stays a frame of its own, for the sake of stack traces. */
+static void scan_body(struct callee *facts, const struct method *method)
 {
     struct il_body body;
     metadata_body(type_metadata(method->owner), method_token(method), &body);
-    for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
-        if (!il_decode(body.code, instruction.next, &instruction) ||
-            instruction.opcode == IL_THROW || instruction.opcode == IL_LOCALLOC ||
-            instruction.opcode == IL_RETHROW || instruction.opcode == IL_ENDFINALLY ||
-            instruction.opcode == IL_ENDFILTER)
-            return true;
+    facts->is_scanned = facts->is_quiet = true;
+    for (struct il_instruction recent[3] = {0}; recent[0].next < body.code.size;) {
+        recent[2] = recent[1];
+        recent[1] = recent[0];
+        enum il_opcode opcode =
+            il_decode(body.code, recent[1].next, recent) ? recent[0].opcode : IL_THROW;
+        if (opcode == IL_THROW || opcode == IL_LOCALLOC || opcode == IL_RETHROW ||
+            opcode == IL_ENDFINALLY || opcode == IL_ENDFILTER) {
+            facts->inline_size = 0;
+            return;
+        }
+        facts->is_quiet = facts->is_quiet && is_quiet(method, recent);
     }
-    return false;
 }
 
 /* Most callees are never candidates, or are too large, so their IL is read only as needed. */
@@ -108,9 +156,8 @@ uint32_t callee_inline_size(struct lowering *lowering, const struct method *meth
     facts->is_measured = true;
     if (!facts->inline_size || facts->inline_size > most)
         return 0;
-    if (!facts->is_scanned && needs_own_frame(method))
-        facts->inline_size = 0;
-    facts->is_scanned = true;
+    if (!facts->is_scanned)
+        scan_body(facts, method);
     return facts->inline_size;
 }
 

@@ -40,7 +40,11 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
 static uint32_t worthwhile_size(struct lowering *lowering, const struct method *method)
 {
     uint32_t limit = lowering->frame->is_tail ? 0 : size_limit(lowering, method);
-    return limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
+    uint32_t size =
+        limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
+    /* The JIT's first tier shows every frame in a stack trace. It gives that up only in loops. */
+    bool keeps_frames = !lowering->in_loop && !lowering->target->whole_program;
+    return keeps_frames && !lower_callee(lowering, method)->is_quiet ? 0 : size;
 }
 
 void lower_inlined_return(struct lowering *lowering)

@@ -54,6 +54,7 @@ struct callee {
     bool is_replaced;             /* its own type overrides it, so even a plain call runs another */
     bool differs_when_expanded;   /* the JIT's code for a call does something that a call cannot */
     bool is_measured, is_scanned; /* how far `inline_size` has been worked out */
+    bool is_quiet; /* once scanned: it neither throws nor calls, so no stack trace can show it */
     uint32_t inline_size;
     const void *own; /* for a whole_program to use */
 };

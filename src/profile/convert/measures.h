@@ -1,5 +1,6 @@
-/* What the runs measured about the methods of a profile: the order of first use, replacement in
- * mid-loop, instrumentation data, and weights from samples. Several runs add up as in a merge. */
+/* What the runs measured about the methods of a profile: the order of first use, on-stack
+ * replacement, instrumentation data, and weights from samples. Several runs add up as in a merge.
+ */
 #pragma once
 
 #include "profile/convert/resolver.h"

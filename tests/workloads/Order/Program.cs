@@ -16,6 +16,9 @@ class Helper
     public static bool Test(object? what) => what is Thing;
     public static int Measure() => new Pair().X;
     public static int Precisely() => Precise.Small();
+    public static int Length(string text) => text.Length;
+    public static int Forwards(string text) => Length(text);
+    public static int Share(int parts) => 60 / parts;
     public static int Lazily() => Relaxed.Small();
 }
 
@@ -61,6 +64,18 @@ static class Ways
     public static void CallsInLoop() { for (int i = 0; i < 2; i++) { Begin(); kept = Helper.Make(); } }
     public static void InitializesPrecisely() { Thing.Count++; Begin(); kept = Helper.Precisely(); Begin(); }
     public static void InitializesLazily() { Thing.Count++; Begin(); kept = Helper.Lazily(); Begin(); }
+
+    static void ShowFrames(Exception thrown)
+    {
+        foreach (string line in thrown.StackTrace!.Split('\n'))
+            Console.Write(line.Split('(')[0]);
+    }
+
+    public static void FaultsInSmallMethods()
+    {
+        try { Helper.Forwards((string)kept!); } catch (NullReferenceException thrown) { ShowFrames(thrown); }
+        try { Helper.Share(never ? 1 : 0); } catch (DivideByZeroException thrown) { ShowFrames(thrown); }
+    }
 
     public static void CatchesAbsence()
     {
