@@ -27,6 +27,7 @@ struct npgo_aot_options {
     /* Keeps the code of each method whose name holds this text, for npgo_aot_listing. */
     const char *disassemble;
     const struct npgo_log *log;
+    bool in_place;    /* change the app itself, and write no copy */
     bool list_passes; /* that listing also has the IR after each pass */
 };
 
@@ -64,16 +65,20 @@ struct npgo_aot_summary {
      */
     const struct npgo_aot_image *stamped;
     size_t stamped_count;
+    const char *app_folder;
+    const char *signed_single_file; /* the program, if packing it again removed its signature */
 };
 
 /* The outcome of one compilation. All that it returns lives as long as it does. */
 typedef struct npgo_aot npgo_aot;
 
-/* Writes the folder `output`, which must be absent, empty or an earlier output. `app` is a folder,
- * or the app's .dll in one. The input is never changed. `result` may be NULL. */
+/* Writes the folder `output`, which must be absent, empty or an earlier output; NULL for
+ * `in_place`. `app` is a folder, or the app's .dll or single file in one. `result` may be NULL. */
 npgo_error *npgo_aot_compile(const char *app, const char *output,
                              const struct npgo_aot_options *options, npgo_aot **result);
 void npgo_aot_free(npgo_aot *result);
+/* Undoes a compilation in place. A file that has been updated since stays, with a warning. */
+npgo_error *npgo_aot_restore(const char *app, const struct npgo_log *log);
 
 const struct npgo_aot_summary *npgo_aot_summary(const npgo_aot *result);
 /* Writes a line for each method, with tabs between: its image, the size of its code or "-", its

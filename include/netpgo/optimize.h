@@ -14,7 +14,7 @@ struct npgo_optimize_options {
     /* The training run, as npgo_measure takes one. The command is any that starts a published app.
      */
     struct npgo_collect_options run;
-    const char *output;  /* a folder, as npgo_aot_compile takes it */
+    const char *output;  /* as npgo_aot_compile takes it */
     const char *profile; /* where to keep the profile; may be NULL */
     bool no_measure;     /* overrules the next two */
     unsigned rounds;     /* how often to time each copy; 0 for as often as fits a few seconds */

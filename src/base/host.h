@@ -27,6 +27,7 @@ struct host_status {
     unsigned mode; /* for S_ISREG and its kin, and the permissions */
     uint64_t size, device, inode, group;
     int64_t modified, changed; /* nanoseconds since 1970; no copy can set the second back */
+    uint64_t owner;
 };
 
 /* `flags` are O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND and O_NONBLOCK. */
@@ -37,6 +38,7 @@ int host_fstat(int descriptor, struct host_status *status);
 int host_access(const char *path, int rights);
 int host_chmod(const char *path, unsigned mode);
 int host_chgrp(const char *path, uint64_t group);
+int host_chown(const char *path, uint64_t owner);
 int host_mkdir(const char *path, unsigned mode);
 /* A file, a link or an empty folder. */
 int host_remove(const char *path);

@@ -1,5 +1,6 @@
 #include "base/zip.h"
 
+#include "base/fatal.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -158,6 +159,19 @@ uint8_t *zip_inflate(struct bytes packed, uint64_t size)
     bool is_whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.total_out == size;
     inflateEnd(&stream);
     return is_whole ? TAKE(unpacked) : NULL;
+}
+
+void zip_deflate(struct bytes plain, struct buffer *out)
+{
+    z_stream stream = {.next_in = (Bytef *)plain.data, .avail_in = (uInt)plain.size};
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, DEF_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        fatal("out of memory");
+    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in);
+    stream.next_out = buffer_extend(out, stream.avail_out);
+    deflate(&stream, Z_FINISH);
+    out->size -= stream.avail_out;
+    deflateEnd(&stream);
 }
 
 npgo_error *zip_pack(const char *name, struct bytes contents, struct buffer *out)

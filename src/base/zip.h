@@ -33,5 +33,8 @@ MUST_USE npgo_error *zip_read_rest(struct zip *zip, size_t limit, struct buffer 
 /* Bare deflate data, which must give exactly `size` bytes; else NULL. The caller frees them. */
 uint8_t *zip_inflate(struct bytes packed, uint64_t size);
 
+/* The reverse. Appends to `out`. */
+void zip_deflate(struct bytes plain, struct buffer *out);
+
 /* Appends an archive of one entry, with a fixed date. */
 MUST_USE npgo_error *zip_pack(const char *name, struct bytes contents, struct buffer *out);

@@ -13,12 +13,15 @@ DEFINE_AUTO_PTR(npgo_native_free, npgo_native)
 npgo_error *aot_native_check_flags(const struct args *args)
 {
     static const char *const NATIVE[] = {"--header", "--roots", "--reference", "--runtime", NULL};
-    static const char *const OTHER[] = {"--all", "--no-sidecar", "--disasm", "--print-ir", NULL};
+    static const char *const OTHER[] = {"--all",    "--no-sidecar", "--in-place",
+                                        "--disasm", "--print-ir",   NULL};
     bool is_native = args_switch(args, "--native", false);
     for (const char *const *flag = is_native ? OTHER : NATIVE; *flag; flag++)
         if (args_text(args, *flag))
             return error_usage(is_native ? "%s does not apply to --native" : "%s needs --native",
                                *flag);
+    if (is_native && !args_text(args, "--output"))
+        return error_usage("--native needs --output FILE");
     if (is_native && args_list(args, "--framework").count > 1)
         return error_usage("--native takes one --framework; name the others with --reference");
     return NULL;

@@ -27,6 +27,7 @@ npgo_error *compiling_flags_read(const struct args *args, const struct npgo_log 
         .disassemble = args_text(args, "--disasm"),
         .list_passes = args_switch(args, "--print-ir", false),
         .log = log,
+        .in_place = args_switch(args, "--in-place", false),
     };
     return NULL;
 }
@@ -63,6 +64,8 @@ cJSON *compiling_json(const struct npgo_aot_summary *summary)
     cJSON *root = cJSON_CreateObject();
     json_add_u64(root, "compiled", summary->compiled_count);
     json_add_u64(root, "declined", summary->declined_count);
+    json_add_text(root, "app_folder", summary->app_folder);
+    json_add_text(root, "signed_single_file", summary->signed_single_file);
     json_add_text(root, "target", summary->target);
     json_add_u64(root, "dotnet", summary->dotnet_major);
     cJSON_AddBoolToObject(root, "was_portable", summary->was_portable);
@@ -102,6 +105,8 @@ static void print_lost_signatures(FILE *stream, const struct npgo_aot_summary *s
     AUTO(buffer_free) struct buffer names = {0};
     list_signed(&names, summary->images, summary->image_count);
     list_signed(&names, summary->stamped, summary->stamped_count);
+    if (summary->signed_single_file)
+        buffer_format(&names, "%s%s", names.size ? ", " : "", summary->signed_single_file);
     if (names.size)
         console_print(stream, "Compiling removed the Authenticode signature of: %s\n",
                       buffer_string(&names));
@@ -110,9 +115,12 @@ static void print_lost_signatures(FILE *stream, const struct npgo_aot_summary *s
 void compiling_print_outcome(FILE *stream, const struct npgo_aot_summary *summary,
                              const char *output)
 {
-    console_print(stream, "Compiled %zu method%s into %s, for .NET %u on %s\n",
-                  summary->compiled_count, text_plural(summary->compiled_count), output,
+    console_print(stream, "Compiled %zu method%s %s %s, for .NET %u on %s\n",
+                  summary->compiled_count, text_plural(summary->compiled_count),
+                  output ? "into" : "in", output ? output : summary->app_folder,
                   summary->dotnet_major, summary->target);
+    if (!output && summary->compiled_count)
+        console_print(stream, "To undo that, give the folder to `netpgo aot --restore`\n");
     if (summary->was_portable && summary->compiled_count)
         fprintf(stream, "The app was portable; compiled, it runs only on %s\n", summary->target);
     print_lost_signatures(stream, summary);

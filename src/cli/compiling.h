@@ -9,6 +9,9 @@
 DEFINE_AUTO_PTR(npgo_aot_free, npgo_aot)
 
 /* clang-format off */
+#define OUTPUT_FLAGS \
+    {"--output -o", "FOLDER", "where the copy goes: a new or empty folder, or an earlier output"}, \
+    {"--in-place", NULL, "compile the app where it stands, and keep what `aot --restore` needs"}
 #define COMPILING_FLAGS \
     {"--profile", "FILE", "a .mibc whose methods to compile", FLAG_REPEATS}, \
     {"--all", NULL, "compile every method of the app's IL-only assemblies"}, \
@@ -31,6 +34,7 @@ MUST_USE npgo_error *compiling_report(const struct args *args, npgo_aot *result)
 void aot_print_asked(const struct args *args, const char *flag, const char *answer);
 
 cJSON *compiling_json(const struct npgo_aot_summary *summary);
+/* `output` is NULL after --in-place. */
 void compiling_print_outcome(FILE *stream, const struct npgo_aot_summary *summary,
                              const char *output);
 void compiling_print_reasons(FILE *stream, const struct npgo_aot_reason *reasons, size_t count);

@@ -11,6 +11,7 @@ struct build {
     struct references *references;
     struct npgo_log log;
     const npgo_profile *subject; /* the one being read, whose configuration comes first */
+    string_vec folders;          /* among the references */
     string_vec installed;        /* while the references lack a framework */
 };
 
@@ -18,6 +19,7 @@ static void build_free(void *context)
 {
     struct build *build = context;
     references_free(build->references);
+    string_vec_free(&build->folders);
     string_vec_free(&build->installed);
     free(build);
 }
@@ -76,11 +78,27 @@ static void add_installed_runtime(struct build *build)
     string_vec_free(&build->installed);
 }
 
+/* An app's plug-ins lie in its subfolders. */
+static void seek_plugin(struct build *build, const char *name)
+{
+    static const char *const DEPTHS[] = {"*/", "*/*/", "*/*/*/", "*/*/*/*/"};
+    AUTO(string_vec_free) string_vec paths = {0};
+    for (size_t i = 0; i < COUNT_OF(DEPTHS) && !paths.count && !strpbrk(name, "/\\*?"); i++) {
+        AUTO_FREE char *pattern = str_format("%s%s.dll", DEPTHS[i], name);
+        VEC_EACH (folder, &build->folders)
+            path_expand_in(*folder, pattern, &paths);
+    }
+    VEC_EACH (path, &paths)
+        npgo_error_free(references_add(build->references, *path));
+}
+
 static const struct metadata *load_assembly(void *context, const char *name)
 {
     struct build *build = context;
     if (build->installed.count)
         add_installed_runtime(build);
+    if (!references_named(build->references, name).count)
+        seek_plugin(build, name);
     struct candidates found = references_named(build->references, name);
     for (size_t i = 1; i < found.count; i++)
         if (memcmp(&found.items[i]->mvid, &found.items[0]->mvid, sizeof(struct guid)) != 0)
@@ -121,6 +139,10 @@ npgo_error *profile_new_against(const struct npgo_assemblies *assemblies,
     made->release = build_free;
     made->release_context = build;
     build->subject = made;
+    for (size_t i = 0; i < assemblies->count; i++) {
+        if (file_is_folder(assemblies->references[i]))
+            vec_push(&build->folders, str_copy(assemblies->references[i]));
+    }
     TRY(references_add_all(build->references, assemblies->references, assemblies->count));
     if (!references_named(build->references, CORE_LIBRARY).count)
         TRY(find_installed_runtimes(build));

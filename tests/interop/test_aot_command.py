@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from support import netpgo, peers, programs, workloads
-from support.stripping import strip_native_code
 
 
 @pytest.fixture
@@ -139,18 +138,28 @@ def test_takes_the_configuration_that_the_host_takes(
     assert (tmp_path / "out" / config.name).read_bytes() == config.read_bytes()
 
 
-def test_refuses_a_trimmed_app(app: Path, tmp_path: Path) -> None:
-    core = Path(shutil.copy(peers.framework() / "System.Private.CoreLib.dll", app))
-    strip_native_code(core)
-    refusal = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=1)
-    assert "without PublishTrimmed" in refusal.stderr
-
-
-def test_refuses_a_single_file_app(tmp_path: Path) -> None:
+def test_refuses_a_folder_without_an_app(tmp_path: Path) -> None:
     (tmp_path / "app").mkdir()
-    shutil.copy(peers.dotnet(), tmp_path / "app/hello")
-    compiling = netpgo.run("aot", tmp_path / "app", "--all", "-o", tmp_path / "out", status=1)
-    assert "without PublishSingleFile" in compiling.stderr
+    launcher = shutil.copy(peers.dotnet(), tmp_path / "app/hello")
+    for path, cause in (tmp_path / "app", "holds no .dll"), (launcher, "is neither"):
+        assert cause in netpgo.run("aot", path, "--all", "-o", tmp_path / "out", status=1).stderr
+
+
+def test_refuses_the_profile_of_another_program(app: Path, tmp_path: Path) -> None:
+    other = programs.profile(tmp_path / "other.mibc", peers.dotnet(), programs.build("Json"), 1)
+    words = "aot", app, "-o", tmp_path / "out", "--profile", other
+    assert "is of the program Json" in netpgo.run(*words, status=1).stderr
+    netpgo.run(
+        "create-mibc",
+        "-t",
+        other.with_suffix(".nettrace"),
+        "-o",
+        other,
+        "--exclude-methods",
+        "Main",
+    )
+    assert "lacks its types of Newtonsoft.Json" in netpgo.run(*words, status=1).stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_explains_itself(tmp_path: Path) -> None:

@@ -100,18 +100,30 @@ def test_check_refuses_images_that_the_app_cannot_run(tmp_path: Path) -> None:
     profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app)
     netpgo.run("aot", app, "--profile", profile, "-o", output)
     assert netpgo.run_json("check", output)["percent"] == 100
+    flags = ["--reference", peers.framework("11")]
+    assert "not compiled for .NET 11" in netpgo.run("check", output, *flags, status=1).stderr
     publish_for(output / app.name, "osx-arm64")
     assert "cannot compile for osx-arm64" in netpgo.run("check", output, status=1).stderr
 
 
 @pytest.mark.parametrize("target", targets.each())
-def test_a_workload_runs_on_each_target(app: Path, tmp_path: Path, target: Target) -> None:
-    assert target.run(app) == "Hello, world\n"
+def test_the_target_comes_from_the_app(app: Path, tmp_path: Path, target: Target) -> None:
+    """With a profile from this machine, and a framework from NuGet's cache or the app's folder."""
+    profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app)
     launcher = target.self_contained(app, tmp_path / "whole")
-    assert workloads.run(*target.emulator(), launcher) == "Hello, world\n"
-    assert (
-        netpgo.run_json("check", target.profile(tmp_path / "a.mibc", app), "-r", launcher.parent)[
-            "resolved"
-        ]
-        > 50
-    )
+    netpgo.run("aot", launcher.parent, "--profile", profile, "-o", tmp_path / "fast")
+    assert_compiled(*target.emulator(), tmp_path / "fast" / launcher.name)
+
+    publish_for(app, target.platform)
+    ask_for(app, f"{target.runtime}.0.0")
+    cache = {**os.environ, "NUGET_PACKAGES": str(tmp_path / "cache")}
+    if target.platform != targets.HOST_PLATFORM:
+        said = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", env=cache, status=1).stderr
+        assert f"dotnet restore -r {target.platform}" in said
+    if target != targets.HOST:
+        pack = tmp_path / "cache" / f"{targets.FRAMEWORK}.runtime.{target.platform}".lower()
+        pack.mkdir(parents=True)
+        (pack / peers.RUNTIMES[target.runtime]).symlink_to(target.pack().parents[1])
+    summary = aot(app, env=cache)
+    assert (summary["target"], summary["dotnet"]) == (target.platform, int(target.runtime))
+    assert_compiled(*target.command(tmp_path / "out" / app.name))

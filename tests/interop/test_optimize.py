@@ -1,4 +1,4 @@
-"""optimize, and the MSBuild targets."""
+"""optimize, on apps that are hard to run twice."""
 
 import json
 import os
@@ -195,6 +195,14 @@ def test_the_runtime_is_the_one_that_ran(sandbox: Sandbox) -> None:
     assert not any("Main" in method for method in jitted(*rolling, sandbox / "fast" / app.name))
     said = sandbox.run("optimize", "-o", "new", "--", peers.host("8"), app, "log-input", status=1)
     assert "runs on .NET 8" in said.stderr and not (sandbox / "runs.log").exists()
+
+
+def test_an_app_that_rolls_forward_to_net_11(sandbox: Sandbox) -> None:
+    app = chores(sandbox)
+    assert optimize(sandbox, "--", peers.host("11"), app)[0]["dotnet"] == 11
+    assert not any(
+        "Main" in method for method in jitted(peers.host("11"), sandbox / "fast" / app.name)
+    )
 
 
 @pytest.mark.parametrize("way", ["env", "launcher", "shim", "script"])

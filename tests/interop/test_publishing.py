@@ -154,11 +154,9 @@ def test_the_package_hands_net8s_profile_to_crossgen2(tmp_path: Path, feed: Path
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("form", ["PublishReadyToRunComposite", "PublishSingleFile"])
-def test_crossgen2_gets_what_the_backend_cannot_take(tmp_path: Path, form: str) -> None:
+def test_crossgen2_gets_what_the_backend_cannot_take(tmp_path: Path) -> None:
     project = Project(tmp_path / "app")
-    contained = str(form == "PublishReadyToRunComposite").lower()
-    flags = ["-r", "linux-x64", f"-p:SelfContained={contained}", f"-p:{form}=true"]
+    flags = ["-r", "linux-x64", "--self-contained", "-p:PublishReadyToRunComposite=true"]
     assert "to crossgen2" in said_by_netpgo(project.publish(*flags, *PARTIAL))
     assert_compiled_by_profile(project.made("R2R/app*.map"))
     workloads.run(project.output / "app", env={"DOTNET_ROOT": str(peers.dotnet().parent)})

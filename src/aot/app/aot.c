@@ -2,6 +2,7 @@
 #include "aot/app/aot.h"
 
 #include "aot/app/compilation.h"
+#include "aot/app/in_place.h"
 #include "base/pool.h"
 
 #include <uv.h>
@@ -73,6 +74,13 @@ static npgo_error *check_options(const struct npgo_aot_options *options)
     return NULL;
 }
 
+npgo_error *aot_check_output(const char *output, const struct npgo_aot_options *options)
+{
+    if (!output == !options->in_place)
+        return error_usage("give either --output FOLDER or --in-place");
+    return NULL;
+}
+
 static const char *why_nothing(const npgo_aot *aot)
 {
     bool has_plain_assembly = false;
@@ -101,7 +109,9 @@ npgo_error *aot_reserve(struct aot_source source, const char *output,
     TRY(folder_check(output, &app));
     for (; *other_outputs; other_outputs++)
         TRY(app_spare(&app, *other_outputs));
-    return folder_open_copy(source.snapshot, output, app.folder);
+    AUTO(folder_close) struct folder trial = {0};
+    return output ? folder_open_copy(source.snapshot, output, app.folder)
+                  : in_place_open(&trial, &app);
 }
 
 npgo_error *npgo_aot_compile(const char *app, const char *output,
@@ -110,33 +120,63 @@ npgo_error *npgo_aot_compile(const char *app, const char *output,
     return aot_compile((struct aot_source){app}, output, options, result);
 }
 
-npgo_error *aot_compile(struct aot_source source, const char *output,
-                        const struct npgo_aot_options *options, npgo_aot **result)
+static npgo_aot *part_new(const struct npgo_aot_options *options)
 {
-    TRY(check_options(options));
-    uint64_t since = uv_hrtime();
-    AUTO_PTR(npgo_aot_free) npgo_aot *aot = NEW(npgo_aot);
+    npgo_aot *aot = NEW(npgo_aot);
     aot->options = *options;
     aot->worker_count =
         options->jobs ? options->jobs : MIN_OF(pool_core_count(), MOST_DEFAULT_JOBS);
     aot->workers = NEW_ARRAY(struct worker, aot->worker_count);
+    return aot;
+}
+
+static npgo_error *compile_part(npgo_aot *aot, uint64_t *since)
+{
+    aot->layouts = target_layouts_new(aot->app.target);
+    TRY(plan_roots(aot));
+    mark_and_compile(aot, since);
+    return NULL;
+}
+
+static npgo_error *compile_parts(npgo_aot *aot, uint64_t *since)
+{
+    AUTO(string_vec_free) string_vec plugins = {0};
+    TRY(load_profiles(aot));
+    plugins_find(aot, &plugins);
+    TRY(fit_check(aot));
+    vec_push(&aot->parts, aot);
+    TRY(compile_part(aot, since));
+    VEC_EACH (prefix, &plugins) {
+        npgo_aot *part = vec_push(&aot->parts, part_new(&aot->options));
+        part->options.log = NULL; /* it has heard all about the profiles */
+        TRY(app_open_plugin(&part->app, &aot->app, *prefix));
+        TRY(load_profiles(part));
+        TRY(compile_part(part, since));
+    }
+    return NULL;
+}
+
+npgo_error *aot_compile(struct aot_source source, const char *output,
+                        const struct npgo_aot_options *options, npgo_aot **result)
+{
+    TRY(check_options(options));
+    TRY(aot_check_output(output, options));
+    uint64_t since = uv_hrtime();
+    AUTO_PTR(npgo_aot_free) npgo_aot *aot = part_new(options);
     struct app_request request = request_of(options, source);
     if (source.snapshot) {
         aot->snapshot = *source.snapshot;
         *source.snapshot = (struct folder){0};
     }
     TRY(app_open(&aot->app, source.app, &request));
-    aot->layouts = target_layouts_new(aot->app.target);
     TRY(folder_check(output, &aot->app));
-    TRY(load_profiles(aot));
-    TRY(plan_roots(aot));
-    mark_and_compile(aot, &since);
+    TRY(compile_parts(aot, &since));
     TRY(write_output(aot, output));
     summarize(aot);
     charge(&aot->summary.write_seconds, &since);
     if (!aot->summary.compiled_count)
         log_write(options->log, NPGO_LOG_WARNING, "nothing is compiled, so %s starts no faster: %s",
-                  output, why_nothing(aot));
+                  output ? output : aot->app.folder, why_nothing(aot));
     if (result)
         *result = TAKE(aot);
     return NULL;
@@ -146,6 +186,10 @@ void npgo_aot_free(npgo_aot *result)
 {
     if (!result)
         return;
+    for (size_t i = 1; i < result->parts.count; i++)
+        npgo_aot_free(result->parts.items[i]);
+    vec_free(&result->parts);
+    map_free(&result->plugged_in);
     workers_free(result);
     VEC_EACH (unit, &result->units) {
         vec_free(&(*unit)->nodes);

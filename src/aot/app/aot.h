@@ -11,8 +11,10 @@ struct aot_source {
     struct folder *snapshot; /* aot_reserve fills it, and aot_compile takes it over; may be NULL */
 };
 
+MUST_USE npgo_error *aot_check_output(const char *output, const struct npgo_aot_options *options);
 /* Refuses all that aot_compile would refuse without a profile, and any of `other_outputs`, which
- * NULL closes, that is a file of the app. Then keeps the app's files as they are now. */
+ * NULL closes, that is a file of the app. Then, for a copy, keeps the app's files as they are now.
+ */
 MUST_USE npgo_error *aot_reserve(struct aot_source source, const char *output,
                                  const struct npgo_aot_options *options,
                                  const char *const *other_outputs);

@@ -1,8 +1,10 @@
 #include "aot/app/app.h"
 
 #include "aot/app/frameworks.h"
+#include "aot/app/single_file.h"
 #include "aot/r2r/container.h"
 #include "base/output.h"
+#include "base/scratch.h"
 #include "base/text.h"
 
 #include <strings.h>
@@ -10,12 +12,15 @@
 static void find_programs(struct app *app, const char *named)
 {
     VEC_EACH (file, &app->files) {
-        if (strchr(file->name, '/') || !text_ends_with(file->name, CONFIG_SUFFIX))
+        if (!text_starts_with(file->name, app->prefix))
             continue;
-        int length = (int)(strlen(file->name) - strlen(CONFIG_SUFFIX));
-        AUTO_FREE char *program = str_format("%.*s.dll", length, file->name);
+        const char *name = file->name + strlen(app->prefix);
+        if (strchr(name, '/') || !text_ends_with(name, CONFIG_SUFFIX))
+            continue;
+        int length = (int)(strlen(name) - strlen(CONFIG_SUFFIX));
+        AUTO_FREE char *program = str_format("%.*s.dll", length, name);
         if (!named || !strcmp(named, program))
-            vec_push(&app->entry_names, str_format("%.*s", length, file->name));
+            vec_push(&app->entry_names, str_format("%.*s", length, name));
     }
 }
 
@@ -33,7 +38,7 @@ static bool is_library_in(const struct app_file *file, const char *prefix, unsig
 static bool has_assemblies(const struct app *app)
 {
     VEC_EACH (file, &app->files) {
-        if (is_library_in(file, "", 0))
+        if (is_library_in(file, app->prefix, 0))
             return true;
     }
     return false;
@@ -53,9 +58,15 @@ static bool is_il_only(const struct app *app, const struct pe *pe)
            container_first_free_rva(pe);
 }
 
+char *app_path_of(const struct app *app, const struct app_file *file)
+{
+    return file->is_bundled ? str_format("%s/%s", app->home, path_name(file->name))
+                            : str_format("%s/%s", app->source, file->name);
+}
+
 static void adopt(struct app *app, struct app_file *file)
 {
-    AUTO_FREE char *path = str_format("%s/%s", app->source, file->name);
+    AUTO_FREE char *path = app_path_of(app, file);
     const struct metadata *metadata;
     AUTO_PTR(npgo_error_free)
     npgo_error *not_managed = references_open(app->references, path, &metadata);
@@ -72,7 +83,7 @@ static void adopt(struct app *app, struct app_file *file)
     file->assembly = assembly_bind(app->types, metadata);
     if (!file->assembly)
         return;
-    file->is_il_only = is_il_only(app, &metadata->pe);
+    file->is_il_only = text_starts_with(file->name, app->prefix) && is_il_only(app, &metadata->pe);
     vec_resize(&app->own, MAX_OF(app->own.count, file->assembly->id + 1));
     app->own.items[file->assembly->id] = file - app->files.items + 1;
 }
@@ -86,15 +97,39 @@ static void adopt_all_in(struct app *app, const char *prefix, unsigned depth)
 }
 
 /* An assembly built for the app's system takes the place of the portable one. */
-static void adopt_assemblies(struct app *app)
+static void adopt_assemblies(struct app *app, const char *prefix)
 {
     AUTO(string_vec_free) string_vec identifiers = {0};
     platform_fallbacks(app->platform, &identifiers);
     VEC_EACH (identifier, &identifiers) {
-        AUTO_FREE char *prefix = str_format("runtimes/%s/lib/", *identifier);
-        adopt_all_in(app, prefix, 1);
+        AUTO_FREE char *specific = str_format("%sruntimes/%s/lib/", prefix, *identifier);
+        adopt_all_in(app, specific, 1);
     }
-    adopt_all_in(app, "", 0);
+    adopt_all_in(app, prefix, 0);
+}
+
+static npgo_error *find_home(struct app *app, const char *named)
+{
+    app->prefix = str_copy("");
+    bool names_library = named && text_ends_with(named, ".dll");
+    if (names_library || !named)
+        find_programs(app, named);
+    if (!names_library && !app->entry_names.count)
+        TRY(single_file_unpack(app, named));
+    if (app->single_file)
+        find_programs(app, NULL);
+    else
+        app->home = str_copy(app->source);
+    if (named && !app->entry_names.count)
+        return error_new(
+            "%s/%s is neither a single-file app nor a program's .dll with a " CONFIG_SUFFIX
+            " beside it; name the app's folder",
+            app->folder, named);
+    return has_assemblies(app)
+               ? NULL
+               : error_new("%s holds no .dll and no single-file app; name the folder "
+                           "that `dotnet publish` wrote",
+                           app->folder);
 }
 
 npgo_error *app_open(struct app *app, const char *path, const struct app_request *request)
@@ -104,18 +139,33 @@ npgo_error *app_open(struct app *app, const char *path, const struct app_request
     app->is_snapshot = request->snapshot;
     app->source = str_copy(request->snapshot ? request->snapshot : app->folder);
     TRY(listing_read(app->source, &app->files));
-    find_programs(app, names_program ? path_name(path) : NULL);
-    if (names_program && !app->entry_names.count)
-        return error_new("%s is not a program's .dll with a " CONFIG_SUFFIX
-                         " beside it; name the app's folder",
-                         path);
-    if (!has_assemblies(app))
-        return error_new("%s holds no .dll; name the folder that `dotnet publish` wrote, without "
-                         "PublishSingleFile",
-                         app->folder);
+    TRY(find_home(app, names_program ? path_name(path) : NULL));
     TRY(app_find_target(app, request));
     app->types = type_system_new(references_load, app->references);
-    adopt_assemblies(app);
+    adopt_assemblies(app, app->prefix);
+    return NULL;
+}
+
+npgo_error *app_open_plugin(struct app *plugin, const struct app *host, const char *prefix)
+{
+    *plugin = (struct app){str_copy(host->folder),
+                           str_copy(host->source),
+                           .prefix = str_copy(prefix),
+                           .home = str_copy(host->home),
+                           .host = host,
+                           .platform = host->platform,
+                           .target = host->target,
+                           .references = references_new()};
+    VEC_EACH (file, &host->files)
+        vec_push(&plugin->files, (struct app_file){str_copy(file->name), file->is_folder,
+                                                   file->access, file->is_bundled});
+    VEC_EACH (name, &host->entry_names)
+        vec_push(&plugin->entry_names, str_copy(*name));
+    TRY(references_add_all(plugin->references, (const char *const *)host->frameworks.items,
+                           host->frameworks.count));
+    plugin->types = type_system_new(references_load, plugin->references);
+    adopt_assemblies(plugin, prefix);
+    adopt_assemblies(plugin, host->prefix);
     return NULL;
 }
 
@@ -132,6 +182,11 @@ void app_close(struct app *app)
     vec_free(&app->referrers);
     free(app->folder);
     free(app->source);
+    free(app->prefix);
+    if (app->single_file)
+        scratch_remove(&app->home);
+    free(app->home);
+    free(app->single_file);
 }
 
 npgo_error *app_spare(const struct app *app, const char *output)
@@ -149,7 +204,7 @@ const struct app_file *app_file_of(const struct app *app, const struct assembly 
     return position ? &app->files.items[position - 1] : NULL;
 }
 
-static uint32_t reference_in(const struct metadata *file, const char *name)
+uint32_t app_reference_in(const struct metadata *file, const char *name)
 {
     struct token_range references = metadata_all(file, TABLE_ASSEMBLY_REF);
     for (uint32_t token = references.first; token < references.end; token++) {
@@ -170,7 +225,7 @@ uint32_t app_find_reference(const void *context, const struct assembly *assembly
             return 0;
     }
     VEC_EACH (referrer, &app->referrers) {
-        uint32_t token = reference_in(*referrer, name);
+        uint32_t token = app_reference_in(*referrer, name);
         if (token) {
             *file = *referrer;
             return token;

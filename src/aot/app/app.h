@@ -12,6 +12,8 @@
 #define DEPENDENCIES_SUFFIX ".deps.json"
 /* Marks a folder as our output, which a later run may replace. */
 #define OUTPUT_MARK ".netpgo-aot"
+/* In an app that was compiled in place: the way back. */
+#define ORIGINALS_FOLDER ".netpgo-originals"
 
 /* What the caller knows of an app beyond its path. Any part may be left out. */
 struct app_request {
@@ -27,6 +29,11 @@ struct app {
     char *source; /* where its files are read: the folder, or a snapshot */
     bool is_snapshot;
     app_files files;
+    /* Its own assemblies and settings are the files whose names start with `prefix`, and are read
+     * in `home`. For a plain app those are "" and `source`. */
+    char *prefix, *home;
+    char *single_file;      /* the name of the program that holds them, if one does */
+    const struct app *host; /* of a plug-in, which has the same `files` and another `prefix` */
     string_vec entry_names; /* of the programs here, or the one that the caller named */
 
     struct platform platform;
@@ -41,14 +48,23 @@ struct app {
     u32_vec own; /* by assembly id: the index of its file, plus one */
 };
 
-/* `path` is a folder, or a program's .dll in one. Fails unless the compiler has a target for it. */
+/* `path` is a folder, or a program's .dll or single file in one. Fails unless the compiler has a
+ * target for it. */
 MUST_USE npgo_error *app_open(struct app *app, const char *path, const struct app_request *request);
+/* The subfolder `prefix` of an app, as a load context sees it: its own assemblies, then the host's,
+ * which are not to be compiled again. */
+MUST_USE npgo_error *app_open_plugin(struct app *plugin, const struct app *host,
+                                     const char *prefix);
 void app_close(struct app *app);
 
+/* Where to read the file. The caller frees it. */
+char *app_path_of(const struct app *app, const struct app_file *file);
 /* Refuses an output that is a file of the app or of its frameworks. */
 MUST_USE npgo_error *app_spare(const struct app *app, const char *output);
 /* NULL for an assembly of the framework, or one that is missing. */
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly);
+/* The AssemblyRef of this name, or 0. */
+uint32_t app_reference_in(const struct metadata *file, const char *name);
 /* A reference_finder over a `struct app`. */
 uint32_t app_find_reference(const void *context, const struct assembly *assembly,
                             const struct metadata **file);

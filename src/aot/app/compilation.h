@@ -21,6 +21,7 @@ struct unit {
     struct lower_target target;
     u32_vec nodes;
     bool has_foreign_code;
+    bool is_shared; /* it is a plug-in's, and the host has one of that name */
     uint64_t file_size;
 };
 
@@ -48,6 +49,8 @@ struct worker {
 struct npgo_aot {
     struct npgo_aot_options options;
     struct app app;
+    VEC(npgo_aot *) parts;  /* itself, and then one for each plug-in; those have none */
+    struct map plugged_in;  /* the ids of the assemblies that made a folder a plug-in */
     struct folder snapshot; /* outlives the mappings of its files, as Windows demands */
     npgo_profile *profile;  /* all of them as one; empty if there is none */
     struct layouts *layouts;
@@ -78,6 +81,26 @@ static inline struct unit *own_unit(const npgo_aot *aot, const struct assembly *
     return assembly->id < aot->unit_of.count ? aot->unit_of.items[assembly->id] : NULL;
 }
 
+/* Adds the subfolders that hold plug-ins, each with its closing "/". */
+void plugins_find(npgo_aot *aot, string_vec *prefixes);
+/* The image of a plug-in that this instantiation belongs in; NULL if it names nothing that only the
+ * plug-in has. */
+struct unit *plugins_unit_for(const npgo_aot *plugin, const struct method *method);
+/* Refuses the profile of another program, and warns of methods that the app lacks. */
+MUST_USE npgo_error *fit_check(const npgo_aot *aot);
+
+/* What all parts together make of one of the app's files. Each may be NULL. */
+struct fate {
+    const struct assembly *assembly;
+    struct unit *image;
+    const struct stamp *stamp;
+};
+struct fate parts_fate_of(const npgo_aot *aot, size_t index);
+
+/* Why a method of CoreLib must be left to the JIT; else NULL. */
+const char *core_library_refusal(const struct method *method);
+void core_library_mark(const struct marker *marker, const struct assembly *core);
+
 /* Marks the roots. */
 MUST_USE npgo_error *plan_roots(npgo_aot *aot);
 /* Gives each new node its job. */
@@ -89,6 +112,7 @@ void workers_retire(npgo_aot *aot);
 void workers_free(npgo_aot *aot);
 /* Hands each unit its methods, and drops a side-car that is not worth loading. */
 void plan_images(npgo_aot *aot);
+/* With no `output`, in place. */
 MUST_USE npgo_error *write_output(npgo_aot *aot, const char *output);
 void summarize(npgo_aot *aot);
 /* Of two struct npgo_aot_reason: the commoner first. */

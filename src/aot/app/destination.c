@@ -56,7 +56,7 @@ static struct platform platform_of_file(const char *folder, const char *assembly
  * deps.json can say. */
 static npgo_error *study_program(struct app *app, const char *program, struct platform *launcher)
 {
-    AUTO_FREE char *path = str_format("%s/%s" DEPENDENCIES_SUFFIX, app->source, program);
+    AUTO_FREE char *path = str_format("%s/%s" DEPENDENCIES_SUFFIX, app->home, program);
     if (file_is_regular(path)) {
         AUTO_PTR(cJSON_Delete) cJSON *dependencies = NULL;
         TRY(host_json_read(path, &dependencies));
@@ -65,7 +65,8 @@ static npgo_error *study_program(struct app *app, const char *program, struct pl
         platform_complete(&app->platform, platform_of_identifier(slash ? slash + 1 : ""));
         return NULL;
     }
-    AUTO_FREE char *plain = str_format("%s/%s", app->source, program);
+    AUTO_FREE char *plain =
+        str_format("%s/%s", app->source, app->single_file ? app->single_file : program);
     AUTO_FREE char *windows = str_format("%s.exe", plain);
     platform_complete(launcher, platform_of_program(file_is_regular(plain) ? plain : windows));
     return NULL;
@@ -91,9 +92,12 @@ static npgo_error *find_platform(struct app *app, const struct app_request *requ
     struct platform launcher = {0};
     VEC_EACH (program, &app->entry_names)
         TRY(study_program(app, *program, &launcher));
-    platform_complete(&app->platform, platform_of_file(app->source, CORE_LIBRARY));
+    platform_complete(&app->platform, platform_of_file(app->home, CORE_LIBRARY));
     VEC_EACH (program, &app->entry_names)
-        platform_complete(&app->platform, platform_of_file(app->source, *program));
+        platform_complete(&app->platform, platform_of_file(app->home, *program));
+    /* These launchers are no convenience: they start the runtime that comes with them. */
+    if (app->single_file || frameworks_are_carried(app->home))
+        platform_complete(&app->platform, launcher);
     app->is_portable = !platform_is_whole(app->platform);
     if (request->target)
         TRY(take_requested(app, request->target));
@@ -111,10 +115,6 @@ static npgo_error *choose_target(struct app *app, const struct metadata *core, u
     if (!core)
         return error_new("no framework folder holds " CORE_LIBRARY
                          ".dll; name one with --framework");
-    if (!pe_is_ready_to_run(&core->pe))
-        return error_new("%s is IL-only, as trimming leaves it; publish the app without "
-                         "PublishTrimmed",
-                         core->path);
     struct platform_name name = platform_name(app->platform);
     if (platforms_clash(platform_of_assembly(&core->pe), app->platform))
         return error_new(
@@ -132,7 +132,7 @@ static npgo_error *choose_target(struct app *app, const struct metadata *core, u
 npgo_error *app_find_target(struct app *app, const struct app_request *request)
 {
     TRY(find_platform(app, request));
-    struct framework_search search = {app->source, &app->entry_names, app->platform};
+    struct framework_search search = {app->home, &app->entry_names, app->platform};
     /* A profile from this machine may be meant for another. */
     if (request->runtime_folder &&
         !platforms_clash(platform_of_file(request->runtime_folder, CORE_LIBRARY), app->platform))

@@ -34,15 +34,20 @@ npgo_error *folder_check_place(const char *path)
 
 npgo_error *folder_check(const char *path, const struct app *app)
 {
-    AUTO_FREE char *output = path_resolved(path), *input = path_resolved(app->folder);
-    if (*path && (path_is_within(output, input) || path_is_within(input, output)))
+    AUTO_FREE char *output = path ? path_resolved(path) : NULL, *input = path_resolved(app->folder);
+    if (path && *path && (path_is_within(output, input) || path_is_within(input, output)))
         return error_usage(
-            "the output %s and the app's folder %s overlap; name a folder outside the app", path,
-            app->folder);
+            "the output %s and the app's folder %s overlap; name a folder outside the "
+            "app, or give --in-place",
+            path, app->folder);
     if (is_marked(input))
         return error_new("%s is itself an output of `netpgo aot`; compile the original app",
                          app->folder);
-    return folder_check_place(path);
+    if (listing_find(&app->files, ORIGINALS_FOLDER))
+        return error_new(
+            "%s is compiled in place already; undo that first with `netpgo aot --restore`",
+            app->folder);
+    return path ? folder_check_place(path) : NULL;
 }
 
 static void make_parents(const char *path)

@@ -13,7 +13,7 @@ struct folder {
 
 /* Refuses a place that holds anything but an earlier output. */
 MUST_USE npgo_error *folder_check_place(const char *path);
-/* Also refuses one that overlaps the input. */
+/* Also refuses one that overlaps the input, and an input that is compiled. `path` may be NULL. */
 MUST_USE npgo_error *folder_check(const char *path, const struct app *app);
 /* Makes the folders among `files`, empty. */
 MUST_USE npgo_error *folder_open(struct folder *folder, const char *path, const app_files *files);

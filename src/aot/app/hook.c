@@ -47,7 +47,7 @@ static cJSON *properties_of(cJSON *config)
 
 bool hook_is_allowed(const struct app *app, const char *program)
 {
-    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->source, program);
+    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->home, program);
     AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
     AUTO_PTR(npgo_error_free) npgo_error *error = host_json_read(path, &config);
     const cJSON *setting =
@@ -90,7 +90,7 @@ static npgo_error *edit(const struct folder *folder, const struct app *app, cons
     const struct app_file *file = listing_find(&app->files, name);
     if (!file)
         return NULL;
-    AUTO_FREE char *path = str_format("%s/%s", app->source, name);
+    AUTO_FREE char *path = app_path_of(app, file);
     AUTO_PTR(cJSON_Delete) cJSON *json = NULL;
     TRY(host_json_read(path, &json));
     AUTO_FREE char *text = change(app, json) ? cJSON_Print(json) : NULL;
@@ -102,8 +102,8 @@ static npgo_error *edit(const struct folder *folder, const struct app *app, cons
 
 npgo_error *hook_register(const struct folder *folder, const struct app *app, const char *program)
 {
-    AUTO_FREE char *config = str_format("%s" CONFIG_SUFFIX, program);
-    AUTO_FREE char *dependencies = str_format("%s" DEPENDENCIES_SUFFIX, program);
+    AUTO_FREE char *config = str_format("%s%s" CONFIG_SUFFIX, app->prefix, program);
+    AUTO_FREE char *dependencies = str_format("%s%s" DEPENDENCIES_SUFFIX, app->prefix, program);
     TRY(edit(folder, app, config, add_hook));
     return edit(folder, app, dependencies, add_dependency);
 }

@@ -67,11 +67,16 @@ static int compare_files(const void *a, const void *b)
     return strcmp(((const struct app_file *)a)->name, ((const struct app_file *)b)->name);
 }
 
+void listing_sort(app_files *files)
+{
+    vec_sort(files, compare_files);
+}
+
 npgo_error *listing_read(const char *folder, app_files *files)
 {
     AUTO_FREE char *real_folder = path_resolved(folder);
     TRY(add_entry(&(struct lister){folder, real_folder, files}, "", 0));
-    vec_sort(files, compare_files);
+    listing_sort(files);
     return NULL;
 }
 

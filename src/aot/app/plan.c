@@ -93,15 +93,12 @@ static const struct method *as_compiled(const npgo_aot *aot, const struct method
     return method_canonical(method_or_inherited(method));
 }
 
-/* Gives the count of methods that the app and its frameworks define. */
-static size_t study_profile(npgo_aot *aot)
+static void study_profile(npgo_aot *aot)
 {
-    size_t found = 0;
     VEC_EACH (entry, &aot->profile->entries) {
         const struct method *method = as_compiled(aot, entry->method);
         if (!method || !type_token(method->owner))
             continue;
-        found++;
         set_add(&aot->expected_methods, method->id);
         if (entry->osr)
             set_add(&aot->looping, method->id);
@@ -114,7 +111,6 @@ static size_t study_profile(npgo_aot *aot)
         if (file->assembly)
             note_referrer(&aot->app, assembly_metadata(file->assembly));
     }
-    return found;
 }
 
 static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
@@ -126,6 +122,8 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
         assembly,
         file,
         {aot->app.target, aot->layouts, unit, origin_of, expects_type, expects_method, stamp_of}};
+    unit->is_shared = aot->app.host && assembly_metadata(assembly_named(aot->app.host->types,
+                                                                        assembly_name(assembly)));
     vec_push(&aot->units, unit);
     vec_resize(&aot->unit_of, MAX_OF(aot->unit_of.count, assembly->id + 1));
     return aot->unit_of.items[assembly->id] = unit;
@@ -149,7 +147,7 @@ static const char *choose_program(const npgo_aot *aot)
 static npgo_error *choose_sidecar(npgo_aot *aot)
 {
     aot->program = choose_program(aot);
-    if (aot->options.no_sidecar || !aot->program)
+    if (aot->options.no_sidecar || !aot->program || aot->app.host)
         return NULL;
     aot->sidecar = own_unit(aot, assembly_named(aot->app.types, aot->program));
     if (aot->sidecar || !hook_is_allowed(&aot->app, aot->program))
@@ -195,11 +193,21 @@ static bool is_supplied(const struct method *method)
             is_supplied_through(method->arguments, method));
 }
 
+/* The image that would hold the method, or NULL. */
+static struct unit *unit_for(const npgo_aot *aot, const struct method *method)
+{
+    struct unit *own = own_unit(aot, type_assembly(method->owner));
+    if (!method_is_instantiation(method))
+        return own;
+    struct unit *plugins =
+        aot->app.host && !aot->options.no_sidecar ? plugins_unit_for(aot, method) : NULL;
+    return plugins ? plugins : own ? own : aot->sidecar;
+}
+
 static const struct method *wanted(void *context, const struct method *method)
 {
     const npgo_aot *aot = context;
-    if (!own_unit(aot, type_assembly(method->owner)) &&
-        !(method_is_instantiation(method) && aot->sidecar))
+    if (!unit_for(aot, method))
         return NULL;
     const struct method *defined = method_canonical(method_or_inherited(method));
     if (defined != method)
@@ -207,20 +215,14 @@ static const struct method *wanted(void *context, const struct method *method)
     return method_row(method).rva && is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
-struct rooting {
-    npgo_aot *aot;
-    size_t found;
-};
-
 static npgo_error *study_or_mark(void *context, size_t marks, unsigned worker)
 {
     (void)worker;
-    struct rooting *rooting = context;
-    npgo_aot *aot = rooting->aot;
+    npgo_aot *aot = context;
     if (marks)
         mark_profile(&aot->marker, aot->profile, aot->worker_count);
     else
-        rooting->found = study_profile(aot);
+        study_profile(aot);
     return NULL;
 }
 
@@ -234,14 +236,9 @@ npgo_error *plan_roots(npgo_aot *aot)
     }
     TRY(choose_sidecar(aot));
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
-    struct rooting rooting = {aot};
-    TRY(pool_run(aot->worker_count, 2, study_or_mark, &rooting));
-    size_t listed = aot->profile->entries.count;
-    if (rooting.found < listed)
-        log_write(
-            options->log, NPGO_LOG_WARNING,
-            "%zu of the profile's %zu methods belong to types that %s and its frameworks lack",
-            listed - rooting.found, listed, aot->app.folder);
+    TRY(pool_run(aot->worker_count, 2, study_or_mark, aot));
+    if (own_unit(aot, assembly_core(aot->app.types)))
+        core_library_mark(&aot->marker, assembly_core(aot->app.types));
     VEC_EACH (unit, &aot->units) {
         if (options->all)
             mark_assembly(&aot->marker, (*unit)->assembly);
@@ -257,9 +254,7 @@ void plan_jobs(npgo_aot *aot)
 {
     while (aot->jobs.count < aot->graph.nodes.count) {
         const struct method *method = aot->graph.nodes.items[aot->jobs.count].method;
-        struct job job = {own_unit(aot, type_assembly(method->owner))};
-        if (!job.unit)
-            job.unit = aot->sidecar;
+        struct job job = {unit_for(aot, method), core_library_refusal(method)};
         if (set_has(&aot->looping, method->id))
             job.declined = "it needed on-stack replacement (OSR)";
         vec_push(&aot->jobs, job);
@@ -287,6 +282,6 @@ void plan_images(npgo_aot *aot)
         job->unit->has_foreign_code |= is_foreign;
         aot->summary.sidecar_method_count += is_foreign;
     }
-    if (aot->summary.sidecar_method_count)
+    if (aot->sidecar && aot->summary.sidecar_method_count)
         aot->summary.sidecar = aot->sidecar->file ? NPGO_SIDECAR_IN_APP : NPGO_SIDECAR_HOOK;
 }

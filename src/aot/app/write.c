@@ -1,6 +1,8 @@
 /* The last stage: each image is built, and each other file copied, on a worker of its own. */
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
+#include "aot/app/in_place.h"
+#include "aot/app/single_file.h"
 #include "aot/r2r/fixups.h"
 #include "base/pool.h"
 
@@ -38,14 +40,14 @@ static struct bytes finish_manifest(void *context)
 }
 
 struct image_job {
-    const npgo_aot *aot;
     struct unit *unit;
+    const struct stamp *stamp;
 };
 
 static npgo_error *build_image(void *context, FILE *out)
 {
     const struct image_job *job = context;
-    const npgo_aot *aot = job->aot;
+    const npgo_aot *aot = job->unit->aot;
     struct unit *unit = job->unit;
     const struct pe *pe = &assembly_metadata(unit->assembly)->pe;
     AUTO_VEC VEC(const struct r2r_method *) methods = {0};
@@ -53,7 +55,7 @@ static npgo_error *build_image(void *context, FILE *out)
         vec_push(&methods, aot->jobs.items[*node].code);
     struct encoder encoder = {aot->app.target, .layouts = aot->layouts};
     names_open(&encoder.names, unit->assembly, app_find_reference, &aot->app);
-    const struct stamp *stamp = ties_kept(aot->ties, unit->file);
+    const struct stamp *stamp = job->stamp;
     AUTO(buffer_free) struct buffer stamped_body = {0};
     uint32_t stamp_pointer = stamp ? stamp_write_body(stamp, &stamped_body) : 0;
     struct r2r_image image = {
@@ -82,18 +84,19 @@ static npgo_error *build_image(void *context, FILE *out)
 
 struct writing {
     npgo_aot *aot;
-    struct folder folder;
+    const struct folder *folder;
+    bool is_copy;
 };
 
-static npgo_error *write_image(const struct writing *writing, struct unit *unit)
+static npgo_error *write_hook(const struct writing *writing)
 {
-    const char *name = unit->file ? unit->file->name : HOOK_ASSEMBLY ".dll";
-    AUTO_FREE char *config =
-        unit->file ? NULL : str_format("%s" CONFIG_SUFFIX, writing->aot->program);
-    const struct app_file *model =
-        unit->file ? unit->file : listing_find(&writing->aot->app.files, config);
-    return folder_write_with(&writing->folder, name, model->access, build_image,
-                             &(struct image_job){writing->aot, unit});
+    const npgo_aot *aot = writing->aot;
+    const struct app *app = &aot->app;
+    AUTO_FREE char *name = str_format("%s" HOOK_ASSEMBLY ".dll", app->prefix);
+    AUTO_FREE char *config = str_format("%s%s" CONFIG_SUFFIX, app->prefix, aot->program);
+    TRY(folder_write_with(writing->folder, name, listing_find(&app->files, config)->access,
+                          build_image, &(struct image_job){aot->sidecar}));
+    return hook_register(writing->folder, app, aot->program);
 }
 
 static npgo_error *copy_stamped(void *stamp, FILE *out)
@@ -102,40 +105,40 @@ static npgo_error *copy_stamped(void *stamp, FILE *out)
     return NULL;
 }
 
-/* The images come first, since they take longest. */
-static npgo_error *write_one(void *context, size_t index, unsigned worker)
+/* The files are gone through twice, first for the images, which take longest. */
+static npgo_error *write_one(void *context, size_t turn, unsigned worker)
 {
     (void)worker;
     const struct writing *writing = context;
-    const npgo_aot *aot = writing->aot;
-    if (index < aot->units.count)
-        return aot->units.items[index]->nodes.count ? write_image(writing, aot->units.items[index])
-                                                    : NULL;
-    const struct app_file *file = &aot->app.files.items[index - aot->units.count];
-    const struct unit *unit = file->assembly ? own_unit(aot, file->assembly) : NULL;
-    if (file->is_folder || (unit && unit->nodes.count))
+    const struct app *app = &writing->aot->app;
+    size_t index = turn % app->files.count;
+    const struct app_file *file = &app->files.items[index];
+    struct fate fate = parts_fate_of(writing->aot, index);
+    if (file->is_folder || (turn == index) != (fate.image != NULL))
         return NULL;
-    const struct stamp *stamp = ties_kept(aot->ties, file);
-    if (stamp)
-        return folder_write_with(&writing->folder, file->name, file->access, copy_stamped,
-                                 (void *)stamp);
-    return folder_copy(&writing->folder, aot->app.source, aot->app.is_snapshot, file);
-}
-
-static npgo_error *fill(struct writing *writing, const char *output)
-{
-    const npgo_aot *aot = writing->aot;
-    TRY(folder_open(&writing->folder, output, &aot->app.files));
-    TRY(pool_run(aot->worker_count, aot->units.count + aot->app.files.count, write_one, writing));
-    if (aot->summary.sidecar == NPGO_SIDECAR_HOOK)
-        TRY(hook_register(&writing->folder, &aot->app, aot->program));
-    return folder_commit(&writing->folder);
+    if (fate.image)
+        return folder_write_with(writing->folder, file->name, file->access, build_image,
+                                 &(struct image_job){fate.image, fate.stamp});
+    if (fate.stamp)
+        return folder_write_with(writing->folder, file->name, file->access, copy_stamped,
+                                 (void *)fate.stamp);
+    bool is_packed_later =
+        file->is_bundled || (app->single_file && !strcmp(file->name, app->single_file));
+    return writing->is_copy && !is_packed_later
+               ? folder_copy(writing->folder, app->source, app->is_snapshot, file)
+               : NULL;
 }
 
 npgo_error *write_output(npgo_aot *aot, const char *output)
 {
-    struct writing writing = {aot};
-    npgo_error *error = fill(&writing, output);
-    folder_close(&writing.folder);
-    return error;
+    const struct app *app = &aot->app;
+    AUTO(folder_close) struct folder folder = {0};
+    TRY(output ? folder_open(&folder, output, &app->files) : in_place_open(&folder, app));
+    struct writing writing = {aot, &folder, output};
+    TRY(pool_run(aot->worker_count, 2 * app->files.count, write_one, &writing));
+    if (aot->summary.sidecar == NPGO_SIDECAR_HOOK)
+        TRY(write_hook(&writing));
+    if (app->single_file)
+        TRY(single_file_pack(&folder, app));
+    return output ? folder_commit(&folder) : in_place_commit(&folder, app);
 }

@@ -85,21 +85,27 @@ static const struct type_list *shared_arguments(struct type_system *system,
     return type_list_of(system, arguments, count);
 }
 
+void mark_methods(const struct marker *marker, const struct type *type, const char *name,
+                  const char *cause)
+{
+    const struct metadata *file = type ? type_metadata(type) : NULL;
+    if (!file)
+        return;
+    const struct type *owner =
+        type_instance(type, shared_arguments(type->system, file, type_token(type)));
+    struct token_range methods = metadata_methods_of(file, type_token(type));
+    for (uint32_t token = methods.first; owner && token < methods.end; token++) {
+        const struct type_list *arguments = shared_arguments(type->system, file, token);
+        if (arguments && (!name || !strcmp(name, metadata_name_of(file, token))))
+            add_root(marker, candidate(marker, method_at(owner, token, arguments)), cause);
+    }
+}
+
 void mark_assembly(const struct marker *marker, const struct assembly *assembly)
 {
-    const struct metadata *file = assembly_metadata(assembly);
-    struct token_range types = metadata_all(file, TABLE_TYPE_DEF);
-    for (uint32_t type = types.first; type < types.end; type++) {
-        const struct type *owner = type_instance(resolve_type(assembly, type, NULL),
-                                                 shared_arguments(assembly->system, file, type));
-        struct token_range methods = metadata_methods_of(file, type);
-        for (uint32_t token = methods.first; owner && token < methods.end; token++) {
-            const struct type_list *arguments = shared_arguments(assembly->system, file, token);
-            if (arguments)
-                add_root(marker, candidate(marker, method_at(owner, token, arguments)),
-                         "is included by --all");
-        }
-    }
+    struct token_range types = metadata_all(assembly_metadata(assembly), TABLE_TYPE_DEF);
+    for (uint32_t type = types.first; type < types.end; type++)
+        mark_methods(marker, resolve_type(assembly, type, NULL), NULL, "is included by --all");
 }
 
 static bool can_lead_on(const struct need *need)

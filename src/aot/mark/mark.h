@@ -20,6 +20,9 @@ struct marker {
 void mark_profile(const struct marker *marker, const npgo_profile *profile, unsigned threads);
 /* A generic method is taken in the form that all reference types share. */
 void mark_assembly(const struct marker *marker, const struct assembly *assembly);
+/* Likewise those of one type definition, which may be NULL: all, or the ones of this name. */
+void mark_methods(const struct marker *marker, const struct type *type, const char *name,
+                  const char *cause);
 
 struct dependency {
     const struct method *method;

@@ -40,7 +40,8 @@ static int take_status(int result, const uv_fs_t *request, struct host_status *s
                                        its->st_ino,
                                        its->st_gid,
                                        nanoseconds(its->st_mtim),
-                                       nanoseconds(its->st_ctim)};
+                                       nanoseconds(its->st_ctim),
+                                       its->st_uid};
     return outcome(result);
 }
 
@@ -82,6 +83,12 @@ int host_chmod(const char *path, unsigned mode)
 {
     REQUEST_FOR(path);
     return outcome(uv_fs_chmod(NULL, &request, native, (int)mode, NULL));
+}
+
+int host_chown(const char *path, uint64_t owner)
+{
+    REQUEST_FOR(path);
+    return outcome(uv_fs_chown(NULL, &request, native, (uv_uid_t)owner, (uv_gid_t)-1, NULL));
 }
 
 int host_chgrp(const char *path, uint64_t group)

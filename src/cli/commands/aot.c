@@ -23,10 +23,24 @@ static void print_summary(const struct npgo_aot_summary *summary, const char *ou
     compiling_print_reasons(stdout, summary->reasons, summary->reason_count);
 }
 
+static npgo_error *restore(const struct args *args, const struct npgo_log *log)
+{
+    for (const struct flag *flag = args->command->flags; flag->names; flag++) {
+        AUTO_FREE char *name = str_format("%.*s", (int)strcspn(flag->names, " "), flag->names);
+        if (strcmp(name, "--restore") != 0 && args_list(args, name).count)
+            return error_usage("%s does not apply to --restore", name);
+    }
+    TRY(npgo_aot_restore(args->operands.items[0], log));
+    console_print(stdout, "Restored %s\n", args->operands.items[0]);
+    return NULL;
+}
+
 static npgo_error *run(const struct args *args, int *status)
 {
     (void)status;
     struct npgo_log log = console_log(NPGO_LOG_INFO);
+    if (args_switch(args, "--restore", false))
+        return restore(args, &log);
     struct npgo_aot_options options;
     TRY(compiling_flags_read(args, &log, &options));
     TRY(aot_native_check_flags(args));
@@ -52,8 +66,8 @@ const struct command command_aot = {
     .most_operands = 1,
     .flags =
         (const struct flag[]){
-            {"--output -o", "FOLDER",
-             "where the copy goes: a new or empty folder, or an earlier output", FLAG_REQUIRED},
+            OUTPUT_FLAGS,
+            {"--restore", NULL, "undo --in-place"},
             COMPILING_FLAGS,
             {"--native", NULL, "compile one assembly's exports into an object file, named by -o"},
             {"--runtime", NULL,

@@ -113,8 +113,7 @@ static npgo_error *run(const struct args *args, int *status)
 }
 
 static const struct flag FLAGS[] = {
-    {"--output -o", "FOLDER", "where the copy goes: a new or empty folder, or an earlier output",
-     FLAG_REQUIRED},
+    OUTPUT_FLAGS,
     {"--save-profile", "FILE", "keep the profile, for `aot` or a later build"},
     {"--measure", NULL, "then run both copies several times, and compare them; --rounds does too"},
     {"--no-measure", NULL, "run the app once, which is the default"},

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "metadata/bundle.h"
 
 /* The second prefix is that of hosts before .NET 10. */
 void host_log_settings(const char *path, string_vec *settings)
@@ -41,7 +42,9 @@ npgo_error *host_log_read(const char *path, struct hosted_app *hosted)
         return error_new(
             "cannot tell which app this is, since .NET's own host did not start it. Use "
             "`netpgo collect`, `create-mibc` and `aot`");
-    if (!file_is_regular(hosted->app)) {
+    AUTO(string_vec_free) string_vec bundled = {0};
+    bundle_list(hosted->host, &bundled);
+    if (bundled.count) {
         free(hosted->app);
         hosted->app = str_copy(hosted->host);
     }

@@ -1,4 +1,5 @@
 #include "aot/app/aot.h"
+#include "aot/app/in_place.h"
 #include "base/file.h"
 #include "base/output.h"
 #include "profile/profile.h"
@@ -20,7 +21,8 @@ struct job {
     struct launch launch;
     char *host_log;
     struct hosted_app hosted;
-    char *output;    /* resolved */
+    char *output;    /* resolved; NULL in place */
+    char *folder;    /* the app's */
     string_vec copy; /* the command that starts the compiled copy */
     struct folder snapshot;
     npgo_error *refusal; /* of the app, before it ran */
@@ -37,6 +39,7 @@ static void job_free(struct job *job)
     string_vec_free(&job->copy);
     free(job->host_log);
     free(job->output);
+    free(job->folder);
 }
 
 static npgo_error *try_writing(const char *path)
@@ -50,7 +53,11 @@ static npgo_error *prepare(struct job *job)
 {
     const struct npgo_optimize_options *options = job->options;
     TRY(launch_open(&job->launch, &options->run, &options->visit));
-    TRY(folder_check_place(options->output));
+    TRY(aot_check_output(options->output, &options->compiling));
+    if (options->output) {
+        TRY(folder_check_place(options->output));
+        job->output = path_resolved(options->output);
+    }
     TRY(try_writing(options->profile));
     TRY(try_writing(options->map));
     for (size_t i = 0; i < options->compiling.profile_count; i++) {
@@ -60,7 +67,6 @@ static npgo_error *prepare(struct job *job)
             TRY(output_spares(options->profile, options->compiling.profiles[i]));
     }
     job->host_log = str_format("%s/host.log", job->launch.scratch);
-    job->output = path_resolved(options->output);
     return NULL;
 }
 
@@ -73,8 +79,9 @@ static npgo_error *identify(struct job *job)
 {
     const struct npgo_optimize_options *options = job->options;
     TRY(host_log_read(job->host_log, &job->hosted));
-    if (!hosted_app_redirect(&job->hosted, options->run.command, job->output, &job->copy) &&
-        job->measures)
+    job->folder = path_folder(job->hosted.app);
+    if (job->output && job->measures &&
+        !hosted_app_redirect(&job->hosted, options->run.command, job->output, &job->copy))
         return error_usage(
             "%s starts %s by itself, so it cannot be made to start the copy. Leave out "
             "--measure, or compile --in-place",
@@ -193,28 +200,54 @@ static npgo_error *compare(struct job *job, struct contest *contest)
     return NULL;
 }
 
+/* Takes over both, and gives the graver. */
+static npgo_error *either(npgo_error *lesser, npgo_error *graver)
+{
+    if (!graver)
+        return lesser;
+    npgo_error_free(lesser);
+    return graver;
+}
+
 /* The runs are of the output itself, which alone shows whether the app works from there. What they
  * write in it is then undone. */
-static npgo_error *measure(struct job *job)
+static npgo_error *measure_copy(struct job *job, struct contest *contest)
 {
-    AUTO_FREE char *folder = path_folder(job->hosted.app);
-    AUTO(contest_free)
-    struct contest contest = {
-        &job->launch,
-        {{"the app", job->options->run.command},
-         {"the copy", (const char *const *)job->copy.items}},
-        job->options->rounds,
-        job->training.run,
-        true,
-        {.folders = {folder, job->output}},
-    };
+    contest->contenders[SIDE_COPY].command = (const char *const *)job->copy.items;
+    contest->printed = (struct printed){.folders = {job->folder, job->output}};
     AUTO(folder_close) struct folder unused = {0};
     TRY(folder_open_copy(&unused, job->output, job->output));
-    npgo_error *error = compare(job, &contest), *unrestored = folder_commit(&unused);
-    if (!unrestored)
-        return error;
-    npgo_error_free(error);
-    return unrestored;
+    npgo_error *error = compare(job, contest);
+    return error_within(either(error, folder_commit(&unused)),
+                        "%s is written, but could not be measured", job->options->output);
+}
+
+static npgo_error *switch_form(void *folder, enum side side)
+{
+    return in_place_switch(folder, side == SIDE_COPY ? FORM_COMPILED : FORM_ORIGINAL, NULL);
+}
+
+static npgo_error *measure_in_place(struct job *job, struct contest *contest)
+{
+    contest->prepare = switch_form;
+    contest->context = job->folder;
+    npgo_error *error = compare(job, contest);
+    if (!error)
+        return switch_form(job->folder, SIDE_COPY);
+    return either(error_within(error, "%s could not be measured, and is restored", job->folder),
+                  npgo_aot_restore(job->folder, NULL));
+}
+
+static npgo_error *measure(struct job *job)
+{
+    const char *const *command = job->options->run.command;
+    AUTO(contest_free)
+    struct contest contest = {&job->launch,
+                              {{"the app", command}, {"the copy", command}},
+                              job->options->rounds,
+                              job->training.run,
+                              true};
+    return job->output ? measure_copy(job, &contest) : measure_in_place(job, &contest);
 }
 
 npgo_error *npgo_optimize(const struct npgo_optimize_options *options,
@@ -230,5 +263,5 @@ npgo_error *npgo_optimize(const struct npgo_optimize_options *options,
     /* A run that a person ended cannot be repeated alike. */
     if (!job.measures || job.training.run.was_interrupted || !summary->compiled_methods)
         return NULL;
-    return error_within(measure(&job), "%s is written, but could not be measured", options->output);
+    return measure(&job);
 }

@@ -1,0 +1,209 @@
+"""Apps that are more than a folder of assemblies print the same, and run our code."""
+
+import json
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import languages, netpgo, peers, programs, publishing, recordings, targets, workloads
+from support.netpgo import PROGRAM, ROOT, Word
+from support.publishing import COMPRESSED, SINGLE_FILE, TRIMMED
+from support.sandbox import Sandbox
+from support.stripping import strip_native_code
+from support.targets import Target
+
+ELSEWHERE = [Target("linux-arm64", "10"), Target("win-x64", "10")]
+
+
+def assert_faster(original: list[Word], copy: list[Word], share: float = 0.5) -> list[str]:
+    """Gives what the JIT still compiles."""
+    printed, before = programs.run_listing_jit(*original)
+    same, after = programs.run_listing_jit(*copy)
+    before, after = programs.first_compilations(before), programs.first_compilations(after)
+    assert same == printed != "" and len(after) < len(before) * share
+    return after
+
+
+def contents(folder: Path) -> dict[str, bytes]:
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+@pytest.fixture
+def single_file(sandbox: Sandbox) -> Path:
+    published = publishing.publish("linux-x64", "--no-self-contained", *SINGLE_FILE)
+    return Path(shutil.copytree(published.parent, sandbox / "app")) / "app"
+
+
+def test_a_single_file_app(sandbox: Sandbox, single_file: Path) -> None:
+    (single_file.parent / "app.dll").write_text("left by an earlier publish")
+    sandbox.run("optimize", "-o", "fast", "--save-profile", "app.mibc", "--", single_file)
+    assert_faster([single_file], [sandbox / "fast/app"])
+    before, after = contents(single_file.parent), contents(sandbox / "fast")
+    assert {name for name in after if after[name] != before.get(name)} == {"app", ".netpgo-aot"}
+    sandbox.run("aot", single_file.parent, "--profile", "app.mibc", "-o", "again", "-j", 1)
+    assert contents(sandbox / "again") == after
+    assert json.loads(sandbox.run("check", "fast", "--json").stdout)["percent"] == 100
+    assert list(sandbox.folder.glob(".netpgo*")) == []
+
+
+def test_a_damaged_single_file_is_refused_or_compiled(sandbox: Sandbox, single_file: Path) -> None:
+    whole = single_file.read_bytes()
+    for seed in range(20):
+        choose, damaged = random.Random(seed), bytearray(whole)
+        damaged[-choose.randrange(1, 200)] = choose.choice([0, 1, ord("/"), 0x7F, 0xFF])
+        single_file.write_bytes(damaged)
+        result = sandbox.run("aot", single_file, "--all", "-o", "fast", status=None)
+        assert result.returncode in (0, 1), seed
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_a_trimmed_app(sandbox: Sandbox) -> None:
+    app = publishing.publish("linux-x64", *TRIMMED)
+    summary = json.loads(sandbox.run("optimize", "--json", "-o", "fast", "--", app).stdout)
+    assert summary["images"][0]["name"] == "System.Private.CoreLib"
+    assert_faster([app], [sandbox / "fast/app"])
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("target", ELSEWHERE, ids=str)
+def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) -> None:
+    app = publishing.publish(target.platform, *TRIMMED, *COMPRESSED)
+    trace, profile = tmp_path / "app.nettrace", tmp_path / "app.mibc"
+    workloads.record(trace, *target.emulator(), app)
+    netpgo.run("create-mibc", "--trace", trace, "--reference", app, "--output", profile)
+    summary = netpgo.run_json("aot", app, "--profile", profile, "-o", tmp_path / "fast")
+    assert summary["target"] == target.platform and not summary["was_portable"]
+    assert_faster([*target.emulator(), app], [*target.emulator(), tmp_path / "fast" / app.name])
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_all_of_the_core_library(tmp_path: Path) -> None:
+    """Trimming would leave less of it. With tiering off, our code is never replaced."""
+    app = languages.build("Constructs")
+    launcher = targets.HOST.self_contained(app, tmp_path / "app")
+    strip_native_code(launcher.parent / "System.Private.CoreLib.dll")
+    assert (
+        netpgo.run_json("aot", launcher.parent, "--all", "-o", tmp_path / "fast")["compiled"]
+        > 20_000
+    )
+    settings = {**programs.NO_TIERING, "DOTNET_GCgen0size": "10000"}
+    printed, jitted = programs.run_listing_jit(tmp_path / "fast" / launcher.name, env=settings)
+    assert printed == workloads.run(peers.dotnet(), app)
+    assert not any(method.startswith("System.AppContext:Setup") for method in jitted)
+
+
+@pytest.fixture
+def host(sandbox: Sandbox) -> Path:
+    """Two plug-ins with different builds of one library, and assemblies that are only data."""
+
+    def build(name: str, source: str, *references: Path, define: str = "FIRST") -> Path:
+        sources = [workloads.SOURCES / f"plugins/{source}.cs"]
+        flags = [f"-define:{define}"]
+        return workloads.build(
+            name, sources=sources, references=references, options=flags, library=source != "Host"
+        )
+
+    contract = build("Contract", "Contract")
+    app = Path(shutil.copytree(build("Host", "Host", contract).parent, sandbox / "app"))
+    for name in "First", "Second":
+        plugin = build(name, "Plugin", contract, build("Helper", "Helper", define=name.upper()))
+        shutil.copytree(plugin.parent, app / "plugins" / name)
+    shutil.copytree(plugin.parent, app / "wwwroot/download")
+    shutil.copytree(contract.parent, app / "templates")
+    return app / "Host.dll"
+
+
+def test_plug_ins(sandbox: Sandbox, host: Path) -> None:
+    words = ["--json", "-o", "fast", "--save-profile", "app.mibc", "--", peers.dotnet(), host]
+    result = sandbox.run("optimize", *words)
+    images = {image["name"] for image in json.loads(result.stdout)["images"]}
+    assert {"Host", "plugins/First/First", "plugins/Second/Helper"} <= images
+    assert "warning" not in result.stderr
+    left = assert_faster([peers.dotnet(), host], [peers.dotnet(), sandbox / "fast/Host.dll"])
+    assert [
+        method for method in left if re.search(r"\b(List|Shared|Plugin|Helper)\b", method)
+    ] == []
+    for data in "wwwroot", "templates":
+        assert contents(sandbox / "fast" / data) == contents(host.parent / data)
+    assert (
+        json.loads(sandbox.run("check", "app.mibc", "-r", host.parent, "--json").stdout)["stale"]
+        == []
+    )
+
+    for folder in host.parent, sandbox / "fast":  # an update of one plug-in's library
+        shutil.copy(host.parent / "plugins/Second/Helper.dll", folder / "plugins/First")
+    assert_faster([peers.dotnet(), host], [peers.dotnet(), sandbox / "fast/Host.dll"], share=1)
+
+
+def test_a_missing_plug_in_is_named(sandbox: Sandbox, host: Path) -> None:
+    profile = programs.profile(sandbox / "app.mibc", peers.dotnet(), host)
+    shutil.rmtree(host.parent / "plugins/First")
+    assert "lack, of First\n" in sandbox.run("aot", host, "--profile", profile, "-o", "fast").stderr
+
+
+def test_in_place_and_back(sandbox: Sandbox, host: Path) -> None:
+    """A script cannot be pointed at a copy, and this app needs a folder beside its own."""
+    original = Path(shutil.copytree(host.parent, sandbox / "original")) / host.name
+    (sandbox / "script").write_text(f"#!/bin/sh\nexec {peers.dotnet()} {host}\n")
+    host.chmod(0o664)
+    words = ["--in-place", "--rounds", 1, "--json", "--", peers.executable(sandbox / "script")]
+    summary = json.loads(sandbox.run("optimize", *words, umask=0o077).stdout)
+    assert summary["after"]["jit_methods"] < summary["before"]["jit_methods"] / 2
+    assert_faster([peers.dotnet(), original], [peers.dotnet(), host])
+    assert host.stat().st_mode & 0o777 == 0o664
+    assert {name for name in contents(host.parent) if name.endswith(".dll")} <= set(
+        contents(original.parent)
+    )
+    assert "--restore" in sandbox.run("aot", host, "--all", "--in-place", status=1).stderr
+    sandbox.run("aot", host.parent, "--restore")
+    assert contents(host.parent) == contents(original.parent)
+    assert "nothing to restore" in sandbox.run("aot", host, "--restore", status=1).stderr
+
+
+def test_the_way_back_keeps_an_update(sandbox: Sandbox) -> None:
+    app = Path(shutil.copytree(recordings.generics().parent, sandbox / "app"))
+    before = contents(app)
+    sandbox.run("aot", app, "--all", "--in-place")
+    (app / "shapes.dll").write_bytes(b"a newer build")
+    assert "shapes.dll has changed" in sandbox.run("aot", app, "--restore").stderr
+    assert contents(app) == {**before, "shapes.dll": b"a newer build"}
+
+
+@pytest.mark.unsanitized
+def test_a_startup_hook_in_place(sandbox: Sandbox) -> None:
+    original = programs.precompile(languages.build("Constructs"), sandbox / "original")
+    app = Path(shutil.copytree(original.parent, sandbox / "app")) / original.name
+    result = sandbox.run("optimize", "--in-place", "--json", "--", peers.dotnet(), app)
+    assert json.loads(result.stdout)["sidecar"] == "hook"
+    assert_faster([peers.dotnet(), original], [peers.dotnet(), app])
+    sandbox.run("aot", app, "--restore")
+    assert contents(app.parent) == contents(original.parent)
+
+
+IMPORT = f"""<Import Project="{ROOT}/formats/packaging/netpgo.targets" />
+  <ItemGroup>
+    <Content Include="data/notes.txt" CopyToPublishDirectory="PreserveNewest"
+             ExcludeFromSingleFile="true" />
+    <NetPgoProfile Include="app.mibc" />
+  </ItemGroup>"""
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_publishing_a_trimmed_single_file_with_a_profile(sandbox: Sandbox) -> None:
+    project, plain = sandbox / "project", publishing.publish("linux-x64", *TRIMMED)
+    publishing.write_project(project, publishing.CONSTRUCTS, IMPORT)
+    (project / "data").mkdir()
+    (project / "data/notes.txt").write_text("kept")
+    sandbox.run("optimize", "-o", "fast", "--save-profile", project / "app.mibc", "--", plain)
+    flags = ["-r", "linux-x64", *TRIMMED, *SINGLE_FILE, f"-p:NetPgoPath={PROGRAM}"]
+    assert "warning" not in publishing.publish_project(project, sandbox / "out", *flags)
+    assert set(contents(sandbox / "out")) == {"app", "app.pdb", "data/notes.txt"}
+    assert_faster([plain], [sandbox / "out/app"], share=0.25)
