@@ -133,6 +133,15 @@ def test_the_package_speeds_up_net10(tmp_path: Path, feed: Path) -> None:
     assert len(project.jitted()) < len(plain) / 4
 
 
+@pytest.mark.full
+def test_another_platforms_framework_is_fetched(tmp_path: Path, feed: Path) -> None:
+    project = with_the_package(tmp_path, feed, "net10.0")
+    assert "methods for win-x64" in said_by_netpgo(project.publish("-r", "win-x64"))
+    image = (project.output / "app.dll").read_bytes()
+    assert image[image.index(b"PE\0\0") + 4 :][:2] == (0x8664).to_bytes(2, "little")
+    assert not (project.output / "System.Private.CoreLib.dll").exists()
+
+
 PARTIAL = ["-p:PublishReadyToRun=true", "-p:PublishReadyToRunCrossgen2ExtraArgs=--partial%3B--map"]
 
 
