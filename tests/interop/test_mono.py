@@ -143,6 +143,11 @@ def test_from_a_trimmed_app_to_monos_compiler(
     if ending != "attached late":
         assert_whole(conversion, trace)
         assert conversion.named("Size<Mobile.Swipe>")
+        untrimmed = convert(
+            trace, tmp_path, *against(mono.app().parent, *compilers.mono_libraries())
+        )
+        assert set(untrimmed.methods) < set(conversion.methods)
+        assert len(untrimmed.methods) > 0.99 * len(conversion.methods)
     compiled, added = compiled_by_mono(mono.trimmed() / "mobile.dll", conversion.profile)
     assert added >= len([name for name in conversion.methods if name.startswith("Mobile.")]) > 25
     assert "Screen`1<Mobile.Tap>:Bind" in compiled and "Mobile.Calls:All" in compiled

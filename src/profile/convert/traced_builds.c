@@ -45,15 +45,16 @@ void traced_builds_free(traced_builds *builds)
     vec_free(builds);
 }
 
-bool traced_method_fits(const struct model *model, uint32_t method, const struct metadata *file)
+bool traced_method_fits_at(const struct model *model, uint32_t method, const struct metadata *file,
+                           uint32_t token)
 {
     const struct model_method *traced = model_method(model, method);
-    if (strcmp(metadata_name_of(file, traced->token), model_name(model, traced->name)) != 0)
+    if (strcmp(metadata_name_of(file, token), model_name(model, traced->name)) != 0)
         return false;
     /* Up to its arity, or to a mark that CoreCLR escapes. */
-    const char *own = metadata_name_of(file, metadata_owner_of(file, traced->token));
-    AUTO_FREE char *owner = str_format("%.*s", (int)strcspn(own, "`,+[]*&\\"), own);
-    return strstr(model_name(model, traced->type_name), owner);
+    const char *owner = metadata_name_of(file, metadata_owner_of(file, token));
+    const char *whole = model_name(model, traced->type_name);
+    return memmem(whole, strlen(whole), owner, strcspn(owner, "`,+[]*&\\"));
 }
 
 size_t traced_build_count_fitting(const struct model *model, const struct traced_build *build,

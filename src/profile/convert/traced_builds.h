@@ -25,8 +25,16 @@ typedef VEC(struct traced_build) traced_builds;
 traced_builds traced_builds_gather(const struct model *model);
 void traced_builds_free(traced_builds *builds);
 
-/* Whether the file has the method's name at its token, in a type of the right name. */
-bool traced_method_fits(const struct model *model, uint32_t method, const struct metadata *file);
+/* Whether the file has the method's name at `token`, in a type of the right name. */
+bool traced_method_fits_at(const struct model *model, uint32_t method, const struct metadata *file,
+                           uint32_t token);
+
+static inline bool traced_method_fits(const struct model *model, uint32_t method,
+                                      const struct metadata *file)
+{
+    return traced_method_fits_at(model, method, file, model_method(model, method)->token);
+}
+
 size_t traced_build_count_fitting(const struct model *model, const struct traced_build *build,
                                   const struct metadata *file);
 bool traced_build_has_pdb_of(const struct model *model, const struct traced_build *build,

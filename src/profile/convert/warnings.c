@@ -12,8 +12,8 @@
 static bool may_be_several(const struct resolver *resolver, uint32_t id)
 {
     const struct located_build *build = &resolver->builds[id];
-    return build->twice_in_a_run || resolver->evidence[id].is_mixed ||
-           (build->in_several_runs && build->has_other_files);
+    return build->twice_in_a_run ||
+           (build->in_several_runs && (build->has_other_files || resolver->evidence[id].is_mixed));
 }
 
 static void warn_of_cost(const struct resolver *resolver, uint32_t id, uint64_t cost,
