@@ -56,7 +56,7 @@ struct npgo_collect_options {
     /* A file for the command to read, and one to take its output and errors; where it starts. */
     const char *child_input, *child_output, *working_folder;
 
-    /* In dotnet-trace's syntax. With none: dotnet-common, dotnet-sampled-thread-time and pgo. */
+    /* In dotnet-trace's syntax. With none: dotnet-common, cpu, locks and pgo. */
     const char *providers, *profiles, *clr_events, *clr_event_level;
     uint32_t buffer_megabytes; /* 256 */
     bool block_when_full;      /* .NET 11: the app waits, where it would lose events */

@@ -3,7 +3,9 @@
  * Read it from npgo_collector_run. */
 #include "base/output.h"
 #include "base/text.h"
+#include "diagnostics/kernel_samples.h"
 #include "diagnostics/recording.h"
+#include "diagnostics/sampler.h"
 #include "diagnostics/selection.h"
 #include "diagnostics/stopping.h"
 #include "diagnostics/target.h"
@@ -31,6 +33,8 @@ struct npgo_collector {
     struct reactor reactor;
 
     struct link *trace;
+    struct sampler *sampler; /* NULL unless the kernel samples */
+    struct buffer merged;
     uint64_t session_id;
     bool resumed;
     uint64_t opened_at, heard_at, reported_at;
@@ -179,13 +183,46 @@ static npgo_error *disinherit_children(npgo_collector *collector)
 {
     AUTO(call_reset) struct call call = {0};
     target_write_disinherit(&call.request);
-    return await_answer(collector, &call);
+    TRY(await_answer(collector, &call));
+    collector->target.process = host_stream_peer(&call.link->handle);
+    return NULL;
+}
+
+static void start_sampler(npgo_collector *collector)
+{
+    if (!collector->selection.prefers_kernel || !collector->target.process)
+        return;
+    AUTO_PTR(npgo_error_free)
+    npgo_error *refusal = sampler_open(collector->target.process, &collector->sampler);
+    if (refusal)
+        log_write(collector->options.log, NPGO_LOG_DETAIL, "The runtime will sample, not the kernel: %s.",
+                  npgo_error_message(refusal));
+    else
+        selection_drop_sampler(&collector->selection);
+}
+
+/* What is to be saved of the input, which it consumes. */
+static struct bytes take_arrivals(npgo_collector *collector)
+{
+    struct link *trace = collector->trace;
+    size_t used = trace->input.size;
+    collector->merged.size = 0;
+    if (collector->sampler)
+        used = sampler_merge(collector->sampler, buffer_bytes(&trace->input), trace->input_ended,
+                             &collector->merged);
+    else
+        buffer_append(&collector->merged, trace->input.data, used);
+    if (used) {
+        link_consume(trace, used);
+        collector->heard_at = now(collector);
+    }
+    return buffer_bytes(&collector->merged);
 }
 
 static npgo_error *save_arrivals(npgo_collector *collector)
 {
     const struct npgo_collect_options *options = &collector->options;
-    struct bytes bytes = buffer_bytes(&collector->trace->input);
+    struct bytes bytes = take_arrivals(collector);
     if (!bytes.size)
         return NULL;
     TRY(recording_append(&collector->recording, bytes));
@@ -196,8 +233,6 @@ static npgo_error *save_arrivals(npgo_collector *collector)
     }
     if (options->on_data)
         options->on_data(options->data_context, bytes.data, bytes.size);
-    link_consume(collector->trace, bytes.size);
-    collector->heard_at = now(collector);
     return NULL;
 }
 
@@ -338,6 +373,7 @@ static npgo_error *collect(npgo_collector *collector)
     collector->status.app_id = target->app ? target->app->id : 0;
     if (target->app)
         TRY(disinherit_children(collector));
+    start_sampler(collector);
     TRY(open_session(collector));
     if (collector->options.before_resume)
         TRY(collector->options.before_resume(collector->options.resume_context));
@@ -350,6 +386,7 @@ static npgo_error *collect(npgo_collector *collector)
         TRY(stop_session(collector));
     TRY(finish_trace(collector));
     link_close(&collector->trace);
+    sampler_close(TAKE(collector->sampler));
     if (target->app && !collector->status.stopped)
         await_app(collector);
     return NULL;
@@ -390,6 +427,8 @@ void npgo_collector_free(npgo_collector *collector)
 {
     if (!collector)
         return;
+    sampler_close(collector->sampler);
+    buffer_free(&collector->merged);
     recording_free(&collector->recording);
     target_free(&collector->target);
     stopping_event_free(&collector->stopping);

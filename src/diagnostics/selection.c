@@ -6,7 +6,7 @@
 
 enum { DEFAULT_BUFFER_MEGABYTES = 256 };
 
-#define DEFAULT_PROFILES "dotnet-common,dotnet-sampled-thread-time,pgo"
+#define DEFAULT_PROFILES "dotnet-common,cpu,locks,pgo"
 
 /* Loader, Jit, Type, CompilationDiagnostic, MethodDiagnostic and JitInstrumentationData. */
 #define PGO_PROFILE RUNTIME_PROVIDER ":0x16000080018:5"
@@ -52,6 +52,7 @@ static const struct trace_profile {
     uint64_t rundown; /* 0 for the default */
     bool is_pgo;
     const char *const *settings;
+    bool prefers_kernel; /* to the runtime's sampler, which is its one provider */
 } PROFILES[] = {
     {{"pgo", "the methods that the app used, for create-mibc", PGO_PROFILE},
      IPC_DEFAULT_RUNDOWN & ~RUNDOWN_OF_IL_MAPS,
@@ -61,6 +62,11 @@ static const struct trace_profile {
      IPC_DEFAULT_RUNDOWN & ~RUNDOWN_OF_IL_MAPS,
      true,
      COUNTING_SETTINGS},
+    {{"cpu", "exact samples of running threads from the kernel; else as dotnet-sampled-thread-time",
+      SAMPLE_PROFILER_PROVIDER ":0x0:4"},
+     .prefers_kernel = true},
+    {{"locks", "waits for locks", RUNTIME_PROVIDER ":0x4000:4"}},
+    {{"loads", "assembly and type loads; slows the start", RUNTIME_PROVIDER ":0x800000000C:4"}},
     {{"dotnet-common", "collections, loads, compilations, exceptions and threads",
       RUNTIME_PROVIDER ":0x100003801D:4"}},
     {{"dotnet-sampled-thread-time", "samples of every managed thread's stack, running or waiting",
@@ -157,7 +163,7 @@ static npgo_error *find_profile(const char *name, const struct trace_profile **f
             return NULL;
     if (strcasecmp(name, "cpu-sampling") == 0 || strcasecmp(name, "thread-time") == 0)
         return error_usage("the profile %s belongs to collect-linux, which is not supported. Use "
-                           "dotnet-sampled-thread-time,dotnet-common",
+                           "cpu, or dotnet-sampled-thread-time,dotnet-common",
                            name);
     return error_usage("there is no profile called '%s'; list-profiles shows them", name);
 }
@@ -166,7 +172,7 @@ static npgo_error *find_profile(const char *name, const struct trace_profile **f
 struct profile_sum {
     provider_list providers;
     uint64_t rundown;
-    bool has_pgo, has_others;
+    bool has_pgo, has_others, prefers_kernel, needs_runtimes_sampler;
     const char *const *settings;
 };
 
@@ -191,6 +197,9 @@ static npgo_error *sum_profiles(const char *names, struct profile_sum *sum)
         sum->rundown |= profile->rundown ? profile->rundown : IPC_DEFAULT_RUNDOWN;
         sum->has_pgo |= profile->is_pgo;
         sum->has_others |= !profile->is_pgo;
+        sum->prefers_kernel |= profile->prefers_kernel;
+        sum->needs_runtimes_sampler |=
+            !profile->prefers_kernel && strstr(profile->shown.providers, SAMPLE_PROFILER_PROVIDER);
         if (profile->settings)
             sum->settings = profile->settings;
     }
@@ -283,6 +292,8 @@ npgo_error *selection_make(struct selection *selection, const struct npgo_collec
     TRY(sum_profiles(options->profiles ? options->profiles : "", &sum));
     if (only_profiles && !sum.providers.count)
         TRY(sum_profiles(DEFAULT_PROFILES, &sum));
+    selection->prefers_kernel = sum.prefers_kernel && !sum.needs_runtimes_sampler &&
+                                !providers_find(&selection->providers, SAMPLE_PROFILER_PROVIDER);
     add_profile_providers(selection, &sum, options);
     if (options->clr_events)
         TRY(add_clr_events(&selection->providers, options->clr_events, options->clr_event_level));
@@ -299,6 +310,15 @@ npgo_error *selection_make(struct selection *selection, const struct npgo_collec
     fill_providers(selection, sum.has_pgo && !runtime_is_typed && !options->clr_events);
     AUTO(buffer_free) struct buffer largest_request = {0};
     return ipc_write_collect(&largest_request, &selection->session, IPC_NEWEST_COLLECT);
+}
+
+void selection_drop_sampler(struct selection *selection)
+{
+    struct ipc_session *session = &selection->session;
+    struct ipc_provider *providers = (struct ipc_provider *)session->providers;
+    for (size_t i = 0; i < session->provider_count; i++)
+        if (strcmp(providers[i].name, SAMPLE_PROFILER_PROVIDER) == 0)
+            providers[i].name = EVENT_PIPE_PROVIDER; /* which is always on; a session needs one */
 }
 
 void selection_free(struct selection *selection)

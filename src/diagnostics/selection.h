@@ -11,8 +11,11 @@ struct selection {
     provider_list providers;
     size_t typed_count;          /* the first so many were spelled by the user */
     const char *const *settings; /* for the app's environment, if it is to count; else NULL */
+    bool prefers_kernel;         /* to the runtime's sampler */
 };
 
 MUST_USE npgo_error *selection_make(struct selection *selection,
                                     const struct npgo_collect_options *options);
+/* For when the kernel samples. */
+void selection_drop_sampler(struct selection *selection);
 void selection_free(struct selection *selection);

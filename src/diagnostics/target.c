@@ -20,6 +20,7 @@ static npgo_error *plan_attach(struct target *target)
                               : process_find_by_id(options->process_id, &process));
     target->name = str_copy(process.is_router ? "device" : process.name);
     target->must_exist = true;
+    target->process = process.is_router || !process.path || !*process.path ? 0 : process.id;
     return address_of_found_file(&target->gateway.address, process.socket, &target->shortcut);
 }
 

@@ -12,6 +12,7 @@ struct target {
     struct gateway gateway;
     char *name;      /* for messages, and for the trace's file */
     bool must_exist; /* it was found by id or name, so it is not waited for */
+    int process;     /* on this machine, if it was found so or launched; else 0 */
     int shortcut;    /* to a socket whose path is too long */
     struct child *app;
 

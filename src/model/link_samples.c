@@ -13,6 +13,7 @@ struct linker {
     const struct process *process;
     uint64_t *running; /* by compilation */
     bool polls_have_frames;
+    uint64_t *piled; /* by compilation, its samples in piles */
     stack_vec stacks;
     struct map index;
     uint8_t *method_roles;
@@ -25,6 +26,7 @@ static void linker_free(struct linker *linker)
     map_free(&linker->index);
     free(linker->method_roles);
     free(linker->running);
+    free(linker->piled);
     vec_free(&linker->stack_roles);
     vec_free(&linker->linked);
 }
@@ -81,15 +83,28 @@ static bool has_sampled_neighbour(const struct sampling *sampling, const struct 
     return false;
 }
 
-/* A method with several calls has a pile after each, and no samples beside it. */
+static bool is_pile(const struct linker *linker, const struct site *site)
+{
+    return site->body && site->running >= SMALLEST_PILE &&
+           (100 * site->running >= PILE_PERCENT * linker->running[site->body] ||
+            (linker->polls_have_frames && !has_sampled_neighbour(&linker->process->sampling, site)));
+}
+
+/* A method with several calls has a pile after each, and no samples beside them. */
+static void count_piled(struct linker *linker)
+{
+    const struct process *process = linker->process;
+    linker->piled = NEW_ARRAY(uint64_t, process->run->compilations.count + 1);
+    VEC_EACH (site, &process->sampling.sites)
+        if (!process->sampling.is_exact && is_pile(linker, site))
+            linker->piled[site->body] += site->running;
+}
+
 static bool is_in_pile(const struct linker *linker, const struct samples *row)
 {
-    const struct sampling *sampling = &linker->process->sampling;
     const struct site *site = top_site(linker->process, row);
-    if (sampling->is_exact || !site->body || site->running < SMALLEST_PILE)
-        return false;
-    return 100 * site->running >= PILE_PERCENT * linker->running[site->body] ||
-           (linker->polls_have_frames && !has_sampled_neighbour(sampling, site));
+    return 100 * linker->piled[site->body] >= PILE_PERCENT * linker->running[site->body] &&
+           is_pile(linker, site);
 }
 
 static enum sample_state state_of(const struct linker *linker, enum sample_state sampled,
@@ -143,6 +158,7 @@ void process_link_samples(struct process *process)
     struct linker linker = {process->model, process, count_running(process),
                             run_polls_have_frames(process->model, process->run),
                             .method_roles = NEW_ARRAY(uint8_t, process->model->methods.count + 1)};
+    count_piled(&linker);
     vec_push(&linker.stack_roles, ROLE_PLAIN); /* stack 0 is the caller of outermost frames */
     vec_push(&linker.linked, 0);
     VEC_EACH (frame, &activity->stacks) {

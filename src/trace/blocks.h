@@ -20,6 +20,24 @@ enum block_kind {
 
 enum { NETPERF_VERSION = 3, FIRST_TABLE_VERSION = 6 };
 
+/* Up to format 5, a block is an object. */
+#define OBJECT_START "\5\5\1" /* begin an object, begin its type, which itself has none */
+enum { TAG_END_OBJECT = 6, BLOCK_ALIGNMENT = 4 };
+
+enum { BLOCK_HEADER_SIZE = 20, BLOCK_IS_COMPRESSED = 1, ROW_ALIGNMENT = 4 };
+
+/* The first byte of a compressed row: which fields differ from the row before. */
+enum {
+    HAS_METADATA_ID = 0x01,
+    HAS_CAPTURE = 0x02,
+    HAS_THREAD = 0x04,
+    HAS_STACK = 0x08,
+    HAS_ACTIVITY_OR_LABELS = 0x10,
+    HAS_RELATED_ACTIVITY = 0x20,
+    IS_SORTED = 0x40,
+    HAS_PAYLOAD_SIZE = 0x80,
+};
+
 /* The tables that events refer to. Zero it and set `stream`. */
 struct block_reader {
     struct event_stream *stream;

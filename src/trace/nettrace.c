@@ -15,10 +15,9 @@
 
 #define NETTRACE_MAGIC "Nettrace"
 #define SERIALIZER_MAGIC "\x14\0\0\0!FastSerialization.1"
-#define OBJECT_START "\5\5\1" /* begin an object, begin its type, which itself has none */
 #define LITERAL_SIZE(literal) (sizeof(literal) - 1)
 
-enum { TAG_NULL = 1, TAG_END_OBJECT = 6, NEWEST_VERSION = 6, MOST_TYPE_NAME_SIZE = 64 };
+enum { TAG_NULL = 1, NEWEST_VERSION = 6, MOST_TYPE_NAME_SIZE = 64 };
 
 enum stage { AT_MAGIC, AT_HEADER, AT_BLOCK, SEEKING_BLOCK, AT_END, GAVE_UP };
 
@@ -104,7 +103,7 @@ static bool begins_object(uint8_t tag)
 
 static struct frame read_object_frame(struct cursor *input)
 {
-    enum { TRACE_OBJECT_SIZE = 48, BLOCK_ALIGNMENT = 4 };
+    enum { TRACE_OBJECT_SIZE = 48 };
     uint8_t first = cursor_u8(input);
     if (!begins_object(first))
         return (struct frame){BLOCK_END, .is_sound = first == TAG_NULL};
@@ -134,6 +133,23 @@ static struct frame read_frame(const struct nettrace *reader, struct cursor *inp
     uint32_t kind_and_size = cursor_u32(input);
     return (struct frame){MIN_OF(kind_and_size >> 24, BLOCK_UNKNOWN),
                           .size = kind_and_size & 0xFFFFFF, .is_sound = true};
+}
+
+struct nettrace_block nettrace_peek(struct bytes start, uint64_t offset)
+{
+    struct cursor input = cursor_over(start, offset);
+    cursor_skip(&input, offset ? 0 : LITERAL_SIZE(NETTRACE_MAGIC SERIALIZER_MAGIC));
+    struct frame frame = read_object_frame(&input);
+    struct nettrace_block block = {cursor_position(&input) + frame.size + 1, 0,
+                                   frame.kind == BLOCK_SEQUENCE_POINT};
+    if (frame.kind == BLOCK_EVENTS) /* its header's size and flags, and its earliest time */
+        cursor_skip(&input, 2 * sizeof(uint16_t) + sizeof(uint64_t));
+    if (frame.kind == BLOCK_EVENTS || block.is_sequence_point)
+        block.latest_ticks = cursor_u64(&input);
+    if (!cursor_ok(&input))
+        return (struct nettrace_block){0};
+    return frame.is_sound && frame.kind != BLOCK_END ? block
+                                                     : (struct nettrace_block){UINT64_MAX, UINT64_MAX};
 }
 
 static int64_t read_start_time(struct cursor *body)

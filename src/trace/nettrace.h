@@ -14,6 +14,16 @@ struct nettrace;
 /* Whether a file that starts with these bytes, however few, could be a trace. */
 bool nettrace_has_magic(struct bytes start);
 
+/* What the first bytes of a block of format 4 or 5 say, for a writer that adds blocks between. The
+ * file's header counts as a block. The end mark, or damage, is one that never ends. */
+struct nettrace_block {
+    uint64_t size;         /* 0 if it takes more bytes to tell */
+    uint64_t latest_ticks; /* 0 for a block without times */
+    bool is_sequence_point;
+};
+
+struct nettrace_block nettrace_peek(struct bytes start, uint64_t offset);
+
 struct nettrace *nettrace_new(struct event_stream *stream);
 MUST_USE npgo_error *nettrace_feed(struct nettrace *reader, struct bytes more);
 /* Whether the trace's end mark has arrived. */

@@ -4,20 +4,6 @@
 
 #include <inttypes.h>
 
-enum { BLOCK_HEADER_SIZE = 20, BLOCK_IS_COMPRESSED = 1, ROW_ALIGNMENT = 4 };
-
-/* The first byte of a compressed row: which fields differ from the row before. */
-enum {
-    HAS_METADATA_ID = 0x01,
-    HAS_CAPTURE = 0x02,
-    HAS_THREAD = 0x04,
-    HAS_STACK = 0x08,
-    HAS_ACTIVITY_OR_LABELS = 0x10,
-    HAS_RELATED_ACTIVITY = 0x20,
-    IS_SORTED = 0x40,
-    HAS_PAYLOAD_SIZE = 0x80,
-};
-
 struct row {
     uint32_t metadata_id, sequence_number, processor, stack_id, labels_id, payload_size;
     uint64_t thread, capture_thread, ticks;

@@ -55,7 +55,7 @@ def test_speaks_the_newest_command_that_the_runtime_accepts(sandbox: Sandbox, ne
 
 def test_the_default_is_dotnet_traces_with_pgo(sandbox: Sandbox) -> None:
     asked = session(sandbox)
-    mask = 0x100003801D | 0x160000800B8
+    mask = 0x100003801D | 0x160000800B8 | 0x4000
     assert asked["providers"] == {RUNTIME: (mask, 5, ""), SAMPLER: (0, 4, "")}
     assert (asked["buffer"], asked["rundown"], asked["stacks"]) == (256, 0x80020139, True)
     assert re.fullmatch(r"app_\d{8}_\d{6}", next(sandbox.folder.glob("*.nettrace")).stem)

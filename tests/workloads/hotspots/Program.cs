@@ -2,6 +2,7 @@
 //   split   three parts in the ratio 6 : 3 : 1 that reach safe points equally often, beside a sleeper
 //   copy    arithmetic without safe points, and a short copy that ends in a GC poll
 //   events  a collection, exceptions, deep recursion, and events of its own
+//   KIND ROUNDS   a fixed amount of `copy`, or of the work in Known.cs
 using System;
 using System.Diagnostics;
 using System.Diagnostics.Tracing;
@@ -17,7 +18,12 @@ static class Program
     {
         new Thread(Sleeper) { IsBackground = true }.Start();
         TimeSpan length = TimeSpan.FromSeconds(args[0] == "split" ? 2 : 1);
-        if (args[0] == "events")
+        if (args.Length > 1 && args[0] == "copy")
+            for (int round = int.Parse(args[1]); round > 0; round--)
+                Mixed(new object[8], new object[8]);
+        else if (args.Length > 1)
+            Known.Run(args[0], int.Parse(args[1]));
+        else if (args[0] == "events")
             Events();
         else
             for (Stopwatch clock = Stopwatch.StartNew(); clock.Elapsed < length;)
