@@ -256,12 +256,15 @@ def test_stack_traces_have_the_right_lines(compiled: Compile, target: Target) ->
 def test_an_abort_passes_through_every_handler(
     compiled: Compile, outer: str, target: Target
 ) -> None:
+    if target.is_windows:
+        pytest.skip("Wine 8 never delivers the abort, not to the JIT's code either")
     assert compiled(workloads.build("Aborts"), target=target).run(outer) == "inner outer\n"
 
 
-def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path) -> None:
-    app = generated(1, 200, tmp_path)
-    listing = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", "--disasm", "Program.").stdout
+@EACH_TARGET
+def test_the_disassembler_decodes_all_that_we_encode(tmp_path: Path, target: Target) -> None:
+    flags = ["--all", "-o", tmp_path / "out", *target.aot_flags(), "--disasm", "Program."]
+    listing = netpgo.run("aot", generated(1, 200, tmp_path), *flags).stdout
     assert listing.count("\n") > 50_000
     assert "(bad)" not in listing
 

@@ -163,6 +163,7 @@ ALL = [
     for platform in (HOST_PLATFORM, "linux-arm64", "win-x64")
 ]
 HOST = ALL[0]
+OTHER_PLATFORMS = [Target("linux-arm64", "10"), Target("win-x64", "10")]
 
 
 def each(*, in_ci: list[Target] = ALL) -> list[Any]:

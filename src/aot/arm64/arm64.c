@@ -3,8 +3,6 @@
 
 #include "aot/arm64/emitter.h"
 
-#include <capstone.h>
-
 /* `start` is the address of the buffer's first byte. */
 static void load_cell(struct buffer *out, uint32_t start, machine_reg reg, uint32_t cell)
 {
@@ -29,21 +27,6 @@ static void write_thunk(struct buffer *out, struct import_thunk thunk)
     write_jump(out, start + out->size, thunk.resolver_cell);
 }
 
-static uint32_t disassemble(struct bytes code, uint32_t offset, struct buffer *out)
-{
-    csh decoder;
-    if (cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder))
-        return 0;
-    cs_insn *decoded;
-    size_t count = cs_disasm(decoder, code.data + offset, INSTRUCTION_SIZE, offset, 1, &decoded);
-    if (count) {
-        buffer_format(out, *decoded->op_str ? "%s %s" : "%s", decoded->mnemonic, decoded->op_str);
-        cs_free(decoded, count);
-    }
-    cs_close(&decoder);
-    return count * INSTRUCTION_SIZE;
-}
-
 const struct processor ARM64 = {
     .emitter = &ARM64_EMITTER,
     .stack_pointer = SP,
@@ -61,5 +44,5 @@ const struct processor ARM64 = {
     .write_thunk = write_thunk,
     .write_jump = write_jump,
     .write_unwind = arm64_write_unwind,
-    .disassemble = disassemble,
+    .disassemble = arm64_disassemble,
 };

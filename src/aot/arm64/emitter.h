@@ -39,6 +39,9 @@ uint32_t arm64_undone_steps(const struct code_part *part);
 void arm64_write_unwind(const struct code_part *part, const u32_vec *returns, bool has_handler,
                         struct buffer *out);
 
+/* disassemble.c */
+uint32_t arm64_disassemble(struct bytes code, uint32_t offset, struct buffer *out);
+
 /* control.c */
 void arm64_throw_if(struct generator *g, enum cc cc, enum ir_helper helper);
 /* Sets the flags, and gives what to test them for. */

@@ -191,8 +191,12 @@ static void begin_regions(struct generator *g, ir_region region, uint32_t positi
         gen_pad_after_call(g);
     }
     g->region_ranges.items[region].begin = asm_offset(&g->as);
+    ir_label first = g->flow.order.items[position];
     if (info.kind != IR_TRY)
-        begin_part(g, region, g->flow.order.items[position]);
+        begin_part(g, region, first);
+    /* An abort counts as thrown by the instruction before the one where the thread stopped. */
+    else if (region == g->region && g->flow.blocks.items[first].predecessors > 1)
+        g->emitter->nop(g);
 }
 
 static void end_regions(struct generator *g, ir_region region, uint32_t position)
