@@ -30,7 +30,11 @@ def test_generated_signatures(
     copy, _ = target.compile(app, tmp_path / "out", "--all")
     output, jitted = programs.run_listing_jit(*target.command(copy), env=NO_TIERING | settings)
     assert output == expected
-    own = [method for method in programs.first_compilations(jitted) if re.match(r"(Case\d+|S\d+|Program):", method)]
+    own = [
+        method
+        for method in programs.first_compilations(jitted)
+        if re.match(r"(Case\d+|S\d+|Program):", method)
+    ]
     assert sum(":JCaller" in method for method in own) == count
     # What only the JIT's code calls, or no code at all, is not found by following calls.
     assert [method for method in own if not re.search(r":(J|Clear)", method)] == []
@@ -46,7 +50,8 @@ def long_method() -> str:
         Few few = default;
         for (int round = 0; round < 6; round++) {{
             string young = few[11] = text + round;
-            switch (round) {{ case 1: case 3: continue; case 2: goto late; case 4: break; case 9: return 0; }}
+            switch (round) {{ case 1: case 3: continue; case 2: goto late;
+                case 4: break; case 9: return 0; }}
             try {{ sum += numbers[round / 2]; {steps} sum += 100 / (numbers.Length - 2); {steps} }}
             catch (System.IndexOutOfRangeException) {{ sum++; continue; }}
             catch (System.DivideByZeroException) {{ sum += young.Length; }}

@@ -22,7 +22,8 @@ from support.targets import Target
 
 CODE_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2000000010:5"
 FULL = pytest.mark.full
-EACH_TARGET = pytest.mark.parametrize("target", targets.each())
+IN_CI = [Target("linux-x64", "11"), *targets.OTHER_PLATFORMS]
+EACH_TARGET = pytest.mark.parametrize("target", targets.each(in_ci=IN_CI))
 WORKLOADS = ["Constructs", "Lowering", "Opcodes", "Basic", pytest.param("Functional", marks=FULL)]
 
 
@@ -141,6 +142,8 @@ def test_only_jumps_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> Non
 def test_generated_programs_print_the_same(
     compiled: Compile, tmp_path: Path, seed: int, functions: int, target: Target
 ) -> None:
+    if functions > 200:
+        targets.skip_in_ci(target)
     program = compiled(generated(seed, functions, tmp_path), target=target)
     expected = program.expected()
     assert len(expected.splitlines()) == functions
@@ -167,6 +170,8 @@ def test_workloads_survive_a_thread_that_collects(
 def test_a_collection_at_every_allocation(
     compiled: Compile, tmp_path: Path, name: str, target: Target
 ) -> None:
+    if name == "Constructs":
+        targets.skip_in_ci(target)
     program = compiled(
         generated(2, 20, tmp_path) if name == "Generated" else languages.build(name), target=target
     )
@@ -198,6 +203,8 @@ def test_side_car_code_with_a_collection_at_every_allocation(compiled: Compile) 
 def test_libraries_and_their_side_cars_survive_a_thread_that_collects(
     compiled: Compile, name: str, target: Target
 ) -> None:
+    if name == "Script":
+        targets.skip_in_ci(target)
     program = compiled(programs.build(name), programs.TRAINING_SEED, profiled=True, target=target)
     assert program.summary["sidecar_methods"] > 0
     assert program.run_beside_collector(2) == program.expected(2)

@@ -46,7 +46,9 @@ def orderings(instructions: list[str]) -> list[str]:
 
 def ours(target: Target, library: Path, folder: Path) -> dict[str, list[str]]:
     flags = ["--all", "-o", folder / "out", *target.aot_flags(), "--disasm", "Ordering."]
-    methods = re.split(r"^Ordering\.(\w+)\(.*:$", netpgo.run("aot", library, *flags).stdout, 0, re.M)
+    methods = re.split(
+        r"^Ordering\.(\w+)\(.*:$", netpgo.run("aot", library, *flags).stdout, 0, re.M
+    )
     return {
         name: re.findall(r"^  [0-9a-f]{4}  (.*)", text.partition("\n\n")[0], re.M)
         for name, text in zip(methods[1::2], methods[2::2])
@@ -59,7 +61,9 @@ def theirs(target: Target, library: Path, folder: Path) -> dict[str, list[str]]:
     flags = [word for setting in settings for word in ("--codegenopt", setting)]
     flags += ["--parallelism", "1", "-O"]
     workloads.run(*target.crossgen2(), library, "-o", folder / "theirs.dll", *flags)
-    methods = re.split(r"^; Assembly listing for method Ordering:(\S+?)\(", listing.read_text(), 0, re.M)
+    methods = re.split(
+        r"^; Assembly listing for method Ordering:(\S+?)\(", listing.read_text(), 0, re.M
+    )
     return {
         name: re.findall(r"^ {12}(\w.*)", text, re.M)
         for name, text in zip(methods[1::2], methods[2::2])

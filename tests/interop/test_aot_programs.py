@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support import netpgo, peers, programs, workloads
+from support import netpgo, programs, targets
+from support.targets import Target
 
 NAMES = [
     pytest.param(name, marks=[pytest.mark.full] if name in ("Script", "Compiler") else [])
@@ -21,25 +22,32 @@ def contents(folder: Path) -> dict[str, bytes]:
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_same_output_as_the_jit(name: str, tmp_path: Path) -> None:
-    app = programs.build(name)
-    profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app, programs.TRAINING_SEED)
-    listing = tmp_path / "map.txt"
-    netpgo.run("aot", app.parent, "--profile", profile, "-o", tmp_path / "some", "--map", listing)
-    netpgo.run("aot", app.parent, "--all", "-o", tmp_path / "all")
-    for seed in UNSEEN_SEEDS:
-        expected, before = programs.run_listing_jit(peers.dotnet(), app, seed)
-        for folder in ("some", "all"):
-            command = peers.dotnet(), tmp_path / folder / app.name, seed
-            output, after = programs.run_listing_jit(*command, env=COLLECTING)
+@pytest.mark.parametrize("target", targets.each(in_ci=[Target("win-x64", "11")]))
+def test_same_output_as_the_jit(name: str, target: Target, tmp_path: Path) -> None:
+    """The profile is recorded on the host, whatever the target."""
+    if name == "Compiler":
+        targets.skip_in_ci(target)
+    app, listing = programs.build(name), tmp_path / "map.txt"
+    host = Target(targets.HOST_PLATFORM, target.runtime)
+    profile = host.profile(tmp_path / "app.mibc", app, programs.TRAINING_SEED)
+    some, _ = target.compile(app, tmp_path / "some", "--profile", profile, "--map", listing)
+    every, _ = target.compile(app, tmp_path / "all", "--all")
+    for seed in UNSEEN_SEEDS[: 2 if target == targets.HOST else 1]:
+        expected, before = programs.run_listing_jit(*target.command(app), seed)
+        for copy, most_left in (some, 0.1), (every, 0.25):
+            output, after = programs.run_listing_jit(*target.command(copy), seed, env=COLLECTING)
             assert output == expected
-            assert len(programs.first_compilations(after)) < len(before) / 4
-        assert workloads.run(peers.dotnet(), tmp_path / "some" / app.name, seed) == expected
+            left, usual = (len(programs.first_compilations(each)) for each in (after, before))
+            print(f"{copy.parent.name}: the JIT compiled {left} methods in place of {usual}")
+            assert left < usual * most_left
+        assert target.run(some, seed) == expected
 
     rows = [line.split("\t") for line in listing.read_text().splitlines()]
     plain = [row for row in rows if "<" not in row[2].partition("(")[0].replace("+<", "")]
     counted = [row for row in plain if row[3] != LOOPS]
-    assert sum(row[1] != "-" for row in counted) >= 0.98 * len(counted) > 100
+    compiled = sum(row[1] != "-" for row in counted)
+    print(f"compiled {compiled} of {len(counted)} methods that are not generic")
+    assert compiled >= 0.98 * len(counted) > 100
 
 
 def test_same_bytes_for_any_thread_count(tmp_path: Path) -> None:

@@ -10,7 +10,8 @@ import pytest
 from support import netpgo, targets, workloads
 from support.targets import Target
 
-pytestmark = pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
+IN_CI = [Target("linux-x64", "11"), *targets.OTHER_PLATFORMS]
+pytestmark = pytest.mark.parametrize("target", targets.each(in_ci=IN_CI))
 
 # What we say in place of a layout, and so decline to compile for.
 REFUSALS = {
@@ -36,6 +37,7 @@ def compare(target: Target, assemblies: Sequence[Path]) -> int:
 
 
 def test_every_type_of_the_framework(target: Target) -> None:
+    targets.skip_in_ci(target)
     assert compare(target, sorted(target.framework().glob("*.dll"))) > 15000
 
 
@@ -74,6 +76,6 @@ def generated_types(seed: int, count: int) -> str:
 
 
 def test_generated_types(target: Target, tmp_path: Path) -> None:
-    source = tmp_path / "Types.cs"
-    source.write_text(generated_types(seed=1, count=3000))
-    assert compare(target, [workloads.build("types", sources=[source], library=True)]) == 3000
+    source, count = tmp_path / "Types.cs", 600 if target.platform == "linux-arm64" else 3000
+    source.write_text(generated_types(seed=1, count=count))
+    assert compare(target, [workloads.build("types", sources=[source], library=True)]) == count

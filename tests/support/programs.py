@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from support import netpgo, peers, recordings, workloads
+from support import netpgo, peers, recordings, targets, workloads
 from support.netpgo import Word
+from support.targets import Target
 
 # By the name of the driver in tests/workloads/real: packages, as name, version and framework.
 LIBRARIES = {
@@ -70,13 +71,15 @@ def first_compilations(methods: list[str]) -> list[str]:
     return [method for method in methods if not any(word in method for word in later)]
 
 
-def crossgen2_command(app: Path, copy: Path, *flags: Word, web: bool = False) -> list[Word]:
+def crossgen2_command(
+    app: Path, copy: Path, *flags: Word, web: bool = False, target: Target = targets.HOST
+) -> list[Word]:
     """Copies the app's folder. The command compiles each assembly there on its own, as
     PublishReadyToRun does, to NAME.ni.dll."""
     shutil.copytree(app.parent, copy)
-    folders = [app.parent, peers.framework()]
+    folders = [app.parent]
     folders += [peers.framework(name="Microsoft.AspNetCore.App")] if web else []
-    command: list[Word] = [*peers.crossgen2(), *sorted(copy.glob("*.dll")), "-O"]
+    command: list[Word] = [*target.crossgen2(), *sorted(copy.glob("*.dll")), "-O"]
     command += [word for folder in folders for word in ("-r", str(folder / "*.dll"))]
     return [*command, "--single-file-compilation", "--out-near-input", *flags]
 

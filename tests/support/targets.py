@@ -174,3 +174,9 @@ def each(*, in_ci: list[Target] = ALL) -> list[Any]:
     )
     marks = [pytest.mark.full, pytest.mark.unsanitized]
     return [pytest.param(t, id=str(t), marks=[] if t == HOST else marks) for t in chosen]
+
+
+def skip_in_ci(target: Target) -> None:
+    """For a case that takes minutes under qemu or Wine."""
+    if target.platform != HOST_PLATFORM and not os.environ.get("NETPGO_ALL_TARGETS"):
+        pytest.skip("slow; set NETPGO_ALL_TARGETS")

@@ -46,9 +46,11 @@ uint32_t arm64_disassemble(struct bytes code, uint32_t offset, struct buffer *ou
     if (capstone.open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &decoder))
         return 0;
     cs_insn *decoded;
-    size_t count = capstone.decode(decoder, code.data + offset, INSTRUCTION_SIZE, offset, 1, &decoded);
+    size_t count =
+        capstone.decode(decoder, code.data + offset, INSTRUCTION_SIZE, offset, 1, &decoded);
     if (count) {
-        buffer_format(out, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "", decoded->op_str);
+        buffer_format(out, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
+                      decoded->op_str);
         capstone.release(decoded, count);
     }
     capstone.close(&decoder);
