@@ -195,8 +195,8 @@ static void start_sampler(npgo_collector *collector)
     AUTO_PTR(npgo_error_free)
     npgo_error *refusal = sampler_open(collector->target.process, &collector->sampler);
     if (refusal)
-        log_write(collector->options.log, NPGO_LOG_DETAIL, "The runtime will sample, not the kernel: %s.",
-                  npgo_error_message(refusal));
+        log_write(collector->options.log, NPGO_LOG_DETAIL,
+                  "The runtime will sample, not the kernel: %s.", npgo_error_message(refusal));
     else
         selection_drop_sampler(&collector->selection);
 }

@@ -40,8 +40,9 @@ static void add_event(struct native_code *code, uint32_t description, uint64_t t
     buffer_u16(&code->payload, (uint16_t)size);
     buffer_append(&code->payload, name, size);
     buffer_zeros(&code->payload, description == code->mapping_event);
-    block_writer_add(code->writer, (struct written_event){description, ticks, (uint64_t)code->process,
-                                                          .payload = buffer_bytes(&code->payload)});
+    block_writer_add(code->writer,
+                     (struct written_event){description, ticks, (uint64_t)code->process,
+                                            .payload = buffer_bytes(&code->payload)});
 }
 
 static int compare_symbols(const void *left, const void *right)

@@ -22,7 +22,7 @@ struct sampler {
     struct block_writer writer;
     struct native_code native;
     uint32_t sample_event;
-    sample_vec arrived, held;    /* the second in time order */
+    sample_vec arrived, held;     /* the second in time order */
     sample_vec latest_of_threads; /* without their stacks; only of threads that are still running */
     uint64_t passed, added;       /* bytes of the runtime's, and of our own */
     uint64_t left_in_block;
@@ -114,8 +114,8 @@ static void write_samples_before(struct sampler *sampler, uint64_t ticks, struct
         struct bytes stack = {(uint8_t *)sample->addresses, sample->depth * sizeof(uint64_t)};
         struct bytes type = {(uint8_t *)&sample->type, sizeof sample->type};
         block_writer_add(&sampler->writer,
-                         (struct written_event){sampler->sample_event, sample->ticks, sample->thread,
-                                                stack, type});
+                         (struct written_event){sampler->sample_event, sample->ticks,
+                                                sample->thread, stack, type});
         free(sample->addresses);
     }
     sampler->held.count = kept;

@@ -87,7 +87,8 @@ static bool is_pile(const struct linker *linker, const struct site *site)
 {
     return site->body && site->running >= SMALLEST_PILE &&
            (100 * site->running >= PILE_PERCENT * linker->running[site->body] ||
-            (linker->polls_have_frames && !has_sampled_neighbour(&linker->process->sampling, site)));
+            (linker->polls_have_frames &&
+             !has_sampled_neighbour(&linker->process->sampling, site)));
 }
 
 /* A method with several calls has a pile after each, and no samples beside them. */

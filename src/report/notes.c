@@ -89,8 +89,7 @@ const char **notes_on_costs(const struct npgo_cost_report *costs, enum npgo_cost
                                  "'contention', which collect has by default.",
         [NPGO_COST_ASSEMBLY_LOADS] = "No assembly loads were recorded. They take the keyword "
                                      "'assemblyloader', which collect has by default.",
-        [NPGO_COST_TYPE_LOADS] =
-            "No type loads were recorded. Collect with --profile loads,pgo.",
+        [NPGO_COST_TYPE_LOADS] = "No type loads were recorded. Collect with --profile loads,pgo.",
         [NPGO_COST_CLASS_CONSTRUCTORS] = NO_SAMPLES,
     };
     struct notes notes = {arena};

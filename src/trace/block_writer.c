@@ -53,10 +53,9 @@ void block_writer_add(struct block_writer *writer, struct written_event event)
     uint32_t gap = writer->lost + (writer->events.bytes.size ? 0 : writer->sequence_number);
     writer->sequence_number += writer->lost + 1;
     writer->lost = 0;
-    uint32_t stack =
-        event.stack.size
-            ? FIRST_ID + interner_add(&writer->stacks, event.stack.data, event.stack.size)
-            : 0;
+    uint32_t stack = event.stack.size ? FIRST_ID + interner_add(&writer->stacks, event.stack.data,
+                                                                event.stack.size)
+                                      : 0;
     add_row(&writer->events, event, gap, stack);
 }
 

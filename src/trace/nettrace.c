@@ -148,8 +148,9 @@ struct nettrace_block nettrace_peek(struct bytes start, uint64_t offset)
         block.latest_ticks = cursor_u64(&input);
     if (!cursor_ok(&input))
         return (struct nettrace_block){0};
-    return frame.is_sound && frame.kind != BLOCK_END ? block
-                                                     : (struct nettrace_block){UINT64_MAX, UINT64_MAX};
+    return frame.is_sound && frame.kind != BLOCK_END
+               ? block
+               : (struct nettrace_block){UINT64_MAX, UINT64_MAX};
 }
 
 static int64_t read_start_time(struct cursor *body)

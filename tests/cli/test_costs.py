@@ -24,7 +24,11 @@ def source(request: pytest.FixtureRequest, tmp_path: Path) -> Path:
     trace = with_costs().save(tmp_path)
     if request.param == "trace":
         return trace
-    for flags in (["--providers", "Nothing"], list[str](), list[str]()):  # copies of one recording count once
+    for flags in (
+        ["--providers", "Nothing"],
+        list[str](),
+        list[str](),
+    ):  # copies of one recording count once
         run("import", trace, "-o", tmp_path / "a.db", *flags)
     return tmp_path / "a.db"
 

@@ -35,10 +35,21 @@ def test_attaching_samples_that_process_alone(sandbox: Sandbox) -> None:
     command = [peers.dotnet(), workloads.build("hotspots"), "threads", 10**6]
     app, _ = sandbox.start(*command), sandbox.start(*command)
     trace = sandbox / "app.nettrace"
-    while run("collect", "-p", app.process.pid, "--duration", "500ms", "-o", trace, env=sandbox.env, status=None).returncode:
+    while run(
+        "collect",
+        "-p",
+        app.process.pid,
+        "--duration",
+        "500ms",
+        "-o",
+        trace,
+        env=sandbox.env,
+        status=None,
+    ).returncode:
         assert app.process.poll() is None  # it has no socket yet
     threads = {int(each.name) for each in Path(f"/proc/{app.process.pid}/task").iterdir()}
-    hashing = "SELECT DISTINCT tid FROM samples JOIN stacks USING (run_id, stack_id) JOIN methods USING (method_id) WHERE name = 'Hash'"
+    hashing = """SELECT DISTINCT tid FROM samples JOIN stacks USING (run_id, stack_id)
+                 JOIN methods USING (method_id) WHERE name = 'Hash'"""
     found = {tid for (tid,) in query(trace, hashing)}
     assert len(found) > 1 and found <= threads
 
@@ -47,7 +58,12 @@ def test_attaching_samples_that_process_alone(sandbox: Sandbox) -> None:
 def test_eventpipe_samples_when_asked_to_or_when_it_must(tmp_path: Path, how: str) -> None:
     (tmp_path / "dotnet-trace").symlink_to(PROGRAM)
     flags = ["--profile", "cpu,dotnet-sampled-thread-time"] if how == "named" else []
-    trace, app = tmp_path / "app.nettrace", [peers.dotnet(), workloads.build("hotspots"), "locks", 1]
+    trace, app = tmp_path / "app.nettrace", [
+        peers.dotnet(),
+        workloads.build("hotspots"),
+        "locks",
+        1,
+    ]
     program = tmp_path / "dotnet-trace" if how == "as dotnet-trace" else PROGRAM
     limit = sampling.refuse_perf_event_open if how == "refused" else None
     run("collect", *flags, "-o", trace, "--", *app, program=program, preexec_fn=limit)
@@ -77,7 +93,12 @@ def test_without_the_kernel_no_method_is_given_anothers_time(tmp_path: Path, kin
 
 @pytest.mark.parametrize("events", [[], ["--clrevents", "allocationsampling"]])
 def test_allocated_bytes_are_what_the_app_knows(tmp_path: Path, events: list[str]) -> None:
-    trace, app = tmp_path / "app.nettrace", [peers.dotnet(), workloads.build("hotspots"), "allocate", 300]
+    trace, app = tmp_path / "app.nettrace", [
+        peers.dotnet(),
+        workloads.build("hotspots"),
+        "allocate",
+        300,
+    ]
     said = run("collect", *events, "-o", trace, "--show-child-io", "--", *app).stdout
     known = {name: int(size) for name, size in re.findall(r"^(\S+) (\d+)$", said, re.MULTILINE)}
     report = run_json("report", trace, "allocations")["allocations"]
@@ -89,9 +110,16 @@ def test_allocated_bytes_are_what_the_app_knows(tmp_path: Path, events: list[str
 
 
 def test_a_real_run_gives_its_lock_wait_and_loads(tmp_path: Path) -> None:
-    trace, app = tmp_path / "app.nettrace", [peers.dotnet(), workloads.build("hotspots"), "locks", 1]
+    trace, app = tmp_path / "app.nettrace", [
+        peers.dotnet(),
+        workloads.build("hotspots"),
+        "locks",
+        1,
+    ]
     run("collect", "--profile", "locks,loads,pgo", "-o", trace, "--", *app)
-    [(wait,)] = query(trace, "SELECT sum(wait_ms) FROM lock_waits WHERE method LIKE 'Known.Contend(%'")
+    [(wait,)] = query(
+        trace, "SELECT sum(wait_ms) FROM lock_waits WHERE method LIKE 'Known.Contend(%'"
+    )
     assert wait > 0
     loads = query(trace, "SELECT kind, name FROM loads")
     assert {("assembly", "System.Threading.Thread"), ("type", "Known")} <= set(loads)

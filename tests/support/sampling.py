@@ -31,7 +31,9 @@ def refuse_perf_event_open() -> None:
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in program))
     prctl, no_new_privileges, set_seccomp, by_filter = ctypes.CDLL(None).prctl, 38, 22, 2
     assert prctl(no_new_privileges, 1, 0, 0, 0) == 0
-    assert prctl(set_seccomp, by_filter, struct.pack("HP", len(program), ctypes.addressof(code))) == 0
+    assert (
+        prctl(set_seccomp, by_filter, struct.pack("HP", len(program), ctypes.addressof(code))) == 0
+    )
 
 
 def need_kernel_samples(folder: Path) -> None:
@@ -59,10 +61,24 @@ def beside_perf(folder: Path, kind: str, *, refused: bool = False) -> tuple[Path
     """Records one run with both, and returns our trace and perf's shares."""
     peers.debian("linux-perf")
     trace, data = folder / "app.nettrace", folder / "perf.data"
-    collect: list[Word] = [PROGRAM, "collect", "--profile", "cpu", "-o", trace, "--", *command(kind)]
+    collect: list[Word] = [
+        PROGRAM,
+        "collect",
+        "--profile",
+        "cpu",
+        "-o",
+        trace,
+        "--",
+        *command(kind),
+    ]
     if refused:
         script = "import os, sys, support.sampling as s\ns.refuse_perf_event_open()\n"
-        collect = ["/usr/bin/python3", "-c", script + "os.execv(sys.argv[1], sys.argv[1:])", *collect]
+        collect = [
+            "/usr/bin/python3",
+            "-c",
+            script + "os.execv(sys.argv[1], sys.argv[1:])",
+            *collect,
+        ]
     # perf reads a map only for code in memory without a file.
     env = {"DOTNET_PerfMapEnabled": "3", "DOTNET_EnableWriteXorExecute": "0"}
     env["PYTHONPATH"] = str(Path(__file__).parents[1])
@@ -74,5 +90,9 @@ def beside_perf(folder: Path, kind: str, *, refused: bool = False) -> tuple[Path
     found = Counter[str]()
     for symbol, file in re.findall(rf"^ *{process} +\w+ (.*) \((.*)\)$", lines, re.MULTILINE):
         unknown = f"[unknown in {os.path.basename(file)}]"
-        found["[kernel]" if "kernel" in file else unknown if symbol == "[unknown]" else short(symbol)] += 1
+        if symbol.startswith("stub "):  # only a perf map names the runtime's stubs
+            symbol = unknown = "[unknown]"
+        found[
+            "[kernel]" if "kernel" in file else unknown if symbol == "[unknown]" else short(symbol)
+        ] += 1
     return trace, {name: 100 * count / found.total() for name, count in found.most_common()}

@@ -72,8 +72,8 @@ static bool read_mappings(const struct kernel_samples *samples)
 static int open_event(struct kernel_samples *samples, int thread, int processor)
 {
     for (struct perf_event_attr *wanted = &samples->wanted;;) {
-        int event = (int)syscall(SYS_perf_event_open, wanted, thread, processor, -1,
-                                 PERF_FLAG_FD_CLOEXEC);
+        int event =
+            (int)syscall(SYS_perf_event_open, wanted, thread, processor, -1, PERF_FLAG_FD_CLOEXEC);
         if (event < 0 && errno == EACCES && !wanted->exclude_kernel)
             wanted->exclude_kernel = true; /* all that most systems allow an ordinary user */
         else if (event < 0 && errno == EINVAL && wanted->inherit_thread)
