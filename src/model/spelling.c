@@ -54,12 +54,6 @@ static const char *skip_plain(const char *at, const char *end)
     return at;
 }
 
-static int brackets_opened_by(char each)
-{
-    return (each == '[' || each == '<' || each == '(') -
-           (each == ']' || each == '>' || each == ')');
-}
-
 /* The first `mark` outside any brackets, or the bracket that closes the span, or its end. The mark
  * is one that skip_plain stops at, or 0 for none. */
 static const char *find_outside(struct span span, char mark)

@@ -16,3 +16,10 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
 void model_spell_type(const char *name, struct buffer *out);
 /* "" if it is not known. */
 const char *model_method_assembly(const struct model *model, uint32_t method);
+
+/* For walking a runtime's names: 1, 0 or -1. */
+static inline int brackets_opened_by(char each)
+{
+    return (each == '[' || each == '<' || each == '(') -
+           (each == ']' || each == '>' || each == ')');
+}

@@ -237,6 +237,7 @@ def test_refusals_come_before_the_app_has_run(sandbox: Sandbox) -> None:
         (["-o", "taken", "--", peers.dotnet(), app], 1, "did not write"),
         (["-o", "new", "--save-profile", "no/a.mibc", "--", peers.dotnet(), app], 1, "no/a.mibc"),
         (["-o", "new", "--", peers.dotnet(), "run"], 2, "Publish the app"),
+        (["-o", "new", "--", peers.dotnet(), "absent.dll"], 2, "no file at it"),
         (["-o", "new", "--map", app, "--", peers.dotnet(), app], 2, app.name),
         (["-o", "new", "--profile", "absent.mibc", "--", peers.dotnet(), app], 1, "absent.mibc"),
         (["-o", "new"], 2, "no app is named"),

@@ -20,8 +20,8 @@ ONLY_OURS = ["--include-methods", "^Counted"]
 NO_COUNTS = "Microsoft-Windows-DotNETRuntime:0x6000080018:5"
 
 
-def read_metadata(mode: str, file: Path) -> Any:
-    return json.loads(workloads.run(peers.dotnet(), workloads.build("ReadMetadata"), mode, file))
+def read_metadata(file: Path) -> Any:
+    return json.loads(workloads.run(peers.dotnet(), workloads.build("ReadMetadata"), file))
 
 
 @pytest.fixture(name="app", scope="module")
@@ -67,7 +67,7 @@ def test_another_reader_finds_the_corpus_unchanged_by_a_round_trip(
     with zipfile.ZipFile(original) as archive:
         unzipped = Path(archive.extract(archive.namelist()[0], tmp_path))
     run("merge", original, "-o", tmp_path / "copy.mibc")
-    assert read_metadata("profile", tmp_path / "copy.mibc") == read_metadata("profile", unzipped)
+    assert read_metadata(tmp_path / "copy.mibc") == read_metadata(unzipped)
 
 
 def test_known_counts_and_receivers_are_in_the_profile(profile: Path) -> None:

@@ -1,4 +1,5 @@
 /* Mono's spellings; see traced_names.h. */
+#include "model/spelling.h"
 #include "profile/convert/traced_names.h"
 #include "profile/mono.h"
 
@@ -54,12 +55,6 @@ void flat_names_free(struct flat_names *names)
     map_free(&names->scopes);
     map_free(&names->tokens);
     buffer_free(&names->name);
-}
-
-static int brackets_opened_by(char each)
-{
-    return (each == '[' || each == '<' || each == '(') -
-           (each == ']' || each == '>' || each == ')');
 }
 
 /* Of the type that starts at `at`: a comma, or the bracket that closes its list. */

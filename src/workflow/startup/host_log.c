@@ -50,8 +50,9 @@ npgo_error *host_log_read(const char *path, struct hosted_app *hosted)
     }
     if (!strcmp(path_name(hosted->app), "dotnet.dll"))
         return error_usage(
-            "this starts the SDK, and only that starts the app. Publish the app, and "
-            "give 'dotnet FOLDER/app.dll', its launcher, or a tool's own command");
+            "this starts the SDK, as `dotnet run` does, or a .dll's path with no file at it. "
+            "Publish the app, and give 'dotnet FOLDER/app.dll', its launcher, or a tool's own "
+            "command");
     return NULL;
 }
 

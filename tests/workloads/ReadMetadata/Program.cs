@@ -1,6 +1,5 @@
 // What System.Reflection.Metadata reads, as JSON:
-//   ReadMetadata profile FILE    each entry of a bare .mibc, as its operands
-//   ReadMetadata tokens FILE     an assembly's PDB id, and the tokens of its types and methods
+//   ReadMetadata FILE    each entry of a bare .mibc, as its operands
 using System;
 using System.Collections.Generic;
 using System.Collections.Immutable;
@@ -11,28 +10,10 @@ using System.Reflection.Metadata.Ecma335;
 using System.Reflection.PortableExecutable;
 using System.Text.Json;
 
-using PEReader file = new(File.OpenRead(args[1]));
+using PEReader file = new(File.OpenRead(args[0]));
 MetadataReader metadata = file.GetMetadataReader();
 Speller speller = new(metadata);
-Console.WriteLine(args[0] == "profile" ? JsonSerializer.Serialize(Entries()) : JsonSerializer.Serialize(Tokens()));
-
-Dictionary<string, object> Tokens()
-{
-    Dictionary<string, object> tokens = [];
-    DebugDirectoryEntry codeView = file.ReadDebugDirectory().First(entry => entry.Type == DebugDirectoryEntryType.CodeView);
-    tokens["pdb"] = Convert.ToHexString(file.ReadCodeViewDebugDirectoryData(codeView).Guid.ToByteArray());
-    foreach (TypeDefinitionHandle type in metadata.TypeDefinitions)
-    {
-        tokens[speller.Spell(type)] = MetadataTokens.GetToken(type);
-        foreach (MethodDefinitionHandle handle in metadata.GetTypeDefinition(type).GetMethods())
-        {
-            MethodDefinition method = metadata.GetMethodDefinition(handle);
-            string parameters = string.Join(",", method.DecodeSignature(speller, null).ParameterTypes);
-            tokens[$"{speller.Spell(type)}::{metadata.GetString(method.Name)}({parameters})"] = MetadataTokens.GetToken(handle);
-        }
-    }
-    return tokens;
-}
+Console.WriteLine(JsonSerializer.Serialize(Entries()));
 
 // An entry is its group's name, then the operands of its instructions.
 IEnumerable<List<object>> Entries()
