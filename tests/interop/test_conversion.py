@@ -9,7 +9,7 @@ import pytest
 
 from support import compilers, peers, recordings, reference, workloads
 from support.converting import ONLY_THE_APP, TRACE, Conversion, convert
-from support.netpgo import FIXTURES, corpus, run
+from support.netpgo import FIXTURES, corpus, run, run_json
 from support.nettrace import RUNTIME
 
 RUNTIMES = [
@@ -118,6 +118,13 @@ def test_whole_assemblies_get_code_under_partial(tmp_path: Path) -> None:
         "generics_Generics_Outer_1_Inner_1<System___Canon__System___Canon>__Join<System___Canon>"
         in compiled
     )
+
+
+def test_a_whole_library_resolves_but_for_generics_over_structs(tmp_path: Path) -> None:
+    library, profile = peers.framework() / "System.Linq.dll", tmp_path / "whole.mibc"
+    summary = run_json("create-mibc", "--assembly", library, "-r", library.parent, "-o", profile)
+    assert summary["left_out"].keys() == {"no_shared_form"}
+    assert run_json("check", profile, "-r", library.parent)["resolved"] == summary["methods"] > 1000
 
 
 def test_the_il_of_an_assembly_that_ran_precompiled(tmp_path: Path) -> None:
