@@ -4,13 +4,20 @@
 
 #include <errno.h>
 
+#define PREFIX ".netpgo-"
+
 npgo_error *scratch_make(const char *parent, char **path)
 {
-    AUTO_FREE char *made = str_format("%s/.netpgo-XXXXXX", parent);
+    AUTO_FREE char *made = str_format("%s/" PREFIX "XXXXXX", parent);
     if (host_mkdtemp(made) != 0)
         return error_system(errno, "cannot write in %s", parent);
     *path = TAKE(made);
     return NULL;
+}
+
+bool scratch_is_name(const char *name)
+{
+    return strlen(name) == strlen(PREFIX "XXXXXX") && !strncmp(name, PREFIX, strlen(PREFIX));
 }
 
 static void remove_tree(const char *path, uint64_t device)

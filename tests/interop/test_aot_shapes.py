@@ -79,7 +79,11 @@ def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) ->
     netpgo.run("create-mibc", "--trace", trace, "--reference", app, "--output", profile)
     summary = netpgo.run_json("aot", app, "--profile", profile, "-o", tmp_path / "fast")
     assert summary["target"] == target.platform and not summary["was_portable"]
-    assert_faster([*target.emulator(), app], [*target.emulator(), tmp_path / "fast" / app.name])
+    printed, left = programs.run_listing_jit(*target.emulator(), tmp_path / "fast" / app.name)
+    # Not by the IL under Wine, which reports an overflowing division as one by zero.
+    assert printed == workloads.run(publishing.publish("linux-x64", *TRIMMED))
+    assert len(programs.first_compilations(left)) < summary["compiled"] / 4
+    assert not any("AppContext:Setup" in method or "Program:Main" in method for method in left)
 
 
 @pytest.mark.full

@@ -100,6 +100,7 @@ def test_the_copy_is_of_the_app_before_it_ran(sandbox: Sandbox, flags: list[Word
     for name in "changed.txt", "removed.txt":
         (app.parent / name).write_text("as published")
     app.parent.chmod(0o700)
+    sandbox.env["TMPDIR"] = str(app.parent)  # nor may our own work files reach the copy
     published = {file.name for file in app.parent.iterdir()}
     optimize(sandbox, *flags, "--", peers.dotnet(), app, "scribble")
     assert (app.parent / "added.txt").exists()
@@ -218,10 +219,11 @@ def test_finds_the_app_however_it_is_started(sandbox: Sandbox, way: str) -> None
     command = {"env": ["env", "X=1", "dotnet", "app/chores.dll"], "launcher": ["app/chores"]}.get(
         way, [way]
     )
-    summary, _ = optimize(sandbox, *([] if way == "script" else ["--rounds", 1]), "--", *command)
+    summary, said = optimize(sandbox, *([] if way == "script" else ["--rounds", 1]), "--", *command)
     assert not any(
         "Main" in method for method in jitted(peers.dotnet(), sandbox / "fast" / app.name)
     )
+    assert ("still starts the original" in said) == (way in ("shim", "script"))
     if way == "script":
         said = sandbox.run("optimize", "-o", "new", "--measure", "--", way, status=2).stderr
         assert "cannot be made to start the copy" in said

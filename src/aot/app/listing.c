@@ -1,6 +1,7 @@
 #include "aot/app/listing.h"
 
 #include "base/file.h"
+#include "base/scratch.h"
 
 #include <errno.h>
 
@@ -56,6 +57,8 @@ static npgo_error *add_entry(const struct lister *lister, const char *name, unsi
     if (host_list(path, &entries) < 0)
         return error_system(errno, "cannot read the folder %s", path);
     VEC_EACH (entry, &entries) {
+        if (scratch_is_name(*entry))
+            continue;
         AUTO_FREE char *inner = str_format("%s%s%s", name, *name ? "/" : "", *entry);
         TRY(add_entry(lister, inner, depth + 1));
     }

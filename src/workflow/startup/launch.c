@@ -111,7 +111,8 @@ static bool is_crash(int status, bool was_stopped)
     if (was_stopped &&
         (signal == SIGTERM || signal == SIGINT || signal == SIGNAL_KILL || code == windows_ctrl_c))
         return false;
-    return (signal > 0 && signal <= LAST_SIGNAL) || (code >= 0x80000000 && code < 0xF0000000);
+    return HOST.system == HOST_WINDOWS ? code >= 0x80000000 && code < 0xF0000000
+                                       : signal > 0 && signal <= LAST_SIGNAL;
 }
 
 static void stop_collector(void *collector)
@@ -124,11 +125,14 @@ struct session {
     struct launch *launch;
     const struct npgo_collect_options *options;
     npgo_collector *collector;
+    struct npgo_log log;
 };
 
 static npgo_error *begin_visit(void *context)
 {
-    const struct session *session = context;
+    struct session *session = context;
+    /* So far the collector could say what it waits for. Now it would speak of a file of ours. */
+    session->log.write = NULL;
     if (session->options->before_resume)
         TRY(session->options->before_resume(session->options->resume_context));
     return visit_begin(&session->launch->visit, stop_collector, session->collector);
@@ -170,7 +174,8 @@ static npgo_error *collect(struct launch *launch, const struct npgo_collect_opti
         options.providers = stopping = str_format("%s:*:5", options.stopping_provider);
     struct session session = {launch, wanted};
     options.output = path;
-    options.log = NULL; /* it would speak of a file that is not the user's */
+    session.log = wanted->log ? *wanted->log : session.log;
+    options.log = &session.log;
     options.before_resume = begin_visit;
     options.resume_context = &session;
     TRY(visit_check_vacant(&launch->visit));

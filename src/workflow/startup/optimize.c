@@ -183,6 +183,21 @@ static npgo_error *compile(struct job *job)
     return options->profile ? npgo_profile_save(profile, options->profile, NULL) : NULL;
 }
 
+/* Whoever starts an app by a command's name may not know where it lies, or what lies around it. */
+static void tell_how_to_start(const struct job *job)
+{
+    const char *const *command = job->options->run.command;
+    for (const char *const *word = command; *word; word++) {
+        AUTO_FREE char *program = path_of_program(*word), *path = path_resolved(*word);
+        if (!job->output || path_is_within(program ? program : path, job->folder))
+            return;
+    }
+    log_write(job->options->run.log, NPGO_LOG_INFO,
+              "'%s' still starts the original; the copy is %s/%s. With --in-place, the command "
+              "itself gets faster, and the app still finds any files outside its folder.",
+              command[0], job->options->output, path_name(job->hosted.app));
+}
+
 static npgo_error *compare(struct job *job, struct contest *contest)
 {
     struct contender *before = &contest->contenders[SIDE_ORIGINAL],
@@ -260,6 +275,7 @@ npgo_error *npgo_optimize(const struct npgo_optimize_options *options,
     TRY(prepare(&job));
     TRY(train(&job));
     TRY(compile(&job));
+    tell_how_to_start(&job);
     /* A run that a person ended cannot be repeated alike. */
     if (!job.measures || job.training.run.was_interrupted || !summary->compiled_methods)
         return NULL;

@@ -4,7 +4,7 @@
 #include "workflow/startup/jit_counts.h"
 
 /* Without a stated number, rounds go on until they have taken this long, within bounds. */
-enum { MOST_ROUNDS = 21, MEASURING_SECONDS = 5 };
+enum { MOST_ROUNDS = 21, MOST_UNDECIDED_ROUNDS = 9, MEASURING_SECONDS = 5 };
 
 static size_t side_count(const struct contest *contest)
 {
@@ -74,12 +74,21 @@ static npgo_error *time_one(struct contest *contest, enum side side)
     return check_run(contest, side, &run);
 }
 
-static bool wants_another_round(const struct contest *contest, size_t done, uint64_t began_at)
+/* Among the fewest rounds, one stall is enough to hide even a large difference. */
+static bool is_undecided(struct contest *contest)
+{
+    samples *before = &contest->contenders[SIDE_ORIGINAL].seconds,
+            *after = &contest->contenders[SIDE_COPY].seconds;
+    return samples_compare(before, after) == NPGO_NO_DIFFERENCE;
+}
+
+static bool wants_another_round(struct contest *contest, size_t done, uint64_t began_at)
 {
     if (contest->wanted_rounds)
         return done < contest->wanted_rounds;
     double seconds = (double)(uv_hrtime() - began_at) / NANOSECONDS_PER_SECOND;
-    return done < FEWEST_TELLING_SAMPLES || (done < MOST_ROUNDS && seconds < MEASURING_SECONDS);
+    return done < FEWEST_TELLING_SAMPLES || (done < MOST_ROUNDS && seconds < MEASURING_SECONDS) ||
+           (done < MOST_UNDECIDED_ROUNDS && is_undecided(contest));
 }
 
 /* The order is copy, original, original, copy. So a busy spell slows both alike, and the first
