@@ -134,6 +134,8 @@ static npgo_error *compile_part(npgo_aot *aot, uint64_t *since)
 {
     aot->layouts = target_layouts_new(aot->app.target);
     TRY(plan_roots(aot));
+    if (!aot->app.host)
+        TRY(fit_check(aot)); /* only now, since the roots' threads have looked the types up */
     mark_and_compile(aot, since);
     return NULL;
 }
@@ -143,7 +145,6 @@ static npgo_error *compile_parts(npgo_aot *aot, uint64_t *since)
     AUTO(string_vec_free) string_vec plugins = {0};
     TRY(load_profiles(aot));
     plugins_find(aot, &plugins);
-    TRY(fit_check(aot));
     vec_push(&aot->parts, aot);
     TRY(compile_part(aot, since));
     VEC_EACH (prefix, &plugins) {
