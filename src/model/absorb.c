@@ -1,6 +1,7 @@
 #include "model/absorb.h"
 
 #include "model/jit_work.h"
+#include "model/shelf.h"
 
 #define FILL_IN(target, source, unknown) ((target) = (target) == (unknown) ? (source) : (target))
 
@@ -100,12 +101,13 @@ static void absorb_compilations(const struct model *model, struct model_run *run
     model_sort_compilations(run);
 }
 
-static struct model_run *find_run(const struct model_trace *trace, uint32_t process)
+static struct model_run *find_run(const struct model *model, struct model_trace *trace,
+                                  uint32_t process)
 {
     VEC_EACH (run, &trace->runs)
-        if ((*run)->process == process)
-            return *run;
-    return NULL;
+        if (run_facts(*run)->process == process)
+            return model_unshelve(model, *run);
+    return model_add_run(trace, process);
 }
 
 static void absorb_counts(struct model_trace *trace, const struct model_trace *other)
@@ -126,17 +128,16 @@ void model_absorb(struct model *model, struct model_trace *trace, struct model_t
         *trace = longer;
     }
     absorb_counts(trace, other);
-    VEC_EACH (theirs, &other->runs) {
-        struct model_run *ours = find_run(trace, (*theirs)->process);
-        if (!ours)
-            ours = model_add_run(trace, (*theirs)->process);
-        absorb_compilations(model, ours, *theirs);
+    VEC_EACH (shelved, &other->runs) {
+        struct model_run *theirs = model_unshelve(model, *shelved);
+        struct model_run *ours = find_run(model, trace, theirs->facts.process);
+        absorb_compilations(model, ours, theirs);
         /* A filter keeps all counts or none, and a shorter copy has the first of them. */
-        if ((*theirs)->counts.probes.count > ours->counts.probes.count) {
+        if (theirs->counts.probes.count > ours->counts.probes.count) {
             counts_free(&ours->counts);
-            ours->counts = (*theirs)->counts;
-            (*theirs)->counts = (struct counts){0};
+            ours->counts = theirs->counts;
+            theirs->counts = (struct counts){0};
         }
-        activity_absorb(model, &ours->activity, &(*theirs)->activity);
+        activity_absorb(model, &ours->activity, &theirs->activity);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/process.h"
+#include "model/shelf.h"
 #include "trace/payload.h"
 
 struct thread_name {
@@ -138,7 +139,7 @@ text_id process_text(struct process *process, struct bytes utf16)
 
 static struct process *process_of(struct ingest *ingest, uint32_t id)
 {
-    if (ingest->latest && ingest->latest->run->process == id)
+    if (ingest->latest && ingest->latest->run->facts.process == id)
         return ingest->latest;
     uint64_t *known = map_slot(&ingest->process_ids, id);
     if (!*known) {

@@ -40,7 +40,7 @@ static void link_module(struct process *process, struct module_record *record)
     memcpy(assembly.pdb_id, record->pdb_id, sizeof assembly.pdb_id);
     record->module.full_name = named.full_name;
     record->module.assembly = model_add_assembly(model, assembly);
-    vec_push(&process->run->modules, record->module);
+    vec_push(&process->run->facts.modules, record->module);
 }
 
 static uint32_t assembly_of(const struct process *process, uint32_t module_record)
@@ -102,9 +102,9 @@ static uint32_t link_method(struct process *process, const struct method_record 
 static void infer_runtime(struct process *process)
 {
     const struct method_record *first = process->methods.items;
-    if (!process->run->runtime && process->methods.count &&
+    if (!process->run->facts.runtime && process->methods.count &&
         model_names_are_monos(process->model, &first->method))
-        process->run->runtime = MODEL_RUNTIME_MONO;
+        process->run->facts.runtime = MODEL_RUNTIME_MONO;
 }
 
 void process_link(struct process *process)

@@ -45,13 +45,13 @@ static void sort_ranges(range_vec *ranges)
 /* After a late attach, code that was already in use lies unannounced between the entry points. */
 static bool began_late(const struct process *process)
 {
-    VEC_EACH (module, &process->run->modules)
+    VEC_EACH (module, &process->run->facts.modules)
         if (module->load_time != NO_TIME && module->assembly &&
             strcmp(
                 model_text(process->model, model_assembly(process->model, module->assembly)->name),
                 "System.Private.CoreLib") == 0)
             return false;
-    return process->run->modules.count > 0;
+    return process->run->facts.modules.count > 0;
 }
 
 static range_vec managed_ranges(const struct process *process)

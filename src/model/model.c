@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/shelf.h"
+
 #include "base/text.h"
 
 text_id model_add_text(struct model *model, const char *text)
@@ -109,13 +111,6 @@ bool model_names_are_monos(const struct model *model, const struct model_method 
     return open && open > signature && open[-1] != ' ' && !strstr(open, "  (");
 }
 
-struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
-{
-    struct model_run *run = NEW(struct model_run);
-    run->process = process;
-    return vec_push(&trace->runs, run);
-}
-
 static int compare_counts(const void *left, const void *right, void *model)
 {
     const struct event_count *a = left, *b = right;
@@ -152,19 +147,10 @@ void model_sort_compilations(struct model_run *run)
         }
 }
 
-void model_run_free(struct model_run *run)
-{
-    vec_free(&run->modules);
-    vec_free(&run->compilations);
-    activity_free(&run->activity);
-    counts_free(&run->counts);
-    free(run);
-}
-
 void model_trace_free(struct model_trace *trace)
 {
     VEC_EACH (run, &trace->runs)
-        model_run_free(*run);
+        shelved_run_free(*run);
     vec_free(&trace->runs);
     vec_free(&trace->counts);
     free(trace);

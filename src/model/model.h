@@ -111,19 +111,23 @@ struct model_module {
 
 enum runtime_kind { MODEL_RUNTIME_UNKNOWN, MODEL_RUNTIME_CORECLR, MODEL_RUNTIME_MONO };
 
-struct model_run {
+/* What is always at hand of a run. */
+struct run_facts {
     uint32_t process;
     enum runtime_kind runtime;
     text_id name, command_line, runtime_version, os, architecture;
     VEC(struct model_module) modules;
+};
+
+struct model_run {
+    struct run_facts facts;
     VEC(struct compilation) compilations; /* in time order, then those with no time */
     struct activity activity;
     struct counts counts;
-
-    /* See model/shelf.h. */
-    bool is_shelved, is_borrowed_copy;
-    uint64_t shelf_offset;
 };
+
+/* A run as a trace keeps it, whose long lists may be on disk. model/shelf.h gives it out. */
+struct shelved_run;
 
 /* All versions of one event. */
 struct event_count {
@@ -140,7 +144,7 @@ struct model_trace {
     uint64_t events, lost_events;
     bool truncated;
     VEC(struct event_count) counts; /* by provider, id and name */
-    VEC(struct model_run *) runs;
+    VEC(struct shelved_run *) runs;
 };
 
 /* The parts of a model that cost time to build; a command asks only for those it reads. */
@@ -192,8 +196,6 @@ struct model_method model_method_key(const struct model *model, struct model_met
 bool model_names_look_generic(const struct model *model, const struct model_method *method);
 /* CoreCLR puts spaces before a signature's parameters. Without rundown, nothing else tells. */
 bool model_names_are_monos(const struct model *model, const struct model_method *method);
-struct model_run *model_add_run(struct model_trace *trace, uint32_t process);
-void model_run_free(struct model_run *run);
 void model_trace_free(struct model_trace *trace);
 void model_sort_counts(const struct model *model, struct model_trace *trace);
 void model_sort_compilations(struct model_run *run);

@@ -22,8 +22,9 @@ static void set_command_line(struct process *process, struct bytes utf16)
     struct model_run *run = process->run;
     if (!utf16.size)
         return;
-    run->command_line = process_text(process, utf16);
-    run->name = program_name(process->model, model_text(process->model, run->command_line));
+    run->facts.command_line = process_text(process, utf16);
+    run->facts.name =
+        program_name(process->model, model_text(process->model, run->facts.command_line));
 }
 
 /* The event's own numbers are a build's file version. A shared runtime's folder has the version
@@ -69,11 +70,11 @@ void on_runtime_information(struct process *process, const struct event_note *ev
     if (!cursor_ok(payload))
         return;
     if (sku == SKU_CORECLR || sku == SKU_MONO)
-        process->run->runtime = sku == SKU_MONO ? MODEL_RUNTIME_MONO : MODEL_RUNTIME_CORECLR;
-    process->run->runtime_version = sku == SKU_MONO
-                                        ? mono_version(process, library)
-                                        : runtime_version(process, major, minor, library_path);
-    if (!process->run->command_line)
+        process->run->facts.runtime = sku == SKU_MONO ? MODEL_RUNTIME_MONO : MODEL_RUNTIME_CORECLR;
+    process->run->facts.runtime_version =
+        sku == SKU_MONO ? mono_version(process, library)
+                        : runtime_version(process, major, minor, library_path);
+    if (!process->run->facts.command_line)
         set_command_line(process, command_line);
 }
 
@@ -84,8 +85,8 @@ void on_process_info(struct process *process, const struct event_note *event,
     set_command_line(process, cursor_utf16(payload));
     if (!cursor_left(payload)) /* before .NET 5 */
         return;
-    process->run->os = process_text(process, cursor_utf16(payload));
-    process->run->architecture = process_text(process, cursor_utf16(payload));
+    process->run->facts.os = process_text(process, cursor_utf16(payload));
+    process->run->facts.architecture = process_text(process, cursor_utf16(payload));
 }
 
 void on_universal_process(struct process *process, const struct event_note *event,
@@ -95,6 +96,6 @@ void on_universal_process(struct process *process, const struct event_note *even
     cursor_varint(payload); /* its id inside its own namespace */
     process->scratch.size = 0;
     text_from_utf8(&process->scratch, cursor_bytes(payload, cursor_u16(payload)));
-    if (!process->run->name)
-        process->run->name = model_add_text(process->model, buffer_string(&process->scratch));
+    if (!process->run->facts.name)
+        process->run->facts.name = model_add_text(process->model, buffer_string(&process->scratch));
 }

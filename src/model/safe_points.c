@@ -17,8 +17,8 @@ struct charger {
 
 bool run_polls_have_frames(const struct model *model, const struct model_run *run)
 {
-    return run->runtime == MODEL_RUNTIME_CORECLR &&
-           strtol(model_text(model, run->runtime_version), NULL, 10) >=
+    return run->facts.runtime == MODEL_RUNTIME_CORECLR &&
+           strtol(model_text(model, run->facts.runtime_version), NULL, 10) >=
                FIRST_VERSION_WITH_POLL_FRAMES;
 }
 

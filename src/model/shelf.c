@@ -1,5 +1,43 @@
 #include "model/shelf.h"
 
+/* While it is on disk, its long lists keep their lengths and have no items. */
+struct shelved_run {
+    struct model_run run;
+    bool is_on_disk, is_borrowed_copy;
+    uint64_t offset;
+};
+
+struct model_run *model_add_run(struct model_trace *trace, uint32_t process)
+{
+    struct shelved_run *shelved = vec_push(&trace->runs, NEW(struct shelved_run));
+    shelved->run.facts.process = process;
+    return &shelved->run;
+}
+
+void shelved_run_free(struct shelved_run *shelved)
+{
+    vec_free(&shelved->run.facts.modules);
+    vec_free(&shelved->run.compilations);
+    activity_free(&shelved->run.activity);
+    counts_free(&shelved->run.counts);
+    free(shelved);
+}
+
+const struct run_facts *run_facts(const struct shelved_run *shelved)
+{
+    return &shelved->run.facts;
+}
+
+bool run_has_compilations(const struct shelved_run *shelved)
+{
+    return shelved->run.compilations.count;
+}
+
+bool run_has_counts(const struct shelved_run *shelved)
+{
+    return shelved->run.counts.probes.count;
+}
+
 /* Returns where the list's items are from now on. */
 typedef void *list_mover(void *context, void *items, size_t size);
 
@@ -70,49 +108,47 @@ static void *copy_list(void *context, void *items, size_t size)
 
 static void move_short_lists(struct model_run *run, list_mover *move, void *context)
 {
-    MOVE(&run->modules);
+    MOVE(&run->facts.modules);
     MOVE(&run->activity.threads);
 }
 
 void model_shelve(struct model *model, struct model_trace *trace)
 {
     VEC_EACH (each, &trace->runs) {
-        struct model_run *run = *each;
-        run->shelf_offset = model->spill.size;
-        move_long_lists(run, write_list, &model->spill);
-        run->is_shelved = !model->spill.has_failed;
-        if (run->is_shelved)
-            move_long_lists(run, free_list, NULL);
+        struct shelved_run *shelved = *each;
+        if (shelved->is_on_disk)
+            continue;
+        shelved->offset = model->spill.size;
+        move_long_lists(&shelved->run, write_list, &model->spill);
+        shelved->is_on_disk = !model->spill.has_failed;
+        if (shelved->is_on_disk)
+            move_long_lists(&shelved->run, free_list, NULL);
     }
 }
 
-static void read_back(const struct model *model, struct model_run *run)
+struct model_run *model_unshelve(const struct model *model, struct shelved_run *shelved)
 {
-    move_long_lists(run, read_list, &(struct reading){&model->spill, run->shelf_offset});
-    run->is_shelved = false;
+    if (shelved->is_on_disk)
+        move_long_lists(&shelved->run, read_list,
+                        &(struct reading){&model->spill, shelved->offset});
+    shelved->is_on_disk = false;
+    return &shelved->run;
 }
 
-void model_unshelve(const struct model *model, struct model_trace *trace)
+const struct model_run *model_borrow(const struct model *model, const struct shelved_run *shelved)
 {
-    VEC_EACH (run, &trace->runs)
-        if ((*run)->is_shelved)
-            read_back(model, *run);
-}
-
-const struct model_run *model_borrow(const struct model *model, const struct model_run *run)
-{
-    if (!run->is_shelved)
-        return run;
-    struct model_run *copy = NEW(struct model_run);
-    *copy = *run;
+    if (!shelved->is_on_disk)
+        return &shelved->run;
+    struct shelved_run *copy = NEW(struct shelved_run);
+    *copy = *shelved;
     copy->is_borrowed_copy = true;
-    move_short_lists(copy, copy_list, NULL);
-    read_back(model, copy);
-    return copy;
+    move_short_lists(&copy->run, copy_list, NULL);
+    return model_unshelve(model, copy);
 }
 
 void model_give_back(const struct model_run *run)
 {
-    if (run->is_borrowed_copy)
-        model_run_free((struct model_run *)run);
+    struct shelved_run *shelved = (struct shelved_run *)run;
+    if (shelved->is_borrowed_copy)
+        shelved_run_free(shelved);
 }

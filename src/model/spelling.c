@@ -1,21 +1,14 @@
-/* The runtime names an owning type as reflection does, NS.Outer`1+Inner[System.Int32], and a
- * signature as IL does, "instance void  (value class NS.Span`1<!0>,int32&)". One parser reads both,
- * and Mono's forms of them too, NS.Outer.Inner<System.Int32> and "void(NS.Outer`1/Inner<int>&)". It
- * copies whatever it does not understand. */
+/* It copies whatever model/name_syntax.h cannot take apart. */
 #include "model/spelling.h"
 
 #include "base/text.h"
+#include "model/name_syntax.h"
 
 #include <ctype.h>
-#include <limits.h>
 
 enum { MOST_NESTING = 64, MOST_SUBSTITUTED_SIZE = 1024 };
 
 static const char UNNAMED[] = "?";
-
-struct span {
-    const char *at, *end;
-};
 
 struct speller {
     struct buffer *out;
@@ -24,59 +17,19 @@ struct speller {
     bool is_monos;
 };
 
-static size_t span_size(struct span span)
-{
-    return (size_t)(span.end - span.at);
-}
-
 static void copy(struct speller *speller, struct span span)
 {
     text_printable_bytes(speller->out, (struct bytes){(const uint8_t *)span.at, span_size(span)});
 }
 
-static bool accept(struct span *span, const char *start)
-{
-    size_t size = strlen(start);
-    bool found = span_size(*span) >= size && memcmp(span->at, start, size) == 0;
-    span->at += found ? size : 0;
-    return found;
-}
-
-/* The first character that is not part of a plain name, or the span's end. */
-static const char *skip_plain(const char *at, const char *end)
-{
-    static const bool IS_MARK[UCHAR_MAX + 1] = {
-        ['['] = true, [']'] = true, ['<'] = true, ['>'] = true, ['('] = true,
-        [')'] = true, [','] = true, ['+'] = true, ['`'] = true, [' '] = true,
-        ['&'] = true, ['*'] = true, ['/'] = true};
-    while (at < end && !IS_MARK[(unsigned char)*at])
-        at++;
-    return at;
-}
-
-/* The first `mark` outside any brackets, or the bracket that closes the span, or its end. The mark
- * is one that skip_plain stops at, or 0 for none. */
-static const char *find_outside(struct span span, char mark)
-{
-    for (int depth = 0; (span.at = skip_plain(span.at, span.end)) < span.end; span.at++) {
-        depth += brackets_opened_by(*span.at);
-        if (depth < 0 || (!depth && *span.at == mark))
-            break;
-    }
-    return span.at;
-}
-
-/* Where the outermost type of a nested one ends. */
-static const char *end_of_level(const struct speller *speller, struct span name)
-{
-    return find_outside(name, speller->is_monos ? '/' : '+');
-}
-
 static struct span next_item(struct span *list)
 {
-    struct span item = {list->at, find_outside(*list, ',')};
-    list->at = item.end + (item.end < list->end);
-    return item;
+    return name_take_part(list, ',');
+}
+
+static const char *end_of_level(const struct speller *speller, struct span name)
+{
+    return name_find(name, speller->is_monos ? '/' : '+');
 }
 
 static size_t read_number(struct span *span)
@@ -125,6 +78,7 @@ static bool spell_keyword(struct speller *speller, struct span name)
         KEYWORD("System.Single", "float"),
         KEYWORD("System.Double", "double"),
         KEYWORD("wchar", "char"),
+        KEYWORD("refany", "TypedReference"),
         KEYWORD("int8", "sbyte"),
         KEYWORD("unsigned int8", "byte"),
         KEYWORD("int16", "short"),
@@ -154,7 +108,7 @@ static bool spell_keyword(struct speller *speller, struct span name)
 
 static void spell_variable(struct speller *speller, struct span name)
 {
-    bool is_methods = accept(&name, "!");
+    bool is_methods = span_accept(&name, "!");
     size_t index = read_number(&name);
     struct span arguments = speller->owner_arguments, argument = {name.end, name.end};
     for (size_t i = 0; !is_methods && i <= index && (i == 0 || span_size(argument)); i++)
@@ -173,9 +127,9 @@ static void spell_name(struct speller *speller, struct span name, struct span ar
     while (name.at < name.end) {
         struct span level = {name.at, end_of_level(speller, name)};
         name.at = level.end + (level.end < name.end);
-        struct span arity = {find_outside(level, '`'), level.end};
+        struct span arity = {name_find(level, '`'), level.end};
         copy(speller, (struct span){level.at, arity.at});
-        accept(&arity, "`");
+        span_accept(&arity, "`");
         size_t count = read_number(&arity);
         copy(speller, arity);
         if (name.at == name.end)
@@ -190,45 +144,21 @@ static void spell_name(struct speller *speller, struct span name, struct span ar
     }
 }
 
-/* Cuts a type into its name, its arguments, and what is left: "[]", "&", "*". A '<' that starts a
- * level is part of a generated name, such as Program+<Main>d__0. */
-static struct span split_type(struct span *type, struct span *arguments)
-{
-    const char *at = type->at;
-    for (; (at = skip_plain(at, type->end)) < type->end && *at != '[' && *at != '&' && *at != '*';
-         at++) {
-        if (*at != '<')
-            continue;
-        const char *close = find_outside((struct span){at + 1, type->end}, 0);
-        bool starts_level = at == type->at || strchr("+./", at[-1]);
-        if (!starts_level || close == type->end)
-            break;
-        at = close;
-    }
-    struct span name = {type->at, at};
-    *arguments = (struct span){at, at};
-    type->at = at;
-    if (span_size(*type) > 1 && (*at == '<' || (*at == '[' && !strchr("],*0.", at[1])))) {
-        *arguments = (struct span){at + 1, find_outside((struct span){at + 1, type->end}, 0)};
-        type->at = arguments->end + (arguments->end < type->end);
-    }
-    return name;
-}
-
 static struct span without_namespace(const struct speller *speller, struct span name)
 {
     const char *at = end_of_level(speller, name);
     for (int depth = 0; at > name.at && (depth || at[-1] != '.'); at--)
-        depth += brackets_opened_by(at[-1]);
+        depth += name_brackets_opened_by(at[-1]);
     return (struct span){at, name.end};
 }
 
 static void skip_prefixes(struct span *type)
 {
     for (;;) {
-        if (accept(type, "required_modifier ") || accept(type, "optional_modifier "))
-            type->at = find_outside(*type, ' ');
-        else if (!accept(type, " ") && !accept(type, "value class ") && !accept(type, "class "))
+        if (span_accept(type, "required_modifier ") || span_accept(type, "optional_modifier "))
+            type->at = name_find(*type, ' ');
+        else if (!span_accept(type, " ") && !span_accept(type, "value class ") &&
+                 !span_accept(type, "class "))
             return;
     }
 }
@@ -236,11 +166,11 @@ static void skip_prefixes(struct span *type)
 /* Mono puts them after a type and before its &. Returns what follows them. */
 static struct span cut_modifiers(struct span *type)
 {
-    struct span rest = {find_outside(*type, ' '), type->end};
+    struct span rest = {name_find(*type, ' '), type->end};
     const char *first = rest.at;
-    while (accept(&rest, " modreq(") || accept(&rest, " modopt(")) {
-        rest.at = find_outside(rest, 0);
-        accept(&rest, ")");
+    while (span_accept(&rest, " modreq(") || span_accept(&rest, " modopt(")) {
+        rest.at = name_find(rest, 0);
+        span_accept(&rest, ")");
     }
     if (rest.at == first)
         return (struct span){type->end, type->end};
@@ -255,16 +185,16 @@ static void spell_type(struct speller *speller, struct span type, bool is_qualif
         copy(speller, type);
         return;
     }
-    if (accept(&type, "fnptr ") || accept(&type, "*()")) {
+    if (span_accept(&type, "fnptr ") || span_accept(&type, "*()")) {
         buffer_text(speller->out, "delegate*");
         return;
     }
     speller->depth++;
     struct span after_modifiers = speller->is_monos ? cut_modifiers(&type) : (struct span){0};
-    struct span arguments, name = split_type(&type, &arguments);
-    if (accept(&name, "pMT: ")) /* in a stub's signature, a type given by its address */
+    struct span arguments, name = name_split_type(&type, true, &arguments);
+    if (span_accept(&name, "pMT: ")) /* in a stub's signature, a type given by its address */
         name = (struct span){UNNAMED, UNNAMED + strlen(UNNAMED)};
-    if (accept(&name, "!"))
+    if (span_accept(&name, "!"))
         spell_variable(speller, name);
     else if (is_qualified || !spell_keyword(speller, name))
         spell_name(speller, is_qualified ? name : without_namespace(speller, name), arguments);
@@ -308,7 +238,7 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
     if (method->type_name) {
         spell_type(&speller, owner, true);
         buffer_u8(out, '.');
-        split_type(&owner, &speller.owner_arguments);
+        name_split_type(&owner, true, &speller.owner_arguments);
     }
     copy(&speller, name_span(model, method->name));
     size_t name_size = out->size - start;

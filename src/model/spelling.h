@@ -1,10 +1,9 @@
-/* The one way in which a method is named to people, in reports, conversions and the store:
+/* Spells a traced method as reports, conversions and the store name it, from the names in events:
  *
  *     System.Collections.Generic.Dictionary<int, __Canon>.Enumerator.MoveNext()
  *     System.Array.Sort(T0[], int, int, IComparer<T0>)
  *
- * The owning type has its namespace; type arguments and parameters go without. A trace does not
- * name a generic method's own arguments, so those are T0, T1 and so on. */
+ * That is SPELL_AS_TRACED of types/spell.h, which gives the same from metadata. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,10 +15,3 @@ size_t model_spell_method(const struct model *model, uint32_t id, struct buffer 
 void model_spell_type(const char *name, struct buffer *out);
 /* "" if it is not known. */
 const char *model_method_assembly(const struct model *model, uint32_t method);
-
-/* For walking a runtime's names: 1, 0 or -1. */
-static inline int brackets_opened_by(char each)
-{
-    return (each == '[' || each == '<' || each == '(') -
-           (each == ']' || each == '>' || each == ')');
-}

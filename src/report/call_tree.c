@@ -47,7 +47,7 @@ uint32_t call_tree_add_stack(struct call_tree *tree, const struct activity *acti
 }
 
 static void add_run(struct call_tree *tree, const struct model_trace *trace,
-                    const struct model_run *shelved, bool all_states)
+                    const struct shelved_run *shelved, bool all_states)
 {
     BORROWED *run = model_borrow(tree->frames.model, shelved);
     const struct activity *activity = &run->activity;

@@ -99,11 +99,11 @@ static void write_slice(struct writer *writer, const char *track, uint64_t threa
 }
 
 static void write_run(struct writer *writer, const struct model_trace *trace,
-                      const struct model_run *shelved)
+                      const struct shelved_run *shelved)
 {
     const struct model *model = writer->frames.model;
     BORROWED *run = model_borrow(model, shelved);
-    for (writer->process = run->process; (*map_slot(&writer->processes, writer->process))++;)
+    for (writer->process = run->facts.process; (*map_slot(&writer->processes, writer->process))++;)
         writer->process++; /* recordings of one store often share a process id */
     AUTO_FREE char *run_name = timeline_run_name(model, run);
     set_thread(writer, 0);

@@ -182,7 +182,7 @@ static void put_run(struct collector *collector)
     page_end_list(page);
 }
 
-static void add_run(struct collector *collector, const struct model_run *shelved,
+static void add_run(struct collector *collector, const struct shelved_run *shelved,
                     int64_t *in_detail)
 {
     BORROWED *run = model_borrow(collector->model, shelved);

@@ -90,7 +90,7 @@ static void add_pauses(struct npgo_startup_report *public, const struct model_ru
 }
 
 static void add_run(struct startup_report *report, const struct model_trace *trace,
-                    const struct model_run *shelved, int64_t until)
+                    const struct shelved_run *shelved, int64_t until)
 {
     BORROWED *run = model_borrow(report->frames.model, shelved);
     struct npgo_startup_report *public = &report->public;

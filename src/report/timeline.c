@@ -85,7 +85,7 @@ char *timeline_thread_name(const struct model *model, const struct model_run *ru
                            const struct model_thread *thread)
 {
     const char *role = model_text(model, thread->name);
-    if (!*role && thread->id == run->process) /* as Linux and Android number them */
+    if (!*role && thread->id == run->facts.process) /* as Linux and Android number them */
         role = "main";
     return *role ? str_format("Thread %" PRIu64 " (%s)", thread->id, role)
                  : str_format("Thread %" PRIu64, thread->id);
@@ -93,6 +93,7 @@ char *timeline_thread_name(const struct model *model, const struct model_run *ru
 
 char *timeline_run_name(const struct model *model, const struct model_run *run)
 {
-    return str_format("%s (%" PRIu32 ")", run->name ? model_text(model, run->name) : "Process",
-                      run->process);
+    return str_format("%s (%" PRIu32 ")",
+                      run->facts.name ? model_text(model, run->facts.name) : "Process",
+                      run->facts.process);
 }

@@ -33,7 +33,7 @@ static void load_modules(struct loader *loader, int64_t run_id, struct model_run
         module.flags = (uint32_t)column_integer(&row);
         module.load_time = column_or(&row, NO_TIME);
         module.unload_time = column_or(&row, NO_TIME);
-        vec_push(&run->modules, module);
+        vec_push(&run->facts.modules, module);
     }
 }
 
@@ -77,12 +77,12 @@ static void load_runs(struct loader *loader, int64_t trace_id, struct model_trac
     while (statement_next(&row)) {
         int64_t run_id = column_integer(&row);
         struct model_run *run = model_add_run(trace, (uint32_t)column_integer(&row));
-        run->name = column_model_text(&row, loader->model);
-        run->command_line = column_model_text(&row, loader->model);
-        run->runtime = words_value(&RUNTIME_WORDS, column_text(&row), MODEL_RUNTIME_UNKNOWN);
-        run->runtime_version = column_model_text(&row, loader->model);
-        run->os = column_model_text(&row, loader->model);
-        run->architecture = column_model_text(&row, loader->model);
+        run->facts.name = column_model_text(&row, loader->model);
+        run->facts.command_line = column_model_text(&row, loader->model);
+        run->facts.runtime = words_value(&RUNTIME_WORDS, column_text(&row), MODEL_RUNTIME_UNKNOWN);
+        run->facts.runtime_version = column_model_text(&row, loader->model);
+        run->facts.os = column_model_text(&row, loader->model);
+        run->facts.architecture = column_model_text(&row, loader->model);
         if (loader->parts & MODEL_METHODS) {
             load_modules(loader, run_id, run);
             load_compilations(loader, run_id, run);

@@ -1,6 +1,7 @@
 #include "base/pool.h"
 #include "model/absorb.h"
 #include "model/jit_work.h"
+#include "model/shelf.h"
 #include "store/activity.h"
 #include "store/batch.h"
 #include "store/counts.h"
@@ -29,7 +30,7 @@ static void save_modules(struct catalog_writer *writer, int64_t run_id, const st
     struct statement row = statement_prepare(
         writer->store, "INSERT INTO modules (run_id, assembly_id, handle, path, full_name, flags, "
                        "load_ns, unload_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-    VEC_EACH (module, &run->modules) {
+    VEC_EACH (module, &run->facts.modules) {
         bind_integer(&row, run_id);
         bind_unless(&row, catalog_save_assembly(writer, module->assembly), 0);
         bind_integer(&row, (int64_t)module->handle);
@@ -75,13 +76,13 @@ static void save_run(struct catalog_writer *writer, int64_t trace_id,
         "os, architecture) VALUES ((SELECT run_id FROM runs WHERE trace_id = ?1 AND pid = ?2), "
         "?1, ?2, ?, ?, ?, ?, ?, ?) RETURNING run_id");
     bind_integer(&row, trace_id);
-    bind_integer(&row, run->process);
-    bind_model_text(&row, writer, run->name);
-    bind_model_text(&row, writer, run->command_line);
-    bind_text(&row, RUNTIME_WORDS.items[run->runtime]);
-    bind_model_text(&row, writer, run->runtime_version);
-    bind_model_text(&row, writer, run->os);
-    bind_model_text(&row, writer, run->architecture);
+    bind_integer(&row, run->facts.process);
+    bind_model_text(&row, writer, run->facts.name);
+    bind_model_text(&row, writer, run->facts.command_line);
+    bind_text(&row, RUNTIME_WORDS.items[run->facts.runtime]);
+    bind_model_text(&row, writer, run->facts.runtime_version);
+    bind_model_text(&row, writer, run->facts.os);
+    bind_model_text(&row, writer, run->facts.architecture);
     int64_t run_id = statement_run(&row);
     save_modules(writer, run_id, run);
     save_compilations(writer, run_id, trace, run);
@@ -117,8 +118,10 @@ struct saving {
 static void save_each_run(void *context)
 {
     const struct saving *saving = context;
-    VEC_EACH (run, &saving->trace->runs)
-        save_run(saving->writer, saving->trace_id, saving->trace, *run);
+    VEC_EACH (shelved, &saving->trace->runs) {
+        BORROWED *run = model_borrow(saving->writer->model, *shelved);
+        save_run(saving->writer, saving->trace_id, saving->trace, run);
+    }
 }
 
 /* Only one thread can be in SQLite, but another can spell the new methods' names meanwhile. */
@@ -132,10 +135,11 @@ static void save_runs(struct catalog_writer *writer, int64_t trace_id,
                       const struct model_trace *trace)
 {
     enum { METHODS_WORTH_A_THREAD = 500 };
-    VEC_EACH (run, &trace->runs) {
-        VEC_EACH (module, &(*run)->modules)
+    VEC_EACH (shelved, &trace->runs) {
+        BORROWED *run = model_borrow(writer->model, *shelved);
+        VEC_EACH (module, &run->facts.modules)
             catalog_save_assembly(writer, module->assembly);
-        VEC_EACH (code, &(*run)->compilations)
+        VEC_EACH (code, &run->compilations)
             catalog_save_method(writer, code->method);
     }
     struct saving saving = {writer, trace_id, trace, writer->new_method_count};

@@ -17,6 +17,12 @@ static void spell_name(struct buffer *out, const char *name, size_t size)
     text_printable_bytes(out, (struct bytes){(const uint8_t *)name, size});
 }
 
+static void spell_namespace(struct buffer *out, const struct type *type)
+{
+    spell_name(out, type->namespace, strlen(type->namespace));
+    buffer_text(out, *type->namespace ? "." : "");
+}
+
 static void spell_list(struct buffer *out, const struct type *const *items, size_t count,
                        const char *brackets, enum spelling spelling)
 {
@@ -36,15 +42,15 @@ static size_t spell_named(struct buffer *out, const struct type *type,
     size_t taken = 0;
     if (type->enclosing) {
         taken = spell_named(out, type->enclosing, arguments, false, spelling);
-        buffer_u8(out, '+');
+        buffer_u8(out, spelling == SPELL_AS_TRACED ? '.' : '+');
     } else if (spelling == SPELL_EXACT) {
         const char *assembly = assembly_name(type->assembly);
         buffer_u8(out, '[');
         spell_name(out, assembly, strlen(assembly));
         buffer_u8(out, ']');
     }
-    spell_name(out, type->namespace, strlen(type->namespace));
-    buffer_text(out, *type->namespace ? "." : "");
+    if (spelling != SPELL_AS_TRACED)
+        spell_namespace(out, type);
 
     const char *tick = strrchr(type->name, '`');
     char *end = NULL;
@@ -65,9 +71,8 @@ static void spell_owner(struct buffer *out, const struct type *type, enum spelli
         type_spell(out, type, spelling);
 }
 
-static void spell_array(struct buffer *out, const struct type *type, enum spelling spelling)
+static void spell_rank(struct buffer *out, const struct type *type)
 {
-    type_spell(out, type->element, spelling);
     buffer_text(out, type->kind == TYPE_ARRAY && type->number == 1 ? "[*" : "[");
     for (uint32_t i = 1; i < type->number; i++)
         buffer_u8(out, ',');
@@ -99,7 +104,8 @@ void type_spell(struct buffer *out, const struct type *type, enum spelling spell
         break;
     case TYPE_VECTOR:
     case TYPE_ARRAY:
-        spell_array(out, type, spelling);
+        type_spell(out, type->element, spelling);
+        spell_rank(out, type);
         break;
     case TYPE_POINTER:
         type_spell(out, type->element, spelling);
@@ -145,8 +151,65 @@ static void spell_signature(struct buffer *out, const struct signature *signatur
     }
 }
 
+static void spell_traced_list(struct buffer *out, const struct type_list *types,
+                              const char *brackets, const struct type_list *owner_arguments);
+
+/* An event has a parameter's type as it is declared, and of a nested type only the innermost name.
+ */
+static void spell_traced_parameter(struct buffer *out, const struct type *type,
+                                   const struct type_list *owner_arguments)
+{
+    const struct type *named = type_definition(type);
+    if (type->kind == TYPE_VARIABLE && type->number < owner_arguments->count) {
+        type_spell(out, owner_arguments->items[type->number], SPELL_AS_TRACED);
+    } else if (type->kind == TYPE_METHOD_VARIABLE) {
+        buffer_format(out, "T%u", type->number);
+    } else if (type->kind == TYPE_FUNCTION_POINTER) {
+        buffer_text(out, "delegate*");
+    } else if (type->kind == TYPE_INSTANCE || (type->kind == TYPE_NAMED && type->enclosing)) {
+        spell_name(out, named->name, strcspn(named->name, "`"));
+        if (type->kind == TYPE_INSTANCE)
+            spell_traced_list(out, type->arguments, "<>", owner_arguments);
+    } else if (type->kind == TYPE_NAMED || type->kind == TYPE_VARIABLE) {
+        type_spell(out, type, SPELL_AS_TRACED);
+    } else {
+        spell_traced_parameter(out, type->element, owner_arguments);
+        if (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY)
+            spell_rank(out, type);
+        buffer_text(out, type->kind == TYPE_POINTER ? "*" : type->kind == TYPE_BYREF ? "&" : "");
+    }
+}
+
+static void spell_traced_list(struct buffer *out, const struct type_list *types,
+                              const char *brackets, const struct type_list *owner_arguments)
+{
+    buffer_u8(out, brackets[0]);
+    for (size_t i = 0; i < types->count; i++) {
+        buffer_text(out, i ? ", " : "");
+        spell_traced_parameter(out, types->items[i], owner_arguments);
+    }
+    buffer_u8(out, brackets[1]);
+}
+
+static void spell_as_traced(struct buffer *out, const struct method *method)
+{
+    const struct type *outermost = type_definition(method->owner);
+    while (outermost->kind == TYPE_NAMED && outermost->enclosing)
+        outermost = outermost->enclosing;
+    if (outermost->kind == TYPE_NAMED)
+        spell_namespace(out, outermost);
+    spell_owner(out, method->owner, SPELL_AS_TRACED);
+    buffer_u8(out, '.');
+    spell_name(out, method->name, strlen(method->name));
+    spell_traced_list(out, method->declared->parameters, "()", type_arguments(method->owner));
+}
+
 void method_spell(struct buffer *out, const struct method *method, enum spelling spelling)
 {
+    if (spelling == SPELL_AS_TRACED) {
+        spell_as_traced(out, method);
+        return;
+    }
     /* M(T) and M(int) read alike once T is int, so the exact spelling keeps the variables. */
     const struct signature *signature = spelling == SPELL_EXACT ? NULL : method_signature(method);
     signature = signature ? signature : method->declared;
@@ -165,6 +228,16 @@ void field_spell(struct buffer *out, const struct field *field, enum spelling sp
     spell_owner(out, field->owner, spelling);
     buffer_u8(out, '.');
     spell_name(out, field->name, strlen(field->name));
+}
+
+bool method_name_holds(const struct method *method, const char *text)
+{
+    size_t size = strlen(text) - (text_ends_with(text, "(...)") ? strlen("...)") : 0);
+    AUTO(buffer_free) struct buffer names = {0};
+    method_spell(&names, method, SPELL_SHORT);
+    buffer_u8(&names, '\n');
+    method_spell(&names, method, SPELL_AS_TRACED);
+    return memmem(names.data, names.size, text, size);
 }
 
 char *type_text(const struct type *type)

@@ -23,16 +23,17 @@ void npgo_store_close(npgo_store *store)
     free(store);
 }
 
-static void add_to_summary(const struct model_trace *trace, bool *is_counted,
-                           struct npgo_import_summary *summary)
+static void add_to_summary(const struct model *model, const struct model_trace *trace,
+                           bool *is_counted, struct npgo_import_summary *summary)
 {
     summary->recordings++;
     summary->events += trace->events;
     summary->lost_events += trace->lost_events;
     summary->truncated |= trace->truncated;
-    VEC_EACH (run, &trace->runs) {
-        summary->modules += (*run)->modules.count;
-        VEC_EACH (compilation, &(*run)->compilations) {
+    VEC_EACH (shelved, &trace->runs) {
+        const struct model_run *run = model_unshelve(model, *shelved);
+        summary->modules += run->facts.modules.count;
+        VEC_EACH (compilation, &run->compilations) {
             summary->compilations += !compilation_is_failed_look_up(compilation);
             summary->methods += !is_counted[compilation->method];
             is_counted[compilation->method] = true;
@@ -53,8 +54,7 @@ npgo_error *import_trace(npgo_store *store, npgo_trace *trace, struct npgo_impor
     AUTO_FREE bool *is_counted = NEW_ARRAY(bool, model->methods.count + 1);
     for (size_t recording = 0; recording < model->traces.count; recording++) {
         struct model_trace *each = model->traces.items[recording];
-        model_unshelve(model, each);
-        add_to_summary(each, is_counted, summary);
+        add_to_summary(model, each, is_counted, summary);
         bool merged;
         TRY(store_save(store->store, model, recording, trace->events, &merged));
         summary->merged += merged;

@@ -68,7 +68,7 @@ static npgo_error *write_ctf(const char *input, const char *path, struct npgo_re
     return ctf_output_commit(&output);
 }
 
-static bool run_has_samples(const struct model *model, const struct model_run *shelved,
+static bool run_has_samples(const struct model *model, const struct shelved_run *shelved,
                             bool running_only)
 {
     BORROWED *run = model_borrow(model, shelved);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/fitness.h"
+#include "model/shelf.h"
 #include "store/words.h"
 #include "workflow/input.h"
 
@@ -72,7 +73,7 @@ npgo_error *intake_read(struct intake *intake)
     return intake->trace->events ? event_spool_load(intake->trace->events, store) : NULL;
 }
 
-static struct npgo_process describe_process(const struct model *model, const struct model_run *run)
+static struct npgo_process describe_process(const struct model *model, const struct run_facts *run)
 {
     const char *runtime = RUNTIME_WORDS.items[run->runtime];
     return (struct npgo_process){
@@ -91,7 +92,7 @@ describe_recording(const struct model *model, const struct model_trace *trace, s
 {
     struct npgo_process *processes = ARENA_ARRAY(arena, struct npgo_process, trace->runs.count);
     for (size_t i = 0; i < trace->runs.count; i++)
-        processes[i] = describe_process(model, trace->runs.items[i]);
+        processes[i] = describe_process(model, run_facts(trace->runs.items[i]));
     struct npgo_event_count *counts =
         ARENA_ARRAY(arena, struct npgo_event_count, trace->counts.count);
     VEC_EACH (count, &trace->counts)

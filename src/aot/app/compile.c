@@ -22,12 +22,11 @@ static void name_symbol(void *context, ir_symbol symbol, struct buffer *out)
 /* Starts the listing of a method, if it is one of those that were asked for. */
 static bool begin_listing(const char *wanted, const struct method *method, struct buffer *text)
 {
-    if (!wanted)
+    if (!wanted || !method_name_holds(method, wanted))
         return false;
     method_spell(text, method, SPELL_SHORT);
-    bool is_wanted = strstr(buffer_string(text), wanted);
     buffer_text(text, ":\n");
-    return is_wanted;
+    return true;
 }
 
 static void list_code(const struct target *target, const struct code *code, struct lowered *lowered,

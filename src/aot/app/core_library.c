@@ -1,8 +1,8 @@
 /* CoreLib is compiled where trimming has left it without code. It then needs care that no other
  * assembly does, because parts of it are the runtime's own. */
 #include "aot/app/compilation.h"
-#include "aot/lower/il.h"
 #include "metadata/body.h"
+#include "metadata/il.h"
 
 #define SERVICES "System.Runtime.CompilerServices"
 

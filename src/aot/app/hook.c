@@ -1,8 +1,8 @@
 #include "aot/app/hook.h"
 
 #include "aot/app/host_json.h"
-#include "aot/lower/il.h"
 #include "metadata/builder.h"
+#include "metadata/il.h"
 
 #include <strings.h>
 

@@ -152,11 +152,8 @@ npgo_error *npgo_aot_write_map(const npgo_aot *result, const char *path)
 
 static void explain(const npgo_aot *part, const char *text, struct buffer *chains)
 {
-    AUTO(buffer_free) struct buffer name = {0};
     for (size_t i = 0; i < part->jobs.count; i++) {
-        name.size = 0;
-        method_spell(&name, part->graph.nodes.items[i].method, SPELL_SHORT);
-        if (!strstr(buffer_string(&name), text))
+        if (!method_name_holds(part->graph.nodes.items[i].method, text))
             continue;
         graph_explain(&part->graph, i, chains);
         if (!part->jobs.items[i].code)

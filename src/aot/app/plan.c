@@ -215,15 +215,15 @@ static const struct method *wanted(void *context, const struct method *method)
     return method_row(method).rva && is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
-static npgo_error *study_or_mark(void *context, size_t marks, unsigned worker)
+static void study(void *aot)
 {
-    (void)worker;
+    study_profile(aot);
+}
+
+static void mark(void *context)
+{
     npgo_aot *aot = context;
-    if (marks)
-        mark_profile(&aot->marker, aot->profile, aot->worker_count);
-    else
-        study_profile(aot);
-    return NULL;
+    mark_profile(&aot->marker, aot->profile, aot->worker_count);
 }
 
 npgo_error *plan_roots(npgo_aot *aot)
@@ -236,7 +236,7 @@ npgo_error *plan_roots(npgo_aot *aot)
     }
     TRY(choose_sidecar(aot));
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
-    TRY(pool_run(aot->worker_count, 2, study_or_mark, aot));
+    pool_run_both(aot->worker_count, study, mark, aot);
     if (own_unit(aot, assembly_core(aot->app.types)))
         core_library_mark(&aot->marker, assembly_core(aot->app.types));
     VEC_EACH (unit, &aot->units) {

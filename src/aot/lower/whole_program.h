@@ -8,9 +8,9 @@
 #pragma once
 
 #include "aot/ir/build.h"
-#include "aot/lower/il.h"
 #include "aot/lower/lower.h"
 #include "metadata/body.h"
+#include "metadata/il.h"
 #include "types/resolve.h"
 
 #define LOWER_MISSING "a type or member is missing"

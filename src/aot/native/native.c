@@ -269,8 +269,7 @@ const char *npgo_native_why(npgo_native *native, const char *text)
     const struct graph *graph = &native->program.graph;
     native->answer.size = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        AUTO_FREE char *name = method_text(graph->nodes.items[i].method);
-        if (strstr(name, text))
+        if (method_name_holds(graph->nodes.items[i].method, text))
             graph_explain(graph, i, &native->answer);
     }
     return buffer_string(&native->answer);

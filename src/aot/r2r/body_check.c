@@ -2,9 +2,9 @@
  * type, inner ones first. */
 #include "aot/r2r/body_check.h"
 
-#include "aot/lower/il.h"
 #include "base/hash.h"
 #include "metadata/body.h"
+#include "metadata/il.h"
 #include "types/resolve.h"
 
 struct renumbering {

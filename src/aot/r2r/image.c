@@ -104,8 +104,9 @@ static void encode_entry(struct writer *writer, size_t index, struct buffer *fix
     placed->entry_size = writer->entries.size - placed->entry;
 }
 
-static void encode_signatures(struct writer *writer)
+static void encode_signatures(void *context)
 {
+    struct writer *writer = context;
     AUTO(buffer_free) struct buffer fixups = {0};
     for (size_t i = 0; i < writer->image->method_count; i++)
         encode_entry(writer, i, &fixups);
@@ -292,22 +293,15 @@ static void put_header(struct writer *writer)
 }
 
 /* What only exceptions need comes next to the code, so that what starting needs is together. */
-static void put_methods(struct writer *writer)
+static void put_methods(void *context)
 {
+    struct writer *writer = context;
     container_begin_text(&writer->container);
     for (size_t i = 0; i < writer->image->method_count; i++)
         put_code(writer, i);
     put_exception_info(writer);
     put_debug_info(writer);
     put_runtime_functions(writer);
-}
-
-/* The halves need only the cells' numbers, and change nothing that the other reads. */
-static npgo_error *do_half(void *context, size_t half, unsigned worker)
-{
-    (void)worker;
-    (half ? put_methods : encode_signatures)(context);
-    return NULL;
 }
 
 npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
@@ -320,8 +314,9 @@ npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
     number_cells(&writer);
     cells_place(&writer.cells, &writer.container);
     end_table(&writer, THUNKS, writer.text->rva);
-    TRY(pool_run(image->method_count >= LEAST_SHARED_METHODS ? image->threads : 1, 2, do_half,
-                 &writer));
+    /* Both need only the cells' numbers. */
+    pool_run_both(image->method_count >= LEAST_SHARED_METHODS ? image->threads : 1,
+                  encode_signatures, put_methods, &writer);
     put_method_entry_points(&writer);
     put_instance_entry_points(&writer);
     writer.sections[0] = cells_describe(&writer.cells, &writer.container);

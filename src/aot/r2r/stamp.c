@@ -1,9 +1,9 @@
 #include "aot/r2r/stamp.h"
 
-#include "aot/lower/il.h"
 #include "aot/r2r/body_check.h"
 #include "base/hash.h"
 #include "metadata/body.h"
+#include "metadata/il.h"
 #include "metadata/pe_edit.h"
 #include "types/resolve.h"
 

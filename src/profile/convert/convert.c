@@ -145,9 +145,9 @@ static void list_missing_assemblies(struct conversion *conversion)
  * where the runs do not say, or do not agree, none is written. */
 static void configure(struct conversion *conversion)
 {
-    struct model_run agreed = *conversion->selection.runs.items[0].run;
+    struct run_facts agreed = *run_facts(conversion->selection.runs.items[0].run);
     VEC_EACH (each, &conversion->selection.runs) {
-        const struct model_run *run = each->run;
+        const struct run_facts *run = run_facts(each->run);
         if (run->runtime && agreed.runtime && run->runtime != agreed.runtime)
             return;
         agreed.runtime = run->runtime ? run->runtime : agreed.runtime;

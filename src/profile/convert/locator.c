@@ -60,7 +60,7 @@ const string_vec *locator_installed(struct locator *locator)
 }
 
 /* A single-file app reports its assemblies as if they lay beside it. */
-static void note_bundle(struct search *search, const struct model_run *run)
+static void note_bundle(struct search *search, const struct run_facts *run)
 {
     VEC_EACH (module, &run->modules) {
         AUTO_FREE char *folder = path_folder(model_text(search->model, module->path));
@@ -291,7 +291,7 @@ npgo_error *locator_find_builds(struct locator *locator, const struct model *mod
     AUTO(search_free) struct search search = {locator, model, wanted, traced_builds_gather(model)};
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
-            note_bundle(&search, *run);
+            note_bundle(&search, run_facts(*run));
     /* The unnamed come last, since they are also looked for beside the others. */
     for (int unnamed = 0; unnamed <= 1; unnamed++)
         for (uint32_t id = 1; id < search.builds.count; id++) {

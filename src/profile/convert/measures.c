@@ -34,7 +34,7 @@ static void add(struct measurer *measurer, struct profile_entry entry)
 
 /* What only rundown names was in use before the trace began, in no known order: it ties for first.
  */
-static void add_ranks(struct measurer *measurer, const struct selected_run *selected)
+static void add_ranks(struct measurer *measurer, const struct borrowed_run *selected)
 {
     const struct model_run *run = selected->run;
     AUTO(map_free) struct map ranked = {0};
@@ -109,7 +109,7 @@ static size_t position_of(const struct measurer *measurer, const struct method *
 }
 
 /* A sample weighs on the method that was running, and on the call that led straight to it. */
-static void add_weights(struct measurer *measurer, const struct selected_run *selected)
+static void add_weights(struct measurer *measurer, const struct borrowed_run *selected)
 {
     const struct activity *activity = &selected->run->activity;
     AUTO_FREE uint64_t *running = stacks_running_between(measurer->resolver->model, selected->trace,
@@ -161,7 +161,7 @@ void measures_add(npgo_profile *profile, struct resolver *resolver,
     AUTO(measurer_free) struct measurer measurer = {profile, resolver, written};
     VEC_EACH (selected, &selection->runs) {
         BORROWED *run = model_borrow(resolver->model, selected->run);
-        struct selected_run whole = {selected->trace, run, selected->from, selected->until};
+        struct borrowed_run whole = {selected->trace, run, selected->from, selected->until};
         add_ranks(&measurer, &whole);
         add_counts(&measurer, &run->counts);
         add_weights(&measurer, &whole);
@@ -174,7 +174,7 @@ void measures_explain(const struct model *model, const struct method_selection *
 {
     size_t instrumented = 0;
     VEC_EACH (selected, &selection->runs) {
-        if (selected->run->counts.probes.count)
+        if (run_has_counts(selected->run))
             return;
         BORROWED *run = model_borrow(model, selected->run);
         VEC_EACH (code, &run->compilations)

@@ -254,7 +254,7 @@ static npgo_error *bind_assemblies(struct resolver *resolver,
     size_t count = resolver->model->assemblies.entries.count;
     AUTO_FREE bool *wanted = NEW_ARRAY(bool, count + 1);
     VEC_EACH (each, &selection->runs) {
-        const struct model_run *run = each->run;
+        const struct run_facts *run = run_facts(each->run);
         long version = strtol(model_text(resolver->model, run->runtime_version), NULL, 10);
         resolver->has_async_variants |= !version || version >= FIRST_WITH_RUNTIME_ASYNC;
         resolver->shares_code &= run->runtime != MODEL_RUNTIME_MONO;

@@ -1,6 +1,8 @@
 #include "profile/convert/selection.h"
 
+#include "base/text.h"
 #include "model/shelf.h"
+#include "model/spelling.h"
 #include "profile/pattern.h"
 
 #include <inttypes.h>
@@ -36,14 +38,39 @@ void traced_method_spell(struct buffer *out, const struct model *model, uint32_t
         buffer_format(out, "method 0x%08" PRIX32, method->token);
 }
 
+static bool is_reported_as(struct selector *selector, uint32_t method, const char *text)
+{
+    selector->name.size = 0;
+    size_t short_size = model_spell_method(selector->model, method, &selector->name);
+    const char *name = buffer_string(&selector->name);
+    return strncmp(name, text, short_size) == 0 &&
+           (strcmp(text + short_size, name + short_size) == 0 ||
+            strcmp(text + short_size, "(...)") == 0);
+}
+
 static bool matches(struct selector *selector, struct pattern *pattern, uint32_t method)
 {
+    if (pattern->is_literal)
+        return is_reported_as(selector, method, pattern->text);
     selector->name.size = 0;
     traced_method_spell(&selector->name, selector->model, method);
     return pattern_matches(pattern, buffer_string(&selector->name));
 }
 
-static bool is_asked_for(const struct selector *selector, const struct model_run *run)
+/* A method's whole name, copied from a report, stands for itself. */
+static npgo_error *compile_filter(struct selector *selector, struct pattern *pattern,
+                                  const char *text)
+{
+    for (uint32_t id = 1; text && text_ends_with(text, ")") && id <= selector->model->methods.count;
+         id++)
+        if (is_reported_as(selector, id, text)) {
+            *pattern = (struct pattern){.text = text, .is_literal = true};
+            return NULL;
+        }
+    return pattern_compile(pattern, text);
+}
+
+static bool is_asked_for(const struct selector *selector, const struct run_facts *run)
 {
     const struct npgo_create_options *options = selector->options;
     return (!options->pid || options->pid == run->process) &&
@@ -56,9 +83,10 @@ static void list_processes(struct buffer *out, const struct model *model,
 {
     enum { LONGEST_LIST = 400 };
     VEC_EACH (run, &trace->runs)
-        if (((*run)->compilations.count || trace->runs.count == 1) && out->size < LONGEST_LIST)
-            buffer_format(out, "%s%" PRIu32 " (%s)", out->size ? ", " : "", (*run)->process,
-                          (*run)->name ? model_text(model, (*run)->name) : "no name");
+        if ((run_has_compilations(*run) || trace->runs.count == 1) && out->size < LONGEST_LIST)
+            buffer_format(
+                out, "%s%" PRIu32 " (%s)", out->size ? ", " : "", run_facts(*run)->process,
+                run_facts(*run)->name ? model_text(model, run_facts(*run)->name) : "no name");
 }
 
 static npgo_error *select_runs(struct selector *selector)
@@ -69,8 +97,8 @@ static npgo_error *select_runs(struct selector *selector)
         size_t before = selector->selection->runs.count;
         list_processes(&known, selector->model, *trace);
         VEC_EACH (run, &(*trace)->runs) {
-            found |= is_asked_for(selector, *run);
-            if (is_asked_for(selector, *run) && (*run)->compilations.count)
+            found |= is_asked_for(selector, run_facts(*run));
+            if (is_asked_for(selector, run_facts(*run)) && run_has_compilations(*run))
                 vec_push(&selector->selection->runs, (struct selected_run){*trace, *run});
         }
         if (selector->selection->runs.count > before + 1 && !selector->options->process_name)
@@ -93,10 +121,10 @@ static npgo_error *check_clr_instance(const struct selector *selector, const str
         if (!wanted && compilation->clr_instance != first)
             return error_usage("process %" PRIu32 " ran several runtimes, such as instances %d and "
                                "%d. Pick one with --clr-instance-id",
-                               run->process, first, compilation->clr_instance);
+                               run->facts.process, first, compilation->clr_instance);
     }
     return wanted ? error_new("process %" PRIu32 " has no runtime instance %d, but has %d",
-                              run->process, *wanted, first)
+                              run->facts.process, *wanted, first)
                   : NULL;
 }
 
@@ -110,7 +138,7 @@ static int64_t nanoseconds_of(const double *milliseconds, int64_t if_absent)
 }
 
 /* When the JIT first began a matching method inside the run's span; NO_TIME if it never did. */
-static int64_t find_jitting(struct selector *selector, const struct selected_run *run,
+static int64_t find_jitting(struct selector *selector, const struct borrowed_run *run,
                             struct pattern *pattern)
 {
     VEC_EACH (compilation, &run->run->compilations)
@@ -120,15 +148,15 @@ static int64_t find_jitting(struct selector *selector, const struct selected_run
     return NO_TIME;
 }
 
-static npgo_error *error_no_jitting(const struct selected_run *run, const char *pattern)
+static npgo_error *error_no_jitting(const struct borrowed_run *run, const char *pattern)
 {
     return error_new("in process %" PRIu32 " the JIT compiled no method that matches '%s'%s. Names "
                      "read Namespace.Type.Method(int32); '--verbose diagnostic' lists them",
-                     run->run->process, pattern,
+                     run->run->facts.process, pattern,
                      run->from == NO_TIME ? "" : " after the span began");
 }
 
-static npgo_error *check_sample_times(const struct selected_run *run)
+static npgo_error *check_sample_times(const struct borrowed_run *run)
 {
     VEC_EACH (thread, &run->run->activity.threads)
         if (thread->samples.count && !thread->log.chunks.count && !thread->log.tail.size)
@@ -137,18 +165,18 @@ static npgo_error *check_sample_times(const struct selected_run *run)
     return NULL;
 }
 
-static npgo_error *set_span(struct selector *selector, struct selected_run *run)
+static npgo_error *set_span(struct selector *selector, struct borrowed_run *run)
 {
     const struct npgo_create_options *options = selector->options;
     run->from = nanoseconds_of(options->from_ms, NO_TIME);
     run->until = nanoseconds_of(options->until_ms, INT64_MAX);
-    if (selector->from.code) {
+    if (pattern_is_set(&selector->from)) {
         int64_t time = find_jitting(selector, run, &selector->from);
         if (time == NO_TIME)
             return error_no_jitting(run, options->from_method);
         run->from = time;
     }
-    if (selector->until.code) {
+    if (pattern_is_set(&selector->until)) {
         int64_t time = find_jitting(selector, run, &selector->until);
         if (time == NO_TIME)
             return error_no_jitting(run, options->until_method);
@@ -166,7 +194,7 @@ static bool is_only_listed(const struct model *model, const struct compilation *
            map_find(ngen_assemblies, model_method(model, compilation->method)->assembly);
 }
 
-static enum npgo_omission judge(const struct selector *selector, const struct selected_run *run,
+static enum npgo_omission judge(const struct selector *selector, const struct borrowed_run *run,
                                 const struct compilation *compilation,
                                 const struct map *ngen_assemblies)
 {
@@ -195,12 +223,12 @@ static void note_use(struct selector *selector, uint32_t method, enum npgo_omiss
     *position = (uint32_t)selector->selection->methods.count;
 }
 
-static void select_methods(struct selector *selector, const struct selected_run *run)
+static void select_methods(struct selector *selector, const struct borrowed_run *run)
 {
     AUTO(map_free) struct map ngen_assemblies = {0};
-    VEC_EACH (module, &run->run->modules)
+    VEC_EACH (module, &run->run->facts.modules)
         if (module->flags & MODULE_IS_NATIVE && !(module->flags & MODULE_IS_READY_TO_RUN) &&
-            run->run->runtime != MODEL_RUNTIME_MONO)
+            run->run->facts.runtime != MODEL_RUNTIME_MONO)
             map_slot(&ngen_assemblies, module->assembly);
     const uint16_t *instance = selector->options->clr_instance;
     /* What only rundown names was in use before the trace began, so it goes first. */
@@ -219,8 +247,10 @@ static void filter_by_name(struct selector *selector)
         if (!each->method)
             continue;
         if (each->omission == NOT_OMITTED &&
-            ((selector->include.code && !matches(selector, &selector->include, each->method)) ||
-             (selector->exclude.code && matches(selector, &selector->exclude, each->method))))
+            ((pattern_is_set(&selector->include) &&
+              !matches(selector, &selector->include, each->method)) ||
+             (pattern_is_set(&selector->exclude) &&
+              matches(selector, &selector->exclude, each->method))))
             each->omission = NPGO_OMITTED_BY_NAME;
         selector->selection->methods.items[kept++] = *each;
     }
@@ -230,7 +260,7 @@ static void filter_by_name(struct selector *selector)
 static npgo_error *select_from(struct selector *selector, struct selected_run *selected)
 {
     BORROWED *run = model_borrow(selector->model, selected->run);
-    struct selected_run whole = {selected->trace, run};
+    struct borrowed_run whole = {selected->trace, run};
     TRY(check_clr_instance(selector, run));
     TRY(set_span(selector, &whole));
     select_methods(selector, &whole);
@@ -243,10 +273,10 @@ npgo_error *method_selection_make(struct method_selection *selection, const stru
                                   const struct npgo_create_options *options)
 {
     AUTO(selector_free) struct selector selector = {model, options, selection};
-    TRY(pattern_compile(&selector.from, options->from_method));
-    TRY(pattern_compile(&selector.until, options->until_method));
-    TRY(pattern_compile(&selector.include, options->include_methods));
-    TRY(pattern_compile(&selector.exclude, options->exclude_methods));
+    TRY(compile_filter(&selector, &selector.from, options->from_method));
+    TRY(compile_filter(&selector, &selector.until, options->until_method));
+    TRY(compile_filter(&selector, &selector.include, options->include_methods));
+    TRY(compile_filter(&selector, &selector.exclude, options->exclude_methods));
     TRY(select_runs(&selector));
     vec_resize(&selector.positions, model->methods.count + 1);
     VEC_EACH (run, &selection->runs)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/model.h"
+#include "model/shelf.h"
 
 #include <netpgo/create.h>
 
@@ -11,11 +11,18 @@
 
 struct selected_run {
     const struct model_trace *trace;
-    const struct model_run *run;
+    const struct shelved_run *run;
     int64_t from, until; /* NO_TIME and INT64_MAX if open */
 };
 
-static inline bool selected_run_has_span(const struct selected_run *run)
+/* The same, while it is borrowed. */
+struct borrowed_run {
+    const struct model_trace *trace;
+    const struct model_run *run;
+    int64_t from, until;
+};
+
+static inline bool selected_run_has_span(const struct borrowed_run *run)
 {
     return run->from != NO_TIME || run->until != INT64_MAX;
 }

@@ -1,7 +1,7 @@
 #include "profile/convert/traced_builds.h"
 
 static void note_module(struct traced_build *build, const struct model_trace *trace,
-                        const struct model_run *run, const struct model_module *module)
+                        const struct run_facts *run, const struct model_module *module)
 {
     build->is_mono |= run->runtime == MODEL_RUNTIME_MONO;
     build->twice_in_a_run |= build->latest_run == run;
@@ -31,8 +31,8 @@ traced_builds traced_builds_gather(const struct model *model)
     }
     VEC_EACH (trace, &model->traces)
         VEC_EACH (run, &(*trace)->runs)
-            VEC_EACH (module, &(*run)->modules)
-                note_module(&builds.items[module->assembly], *trace, *run, module);
+            VEC_EACH (module, &run_facts(*run)->modules)
+                note_module(&builds.items[module->assembly], *trace, run_facts(*run), module);
     return builds;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metadata/metadata.h"
-#include "model/model.h"
+#include "model/shelf.h"
 
 /* One path from which it was loaded. */
 struct traced_load {
@@ -15,7 +15,7 @@ struct traced_build {
     const char *name;
     u32_vec methods; /* those that have names */
     VEC(struct traced_load) loads;
-    const struct model_run *latest_run;
+    const struct run_facts *latest_run;
     bool is_mono, in_several_runs, twice_in_a_run;
 };
 

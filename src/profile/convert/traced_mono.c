@@ -1,5 +1,5 @@
 /* Mono's spellings; see traced_names.h. */
-#include "model/spelling.h"
+#include "model/name_syntax.h"
 #include "profile/convert/traced_names.h"
 #include "profile/mono.h"
 
@@ -61,7 +61,7 @@ void flat_names_free(struct flat_names *names)
 static const char *end_of_item(const char *at, const char *end)
 {
     for (int depth = 0; at < end; at++) {
-        depth += brackets_opened_by(*at);
+        depth += name_brackets_opened_by(*at);
         if (depth < 0 || (!depth && *at == ','))
             break;
     }

@@ -1,132 +1,100 @@
 #include "profile/convert/traced_names.h"
 
 #include "base/buffer.h"
+#include "model/name_syntax.h"
 #include "profile/mono.h"
 #include "types/resolve.h"
 
-struct type_parser {
-    const char *at;
+struct type_builder {
     struct arena *arena;
     bool is_monos;
-    unsigned depth;
 };
 
-static bool accept_mark(struct type_parser *parser, char mark)
-{
-    bool found = *parser->at == mark;
-    parser->at += found;
-    return found;
-}
-
-/* A backslash comes before each mark that is part of a name. */
-static const char *parse_name(struct type_parser *parser)
+static const char *unescape(struct span level, struct arena *arena)
 {
     AUTO(buffer_free) struct buffer name = {0};
-    for (; *parser->at && !strchr("+[],*&", *parser->at); parser->at++) {
-        parser->at += parser->at[0] == '\\' && parser->at[1];
-        buffer_u8(&name, (uint8_t)*parser->at);
+    for (; level.at < level.end; level.at++) {
+        level.at += level.at[0] == '\\' && span_size(level) > 1;
+        buffer_u8(&name, (uint8_t)*level.at);
     }
-    return name.size ? arena_copy(parser->arena, name.data, name.size) : NULL;
+    return name.size ? arena_copy(arena, name.data, name.size) : NULL;
 }
 
-static bool parse_path(struct type_parser *parser, struct traced_type *type)
+static bool build_path(struct span name, struct arena *arena, struct traced_type *type)
 {
     AUTO_VEC VEC(const char *) path = {0};
-    do {
-        if (!vec_push(&path, parse_name(parser)))
+    while (span_size(name))
+        if (!vec_push(&path, unescape(name_take_part(&name, '+'), arena)))
             return false;
-    } while (accept_mark(parser, '+'));
-    type->path = arena_copy(parser->arena, path.items, path.count * sizeof *path.items);
+    type->path = ARENA_COPY_VEC(arena, &path);
     type->depth = path.count;
-    return true;
+    return path.count;
 }
 
-/* A '<' that starts a level is part of a generated name, such as Program.<Main>d__0. */
-static bool parse_flat_name(struct type_parser *parser, struct traced_type *type)
+static bool build_flat_name(struct span name, struct arena *arena, struct traced_type *type)
 {
-    AUTO(buffer_free) struct buffer name = {0};
-    bool starts_level = true, is_arity = false;
-    for (unsigned open = 0; *parser->at; parser->at++) {
-        char next = *parser->at;
-        if (!open && (strchr(",>[]*&", next) || (next == '<' && !starts_level)))
-            break;
-        open += (next == '<') - (next == '>');
-        starts_level = next == '.' || next == '/';
-        is_arity = next == '`' || (is_arity && next != '/');
-        if (!is_arity)
-            buffer_u8(&name, next == '/' ? '.' : (uint8_t)next);
+    AUTO(buffer_free) struct buffer flat = {0};
+    while (span_size(name)) {
+        struct span level = name_take_part(&name, '/');
+        buffer_append(&flat, ".", flat.size > 0);
+        buffer_append(&flat, level.at, (size_t)(name_find(level, '`') - level.at));
     }
-    type->flat_name = arena_string(parser->arena, mono_keyword_meaning(buffer_string(&name)));
-    return name.size;
+    type->flat_name = arena_string(arena, mono_keyword_meaning(buffer_string(&flat)));
+    return flat.size;
 }
 
-static const struct traced_type *parse_type(struct type_parser *parser);
-
-static bool parse_arguments(struct type_parser *parser, struct traced_type *type)
+static bool take_suffix(struct span *rest, struct traced_type *type)
 {
-    const char *brackets = parser->is_monos ? "<>" : "[]";
-    if (parser->at[0] != brackets[0] || strchr("],*", parser->at[1])) /* none, or an array's */
-        return true;
-    parser->at++;
-    AUTO_VEC VEC(const struct traced_type *) arguments = {0};
-    do {
-        parser->at += parser->is_monos && *parser->at == ' ';
-        if (!vec_push(&arguments, parse_type(parser)))
-            return false;
-    } while (accept_mark(parser, ','));
-    type->arguments =
-        arena_copy(parser->arena, arguments.items, arguments.count * vec_item_size(&arguments));
-    type->argument_count = arguments.count;
-    return accept_mark(parser, brackets[1]);
-}
-
-static bool parse_suffix(struct type_parser *parser, struct traced_type *type)
-{
-    if (!accept_mark(parser, '[')) {
-        type->kind = *parser->at++ == '*' ? MODEL_TYPE_POINTER : MODEL_TYPE_BYREF;
-        return true;
+    if (!span_accept(rest, "[")) {
+        type->kind = *rest->at == '*' ? MODEL_TYPE_POINTER : MODEL_TYPE_BYREF;
+        return span_accept(rest, "*") || span_accept(rest, "&");
     }
-    type->kind = *parser->at == ']' ? MODEL_TYPE_VECTOR : MODEL_TYPE_ARRAY;
-    accept_mark(parser, '*');
-    for (type->rank = 1; accept_mark(parser, ',');)
+    type->kind = span_size(*rest) && *rest->at == ']' ? MODEL_TYPE_VECTOR : MODEL_TYPE_ARRAY;
+    span_accept(rest, "*");
+    for (type->rank = 1; span_accept(rest, ",");)
         type->rank++;
-    return accept_mark(parser, ']');
+    return span_accept(rest, "]");
 }
 
-static const struct traced_type *parse_type(struct type_parser *parser)
+static const struct traced_type *build_type(struct type_builder builder, struct span text,
+                                            unsigned depth)
 {
-    unsigned outer_depth = parser->depth;
-    struct traced_type *type = ARENA_NEW(parser->arena, struct traced_type);
-    if (++parser->depth > TYPE_MOST_DEPTH ||
-        !(parser->is_monos ? parse_flat_name : parse_path)(parser, type) ||
-        !parse_arguments(parser, type))
+    const char *end = text.end;
+    struct span list, name = name_split_type(&text, builder.is_monos, &list);
+    struct traced_type *type = ARENA_NEW(builder.arena, struct traced_type);
+    bool is_unclosed = span_size(list) && list.end == end;
+    if (++depth > TYPE_MOST_DEPTH || is_unclosed ||
+        !(builder.is_monos ? build_flat_name : build_path)(name, builder.arena, type))
         return NULL;
-    while (*parser->at && strchr("[*&", *parser->at)) {
-        const struct traced_type **element = ARENA_NEW(parser->arena, const struct traced_type *);
-        *element = type;
-        type = ARENA_NEW(parser->arena, struct traced_type);
-        *type = (struct traced_type){.arguments = element, .argument_count = 1};
-        if (++parser->depth > TYPE_MOST_DEPTH || !parse_suffix(parser, type))
+    AUTO_VEC VEC(const struct traced_type *) arguments = {0};
+    while (span_size(list)) {
+        span_accept(&list, " ");
+        if (!vec_push(&arguments, build_type(builder, name_take_part(&list, ','), depth)))
             return NULL;
     }
-    parser->depth = outer_depth;
+    type->arguments = ARENA_COPY_VEC(builder.arena, &arguments);
+    type->argument_count = arguments.count;
+    while (span_size(text)) {
+        const struct traced_type **element = ARENA_NEW(builder.arena, const struct traced_type *);
+        *element = type;
+        type = ARENA_NEW(builder.arena, struct traced_type);
+        *type = (struct traced_type){.arguments = element, .argument_count = 1};
+        if (++depth > TYPE_MOST_DEPTH || !take_suffix(&text, type))
+            return NULL;
+    }
     return type;
-}
-
-static const struct traced_type *parse_whole(struct type_parser parser)
-{
-    const struct traced_type *type = parse_type(&parser);
-    return *parser.at ? NULL : type;
 }
 
 const struct traced_type *traced_type_parse(const char *text, struct arena *arena)
 {
-    return parse_whole((struct type_parser){text, arena});
+    return build_type((struct type_builder){arena}, (struct span){text, text + strlen(text)}, 0);
 }
 
 const struct traced_type *traced_type_parse_monos(struct bytes text, struct arena *arena)
 {
-    return parse_whole((struct type_parser){arena_copy(arena, text.data, text.size), arena, true});
+    const char *start = (const char *)text.data;
+    return build_type((struct type_builder){arena, true}, (struct span){start, start + text.size},
+                      0);
 }
 
 /* Compilers put dots in the names of types that they make, so any dot, or none, may be the one

@@ -93,9 +93,9 @@ static const char *mono_pack_platform(const struct model *model,
         {"iOS", "arm64", "ios-arm64"},         {"Unknown", "Unknown", "browser-wasm"},
     };
     for (size_t i = 0; i < COUNT_OF(PLATFORMS); i++)
-        if (strcasecmp(model_text(model, selected->run->os), PLATFORMS[i].os) == 0 &&
-            strcasecmp(model_text(model, selected->run->architecture), PLATFORMS[i].architecture) ==
-                0)
+        if (strcasecmp(model_text(model, run_facts(selected->run)->os), PLATFORMS[i].os) == 0 &&
+            strcasecmp(model_text(model, run_facts(selected->run)->architecture),
+                       PLATFORMS[i].architecture) == 0)
             return PLATFORMS[i].platform;
     return "RID";
 }
@@ -105,10 +105,11 @@ static void warn_of_monos_libraries(const struct resolver *resolver,
                                     const struct npgo_log *log)
 {
     VEC_EACH (selected, &selection->runs) {
-        if (selected->run->runtime != MODEL_RUNTIME_MONO ||
+        if (run_facts(selected->run)->runtime != MODEL_RUNTIME_MONO ||
             assembly_metadata(assembly_core(resolver->types)))
             continue;
-        const char *version = model_text(resolver->model, selected->run->runtime_version);
+        const char *version =
+            model_text(resolver->model, run_facts(selected->run)->runtime_version);
         log_write(log, NPGO_LOG_WARNING,
                   "Mono's class libraries were not found, and CoreCLR's are not the same. Give the "
                   "app's own as --reference, or restore the NuGet package " MONO_PACK "%s%s%s",

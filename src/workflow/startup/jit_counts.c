@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/jit_work.h"
+#include "model/shelf.h"
 #include "types/types.h"
 
 static bool is_core(const struct model *model, uint32_t assembly)
@@ -43,13 +44,13 @@ struct jit_counts jit_counts_of(const struct traced_run *traced)
 {
     const struct model *model = &traced->trace->model;
     const struct model_trace *trace = model->traces.items[0];
-    const struct model_run *run = trace->runs.items[0];
+    BORROWED *run = model_borrow(model, trace->runs.items[0]);
     int64_t from = beginning_of_app(model, run);
     int64_t until = (int64_t)(traced->stopping_event_seconds * NANOSECONDS_PER_SECOND);
     /* Half a nanosecond early, so that rounding cannot leave the first method out. */
     struct jit_counts counts = {from ? ((double)from - 0.5) / NANOSECONDS_PER_MILLISECOND : 0};
     AUTO_FREE bool *is_ready_to_run = NEW_ARRAY(bool, model->assemblies.entries.count + 1);
-    VEC_EACH (module, &run->modules) {
+    VEC_EACH (module, &run->facts.modules) {
         is_ready_to_run[module->assembly] = module->flags & MODULE_IS_READY_TO_RUN;
         counts.has_precompiled_core |=
             is_ready_to_run[module->assembly] && is_core(model, module->assembly);

@@ -1,4 +1,4 @@
-#include "aot/lower/il.h"
+#include "metadata/il.h"
 
 /* How an opcode is decoded. It is data, not cases, since the next opcode is hard to guess. */
 struct form {
