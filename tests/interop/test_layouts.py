@@ -38,7 +38,8 @@ def compare(target: Target, assemblies: Sequence[Path]) -> int:
 
 def test_every_type_of_the_framework(target: Target) -> None:
     targets.skip_in_ci(target)
-    assert compare(target, sorted(target.framework().glob("*.dll"))) > 15000
+    managed = {file.name for file in Target("linux-x64", target.runtime).framework().glob("*.dll")}
+    assert compare(target, [target.framework() / name for name in sorted(managed)]) > 15000
 
 
 def test_unusual_types(target: Target) -> None:

@@ -27,20 +27,31 @@ static enum aggregate kind_of_field(struct layouts *layouts, const struct field 
     }
 }
 
+/* Only one of numbers is a vector to the runtime. */
+static bool is_vector(const struct type *type, const char *name)
+{
+    if (type->kind != TYPE_INSTANCE || !type_is_core(type, "System.Runtime.Intrinsics", name))
+        return false;
+    enum element element = type->arguments->items[0]->primitive;
+    return (element >= ELEMENT_I1 && element <= ELEMENT_R8) || element == ELEMENT_I ||
+           element == ELEMENT_U;
+}
+
 /* The runtime counts the elements by the size, so padding and overlaps do not matter. */
 static enum aggregate aggregate_of(struct layouts *layouts, const struct type *type)
 {
     const struct layout *layout = layout_of(layouts, type);
-    if (layout->is_simd && type_is_core(type, "System.Runtime.Intrinsics", "Vector64`1"))
+    if (layout->is_simd && is_vector(type, "Vector64`1"))
         return AGGREGATE_OF_VECTOR64;
-    if (layout->is_simd && type_is_core(type, "System.Runtime.Intrinsics", "Vector128`1"))
+    if (layout->is_simd && is_vector(type, "Vector128`1"))
         return AGGREGATE_OF_VECTOR128;
     enum aggregate kind = NO_AGGREGATE;
     bool starts_with_field = false;
     for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
         enum aggregate own = kind_of_field(layouts, field);
         uint32_t offset = layout_offset(layout, field);
-        if (!own || (kind && own != kind) || offset % ELEMENT_SIZES[own])
+        bool is_float = own == AGGREGATE_OF_FLOATS || own == AGGREGATE_OF_DOUBLES;
+        if (!own || (kind && own != kind) || (is_float && offset % ELEMENT_SIZES[own]))
             return NO_AGGREGATE;
         kind = own;
         starts_with_field |= !offset;
