@@ -130,6 +130,16 @@ def test_the_runtime_runs_our_code(compiled: Compile, tmp_path: Path) -> None:
 
 
 @pytest.mark.unsanitized
+def test_a_processor_without_popcnt_gets_the_jit(compiled: Compile) -> None:
+    program = compiled(languages.build("Constructs"))
+    for has_it in "1", "0":
+        output, jitted = program.run_listing_jit(DOTNET_EnableHWIntrinsic=has_it)
+        assert output == program.expected()
+        assert any(method.startswith("Numbers:Ones") for method in jitted) == (has_it == "0")
+        assert not any(method.startswith("Numbers:Bits") for method in jitted)
+
+
+@pytest.mark.unsanitized
 def test_only_jumps_are_left_of_the_il(compiled: Compile, tmp_path: Path) -> None:
     from_image, from_jit = origins(compiled(languages.build("Opcodes")), tmp_path)
     assert len([name for name in from_image if name.startswith("Program::")]) >= 9

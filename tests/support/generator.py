@@ -41,6 +41,9 @@ EDGES += [
 ]
 FLOAT_EDGES = ["0.0", "-0.0", "0.5", "-0.9", "1e10", "-3.75", "255.5", "1e300", "2147483647.5"]
 FLOAT_EDGES += ["4294967296.0", "9223372036854775808.0", "1.8446744073709552e19", "double.NaN"]
+BIT_COUNTS = ["PopCount", "LeadingZeroCount", "TrailingZeroCount", "Log2"]
+BIT_FUNCTIONS = [f"Numerics.BitOperations.{name}" for name in BIT_COUNTS]
+BIT_FUNCTIONS += ["Buffers.Binary.BinaryPrimitives.ReverseEndianness"]
 EXCEPTIONS = ["OverflowException", "NullReferenceException", "IndexOutOfRangeException"]
 EXCEPTIONS += ["ArithmeticException", "Failure"]
 
@@ -164,6 +167,9 @@ class Writer:
         operator = pick.choice("+-*/%+-*" if kind in FLOATS else "+-*/%&|^+-<>~u")
         if kind in FLOATS and pick.random() < 0.15:
             return f"(({kind}){pick.choice(['-', 'Math.Abs', 'Math.Sqrt'])}({left}))"
+        if kind in INTEGERS and pick.random() < 0.06:
+            bits = f"({pick.choice(['uint', 'ulong'])})({left})"
+            return f"unchecked(({kind})System.{pick.choice(BIT_FUNCTIONS)}({bits}))"
         if operator == "~":
             return f"unchecked(({kind})({pick.choice('~' if kind == 'ulong' else '~-')}{left}))"
         if operator in "<>u":

@@ -122,6 +122,37 @@ static machine_reg floating(struct generator *g, const struct ir_instruction *in
     return work;
 }
 
+static machine_reg on_bits(struct generator *g, const struct ir_instruction *instruction,
+                           machine_reg work)
+{
+    struct assembler *as = &g->as;
+    uint32_t width = width_of(instruction->type);
+    machine_reg a = gen_in_register(g, instruction->a, X16), vector = float_scratch(g);
+    if (instruction->op == IR_SWAP_BYTES) {
+        a64_op(as, width ? OP_REV_64 | WIDE : OP_REV, work, a, 0);
+    } else if (instruction->op == IR_COUNT_ONES) {
+        a64_op(as, OP_FMOV_FROM_INTEGER | (width ? WIDE | DOUBLE : 0), vector, a, 0);
+        a64_op(as, OP_CNT, vector, vector, 0);
+        a64_op(as, OP_ADDV, vector, vector, 0);
+        a64_op(as, OP_FMOV_TO_INTEGER, work, vector, 0);
+    } else if (instruction->op == IR_TRAILING_ZEROS) {
+        a64_op(as, OP_RBIT | width, X17, a, 0);
+        a64_op(as, OP_CLZ | width, work, X17, 0);
+    } else {
+        a64_op(as, OP_CLZ | width, work, a, 0);
+    }
+    return work;
+}
+
+static machine_reg multiply_high(struct generator *g, const struct ir_instruction *instruction,
+                                 machine_reg work)
+{
+    machine_reg a = gen_in_register(g, instruction->a, X16);
+    a64_op(&g->as, (instruction->flags & IR_UNSIGNED ? OP_UMULH : OP_SMULH) | WIDE, work, a,
+           gen_in_register(g, instruction->b, X17));
+    return work;
+}
+
 static machine_reg integer(struct generator *g, const struct ir_instruction *instruction,
                            machine_reg work)
 {
@@ -131,6 +162,13 @@ static machine_reg integer(struct generator *g, const struct ir_instruction *ins
         a64_op(&g->as, (instruction->op == IR_NEG ? OP_SUB : OP_ORN) | width_of(instruction->type),
                work, ZR, gen_in_register(g, instruction->a, X16));
         return work;
+    case IR_COUNT_ONES:
+    case IR_LEADING_ZEROS:
+    case IR_TRAILING_ZEROS:
+    case IR_SWAP_BYTES:
+        return on_bits(g, instruction, work);
+    case IR_MULTIPLY_HIGH:
+        return multiply_high(g, instruction, work);
     case IR_DIV:
     case IR_REM:
         return divide(g, instruction, work);

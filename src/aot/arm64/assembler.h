@@ -63,10 +63,17 @@ enum opcode {
     OP_UMULL = 0x1BA07C00,
     OP_SMULH = 0x1B407C00,
     OP_UMULH = 0x1BC07C00,
+    OP_RBIT = 0x5AC00000,
+    OP_REV = 0x5AC00800, /* with WIDE, the next opcode */
+    OP_REV_64 = 0x5AC00C00,
+    OP_CLZ = 0x5AC01000,
+    OP_CSEL = 0x1A800000,
     OP_CSINC = 0x1A800400,
     OP_CCMP_NUMBER = 0x7A400800,
     OP_ADRP = 0x10000000, /* with WIDE */
 
+    OP_CNT = 0x0E205800, /* these two are of eight bytes */
+    OP_ADDV = 0x0E31B800,
     OP_FMOV = 0x1E204000,
     OP_FABS = 0x1E20C000,
     OP_FNEG = 0x1E214000,

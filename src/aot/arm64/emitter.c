@@ -39,6 +39,16 @@ static void compare_to_value(struct generator *g, const struct ir_instruction *i
     gen_set_result(g, instruction->result, work);
 }
 
+static void choose(struct generator *g, const struct ir_instruction *select)
+{
+    enum cc cc = arm64_compare(g, select->condition, select->a, select->b);
+    machine_reg work = gen_work_register(g, select->result);
+    machine_reg if_true = gen_in_register(g, select->if_true, X14);
+    a64_op(&g->as, OP_CSEL | width_of(select->type) | cc << 12, work, if_true,
+           gen_in_register(g, select->if_false, X15));
+    gen_set_result(g, select->result, work);
+}
+
 static void emit(struct generator *g, const struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
@@ -48,6 +58,8 @@ static void emit(struct generator *g, const struct ir_instruction *instruction)
         arm64_convert(g, instruction);
     else if (op == IR_COMPARE)
         compare_to_value(g, instruction);
+    else if (op == IR_SELECT)
+        choose(g, instruction);
     else if (op == IR_RANGE_CHECK)
         arm64_throw_if(g, arm64_compare(g, IR_GE_UN, instruction->a, instruction->b),
                        IR_THROW_RANGE);

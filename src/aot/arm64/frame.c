@@ -113,33 +113,21 @@ void arm64_enter(struct generator *g, enum ir_region_kind kind)
         arm64_zero(g, place_at(FP, frame->zeroed_low), frame->zeroed_high - frame->zeroed_low);
 }
 
-static void close_body(struct generator *g)
-{
-    gen_pad_after_call(g);
-    gen_forbid_stops(g);
-}
-
 void arm64_leave_with(struct generator *g, uint32_t last)
 {
     const struct code_part *part = vec_last(&g->code.parts);
-    close_body(g);
+    gen_pad_after_call(g);
+    gen_forbid_stops(g);
     for (uint32_t i = arm64_undone_steps(part); i--;)
         put_step(&g->as, part->steps[i], LOAD);
     vec_push(&g->code.returns, asm_offset(&g->as));
     a64_plain(&g->as, last);
 }
 
-/* Later returns jump to the first one's epilog, unless that is hardly longer than the jump. */
 void arm64_leave(struct generator *g)
 {
-    if (g->epilog && arm64_undone_steps(vec_last(&g->code.parts)) > 1) {
-        a64_jump(&g->as, OP_B, g->epilog);
-        return;
-    }
-    close_body(g);
-    g->epilog = asm_label(&g->as);
-    asm_place(&g->as, g->epilog);
-    arm64_leave_with(g, OP_RET);
+    if (arm64_undone_steps(vec_last(&g->code.parts)) == 1 || !gen_share_epilog(g))
+        arm64_leave_with(g, OP_RET);
 }
 
 /* Storing the zeros also touches each page in turn. No bytes give null. */

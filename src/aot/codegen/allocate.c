@@ -82,6 +82,8 @@ static void note_needs(struct generator *g, const struct ir_instruction *instruc
         homes[instruction->a].wish = g->convention->barrier_value;
     else if (is_in_place)
         homes[instruction->result].partner = instruction->a;
+    else if (instruction->op == IR_SELECT)
+        homes[instruction->result].partner = instruction->if_false;
     if (is_in_place && !homes[instruction->a].partner)
         homes[instruction->a].partner = instruction->result;
     g->frame.calls |=

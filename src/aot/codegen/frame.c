@@ -185,3 +185,16 @@ void gen_prolog(struct generator *g, enum ir_region_kind kind)
     receive_parameters(g);
     g->code.prolog_size = asm_offset(&g->as);
 }
+
+bool gen_share_epilog(struct generator *g)
+{
+    if (g->epilog) {
+        g->emitter->jump(g, g->epilog);
+        return true;
+    }
+    gen_pad_after_call(g);
+    gen_forbid_stops(g);
+    g->epilog = asm_label(&g->as);
+    asm_place(&g->as, g->epilog);
+    return false;
+}

@@ -222,6 +222,12 @@ static inline int64_t bits_of_double(double number)
 /* by_reference.c: gives a refusal, or NULL. */
 const char *gen_pass_by_reference(struct generator *g);
 
+/* divide.c */
+bool gen_divides_by_constant(const struct ir_function *function,
+                             const struct ir_instruction *instruction);
+/* Appends what takes the place of such a division. */
+void gen_divide_by_constant(struct ir_function *function, const struct ir_instruction *division);
+
 /* prepare.c */
 void gen_prepare(struct generator *g);
 bool gen_needs_barrier(const struct ir_function *function, const struct ir_instruction *store);
@@ -234,6 +240,9 @@ register_set gen_funclet_registers(const struct generator *g);
 /* frame.c */
 bool gen_lay_out_frame(struct generator *g);
 void gen_prolog(struct generator *g, enum ir_region_kind kind);
+/* For an epilog that is longer than a jump. Jumps to that of an earlier return if there is one, and
+ * gives true; otherwise the one that follows is there for later returns. */
+bool gen_share_epilog(struct generator *g);
 /* Describes the instruction of a prolog that has just been written. */
 void gen_add_step(struct generator *g, struct code_step step);
 

@@ -1,6 +1,6 @@
 /* Rewrites the blocks, in their final order, as one run that ends the instructions. Afterwards
- * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, and no
- * copy needs a barrier. */
+ * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, no
+ * copy needs a barrier, and nothing divides by a constant above 1. */
 #include "aot/codegen/generator.h"
 #include "aot/ir/build.h"
 
@@ -67,7 +67,8 @@ static bool may_grow(const struct ir_function *function, const struct ir_instruc
     for (uint32_t i = 0; instruction->op == IR_CALL && i < instruction->call->signature.count; i++)
         passes_struct |= instruction->call->signature.parameters[i].type == IR_STRUCT &&
                          !ir_slot_of(function, instruction->call->arguments[i]);
-    return passes_struct || copies_by_words(function, instruction);
+    return passes_struct || copies_by_words(function, instruction) ||
+           gen_divides_by_constant(function, instruction);
 }
 
 /* The largest methods are mostly initializers without branches. Writing such a one over itself
@@ -97,6 +98,10 @@ static void prepare_instruction(struct generator *g, struct ir_instruction instr
     ir_set_il_offset(function, instruction.il_offset);
     if (copies_by_words(function, &instruction)) {
         copy_by_words(function, &instruction);
+        return;
+    }
+    if (gen_divides_by_constant(function, &instruction)) {
+        gen_divide_by_constant(function, &instruction);
         return;
     }
     if (instruction.op == IR_RETURN)

@@ -63,10 +63,10 @@ void ir_append(struct ir_function *function, const struct ir_instruction *instru
 void ir_assign(struct ir_function *function, ir_value variable, ir_value value);
 /* The present contents of `value`, as `type`: its own, or another of the three 64-bit ones. */
 ir_value ir_move(struct ir_function *function, enum ir_type type, ir_value value);
-/* IR_ADD to IR_ROTATE_LEFT. `type` is the result's: IR_BYREF for a pointer plus a number. */
+/* IR_ADD to IR_MULTIPLY_HIGH. `type` is the result's: IR_BYREF for a pointer plus a number. */
 ir_value ir_binary(struct ir_function *function, enum ir_op op, enum ir_type type, ir_value a,
                    ir_value b, unsigned flags);
-/* IR_NEG, IR_NOT, IR_SQRT, IR_ABS or IR_BITCAST. */
+/* IR_NEG to IR_ABS, or IR_BITCAST. */
 ir_value ir_unary(struct ir_function *function, enum ir_op op, ir_value a);
 /* To any number type. IR_UNSIGNED says how to read the source, so it also makes a widening one
  * extend with zeros: conv.u8 of an int32 is IR_UNSIGNED | IR_TO_UNSIGNED. */

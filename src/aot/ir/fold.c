@@ -39,6 +39,12 @@ static void fold_comparison(struct ir_function *function, struct ir_instruction 
     }
 }
 
+static uint64_t high_product(uint64_t a, uint64_t b, bool is_unsigned)
+{
+    uint64_t high = __extension__(unsigned __int128) a * b >> 64;
+    return is_unsigned ? high : high - (a >> 63 ? b : 0) - (b >> 63 ? a : 0);
+}
+
 static void fold_constants(struct ir_function *function, struct ir_instruction *instruction)
 {
     uint64_t a = unsigned_bits(function, instruction->a),
@@ -66,8 +72,13 @@ static void fold_constants(struct ir_function *function, struct ir_instruction *
         [IR_SHL] = a << count,
         [IR_SHR] = is_unsigned ? a >> count : (uint64_t)(signed_a >> count),
         [IR_ROTATE_LEFT] = a << count | a >> (-count & mask),
+        [IR_MULTIPLY_HIGH] = high_product(a, b, is_unsigned),
         [IR_NEG] = -a,
         [IR_NOT] = ~a,
+        [IR_COUNT_ONES] = __builtin_popcountll(a),
+        [IR_LEADING_ZEROS] = a ? __builtin_clzll(a) - (63 - mask) : mask + 1,
+        [IR_TRAILING_ZEROS] = a ? (unsigned)__builtin_ctzll(a) : mask + 1,
+        [IR_SWAP_BYTES] = __builtin_bswap64(a) >> (63 - mask),
     };
     become_constant(function, instruction, results[instruction->op]);
 }
@@ -79,7 +90,7 @@ static void reduce_strength(struct ir_function *function, struct ir_instruction 
     bool is_unsigned = instruction->flags & IR_UNSIGNED;
     bool is_neutral = op == IR_MUL || op == IR_DIV ? b == 1
                       : op == IR_AND               ? b == -1
-                                                   : op != IR_REM && b == 0;
+                                     : op != IR_REM && op != IR_MULTIPLY_HIGH && b == 0;
     if (is_neutral) {
         become_move(instruction, instruction->a);
     } else if (b > 0 && !(b & (b - 1)) &&
@@ -87,6 +98,8 @@ static void reduce_strength(struct ir_function *function, struct ir_instruction 
         instruction->op = op == IR_MUL ? IR_SHL : op == IR_DIV ? IR_SHR : IR_AND;
         instruction->b =
             ir_constant(function, instruction->type, op == IR_REM ? b - 1 : __builtin_ctzll(b));
+    } else if (b > 0 && (op == IR_DIV || op == IR_REM)) {
+        instruction->flags |= IR_NO_FAULT;
     }
 }
 

@@ -123,7 +123,7 @@ enum ir_flag {
     IR_NOT_IN_HEAP = 1 << 4, /* the target is on a stack */
     /* A load acquires, a store releases, and a copy does both. None is dropped. */
     IR_VOLATILE = 1 << 5,
-    IR_NO_FAULT = 1 << 6, /* a read that may be dropped if its result is unused */
+    IR_NO_FAULT = 1 << 6, /* a read or a division that may be dropped if its result is unused */
     /* Calls. */
     IR_NO_RETURN = 1 << 7, /* ends its block */
     IR_DISPATCH = 1 << 8,  /* through a dispatch cell, whose address the callee also receives */
@@ -150,13 +150,19 @@ enum ir_op {
     IR_SHL,
     IR_SHR, /* arithmetic unless IR_UNSIGNED */
     IR_ROTATE_LEFT,
+    IR_MULTIPLY_HIGH, /* the upper half of the product of two IR_I64 */
     IR_NEG,
     IR_NOT,
+    IR_COUNT_ONES,
+    IR_LEADING_ZEROS, /* these two give the width for zero */
+    IR_TRAILING_ZEROS,
+    IR_SWAP_BYTES,
     IR_SQRT,
     IR_ABS,     /* floating point only */
     IR_CONVERT, /* to `type`; unchecked floating point saturates, to 32 bits at the least */
     IR_BITCAST, /* between IR_I32 and IR_F32, or IR_I64 and IR_F64 */
     IR_COMPARE, /* 0 or 1 */
+    IR_SELECT,  /* `if_true` if a `condition` b, else `if_false`: two registers, of no floats */
 
     IR_ADDRESS,     /* the address itself; no access */
     IR_LOAD,        /* `type` at */
@@ -218,6 +224,9 @@ struct ir_instruction {
         struct {
             ir_value a, b;
             struct ir_address at;
+        };
+        struct {
+            ir_value compared[2], if_true, if_false;
         };
         ir_value operands[IR_OPERANDS]; /* those two, the base and the index; 0 if unused */
     };

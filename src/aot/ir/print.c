@@ -58,15 +58,19 @@ static void print_instruction(const struct ir_function *function,
     buffer_format(out, " %s", IR_OPERATIONS[op].name);
     if (instruction->type)
         buffer_format(out, ".%s", TYPES[instruction->type]);
-    if (op == IR_COMPARE || op == IR_BRANCH)
+    if (op == IR_COMPARE || op == IR_BRANCH || op == IR_SELECT)
         buffer_format(out, ".%s", CONDITIONS[instruction->condition]);
     for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
         if (instruction->flags >> i & 1)
             buffer_format(out, ".%s", FLAGS[i]);
-    if (instruction->at.base)
+    if (ir_op_is(op, IR_HAS_ADDRESS))
         print_address(function, instruction->at, out);
     print_value(function, instruction->a, out);
     print_value(function, instruction->b, out);
+    if (op == IR_SELECT) {
+        print_value(function, instruction->if_true, out);
+        print_value(function, instruction->if_false, out);
+    }
     if (op == IR_COPY)
         buffer_format(out, " %+d", instruction->source_offset);
     if (op == IR_COPY || op == IR_ZERO)

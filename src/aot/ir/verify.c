@@ -14,6 +14,12 @@ static bool is_kind(const struct ir_function *function, ir_value value, enum ir_
     return kind_of(ir_type_of(function, value)) == kind_of(type);
 }
 
+static bool is_choice(const struct ir_function *function, const struct ir_instruction *select,
+                      ir_value value)
+{
+    return ir_is_register(function, value) && ir_type_of(function, value) == select->type;
+}
+
 static const char *verify_shape(const struct ir_function *function,
                                 struct ir_instruction *instruction)
 {
@@ -30,6 +36,11 @@ static const char *verify_shape(const struct ir_function *function,
     if (operation->operands != IR_OPERANDS_VARY &&
         operation->operands != (instruction->a != 0) + (instruction->b != 0))
         return "the number of operands is wrong";
+    if (instruction->op == IR_SELECT)
+        return is_choice(function, instruction, instruction->if_true) &&
+                       is_choice(function, instruction, instruction->if_false)
+                   ? NULL
+                   : "a choice is no register of the result's type";
     if (ir_op_is(instruction->op, IR_HAS_ADDRESS) != (instruction->at.base != 0))
         return "an address is missing or out of place";
     /* A null check can be what is left of a load. */
@@ -63,7 +74,7 @@ static const char *verify_types(const struct ir_function *function,
         return verify_call(function, instruction->call);
     if (instruction->result && !is_kind(function, instruction->result, instruction->type))
         return "a result has another type than its instruction";
-    if (instruction->at.base && !is_kind(function, instruction->at.base, IR_I64))
+    if (ir_op_is(op, IR_HAS_ADDRESS) && !is_kind(function, instruction->at.base, IR_I64))
         return "the base of an address is no word";
     if ((op == IR_MOVE || op == IR_STORE || ir_op_is(op, IR_ARITHMETIC)) &&
         !is_kind(function, a, instruction->type))

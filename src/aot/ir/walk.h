@@ -105,7 +105,7 @@ static inline bool ir_may_throw_by_itself(const struct ir_instruction *instructi
 {
     bool divides = instruction->op == IR_DIV || instruction->op == IR_REM;
     return instruction->flags & IR_CHECKED || instruction->op == IR_RANGE_CHECK ||
-           (divides && !ir_is_float(instruction->type));
+           (divides && !ir_is_float(instruction->type) && !(instruction->flags & IR_NO_FAULT));
 }
 
 /* Reduces an instruction whose result nothing reads to its other effects. A volatile load stays

@@ -51,6 +51,21 @@ static void lower_shift(struct lowering *lowering, enum ir_op op, unsigned flags
                                    lower_coerce(lowering, count, type), flags));
 }
 
+/* Such a division becomes a multiplication, which the quotient of the same numbers could share. */
+static bool is_worth_sharing(const struct ir_function *function, ir_value divisor)
+{
+    struct ir_value_info info = function->values.items[divisor];
+    return info.kind == IR_CONSTANT && info.bits > 0 && (info.bits & (info.bits - 1));
+}
+
+static ir_value remainder_by_quotient(struct ir_function *function, struct operands pair,
+                                      unsigned flags)
+{
+    ir_value quotient = ir_binary(function, IR_DIV, pair.type, pair.a, pair.b, flags);
+    ir_value multiple = ir_binary(function, IR_MUL, pair.type, quotient, pair.b, 0);
+    return ir_binary(function, IR_SUB, pair.type, pair.a, multiple, 0);
+}
+
 void lower_binary(struct lowering *lowering)
 {
     enum { CHECKED_UNSIGNED = IR_CHECKED | IR_UNSIGNED };
@@ -90,6 +105,10 @@ void lower_binary(struct lowering *lowering)
     if (ir_is_float(type) && op == IR_REM) {
         enum routine routine = type == IR_F32 ? ROUTINE_REMAINDER_F32 : ROUTINE_REMAINDER_F64;
         lower_push(lowering, LOWER_ROUTINE(lowering, routine, type, pair.a, pair.b));
+        return;
+    }
+    if (op == IR_REM && is_worth_sharing(&lowering->function, pair.b)) {
+        lower_push(lowering, remainder_by_quotient(&lowering->function, pair, flags));
         return;
     }
     if ((op == IR_ADD && pair.a_points != pair.b_points) ||

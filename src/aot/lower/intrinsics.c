@@ -1,21 +1,6 @@
 /* Methods of the core library that are expanded in place. Each could be called instead, but then
- * the JIT would compile it for every instantiation, and tests on types would stay undecided.
- * An expander looks at the stack first, and pops nothing unless it succeeds. */
-#include "aot/lower/state.h"
-
-struct expansion {
-    struct lowering *lowering;
-    struct ir_function *function;
-    const struct method *method;
-    int variant;
-};
-
-struct intrinsic {
-    const char *owner, *name;
-    int parameter_count;
-    bool (*expand)(const struct expansion *);
-    int variant;
-};
+ * the JIT would compile it for every instantiation, and tests on types would stay undecided. */
+#include "aot/lower/intrinsics.h"
 
 static const struct type *argument_type(const struct expansion *call, uint32_t index)
 {
@@ -30,11 +15,6 @@ static const struct type *argument_type(const struct expansion *call, uint32_t i
 static struct ir_parameter argument_shape(const struct expansion *call, uint32_t index)
 {
     return lower_shape(call->lowering, argument_type(call, index));
-}
-
-static struct ir_parameter result_shape(const struct expansion *call)
-{
-    return lower_shape(call->lowering, method_signature(call->method)->result);
 }
 
 static bool answer(const struct expansion *call, size_t dropped, int32_t number)
@@ -119,8 +99,7 @@ static bool read_memory(const struct expansion *call)
 static bool write_memory(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
-    struct ir_parameter shape =
-        lower_shape(lowering, method_signature(call->method)->parameters->items[1]);
+    struct ir_parameter shape = parameter_shape(call, 1);
     lowering->frame->is_volatile = call->variant;
     struct value value = lower_pop(lowering);
     lower_store(lowering, shape, ir_at(lower_pop_pointer(lowering), 0), value, 0);
@@ -284,25 +263,7 @@ static bool span_over_data(const struct expansion *call)
     return true;
 }
 
-/* ---- Numbers and threads */
-
-static bool float_operation(const struct expansion *call)
-{
-    enum ir_type type = result_shape(call).type;
-    if (!ir_is_float(type))
-        return false;
-    lower_push(call->lowering,
-               ir_unary(call->function, call->variant, lower_pop_as(call->lowering, type)));
-    return true;
-}
-
-static bool rotate_left(const struct expansion *call)
-{
-    enum ir_type type = result_shape(call).type;
-    ir_value count = lower_pop_as(call->lowering, type), value = lower_pop_as(call->lowering, type);
-    lower_push(call->lowering, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
-    return true;
-}
+/* ---- Threads */
 
 static bool exchange(const struct expansion *call)
 {
@@ -367,28 +328,25 @@ static const struct intrinsic INTRINSICS[] = {
     {"System.Span`1", "get_Item", 1, span_element},
     {"System.ReadOnlySpan`1", "get_Length", 0, span_length},
     {"System.ReadOnlySpan`1", "get_Item", 1, span_element},
-    {"System.Math", "Sqrt", 1, float_operation, IR_SQRT},
-    {"System.Math", "Abs", 1, float_operation, IR_ABS},
-    {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
-    {"System.MathF", "Abs", 1, float_operation, IR_ABS},
     {"System.BitConverter", "DoubleToInt64Bits", 1, cast_bits},
     {"System.BitConverter", "Int64BitsToDouble", 1, cast_bits},
     {"System.BitConverter", "SingleToInt32Bits", 1, cast_bits},
     {"System.BitConverter", "Int32BitsToSingle", 1, cast_bits},
-    {"System.Numerics.BitOperations", "RotateLeft", 2, rotate_left},
     {"System.Threading.Volatile", "Read", 1, read_memory, true},
     {"System.Threading.Volatile", "Write", 2, write_memory, true},
     {"System.Threading.Interlocked", "Exchange", 2, exchange, IR_EXCHANGE},
     {"System.Threading.Interlocked", "ExchangeAdd", 2, exchange, IR_EXCHANGE_ADD},
     {"System.Threading.Interlocked", "CompareExchange", 3, exchange, IR_COMPARE_EXCHANGE},
     {"System.GC", "KeepAlive", 1, keep_alive},
+    {0},
 };
 
-const struct intrinsic *intrinsic_find(const struct method *definition)
+static const struct intrinsic *find_among(const struct intrinsic *row,
+                                          const struct method *definition)
 {
     const struct type *owner = definition->owner;
     size_t length = strlen(owner->namespace);
-    for (const struct intrinsic *row = INTRINSICS; row < INTRINSICS + COUNT_OF(INTRINSICS); row++) {
+    for (; row->owner; row++) {
         if (row->parameter_count == (int)definition->declared->parameters->count &&
             !strcmp(row->name, definition->name) &&
             !strncmp(row->owner, owner->namespace, length) && row->owner[length] == '.' &&
@@ -396,6 +354,12 @@ const struct intrinsic *intrinsic_find(const struct method *definition)
             return row;
     }
     return NULL;
+}
+
+const struct intrinsic *intrinsic_find(const struct method *definition)
+{
+    const struct intrinsic *found = find_among(INTRINSICS, definition);
+    return found ? found : find_among(NUMBER_INTRINSICS, definition);
 }
 
 bool lower_intrinsic(struct lowering *lowering, const struct intrinsic *intrinsic,

@@ -36,6 +36,7 @@ void need_spell(struct buffer *out, const struct need *need)
         "checks the layout of ",
         "checks the offset of ",
         "checks the build of ",
+        "checks the processor",
     };
     static const char *const ROUTINES[ROUTINE_STATICS + 1] = {
         "throw",          "rethrow",

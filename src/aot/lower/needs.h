@@ -54,11 +54,12 @@ enum need_kind {
     NEED_ENTRY_POINT, /* as NEED_CALL; it takes no hidden argument */
     NEED_FIELD_DATA,  /* the address of a field whose bytes are in the file */
     NEED_STRING,      /* the address of a reference to literal `number` of `scope` */
-    /* What the code takes for granted about assemblies that can be replaced. */
-    NEED_SAME_BODY,   /* `method` has the IL that it has now */
-    NEED_SAME_LAYOUT, /* of the value `type` */
-    NEED_SAME_OFFSET, /* `field` lies at `number` */
-    NEED_SAME_BUILD,  /* of the assembly whose stamp is the hash `number` in `method` */
+    /* What the code takes for granted about the machine, and assemblies that can be replaced. */
+    NEED_SAME_BODY,    /* `method` has the IL that it has now */
+    NEED_SAME_LAYOUT,  /* of the value `type` */
+    NEED_SAME_OFFSET,  /* `field` lies at `number` */
+    NEED_SAME_BUILD,   /* of the assembly whose stamp is the hash `number` in `method` */
+    NEED_INSTRUCTIONS, /* the processor has the extension that the runtime calls `number` */
 };
 
 /* Has no padding, so that equal needs are equal bytes. */

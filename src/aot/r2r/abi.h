@@ -22,6 +22,7 @@ enum fixup {
     FIXUP_STATICS = 0x22, /* plus an enum static_block */
     FIXUP_CHECK_LAYOUT = 0x2A,
     FIXUP_CHECK_OFFSET = 0x2B,
+    FIXUP_CHECK_INSTRUCTIONS = 0x30,
     FIXUP_CHECK_BODY = 0x35,
     FIXUP_IN_MODULE = 0x80, /* added to another; the module's number follows */
 };

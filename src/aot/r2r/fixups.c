@@ -55,6 +55,7 @@ static const struct {
     [NEED_SAME_BODY] = {R2R_IMPORT_GUARD, FIXUP_CHECK_BODY},
     [NEED_SAME_LAYOUT] = {R2R_IMPORT_VALUE, FIXUP_CHECK_LAYOUT},
     [NEED_SAME_OFFSET] = {R2R_IMPORT_VALUE, FIXUP_CHECK_OFFSET},
+    [NEED_INSTRUCTIONS] = {R2R_IMPORT_GUARD, FIXUP_CHECK_INSTRUCTIONS},
     [NEED_SAME_BUILD] = {R2R_IMPORT_GUARD, FIXUP_CHECK_BODY},
 };
 
@@ -165,6 +166,10 @@ void fixup_write(const struct target *target, struct names *names, struct layout
     if (need->kind == NEED_ROUTINE) {
         buffer_u8(out, kind);
         buffer_compressed(out, HELPERS[need->number]);
+    } else if (need->kind == NEED_INSTRUCTIONS) {
+        buffer_u8(out, kind);
+        buffer_compressed(out, 1);                     /* one extension */
+        buffer_compressed(out, need->number << 1 | 1); /* which must be there */
     } else if (need->kind == NEED_STRING) {
         write_string(names, need, out);
     } else if (kind == FIXUP_CHECK_BODY) {

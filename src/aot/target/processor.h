@@ -38,6 +38,9 @@ struct processor {
     machine_reg stack_pointer, frame_pointer;
     machine_reg scratch, dispatch; /* the second is told the address of a dispatch cell */
 
+    /* The runtime's number for the extension that IR_COUNT_ONES needs, or 0. */
+    uint8_t count_ones_extension;
+
     uint8_t instruction_shift; /* instructions start at multiples of 1 << this */
     uint8_t method_alignment, padding;
     bool lists_function_ends; /* in a RUNTIME_FUNCTION */

@@ -125,16 +125,49 @@ static void floating(struct generator *g, const struct ir_instruction *instructi
     gen_set_result(g, instruction->result, work);
 }
 
+/* The scans leave their result undefined for zero, so that case is chosen afterwards. */
+static void count_bits(struct generator *g, const struct ir_instruction *instruction)
+{
+    struct assembler *as = &g->as;
+    unsigned width = width_of(instruction->type), bits = width ? 64 : 32;
+    struct operand from = gen_operand(g, instruction->a, R11);
+    asm_load_number(as, RAX, 0); /* or it would wait for the old contents */
+    if (instruction->op == IR_COUNT_ONES) {
+        asm_op(as, OP_POPCNT | width, RAX, from);
+    } else {
+        bool is_leading = instruction->op == IR_LEADING_ZEROS;
+        asm_op(as, (is_leading ? OP_BSR : OP_TZCNT) | width, RAX, from);
+        if (!is_leading)
+            asm_alu_number(as, ALU_CMP, width, from, 0);
+        asm_load_number(as, R11, is_leading ? 2 * bits - 1 : bits);
+        asm_op(as, OP_CMOV | CC_E, RAX, in_register(R11));
+        if (is_leading)
+            asm_alu_number(as, ALU_XOR, 0, in_register(RAX), (int32_t)bits - 1);
+    }
+    gen_set_result(g, instruction->result, RAX);
+}
+
+static void unary(struct generator *g, const struct ir_instruction *instruction)
+{
+    enum ir_op op = instruction->op;
+    unsigned width = width_of(instruction->type);
+    machine_reg work = load_first(g, instruction->result, instruction->a, 0);
+    if (op == IR_SWAP_BYTES)
+        asm_plain(&g->as, OP_BSWAP | width, work);
+    else
+        asm_op(&g->as, OP_UNARY | width, op == IR_NEG ? UNARY_NEG : UNARY_NOT, in_register(work));
+    gen_set_result(g, instruction->result, work);
+}
+
 void x64_arithmetic(struct generator *g, const struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
     if (ir_is_float(instruction->type)) {
         floating(g, instruction);
-    } else if (op == IR_NEG || op == IR_NOT) {
-        machine_reg work = load_first(g, instruction->result, instruction->a, 0);
-        asm_op(&g->as, OP_UNARY | width_of(instruction->type), op == IR_NEG ? UNARY_NEG : UNARY_NOT,
-               in_register(work));
-        gen_set_result(g, instruction->result, work);
+    } else if (op == IR_NEG || op == IR_NOT || op == IR_SWAP_BYTES) {
+        unary(g, instruction);
+    } else if (op == IR_COUNT_ONES || op == IR_LEADING_ZEROS || op == IR_TRAILING_ZEROS) {
+        count_bits(g, instruction);
     } else if (op == IR_SHL || op == IR_SHR || op == IR_ROTATE_LEFT) {
         shift(g, instruction);
     } else if (op == IR_MUL && instruction->flags & IR_CHECKED &&
@@ -194,4 +227,15 @@ void x64_compare_to_value(struct generator *g, const struct ir_instruction *inst
     machine_reg work = gen_work_register(g, instruction->result);
     x64_load(g, IR_U8, work, in_register(RAX));
     gen_set_result(g, instruction->result, work);
+}
+
+void x64_select(struct generator *g, const struct ir_instruction *select)
+{
+    enum cc cc = x64_compare(g, select->condition, select->a, select->b);
+    machine_reg work = gen_work_register(g, select->result);
+    bool is_negated = work == reg_of(g, select->if_true);
+    gen_load_value(g, work, is_negated ? select->if_true : select->if_false);
+    asm_op(&g->as, OP_CMOV | (cc ^ is_negated) | width_of(select->type), work,
+           gen_operand(g, is_negated ? select->if_false : select->if_true, R11));
+    gen_set_result(g, select->result, work);
 }

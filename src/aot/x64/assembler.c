@@ -70,6 +70,8 @@ void asm_plain(struct assembler *as, unsigned opcode, machine_reg reg)
     unsigned rex = (opcode & WIDE ? REX_W : 0) | reg >> 3;
     if (rex)
         buffer_u8(&as->code->bytes, REX | rex);
+    if (opcode & ESCAPED)
+        buffer_u8(&as->code->bytes, 0x0F);
     buffer_u8(&as->code->bytes, opcode | (reg & 7));
 }
 

@@ -53,6 +53,9 @@ enum opcode {
     OP_CMPXCHG = 0xB1 | ESCAPED | LOCKED,
     OP_MOVZX_BYTE = 0xB6 | ESCAPED | BYTE_OPERAND,
     OP_MOVZX_HALF = 0xB7 | ESCAPED,
+    OP_POPCNT = 0xB8 | ESCAPED | SINGLE,
+    OP_TZCNT = 0xBC | ESCAPED | SINGLE, /* an older processor takes it for bsf */
+    OP_BSR = 0xBD | ESCAPED,
     OP_MOVSX_BYTE = 0xBE | ESCAPED | BYTE_OPERAND,
     OP_MOVSX_HALF = 0xBF | ESCAPED,
     OP_XADD = 0xC1 | ESCAPED | LOCKED,
@@ -62,6 +65,7 @@ enum opcode {
     OP_POP = 0x58,
     OP_NOP = 0x90,
     OP_SIGN_TO_RDX = 0x99,
+    OP_BSWAP = 0xC8 | ESCAPED,
     OP_RET = 0xC3,
     OP_INT3 = 0xCC,
 };

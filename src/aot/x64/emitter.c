@@ -7,6 +7,8 @@ static uint32_t clobbered_by(const struct ir_function *function,
     case IR_DIV:
     case IR_REM:
         return ir_is_float(instruction->type) ? 0 : REG_BIT(RDX);
+    case IR_MULTIPLY_HIGH:
+        return REG_BIT(RDX);
     case IR_MUL:
         return instruction->flags & IR_CHECKED ? REG_BIT(RDX) : 0;
     case IR_SHL:
@@ -59,6 +61,10 @@ static void emit(struct generator *g, const struct ir_instruction *instruction)
     enum ir_op op = instruction->op;
     if ((op == IR_DIV || op == IR_REM) && !ir_is_float(instruction->type))
         x64_divide(g, instruction);
+    else if (op == IR_MULTIPLY_HIGH)
+        x64_multiply_high(g, instruction);
+    else if (op == IR_SELECT)
+        x64_select(g, instruction);
     else if (ir_op_is(op, IR_ARITHMETIC))
         x64_arithmetic(g, instruction);
     else if (op == IR_CONVERT || op == IR_BITCAST)

@@ -1,5 +1,6 @@
-/* The emitter for x86-64, which uses nothing past SSE2. rax and r11 are scratch, as are the two
- * float registers that the convention names. See codegen/generator.h for what its functions owe. */
+/* The emitter for x86-64, which uses nothing past SSE2 but a checked popcnt. rax and r11 are
+ * scratch, as are the two float registers that the convention names. See codegen/generator.h for
+ * what its functions owe. */
 #pragma once
 
 #include "aot/codegen/generator.h"
@@ -52,10 +53,12 @@ void x64_arithmetic(struct generator *g, const struct ir_instruction *instructio
 /* Sets the flags, and gives what to test them for. For floating-point IR_EQ and IR_NE, parity must
  * be tested too. */
 enum cc x64_compare(struct generator *g, enum ir_condition condition, ir_value a, ir_value b);
+void x64_select(struct generator *g, const struct ir_instruction *select);
 void x64_compare_to_value(struct generator *g, const struct ir_instruction *instruction);
 
 /* divide.c */
 void x64_divide(struct generator *g, const struct ir_instruction *instruction);
+void x64_multiply_high(struct generator *g, const struct ir_instruction *instruction);
 
 /* convert.c */
 void x64_convert(struct generator *g, const struct ir_instruction *instruction);

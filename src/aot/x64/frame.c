@@ -132,6 +132,8 @@ void x64_leave_frame(struct generator *g, machine_reg spare)
 
 void x64_leave(struct generator *g)
 {
+    if (g->frame.saved_regs && !g->funclet && gen_share_epilog(g))
+        return;
     x64_leave_frame(g, RCX); /* padding was pushed from rax, which may now hold the result */
     vec_push(&g->code.returns, asm_offset(&g->as));
     asm_plain(&g->as, OP_RET, 0);

@@ -56,6 +56,7 @@ const struct processor X64 = {
     .frame_pointer = RBP,
     .scratch = RAX,
     .dispatch = R11,
+    .count_ones_extension = 15,
     .method_alignment = 16,
     .padding = OP_INT3,
     .lists_function_ends = true,

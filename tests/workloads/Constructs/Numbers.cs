@@ -1,5 +1,7 @@
 using System;
 using System.Numerics;
+using static System.Buffers.Binary.BinaryPrimitives;
+using static System.Numerics.BitOperations;
 using static Program;
 
 // Every pair of edge values through every operation, folded into hashes.
@@ -38,6 +40,37 @@ static class Numbers
             (long)(w / 7), (long)(w % 10), (long)(w / long.MaxValue), (long)(w % ulong.MaxValue), (long)(w / 4));
     }
 
+    static long Bits(long n)
+    {
+        (uint u, ulong w) = ((uint)n, (ulong)n);
+        return Hash(LeadingZeroCount(u), LeadingZeroCount(w), TrailingZeroCount(u), TrailingZeroCount(n), Log2(u), Log2(w),
+            RotateRight(u, (int)n), (long)RotateRight(w, (int)n), RotateRight(u, 5), (long)RotateLeft(w, 70),
+            ReverseEndianness((short)n), ReverseEndianness((ushort)n), ReverseEndianness(u), ReverseEndianness(n),
+            Math.BigMul(n, n - 9, out long low), low, (long)Math.BigMul(w, ~w, out ulong unsignedLow), (long)unsignedLow,
+            // These are folded.
+            LeadingZeroCount(0u), LeadingZeroCount(5ul), TrailingZeroCount(0L), TrailingZeroCount(40), Log2(0u),
+            ReverseEndianness(0x8102), ReverseEndianness(-2L), Math.BigMul(-3L, long.MinValue, out _), Math.BigMul(n, 0, out _));
+    }
+
+    static long Ones(long n) => Hash(PopCount((uint)n), PopCount((ulong)n), PopCount(0xF1u));
+
+    // In a loop, each of these branches becomes a conditional move.
+    static long Chosen(long n)
+    {
+        (long most, int least, uint steps, string text) = (0, 9, 0, "");
+        string[] texts = { "a", "bc" };
+        foreach (long each in Integers)
+        {
+            if (each - n > most) most = each - n;
+            least = Math.Min(least, (int)(each ^ n));
+            steps = (ulong)each < (ulong)n ? steps * 3 + 1 : steps ^ 5;
+            string other = texts[each & 1];
+            if (!(each * 0.5 >= n)) text = other;
+            steps += (uint)text.Length + (each == n ? 7u : 0u);
+        }
+        return Hash(most, least, steps);
+    }
+
     static int Compared(double a, double b) =>
         (a < b ? 1 : 0) | (a <= b ? 2 : 0) | (a > b ? 4 : 0) | (a >= b ? 8 : 0) | (a == b ? 16 : 0) |
         (a != b ? 32 : 0) | (!(a < b) ? 64 : 0) | (!((float)a >= (float)b) ? 128 : 0);
@@ -53,6 +86,7 @@ static class Numbers
     public static void Run()
     {
         Show("constant divisors", Over(Integers, ByConstants));
+        Show("bits", Over(Integers, n => (Bits(n), Ones(n), Chosen(n))));
         Show("to floats", Over(Integers, n => ((double)n, (float)n, (double)(ulong)n, (float)(ulong)n, (float)(uint)n)));
         Show("saturating", Over(Reals, x => ((int)x, (uint)x, (long)x, (ulong)x, (int)(float)x, (ulong)(float)x)));
         Show("to small", Over(Reals, x => ((byte)x, (sbyte)x, (short)x, (ushort)x)));

@@ -1,0 +1,107 @@
+/* The intrinsics for arithmetic and bits that processors have instructions for. */
+#include "aot/lower/intrinsics.h"
+#include "aot/target/processor.h"
+
+static ir_value with_number(struct ir_function *function, enum ir_op op, ir_value a, int64_t number)
+{
+    enum ir_type type = ir_type_of(function, a);
+    return ir_binary(function, op, type, a, ir_constant(function, type, number), IR_UNSIGNED);
+}
+
+static bool give(const struct expansion *call, ir_value value)
+{
+    lower_push(call->lowering, value);
+    return true;
+}
+
+static bool float_operation(const struct expansion *call)
+{
+    enum ir_type type = result_shape(call).type;
+    return ir_is_float(type) &&
+           give(call, ir_unary(call->function, call->variant, lower_pop_as(call->lowering, type)));
+}
+
+static bool rotate(const struct expansion *call)
+{
+    enum ir_type type = result_shape(call).type;
+    ir_value count = lower_pop_as(call->lowering, type), value = lower_pop_as(call->lowering, type);
+    if (call->variant)
+        count = ir_unary(call->function, IR_NEG, count);
+    return give(call, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
+}
+
+static bool count_bits(const struct expansion *call)
+{
+    ir_value bits = lower_pop_as(call->lowering, parameter_shape(call, 0).type);
+    ir_value count = ir_unary(call->function, call->variant, bits);
+    return give(call, ir_convert(call->function, IR_I32, count, 0));
+}
+
+/* Where the instruction is optional, the runtime sends the method to the JIT if it is missing. */
+static bool count_ones(const struct expansion *call)
+{
+    const struct lower_target *target = call->lowering->target;
+    uint32_t extension = target->machine->processor->count_ones_extension;
+    if (extension && target->whole_program)
+        return false;
+    if (extension)
+        need_symbol(call->lowering, (struct need){NEED_INSTRUCTIONS, .number = extension});
+    return count_bits(call);
+}
+
+/* That of zero is zero. */
+static bool logarithm(const struct expansion *call)
+{
+    struct ir_function *function = call->function;
+    enum ir_type type = parameter_shape(call, 0).type;
+    ir_value bits = with_number(function, IR_OR, lower_pop_as(call->lowering, type), 1);
+    ir_value zeros = ir_convert(function, IR_I32, ir_unary(function, IR_LEADING_ZEROS, bits), 0);
+    return give(call, with_number(function, IR_XOR, zeros, 8 * ir_size_of(type) - 1));
+}
+
+static bool swap_bytes(const struct expansion *call)
+{
+    struct ir_function *function = call->function;
+    enum ir_type type = result_shape(call).type;
+    if (type == IR_STRUCT || ir_size_of(type) == 1)
+        return false;
+    ir_value swapped = ir_unary(function, IR_SWAP_BYTES, lower_pop_as(call->lowering, type));
+    if (ir_is_small(type))
+        swapped = ir_convert(function, type, with_number(function, IR_SHR, swapped, 16), 0);
+    return give(call, swapped);
+}
+
+/* high = BigMul(a, b, out low) */
+static bool multiply_wide(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    bool is_unsigned = method_signature(call->method)->result->primitive == ELEMENT_U8;
+    if (parameter_shape(call, 0).type != IR_I64 || parameter_shape(call, 1).type != IR_I64)
+        return false;
+    ir_value low = lower_pop_pointer(lowering);
+    ir_value b = lower_pop_as(lowering, IR_I64), a = lower_pop_as(lowering, IR_I64);
+    lower_settle_stack(lowering);
+    ir_value high =
+        ir_binary(call->function, IR_MULTIPLY_HIGH, IR_I64, a, b, is_unsigned ? IR_UNSIGNED : 0);
+    ir_value product = ir_binary(call->function, IR_MUL, IR_I64, a, b, 0);
+    ir_store(call->function, IR_I64, ir_at(low, 0), product, 0);
+    return give(call, high);
+}
+
+#define BITS "System.Numerics.BitOperations"
+
+const struct intrinsic NUMBER_INTRINSICS[] = {
+    {"System.Math", "Sqrt", 1, float_operation, IR_SQRT},
+    {"System.Math", "Abs", 1, float_operation, IR_ABS},
+    {"System.Math", "BigMul", 3, multiply_wide},
+    {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
+    {"System.MathF", "Abs", 1, float_operation, IR_ABS},
+    {BITS, "RotateLeft", 2, rotate},
+    {BITS, "RotateRight", 2, rotate, true},
+    {BITS, "PopCount", 1, count_ones, IR_COUNT_ONES},
+    {BITS, "LeadingZeroCount", 1, count_bits, IR_LEADING_ZEROS},
+    {BITS, "TrailingZeroCount", 1, count_bits, IR_TRAILING_ZEROS},
+    {BITS, "Log2", 1, logarithm},
+    {"System.Buffers.Binary.BinaryPrimitives", "ReverseEndianness", 1, swap_bytes},
+    {0},
+};
