@@ -82,6 +82,7 @@ const char *host_home_folder(void);
 
 /* The errno value for a libuv call's failure, and the words for any errno value. */
 int host_errno(int libuv_status);
+int host_errno_of_system(int code); /* for GetLastError's, on Windows */
 const char *host_error_text(int number);
 
 /* For a program's main: makes the standard streams binary and the console take UTF-8 and colours,

@@ -25,7 +25,8 @@ file(GLOB device_layers CONFIGURE_DEPENDS ../base/*.c ../base/host/*.c ../trace/
      ../diagnostics/*.c ../diagnostics/host/*.c)
 add_library(netpgo_device_parts STATIC EXCLUDE_FROM_ALL ${device_layers} ${shared_sources})
 target_link_libraries(netpgo_device_parts PUBLIC netpgo_headers PkgConfig::libcjson PkgConfig::libuv
-                      PkgConfig::libusbmuxd-2.0 PkgConfig::nettle wslay unistring m)
+                      PkgConfig::libusbmuxd-2.0 PkgConfig::nettle wslay unistring m
+                      $<TARGET_NAME_IF_EXISTS:PkgConfig::libelf>)
 add_executable(netpgo-device EXCLUDE_FROM_ALL ${device_commands} device/traces_only.c
                ${NETPGO_GENERATED}/device_commands.c)
 target_link_libraries(netpgo-device PRIVATE netpgo_device_parts)

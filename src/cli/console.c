@@ -18,6 +18,8 @@ void console_print(FILE *stream, const char *format, ...)
             buffer_u8(&printable, '\n');
     }
     fputs(buffer_string(&printable), stream);
+    if (stream == stderr) /* which Windows buffers when it is redirected */
+        fflush(stream);
 }
 
 void console_print_name(FILE *stream, const char *name)

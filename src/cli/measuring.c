@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "cli/console.h"
 
 #include <inttypes.h>
 #include <uv.h>
@@ -38,7 +39,8 @@ static bool is_input_supplied(void)
     uv_handle_type kind = uv_guess_handle(0);
     if (kind != UV_NAMED_PIPE || host_pipe_is_ready(0, INPUT_PATIENCE_MS))
         return kind == UV_FILE || kind == UV_NAMED_PIPE;
-    fputs("Standard input is silent, so the app gets none; `--input -` waits for it.\n", stderr);
+    console_print(stderr,
+                  "Standard input is silent, so the app gets none; `--input -` waits for it.\n");
     return false;
 }
 

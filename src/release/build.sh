@@ -51,10 +51,11 @@ cmake -E copy_if_different src/release/libraries/CMakeLists.txt "$prefix/recipe"
         -DOUTPUT="$prefix" -DGLIBC="$has_glibc" -DBUILD_TESTING=OFF
 cmake --build "$prefix/build" --target "$([[ $product == netpgo-device ]] && echo device_libraries || echo all)" -- -k 0
 
+export PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
 work=build-release/work/$rid
 link="-L$prefix/lib -s -Wl,$([[ $system == Darwin ]] && echo -dead_strip || echo --gc-sections)"
 [[ -f $work/build.ninja ]] ||
-    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure -S . -B "$work" \
+    configure -S . -B "$work" \
         -DNETPGO_WERROR=ON -DNETPGO_BABELTRACE="$has_glibc" -DCMAKE_INSTALL_PREFIX=/usr/local \
         -DCMAKE_C_FLAGS="-isystem $prefix/include -ffunction-sections -fdata-sections -DZYDIS_STATIC_BUILD" \
         -DCMAKE_EXE_LINKER_FLAGS="$link" -DCMAKE_MODULE_LINKER_FLAGS="$link" -DCMAKE_SKIP_RPATH=ON \

@@ -5,8 +5,8 @@
 set -euo pipefail
 
 ZIG=zig=0.15.2
-SOURCES=(capstone cjson libplist libunistring libusbmuxd libuv1 nettle pcre2 sqlite3 wslay
-    zlib zycore-c zydis)
+SOURCES=(capstone cjson elfutils libplist libunistring libusbmuxd libuv1 nettle pcre2 sqlite3
+    wslay zlib zycore-c zydis)
 # Only headers are taken from these, and libbabeltrace2 to link its module against.
 BINARIES=(libhts-dev libunistring-dev libxxhash-dev libbabeltrace2-dev
     libbabeltrace2-0:{amd64,arm64})
@@ -17,9 +17,13 @@ exec 9>fetch.lock
 flock 9
 wanted="$ZIG ${SOURCES[*]} ${BINARIES[*]}"
 [[ -f fetched && $(<fetched) == "$wanted" ]] && exit
-rm -rf ./*/ fetched
-micromamba create --yes --quiet --channel conda-forge --prefix "$PWD/zig" "$ZIG" >/dev/null
+[[ -f zig/$ZIG ]] || {
+    rm -rf zig
+    micromamba create --yes --quiet --channel conda-forge --prefix "$PWD/zig" "$ZIG" >/dev/null
+    touch "zig/$ZIG"
+}
 
+rm -rf apt
 mkdir -p sources apt/{lists/partial,cache/archives/partial,parts}
 cd apt
 touch status sources.list
@@ -37,11 +41,14 @@ apt=(apt-get -qq -o Dir::State::lists="$PWD/lists" -o Dir::State::status="$PWD/s
 for package in ./*.deb; do
     dpkg-deb --extract "$package" ../sources/debian
 done
-"${apt[@]}" source --download-only "${SOURCES[@]}" >/dev/null
 for package in "${SOURCES[@]}"; do
-    dpkg-source --no-copy --extract "$package"_*.dsc "../sources/$package" >/dev/null 2>&1
+    [[ ! -d ../sources/$package ]] || continue
+    "${apt[@]}" source --download-only "$package" >/dev/null
+    dpkg-source --no-copy --extract "$package"_*.dsc "$package" >/dev/null 2>&1
+    [[ $package != sqlite3 ]] ||
+        (cd sqlite3 && ./configure --disable-tcl && make sqlite3.c) >/dev/null 2>&1
+    mv "$package" ../sources
 done
-(cd ../sources/sqlite3 && ./configure --disable-tcl && make sqlite3.c) >/dev/null 2>&1
 
 cd ..
 rm -r apt

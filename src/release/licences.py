@@ -1,6 +1,6 @@
 """licences.py CACHE RID FOLDER: writes into FOLDER what the licences in a program ask of it.
 
-Each library's notice goes along. Four libraries are under the LGPL, and are linked statically, so
+Each library's notice goes along. Five libraries are under the LGPL, and are linked statically, so
 users must be able to relink: they get netpgo's source, and every file of those libraries that the
 build read.
 """
@@ -17,7 +17,10 @@ NOTICES = {
     "cJSON": ["sources/cjson/LICENSE"],
     "khash": ["sources/debian/usr/include/htslib/khash.h"],
     "libplist and libusbmuxd": ["sources/libusbmuxd/COPYING"],
-    "libunistring and Nettle": ["sources/nettle/COPYING.LESSERv3", "sources/nettle/COPYINGv3"],
+    "libelf, libunistring and Nettle": [
+        "sources/nettle/COPYING.LESSERv3",
+        "sources/nettle/COPYINGv3",
+    ],
     "libuv": ["sources/libuv1/LICENSE"],
     "MinGW-w64's start-up code, on Windows": ["zig/lib/zig/libc/mingw/COPYING"],
     "musl, and the parts of it in the compiler's library": ["zig/lib/zig/libc/musl/COPYRIGHT"],
@@ -28,9 +31,9 @@ NOTICES = {
     "zlib and minizip": ["sources/zlib/LICENSE"],
     "Zydis and Zycore": ["sources/zydis/LICENSE", "sources/zycore-c/LICENSE"],
 }
-LGPL = ("libplist", "libusbmuxd", "libunistring", "nettle")
-PREFACE = """netpgo contains the libraries below. libplist, libusbmuxd, libunistring and Nettle are
-under the GNU Lesser General Public License: you may change them and link netpgo again.
+LGPL = ("elfutils", "libplist", "libusbmuxd", "libunistring", "nettle")
+PREFACE = """netpgo contains the libraries below. libplist, libusbmuxd, libunistring, Nettle and, on
+Linux, libelf are under the GNU Lesser General Public License: you may change them and link netpgo again.
 sources.tar.xz holds netpgo's source and the parts of those libraries that it contains, and
 docs/hosts.md in it says how to build.
 """

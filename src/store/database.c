@@ -1,5 +1,7 @@
 #include "store/database.h"
 
+#include "base/host.h"
+
 static npgo_error *explain(sqlite3 *database, int code)
 {
     if (code == SQLITE_BUSY)
@@ -9,7 +11,8 @@ static npgo_error *explain(sqlite3 *database, int code)
     if (code == SQLITE_CORRUPT)
         return error_new("the store is damaged or cut short. Import its traces into a new one");
     if ((code == SQLITE_CANTOPEN || code == SQLITE_IOERR) && sqlite3_system_errno(database))
-        return error_system(sqlite3_system_errno(database), "%s", sqlite3_errmsg(database));
+        return error_system(host_errno_of_system(sqlite3_system_errno(database)), "%s",
+                            sqlite3_errmsg(database));
     return error_new("%s", sqlite3_errmsg(database));
 }
 

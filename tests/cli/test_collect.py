@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import select
 import shutil
 import signal
 import socket
@@ -17,9 +18,9 @@ import pytest
 
 from support import netpgo, stand_ins
 from support.converting import TRACE
-from support.netpgo import Word
+from support.netpgo import ON_WINDOWS, Word
 from support.nettrace import RUNTIME
-from support.sandbox import Running, Sandbox, free_port, is_running, wait_until
+from support.sandbox import PATIENCE, Running, Sandbox, free_port, is_running, wait_until
 from support.stand_ins import COLLECT_1, RESUME, STOP, Runtime
 
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler"
@@ -124,7 +125,7 @@ def test_blocking_is_never_dropped_silently(sandbox: Sandbox) -> None:
         ("--tcp-listen :0 --tcp-connect :1", "exactly one of"),
         ("--dport app -- true", "exactly one of"),
         ("--dport app,both", "PATH,connect"),
-        ("--dport " + "x" * 108, "at most 107 bytes"),
+        pytest.param("--dport " + "x" * (256 if ON_WINDOWS else 108), "holds at most", id="path"),
         ("--dport app --show-child-io", "only to a command"),
         ("--dport app --duration 30", "not a length of time"),
         ("--dport app --duration 1:2:3:4:5", "not a length of time"),
@@ -188,9 +189,11 @@ def test_a_terminal_shows_counts_and_takes_enter_then_ctrl_c(sandbox: Sandbox) -
     collector = sandbox.start(*command, stdin=theirs, stderr=theirs, env={"TERM": "xterm"})
     os.close(theirs)
     shown = b""
-    while b"20 events, 0 lost. Enter or Ctrl-C stops" not in shown:
+    while b"20 events, 0 lost. Enter or Ctrl-C stops" not in re.sub(rb"\x1b\[\?25.", b"", shown):
+        assert select.select([ours], [], [], PATIENCE)[0] and len(shown) < 1 << 20
         shown += os.read(ours, 4096)
-    os.write(ours, b"\n")
+    stand_ins.in_background(lambda: list(iter(lambda: os.read(ours, 4096), b"")))
+    os.write(ours, b"\r")
     runtime.wait_for(STOP)
     os.write(ours, b"\x03")
     assert "cut short" in collector.finish(3)

@@ -195,7 +195,7 @@ def test_client_client_follows_a_restarted_app(sandbox: Sandbox) -> None:
 def test_it_says_what_it_waits_for(sandbox: Sandbox) -> None:
     router, port = sandbox.router("client-server", "-ipcc", "tool", "-tcps", ANY_PORT, "-rt", 1)
     runtime = Runtime().connects(sandbox, port)
-    router.wait_for("no tool listens. Run: netpgo collect --diagnostic-port tool")
+    router.wait_for(r"no tool listens. Run: netpgo collect --diagnostic-port \S*tool")
     with connect(port) as confused_tool:
         confused_tool.sendall(stand_ins.message(RESUME))
         router.wait_for("it is not from a .NET runtime")

@@ -188,3 +188,8 @@ bool host_is_terminal(int descriptor)
 {
     return uv_guess_handle(descriptor) == UV_TTY;
 }
+
+int host_errno_of_system(int code)
+{
+    return host_errno(uv_translate_sys_error(code));
+}

@@ -4,10 +4,10 @@
 
 #ifdef _WIN32
 #include "base/fatal.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <io.h>
 #include <stdio.h>
 #include <uv.h>
@@ -49,46 +49,49 @@ char *host_native_path(const char *path)
 
 static int fail_with_last_error(void)
 {
-    errno = host_errno(uv_translate_sys_error((int)GetLastError()));
+    errno = host_errno_of_system((int)GetLastError());
     return -1;
 }
 
-static bool move(const char *from, const char *to, DWORD flags)
+static wchar_t *wide_path(const char *path)
 {
-    AUTO_FREE char *native_from = host_native_path(from), *native_to = host_native_path(to);
-    AUTO_FREE wchar_t *wide_from = widen(native_from), *wide_to = widen(native_to);
-    return MoveFileExW(wide_from, wide_to, flags) || fail_with_last_error() == 0;
+    AUTO_FREE char *native = host_native_path(path);
+    return widen(native);
 }
 
-/* A file that is open cannot be replaced, but can be moved if its holder shares deleting. */
-static bool replace_open_file(const char *from, const char *to)
+static bool move(const char *from, const char *to)
 {
-    AUTO_FREE char *aside = str_format("%s.old-%" PRIu64, to, uv_hrtime());
-    struct host_status status;
-    if (host_lstat(to, &status) != 0 || !S_ISREG(status.mode) || !move(to, aside, 0))
-        return false;
-    bool moved = move(from, to, 0);
-    if (moved)
+    AUTO_FREE wchar_t *wide_from = wide_path(from), *wide_to = wide_path(to);
+    return MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) ||
+           fail_with_last_error() == 0;
+}
+
+/* Unlike a move, this keeps who may read the file, and works on one that is open, by moving it
+ * aside. */
+static bool replace(const char *from, const char *to)
+{
+    AUTO_FREE char *aside = str_format("%s.old", from);
+    AUTO_FREE wchar_t *made = wide_path(from), *target = wide_path(to), *old = wide_path(aside);
+    if (ReplaceFileW(target, made, old, REPLACEFILE_IGNORE_MERGE_ERRORS, NULL, NULL)) {
         host_remove(aside);
-    else
-        move(aside, to, 0);
-    return moved;
+        return true;
+    }
+    if (GetLastError() == ERROR_UNABLE_TO_MOVE_REPLACEMENT_2)
+        move(aside, to);
+    errno = GetLastError() == ERROR_ACCESS_DENIED ? EACCES : EBUSY;
+    return false;
 }
 
 /* Virus scanners and indexers hold new files for a moment. */
 int host_rename(const char *from, const char *to)
 {
-    for (int attempt = 0; attempt < RENAME_ATTEMPTS; attempt++) {
-        if (move(from, to, MOVEFILE_REPLACE_EXISTING))
+    for (int attempt = 1;; attempt++) {
+        if (file_is_regular(to) ? replace(from, to) : move(from, to))
             return 0;
-        if (errno != EACCES && errno != EBUSY)
+        if (attempt == RENAME_ATTEMPTS || (errno != EACCES && errno != EBUSY))
             return -1;
-        if (replace_open_file(from, to))
-            return 0;
         Sleep(RENAME_PAUSE_MS);
     }
-    errno = errno == EBUSY ? EBUSY : EACCES;
-    return -1;
 }
 
 static HANDLE handle_of(int descriptor)
@@ -161,6 +164,8 @@ int host_errno(int libuv_status)
 
 const char *host_error_text(int number)
 {
+    if (number == EINVAL && (_doserrno == ERROR_NO_DATA || _doserrno == ERROR_BROKEN_PIPE))
+        number = EPIPE;
     if (number == EBUSY)
         return "Another program has it open";
     return number >= FIRST_LIBUV_NUMBER ? uv_strerror(-number) : strerror(number);
@@ -192,7 +197,6 @@ void host_prepare_program(void)
         else if (stream)
             SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     }
-    setvbuf(stderr, NULL, _IONBF, 0); /* which by default holds only on a console */
     earlier_input_page = GetConsoleCP();
     earlier_output_page = GetConsoleOutputCP();
     if (SetConsoleOutputCP(CP_UTF8) && SetConsoleCP(CP_UTF8))

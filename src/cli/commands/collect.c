@@ -85,7 +85,7 @@ static void show_progress(void *context, const struct npgo_collect_status *statu
     } else if (stopping && status->seconds >= progress->next_plain_line) {
         fputs("Rundown: ", stderr);
         print_counts(stderr, status);
-        fputc('\n', stderr);
+        console_print(stderr, "\n");
         progress->next_plain_line = status->seconds + PLAIN_PROGRESS_SECONDS;
     }
 }

@@ -1,7 +1,7 @@
 /* The functions of an ELF file, for Linux. */
 #include "diagnostics/kernel_samples.h"
 
-#ifdef NETPGO_HAS_LIBELF
+#ifdef __linux__
 #include "base/file.h"
 
 #include <gelf.h>

@@ -110,8 +110,7 @@ npgo_error *runtime_sockets_list(runtime_sockets *found)
     AUTO_FREE DWORD *ids = NEW_ARRAY(DWORD, MOST_PROCESSES);
     DWORD size;
     if (!EnumProcesses(ids, MOST_PROCESSES * sizeof *ids, &size))
-        return error_system(host_errno(uv_translate_sys_error((int)GetLastError())),
-                            "cannot list processes");
+        return error_system(host_errno_of_system((int)GetLastError()), "cannot list processes");
     for (size_t i = 0; i < size / sizeof *ids; i++)
         add_pipe_of((int)ids[i], found);
     return NULL;

@@ -20,7 +20,7 @@ static int read_console_keys(HANDLE input, char *keys, size_t size)
 {
     int count = 0;
     INPUT_RECORD record;
-    for (DWORD waiting; (size_t)count < size && GetNumberOfConsoleInputEvents(input, &waiting) &&
+    for (DWORD waiting; (size_t)count < size && PeekConsoleInputA(input, &record, 1, &waiting) &&
                         waiting && ReadConsoleInputA(input, &record, 1, &waiting);) {
         const KEY_EVENT_RECORD *key = &record.Event.KeyEvent;
         if (record.EventType == KEY_EVENT && key->bKeyDown && key->uChar.AsciiChar)

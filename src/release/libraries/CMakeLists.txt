@@ -97,8 +97,25 @@ endif()
 headers(. libusbmuxd/include/usbmuxd.h)
 describe(libusbmuxd-2.0 "-lusbmuxd -lplist ${system}")
 
-# netpgo-device needs none of the rest.
-add_custom_target(device_libraries DEPENDS uv_a cjson unistring nettle wslay plist usbmuxd)
+# netpgo-device needs nothing below libelf.
+add_custom_target(device_libraries DEPENDS uv_a cjson unistring nettle wslay plist usbmuxd z)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  file(CONFIGURE OUTPUT elf/config.h CONTENT "#include <eu-config.h>\n")
+  file(CONFIGURE OUTPUT elf/error.h CONTENT "")
+  file(CONFIGURE OUTPUT elf/libintl.h CONTENT "#define dgettext(domain, text) (text)\n")
+  set(parts elf_begin elf_compress elf_end elf_error elf_getdata elf_getscn elf_getshdrnum
+    elf_nextscn elf_readall elf_strptr elf_version elf32_getshdr elf64_getshdr elf32_getchdr
+    elf64_getchdr elf32_fsize elf64_fsize elf32_xlatetof elf64_xlatetof elf32_getehdr elf64_getehdr
+    gelf_fsize gelf_getchdr gelf_getehdr gelf_getshdr gelf_getsym gelf_xlate)
+  list(TRANSFORM parts APPEND .c)
+  library(elf FROM elfutils/libelf FILES ${parts} INCLUDE . ../lib DEFINE _GNU_SOURCE HAVE_CONFIG_H
+    HAVE_DECL_MEMPCPY HAVE_DECL_POWEROF2 HAVE_DECL_REALLOCARRAY HAVE_ERROR_H HAVE_VISIBILITY)
+  target_include_directories(elf BEFORE PRIVATE ${PROJECT_BINARY_DIR}/elf)
+  headers(. elfutils/libelf/libelf.h elfutils/libelf/gelf.h)
+  describe(libelf "-lelf -lz")
+  add_dependencies(device_libraries elf)
+endif()
 
 library(sqlite3 FROM sqlite3 FILES sqlite3.c DEFINE SQLITE_ENABLE_MATH_FUNCTIONS HAVE_USLEEP
   SQLITE_ENABLE_DBSTAT_VTAB SQLITE_OMIT_LOAD_EXTENSION SQLITE_USE_URI SQLITE_ENABLE_LOCKING_STYLE=0

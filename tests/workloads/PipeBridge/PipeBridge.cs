@@ -12,6 +12,7 @@ using System.Net.Sockets;
 using System.Threading;
 using System.Threading.Tasks;
 
+Blocker.StopFinalizers();
 var served = new Dictionary<string, (CancellationTokenSource End, Task Serving)>();
 for (string? line; (line = Console.ReadLine()) != null;)
 {
@@ -26,13 +27,14 @@ for (string? line; (line = Console.ReadLine()) != null;)
         Console.WriteLine("failed");
     }
 }
+System.Diagnostics.Process.GetCurrentProcess().Kill(); // an exit would wait for the finalizers
 
 void Obey(string order, string name, int port)
 {
     if (order == "dial")
     {
         var pipe = new NamedPipeClientStream(".", name, PipeDirection.InOut, PipeOptions.Asynchronous);
-        pipe.Connect(100);
+        pipe.Connect(500);
         _ = Carry(pipe, port);
         return;
     }
@@ -77,5 +79,19 @@ static async Task Carry(PipeStream pipe, int port)
         client.Connect(IPAddress.Loopback, port);
         var socket = client.GetStream();
         await Task.WhenAny(pipe.CopyToAsync(socket), socket.CopyToAsync(pipe));
+    }
+}
+
+// Under Wine the runtime dies when it finalizes a dynamic method, traced or not.
+sealed class Blocker
+{
+    ~Blocker() => Thread.Sleep(Timeout.Infinite);
+
+    public static void StopFinalizers()
+    {
+        var maker = new Thread(() => new Blocker());
+        maker.Start();
+        maker.Join();
+        GC.Collect();
     }
 }
