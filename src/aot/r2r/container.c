@@ -316,8 +316,7 @@ void container_put_pointed_to(struct container *container, struct bytes bytes, u
     buffer_align(&container->text.bytes, sizeof(uint32_t));
     uint32_t address = section_end(&container->text);
     buffer_append(&container->text.bytes, bytes.data, bytes.size);
-    write_at(container->out, file_offset(&container->written, pointer, sizeof address), &address,
-             sizeof address);
+    rewrite(container, pointer, &address, sizeof address);
 }
 
 static struct pe_section *text_header(struct container *container)
