@@ -1,6 +1,6 @@
 /* Which entries resolve, and each compiler's rules for the ones that do. docs/profiles.md states
  * those rules. */
-#include "metadata/body.h"
+#include "profile/freshness.h"
 #include "profile/method_list.h"
 #include "profile/mibc.h"
 #include "types/spell.h"
@@ -54,18 +54,6 @@ static struct verdict judge(const struct method *method)
     if (missing)
         return lacking(missing);
     return (struct verdict){method_token(method) ? FRESH : NPGO_STALE_SIGNATURE};
-}
-
-/* The JIT gives the blocks that it adds itself negative offsets. */
-static bool has_outdated_counts(const struct profile_entry *entry)
-{
-    struct il_body body = {0};
-    if (entry->probe_count && method_token(entry->method))
-        metadata_body(type_metadata(entry->method->owner), method_token(entry->method), &body);
-    for (uint32_t i = 0; body.code.size && i < entry->probe_count; i++)
-        if (entry->probes[i].il_offset > (int64_t)body.code.size)
-            return true;
-    return false;
 }
 
 static bool has_il(const struct method *method)
@@ -168,7 +156,7 @@ static void check_entry(struct checker *checker, const struct profile_entry *ent
     tally->resolved++;
     check->resolved++;
     check->crossgen2_at_risk += is_at_risk;
-    check->outdated_counts += has_outdated_counts(entry);
+    check->outdated_counts += counts_are_outdated(entry, entry->method);
     if (!check->is_aotprofile)
         count_managed_compilers(checker, entry, tally);
     if (!check->mono_refusal && has_il(entry->method) &&
@@ -225,8 +213,7 @@ static struct profile_entry pruned(struct profile_entry entry)
         if (judge(entry.calls[i].callee).reason == FRESH)
             entry.calls[kept++] = entry.calls[i];
     entry.call_count = kept;
-    if (has_outdated_counts(&entry))
-        entry.probe_count = 0;
+    drop_outdated_counts(&entry, entry.method);
     for (uint32_t i = 0; i < entry.probe_count; i++)
         prune_handles(&entry.probes[i]);
     return entry;

@@ -112,6 +112,8 @@ static void print_entry(FILE *stream, const struct profile_entry *entry)
         json_add_u64(object, "FirstUseRank", entry->rank);
     if (entry->osr)
         cJSON_AddTrueToObject(object, "ReplacedInLoop");
+    if (entry->body_hash)
+        json_add_u64(object, "BodyHash", entry->body_hash);
     if (entry->weight != 0)
         cJSON_AddNumberToObject(object, "ExclusiveWeight", entry->weight);
     cJSON *calls = entry->call_count ? cJSON_AddArrayToObject(object, "CallWeights") : NULL;

@@ -2,6 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/output.h"
+#include "profile/freshness.h"
 #include "profile/mibc.h"
 
 struct merging {
@@ -51,6 +52,27 @@ static void merge_config(struct merging *merging, const npgo_profile *input, con
     }
 }
 
+static void merge_entries(struct merging *merging, npgo_profile *input, const char *path)
+{
+    size_t outdated = 0;
+    merging->merger.replaced = 0;
+    VEC_EACH (entry, &input->entries) {
+        if (!is_included(merging, entry->method))
+            continue;
+        outdated += drop_outdated_counts(entry, entry->method);
+        merge_entry(&merging->merger, merging->sum, entry);
+    }
+    if (outdated)
+        log_write(merging->options->log, NPGO_LOG_WARNING,
+                  "%s: counts are dropped for methods that differ in the references: %zu", path,
+                  outdated);
+    if (merging->merger.replaced)
+        log_write(merging->options->log, NPGO_LOG_WARNING,
+                  "%s: it is of another build, so its counts replace the earlier ones for methods "
+                  "that differ: %zu. To choose a build, give it as --reference",
+                  path, merging->merger.replaced);
+}
+
 static npgo_error *merge_file(struct merging *merging, const char *path)
 {
     const struct npgo_merge_options *options = merging->options;
@@ -63,9 +85,7 @@ static npgo_error *merge_file(struct merging *merging, const char *path)
     TRY(error);
     log_write(options->log, NPGO_LOG_DETAIL, "%s: %zu methods", path, input->entries.count);
     merge_config(merging, input, path);
-    VEC_EACH (entry, &input->entries)
-        if (is_included(merging, entry->method))
-            merge_entry(&merging->merger, merging->sum, entry);
+    merge_entries(merging, input, path);
     return NULL;
 }
 

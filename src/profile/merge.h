@@ -1,4 +1,5 @@
-/* Adding one measurement of a method to another, by dotnet-pgo's rules. It is associative. */
+/* Adding one measurement of a method to another, by dotnet-pgo's rules. It is associative, but for
+ * counts of two different bodies, of which the later stand. */
 #pragma once
 
 #include "profile/profile.h"
@@ -29,6 +30,7 @@ struct merger {
     VEC(struct probe) probes;
     VEC(struct profile_call) calls;
     struct map callees;
+    size_t replaced; /* how often counts gave way to another body's */
 };
 
 void merger_free(struct merger *merger);

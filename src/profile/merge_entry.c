@@ -208,7 +208,10 @@ static void join_probes(struct merger *merger, npgo_profile *profile)
 static void merge_probes(struct merger *merger, npgo_profile *profile, struct profile_entry *sum,
                          const struct profile_entry *entry)
 {
-    if (!sum->probe_count) {
+    bool is_other_body = sum->body_hash && entry->body_hash && sum->body_hash != entry->body_hash;
+    merger->replaced += is_other_body && sum->probe_count;
+    sum->body_hash = entry->body_hash ? entry->body_hash : sum->body_hash;
+    if (!sum->probe_count || is_other_body) {
         sum->probe_count = entry->probe_count;
         sum->probes = arena_take(&profile->arena, entry->probe_count * sizeof *sum->probes);
         for (uint32_t i = 0; i < entry->probe_count; i++)

@@ -14,6 +14,7 @@
 /* Our own. Other readers pass over a name that they do not know, and the number after it. */
 #define RECORD_RANK "NetPgo.FirstUseRank"
 #define RECORD_OSR "NetPgo.ReplacedInLoop"
+#define RECORD_BODY_HASH "NetPgo.BodyHash"
 
 enum mibc_opcode {
     MIBC_NOP = 0x00,

@@ -225,6 +225,8 @@ static void read_record(struct reader *reader, struct stream *stream, struct pro
         read_calls(reader, stream, entry);
     else if (spells(name, RECORD_PROBES))
         read_probes(reader, stream, entry);
+    else if (spells(name, RECORD_BODY_HASH))
+        entry->body_hash = take_positive(stream);
     else if (spells(name, RECORD_OSR))
         entry->osr = take_positive(stream);
     else

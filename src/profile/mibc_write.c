@@ -8,7 +8,7 @@
 /* A runtime that loads the file as an assembly allows a type only so many methods. */
 enum { GROUPS_PER_TYPE = 1000, MAX_STACK = 8 };
 
-enum record { WEIGHT, CALLS, PROBES, PROBES_END, RANK, OSR, RECORD_COUNT };
+enum record { WEIGHT, CALLS, PROBES, PROBES_END, RANK, OSR, BODY_HASH, RECORD_COUNT };
 
 struct writer {
     struct metadata_builder builder;
@@ -142,7 +142,8 @@ static void write_weight(struct buffer *code, double weight)
 static struct buffer *begin_record(struct writer *writer, enum record record)
 {
     static const char *const NAMES[] = {RECORD_WEIGHT,     RECORD_CALLS, RECORD_PROBES,
-                                        RECORD_PROBES_END, RECORD_RANK,  RECORD_OSR};
+                                        RECORD_PROBES_END, RECORD_RANK,  RECORD_OSR,
+                                        RECORD_BODY_HASH};
     if (!writer->record_names[record])
         writer->record_names[record] = builder_user_string(&writer->builder, NAMES[record]);
     write_token(&writer->code, MIBC_LDSTR, writer->record_names[record]);
@@ -191,6 +192,8 @@ static void write_entry(struct writer *writer, const struct profile_entry *entry
             write_probe(writer, &entry->probes[i]);
         begin_record(writer, PROBES_END);
     }
+    if (entry->probe_count && entry->body_hash)
+        write_narrow(begin_record(writer, BODY_HASH), entry->body_hash);
     if (entry->rank)
         write_narrow(begin_record(writer, RANK), entry->rank);
     if (entry->osr)

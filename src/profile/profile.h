@@ -63,6 +63,7 @@ struct profile_entry {
     bool osr;          /* it needed on-stack replacement (OSR) */
     bool shares_group; /* with the entry before it, in the file that it was read from */
     uint32_t call_count, probe_count;
+    uint32_t body_hash;         /* of the IL that the probes measured (freshness.h); 0 if unknown */
     struct profile_call *calls; /* each callee once */
     struct probe *probes;
 };

@@ -12,10 +12,10 @@ import pytest
 
 from support import compilers, peers, recordings, workloads
 from support.converting import convert
+from support.counted import changed_build
 from support.netpgo import PROGRAM, corpus, run, run_json
 from support.profiles import entries, identities, probes
 
-SOURCE = workloads.SOURCES / "counted/Program.cs"
 ONLY_OURS = ["--include-methods", "^Counted"]
 NO_COUNTS = "Microsoft-Windows-DotNETRuntime:0x6000080018:5"
 
@@ -48,15 +48,6 @@ def as_list(profile: Path, app: Path, folder: Path) -> Path:
     listing = ["--method-list", folder / "list.json", "-r", app.parent, "-r", peers.framework()]
     run("create-mibc-from-method-list", *listing, "-o", folder / "list.mibc")
     return folder / "list.mibc"
-
-
-def changed_build(folder: Path, *edits: tuple[str, str]) -> Path:
-    text = SOURCE.read_text()
-    for old, new in edits:
-        assert old in text
-        text = text.replace(old, new)
-    (folder / "Program.cs").write_text(text)
-    return workloads.build("counted", sources=[folder / "Program.cs"])
 
 
 @pytest.mark.parametrize("name", ["method-list", "counts-a", "counts-b"])
@@ -244,15 +235,6 @@ def test_check_says_what_each_compiler_will_use(tmp_path: Path, app: Path, profi
     assert {(each["reason"], each["missing"]) for each in missing} == {
         ("missing_assembly", "counted")
     }
-
-
-def test_counts_for_a_longer_body_are_pruned(tmp_path: Path, profile: Path) -> None:
-    loop = re.search(r"for \(int i = 0; i < rounds.*?\n        }", SOURCE.read_text(), re.DOTALL)
-    assert loop
-    newer = changed_build(tmp_path, (loop.group(), "sink = rounds;"))
-    report = run_json("check", profile, "-r", newer, "--prune", "-o", tmp_path / "fresh.mibc")
-    assert report["outdated_counts"] == 1
-    assert probes(entries(tmp_path / "fresh.mibc")["Counted.Program.Branches(int)"], "") == []
 
 
 def mono_references(app: Path) -> list[str]:

@@ -62,8 +62,10 @@ def method_details(handle: int, owner: int, token: int, arguments: Sequence[int]
     return Kind(RUNTIME, 72, keywords=DETAILS), payload
 
 
-def jitting_started(handle: int, module: int, token: int, names: Names, clr: int = 0) -> Record:
-    payload = struct.pack("<QQII", handle, module, token, 10) + utf16(*names)
+def jitting_started(
+    handle: int, module: int, token: int, names: Names, clr: int = 0, il_size: int = 10
+) -> Record:
+    payload = struct.pack("<QQII", handle, module, token, il_size) + utf16(*names)
     return Kind(RUNTIME, 145, version=1, level=5, keywords=JIT), payload + struct.pack("<H", clr)
 
 

@@ -41,7 +41,7 @@ def area_trace(second: int = 0) -> Trace:
     trace = Trace(start_second=second)
     trace.add(*clr.runtime_information())
     trace.add(*clr.module(MODULE, "shapes.dll"))
-    trace.add(*clr.jitting_started(HANDLE, MODULE, AREA_TOKEN, AREA))
+    trace.add(*clr.jitting_started(HANDLE, MODULE, AREA_TOKEN, AREA, il_size=4))
     return trace
 
 

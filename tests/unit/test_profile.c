@@ -138,6 +138,7 @@ static npgo_profile *random_profile(struct world *world)
         *entry->calls =
             (struct profile_call){world->methods[pick(world, 3)], random_count(world, 31)};
         entry->probe_count = pick(world, 8);
+        entry->body_hash = entry->probe_count && pick(world, 2) ? INT32_MAX : 0;
         entry->probes = ARENA_ARRAY(&profile->arena, struct probe, entry->probe_count);
         for (uint32_t k = 0; k < entry->probe_count; k++)
             entry->probes[k] = random_probe(world, &profile->arena);
@@ -148,7 +149,7 @@ static npgo_profile *random_profile(struct world *world)
 static void assert_same_entry(const struct profile_entry *a, const struct profile_entry *b)
 {
     ck_assert(a->method == b->method && a->weight == b->weight && a->rank == b->rank &&
-              a->osr == b->osr);
+              a->osr == b->osr && a->body_hash == b->body_hash);
     ck_assert(a->call_count == b->call_count && a->probe_count == b->probe_count);
     for (uint32_t i = 0; i < a->call_count; i++)
         ck_assert(a->calls[i].callee == b->calls[i].callee &&

@@ -75,7 +75,8 @@ static void print_stale(FILE *stream, const struct npgo_check *check, size_t lim
         print_rest_of_list(stream, check->stale_by_reason[reason], limit);
     }
     if (check->outdated_counts)
-        console_print(stream, "%8" PRIu64 "  resolve, but their counts are for a longer method\n",
+        console_print(stream,
+                      "%8" PRIu64 "  resolve, but have changed since their counts were taken\n",
                       check->outdated_counts);
 }
 

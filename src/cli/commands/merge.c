@@ -42,12 +42,15 @@ const struct command command_merge = {
             {"--include-reference", "NAME",
              "keep only methods that lie wholly within the assemblies so named", FLAG_REPEATS},
             SAVING_FLAGS,
-            AOTPROFILE_REFERENCE_FLAG,
+            {"--reference -r", "PATH",
+             "the build whose counts to keep; also needed to convert an .aotprofile", FLAG_REPEATS},
             VERBOSITY_FLAG,
             JSON_FLAG,
             {0},
         },
-    .details = "Counts and weights add, histograms join, and the lowest first-use rank stands.\n"
-               "Merging in stages gives the same bytes as merging at once.\n",
+    .details =
+        "Counts and weights add, histograms join, and the lowest first-use rank stands.\n"
+        "Where a method differs between builds, the counts of the --reference stand, or else\n"
+        "those of the later input.\n",
     .run = run,
 };

@@ -1,8 +1,18 @@
 #include "profile/convert/measures.h"
 
+#include "base/pool.h"
+#include "metadata/body.h"
 #include "model/shelf.h"
 #include "model/totals.h"
+#include "profile/freshness.h"
 #include "profile/merge.h"
+
+enum { BODIES_PER_JOB = 512 };
+
+struct counted_body {
+    uint32_t traced_size, hash; /* each 0 if unknown */
+    bool is_seen, is_other;     /* than the one in the file */
+};
 
 struct sampled_call {
     const struct method *caller;
@@ -17,6 +27,8 @@ struct measurer {
     struct merger merger;
     struct arena scratch;
     VEC(struct sampled_call) calls;
+    VEC(struct counted_body) bodies; /* by the model's method id */
+    u32_vec unhashed;
 };
 
 static void measurer_free(struct measurer *measurer)
@@ -24,6 +36,8 @@ static void measurer_free(struct measurer *measurer)
     merger_free(&measurer->merger);
     arena_free(&measurer->scratch);
     vec_free(&measurer->calls);
+    vec_free(&measurer->bodies);
+    vec_free(&measurer->unhashed);
 }
 
 static void add(struct measurer *measurer, struct profile_entry entry)
@@ -85,15 +99,64 @@ static struct probe probe_from(struct measurer *measurer, const struct counts *c
     return probe;
 }
 
+/* Of a file that may be another build, only the size of a body says whether it is the one that ran.
+ */
+static void hash_body(const struct measurer *measurer, uint32_t id)
+{
+    const struct model_method *traced = model_method(measurer->resolver->model, id);
+    struct counted_body *counted = &measurer->bodies.items[id];
+    if (resolver_doubt(measurer->resolver, traced->assembly).omission == NOT_OMITTED) {
+        const struct assembly *scope = measurer->resolver->evidence[traced->assembly].scope;
+        counted->hash = body_hash(assembly_metadata(scope), traced->token);
+        return;
+    }
+    const struct method *method = measurer->written[id];
+    struct il_body body;
+    if (!counted->traced_size || !method_token(method) ||
+        !metadata_body(type_metadata(method->owner), method_token(method), &body))
+        return;
+    counted->is_other = body.code.size != counted->traced_size;
+    counted->hash = body_hash(type_metadata(method->owner), method_token(method));
+}
+
+static void hash_some_bodies(void *context, size_t first, size_t end, unsigned worker)
+{
+    (void)worker;
+    const struct measurer *measurer = context;
+    for (size_t i = first; i < end; i++)
+        hash_body(measurer, measurer->unhashed.items[i]);
+}
+
+static void hash_bodies(struct measurer *measurer, const struct model_run *run)
+{
+    if (!run->counts.probes.count)
+        return;
+    vec_resize(&measurer->bodies, measurer->resolver->model->methods.count + 1);
+    struct counted_body *bodies = measurer->bodies.items;
+    VEC_EACH (code, &run->compilations)
+        if (code->il_size)
+            bodies[code->method].traced_size = code->il_size;
+    measurer->unhashed.count = 0;
+    VEC_EACH (probe, &run->counts.probes) {
+        if (!bodies[probe->method].is_seen && measurer->written[probe->method])
+            vec_push(&measurer->unhashed, probe->method);
+        bodies[probe->method].is_seen = true;
+    }
+    pool_run_batches(pool_core_count(), measurer->unhashed.count, BODIES_PER_JOB, hash_some_bodies,
+                     measurer);
+}
+
 static void add_counts(struct measurer *measurer, const struct counts *counts)
 {
     for (size_t first = 0, end = 0; first < counts->probes.count; first = end) {
         const struct model_probe *traced = &counts->probes.items[first];
         while (end < counts->probes.count && counts->probes.items[end].set == traced->set)
             end++;
+        struct counted_body body = measurer->bodies.items[traced->method];
         struct profile_entry entry = {measurer->written[traced->method],
-                                      .probe_count = (uint32_t)(end - first)};
-        if (!entry.method)
+                                      .probe_count = (uint32_t)(end - first),
+                                      .body_hash = body.hash};
+        if (!entry.method || body.is_other)
             continue;
         entry.probes = ARENA_ARRAY(&measurer->scratch, struct probe, entry.probe_count);
         for (uint32_t i = 0; i < entry.probe_count; i++)
@@ -163,6 +226,7 @@ void measures_add(npgo_profile *profile, struct resolver *resolver,
         BORROWED *run = model_borrow(resolver->model, selected->run);
         struct borrowed_run whole = {selected->trace, run, selected->from, selected->until};
         add_ranks(&measurer, &whole);
+        hash_bodies(&measurer, run);
         add_counts(&measurer, &run->counts);
         add_weights(&measurer, &whole);
     }
