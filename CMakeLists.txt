@@ -27,6 +27,9 @@ if(WIN32)
   add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI _FILE_OFFSET_BITS=64
                           __USE_MINGW_ANSI_STDIO=1) # whose printf rounds as the others do
 endif()
+if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-Wno-format) # it would judge formats by Microsoft's old printf
+endif()
 if(NETPGO_SANITIZE)
   add_compile_definitions(NETPGO_VERIFY_IR)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -38,7 +38,7 @@ tool ranlib 'ranlib "$@"'
 tool windres 'rc /:auto-includes none /:output-format coff -- "${@: -2}"'
 
 configure() {
-    cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_SYSTEM_NAME=$system \
+    cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_SYSTEM_NAME="$system" \
         -DCMAKE_SYSTEM_PROCESSOR="${target%%-*}" -DCMAKE_C_COMPILER="$prefix/bin/cc" \
         -DCMAKE_AR="$prefix/bin/ar" -DCMAKE_RANLIB="$prefix/bin/ranlib" \
         -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_INSTALL_NAME_TOOL=true "$@"
@@ -72,6 +72,7 @@ else
     out=build-device/$([[ $rid == *x64 ]] && echo amd64 || echo arm64)
     files=("$work/netpgo-device")
 fi
+[[ ${files[0]} -nt $out/licences/sources.tar.xz ]] || exit 0
 mkdir -p "$out"
 cp -R --remove-destination "${files[@]}" "$out"
 python3 src/release/licences.py "$cache" "$rid" "$out/licences"

@@ -32,10 +32,10 @@ NOTICES = {
     "Zydis and Zycore": ["sources/zydis/LICENSE", "sources/zycore-c/LICENSE"],
 }
 LGPL = ("elfutils", "libplist", "libusbmuxd", "libunistring", "nettle")
-PREFACE = """netpgo contains the libraries below. libplist, libusbmuxd, libunistring, Nettle and, on
-Linux, libelf are under the GNU Lesser General Public License: you may change them and link netpgo again.
-sources.tar.xz holds netpgo's source and the parts of those libraries that it contains, and
-docs/hosts.md in it says how to build.
+PREFACE = """netpgo contains the libraries below. libplist, libusbmuxd, libunistring, Nettle and,
+on Linux, libelf are under the GNU Lesser General Public License: you may change them and link
+netpgo again. sources.tar.xz holds netpgo's source and the parts of those libraries that it
+contains, and docs/hosts.md in it says how to build.
 """
 
 

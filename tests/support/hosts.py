@@ -7,11 +7,14 @@ starts it under Wine or qemu.
 import functools
 import os
 import shlex
+import shutil
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
 from support import netpgo, peers, targets, workloads
+from support.netpgo import run
 
 RELEASE = netpgo.ROOT / "build-release"
 NAMES = ("netpgo", "dotnet-pgo", "dotnet-trace", "dotnet-dsrouter")
@@ -21,9 +24,19 @@ WINDOWS = targets.Target("win-x64", "10")
 @functools.cache
 def released(rid: str) -> Path:
     """That platform's program, built from today's source."""
-    peers.TOOLS.mkdir(exist_ok=True)
-    peers.install(f"netpgo for {rid}", netpgo.ROOT / "dev", "release", rid)
+    peers.debian("dpkg-dev", "make", "tcl")
+    run(rid, program=netpgo.ROOT / "src/release/build.sh", timeout=None)
     return next((RELEASE / rid).glob("netpgo*"))
+
+
+def packed(folder: Path, rid: str, program: Path) -> Path:
+    """A feed, with the archive too, of this program and the licences that lie beside it."""
+    (folder / rid).mkdir(parents=True)
+    shutil.copy(program, folder / rid)
+    if (program.parent / "licences").exists():
+        shutil.copytree(program.parent / "licences", folder / rid / "licences")
+    run(netpgo.ROOT / "src/release/pack.py", folder, program=Path(sys.executable))
+    return folder
 
 
 def write_starter(path: Path, program: Path) -> Path:

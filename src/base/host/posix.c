@@ -66,7 +66,7 @@ static void on_bus_error(int number)
 void host_prepare_program(void)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails, with its cause */
-    signal(SIGBUS, on_bus_error);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error}, NULL);
 }
 
 bool host_pipe_is_ready(int descriptor, unsigned patience_ms)

@@ -12,7 +12,7 @@ static npgo_database *volatile querying;
 static void interrupt_query(int number)
 {
     signal(number, SIG_DFL);
-    npgo_database_interrupt(querying);
+    npgo_database_interrupt(querying); /* NOLINT(bugprone-signal-handler): it sets a flag */
 }
 
 static npgo_error *read_query(const struct args *args, char **query)
