@@ -253,6 +253,29 @@ class Writer:
         self.counters.pop()
         return f"for (int {name} = 0; {name} < {self.chance.randint(1, 5)}; {name}++) {body}"
 
+    def scan(self, depth: int) -> str:
+        """A loop by an array's length, which may step past either end or swap the array."""
+        pick, name, items, kind = (
+            self.chance,
+            self.fresh(),
+            self.fresh(),
+            self.chance.choice(ARRAYS),
+        )
+        first = pick.choice(["0", "0", "0", "1", "-1", f"{items}.Length - 1", self.index(1)])
+        test = pick.choice(["< {}.Length"] * 5 + ["<= {}.Length", "!= {}.Length", "< 8", ">= 0"])
+        step = pick.choice(["++"] * 5 + ["--", "+= 3", "+= int.MaxValue"])
+        made = f"{kind}[] {items} = Filled({self.expression(kind, 1)});"
+        upsets = ["", "", "", f"{name}++;", f"{name} -= 9;", f"{items} = {items}[..4];"]
+        upset = f"if (Rarely()) {{ {pick.choice(upsets)} }}"
+        self.counters.append(name)
+        self.variables.append((f"{kind}[]", items))
+        body = [self.block(depth), upset, f"Mix({items}[{name}]);"]
+        self.variables.pop()
+        self.counters.pop()
+        pick.shuffle(body)
+        head = f"int {name} = {first}; {name} {test.format(items)} && --Steps > 0; {name}{step}"
+        return f"{{ {made} for ({head}) {{ {' '.join(body)} }} }}"
+
     def enumeration(self, depth: int) -> str:
         name, kind = self.fresh(), self.chance.choice(ARRAYS)
         items = f"Filled({self.expression(kind, 1)}).AsSpan({self.chance.randint(4, 8)})"
@@ -299,6 +322,7 @@ class Writer:
             lambda: f"if ({self.condition(1)}) {self.block(depth - 1)} else {self.block(0)}",
             lambda: self.loop(depth - 1),
             lambda: self.loop(depth - 1),
+            lambda: self.scan(depth - 1),
             lambda: self.enumeration(depth - 1),
             lambda: self.switch(depth - 1),
             lambda: self.guarded(depth - 1),

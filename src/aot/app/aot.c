@@ -4,6 +4,7 @@
 #include "aot/app/compilation.h"
 #include "aot/app/in_place.h"
 #include "base/pool.h"
+#include "profile/merge.h"
 
 #include <uv.h>
 
@@ -17,17 +18,6 @@ static void charge(double *stage, uint64_t *since)
     *since = now;
 }
 
-static void add_entries(npgo_profile *sum, const npgo_profile *more)
-{
-    VEC_EACH (entry, &more->entries) {
-        struct profile_entry *own = profile_add(sum, entry->method);
-        own->weight += entry->weight;
-        own->osr |= entry->osr;
-        if (entry->rank - 1 < own->rank - 1)
-            own->rank = entry->rank;
-    }
-}
-
 /* Most of a profile's methods are the framework's, whose definitions need never be found. */
 static npgo_error *read_profile(const npgo_aot *aot, const char *path, npgo_profile *profile)
 {
@@ -39,11 +29,12 @@ static npgo_error *read_profile(const npgo_aot *aot, const char *path, npgo_prof
 static npgo_error *load_profiles(npgo_aot *aot)
 {
     aot->profile = profile_new(aot->app.types);
+    AUTO(merger_free) struct merger merger = {0};
     for (size_t i = 0; i < aot->options.profile_count; i++) {
         AUTO_PTR(npgo_profile_free) npgo_profile *more = i ? profile_new(aot->app.types) : NULL;
         TRY(read_profile(aot, aot->options.profiles[i], more ? more : aot->profile));
-        if (more)
-            add_entries(aot->profile, more);
+        for (size_t each = 0; more && each < more->entries.count; each++)
+            merge_entry(&merger, aot->profile, &more->entries.items[each]);
     }
     return NULL;
 }
@@ -203,6 +194,7 @@ void npgo_aot_free(npgo_aot *result)
     vec_free(&result->expected_types);
     vec_free(&result->expected_methods);
     vec_free(&result->looping);
+    map_free(&result->measured);
     if (result->profile)
         npgo_profile_free(result->profile);
     if (result->ties)

@@ -56,7 +56,8 @@ struct npgo_aot {
     struct layouts *layouts;
     struct ties *ties;
     id_set expected_types, expected_methods;
-    id_set looping; /* canonical methods that needed OSR */
+    struct map measured; /* by the id of a canonical method: its entry, if that has probes */
+    id_set looping;      /* canonical methods that needed OSR */
 
     VEC(struct unit *) units;
     VEC(struct unit *) unit_of; /* by assembly id */

@@ -55,6 +55,12 @@ static const struct stamp *stamp_of(const void *context, const struct assembly *
                       context);
 }
 
+static const struct profile_entry *measures_of(const void *context, const struct method *method)
+{
+    return (const void *)(uintptr_t)map_get(&((const struct unit *)context)->aot->measured,
+                                            method->id);
+}
+
 static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
 {
     if (!type || depth > TYPE_MOST_DEPTH || set_has(&aot->expected_types, type->id))
@@ -100,6 +106,8 @@ static void study_profile(npgo_aot *aot)
         if (!method || !type_token(method->owner))
             continue;
         set_add(&aot->expected_methods, method->id);
+        if (entry->probe_count)
+            *map_slot(&aot->measured, method->id) = (uintptr_t)entry;
         if (entry->osr)
             set_add(&aot->looping, method->id);
         expect_type(aot, method->owner, 0);
@@ -117,11 +125,11 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
                              const struct app_file *file)
 {
     struct unit *unit = NEW(struct unit);
-    *unit = (struct unit){
-        aot,
-        assembly,
-        file,
-        {aot->app.target, aot->layouts, unit, origin_of, expects_type, expects_method, stamp_of}};
+    *unit = (struct unit){aot,
+                          assembly,
+                          file,
+                          {aot->app.target, aot->layouts, unit, origin_of, expects_type,
+                           expects_method, stamp_of, measures_of}};
     unit->is_shared = aot->app.host && assembly_metadata(assembly_named(aot->app.host->types,
                                                                         assembly_name(assembly)));
     vec_push(&aot->units, unit);

@@ -74,11 +74,18 @@ static void find_reached(struct flow *flow, struct ir_function *function)
     }
 }
 
-static int compare_blocks(const void *left, const void *right, void *blocks)
+struct ordering {
+    const struct ir_block *blocks;
+    uint32_t mask;
+};
+
+static int compare_blocks(const void *left, const void *right, void *context)
 {
-    const struct ir_block *a = (struct ir_block *)blocks + *(const ir_label *)left;
-    const struct ir_block *b = (struct ir_block *)blocks + *(const ir_label *)right;
-    return a->order != b->order ? ORDER_OF(a->order, b->order) : ORDER_OF(a->first, b->first);
+    const struct ordering *ordering = context;
+    const struct ir_block *a = ordering->blocks + *(const ir_label *)left;
+    const struct ir_block *b = ordering->blocks + *(const ir_label *)right;
+    uint32_t first = a->order & ordering->mask, second = b->order & ordering->mask;
+    return first != second ? ORDER_OF(first, second) : ORDER_OF(a->first, b->first);
 }
 
 static uint32_t *next_of(struct flow *flow, uint32_t item)
@@ -127,7 +134,7 @@ static void place_region(struct flow *flow, ir_region index)
     region->end = flow->order.count;
 }
 
-/* A loop is the run from a block to the last one that jumps back to it. */
+/* A loop is the run from a block to the last one that jumps back to it, rare ones aside. */
 static void measure_loops(struct flow *flow, const struct ir_function *function)
 {
     struct flow_block *blocks = flow->blocks.items;
@@ -143,12 +150,12 @@ static void measure_loops(struct flow *flow, const struct ir_function *function)
         struct ir_labels next = ir_successors(function, label);
         for (uint32_t n = 0; n < next.count; n++) {
             struct flow_block *head = &blocks[next.items[n]];
-            if (head->position > position || head->next)
+            flow->has_loop |= head->position <= position;
+            if (head->position > position || head->next || ir_is_rare(function, label))
                 continue;
             head->next = label;
             depth_changes[head->position]++;
             depth_changes[position + 1]--;
-            flow->has_loop = true;
         }
     }
     uint64_t depth = 0;
@@ -163,8 +170,9 @@ void flow_order(struct flow *flow, struct ir_function *function)
     vec_resize(&flow->blocks, function->blocks.count);
     vec_resize(&flow->regions, function->regions.count);
     find_reached(flow, function);
-    sort_items_with(flow->order.items + 1, flow->order.count - 1, sizeof(ir_label), compare_blocks,
-                    function->blocks.items);
+    sort_items_with(
+        flow->order.items + 1, flow->order.count - 1, sizeof(ir_label), compare_blocks,
+        &(struct ordering){function->blocks.items, flow->sets_rare_aside ? UINT32_MAX : ~IR_RARE});
     list_by_region(flow, function);
     flow->order.count = 0;
     place_region(flow, 0);

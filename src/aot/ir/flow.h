@@ -31,6 +31,7 @@ struct flow {
     VEC(struct flow_block) blocks;
     VEC(struct flow_region) regions;
     bool has_loop, has_funclets;
+    bool sets_rare_aside; /* only at last: passes learn more from the order of the source */
     u64_vec keys;
 };
 

@@ -131,6 +131,9 @@ enum ir_flag {
      * symbol's cell must be one that is told its own address, as a dispatch cell is. */
     IR_TAIL = 1 << 9,
     IR_UNALIGNED = 1 << 10, /* with IR_VOLATILE: the address need not suit the size */
+    /* What an access may share its memory with; see numbering.c. */
+    IR_INVARIANT = 1 << 11, /* nothing: it is an object's type, or a length, and so not negative */
+    IR_FIELD = 1 << 12,     /* the field at this offset in an object, and what a byref leads to */
 };
 
 /* Operands are `a` and `b`; "at" is the instruction's address. See also operations.h. */
@@ -264,6 +267,10 @@ struct ir_slot_info {
     uint32_t flags; /* enum ir_slot_flag */
 };
 
+/* Added to a block's order if it seldom runs. Only for functions with loops, since jumping back
+ * from there counts as one. */
+static const uint32_t IR_RARE = 1U << 31;
+
 struct ir_block {
     uint32_t first, count; /* its instructions; none until it is begun */
     ir_region region;
@@ -301,6 +308,7 @@ struct ir_function {
     struct ir_incoming *incoming;
     /* The generic context that stack walks can read: the hidden argument or `this`. */
     enum ir_context reported_context;
+    bool stays;          /* no JIT will replace it, so it is worth every pass */
     bool stops_anywhere; /* it is interruptible even without loops or handlers */
 
     size_t argument_count; /* at least that of all its calls together */

@@ -24,6 +24,11 @@ const uint64_t *liveness_out(const struct liveness *live, uint32_t position)
     return set_of(live, position, LIVE_OUT);
 }
 
+const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position)
+{
+    return set_of(live, position, ASSIGNED);
+}
+
 uint32_t liveness_next(const struct liveness *live, const uint64_t *set, uint32_t bit)
 {
     for (; bit < live->globals.count; bit = (bit | 63) + 1) {

@@ -31,5 +31,7 @@ void liveness_free(struct liveness *live);
 
 /* What is live at the end of the block at `position`. */
 const uint64_t *liveness_out(const struct liveness *live, uint32_t position);
+/* The globals that the block assigns. */
+const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position);
 /* The first bit of `set` from `bit` on, or else the number of globals. */
 uint32_t liveness_next(const struct liveness *live, const uint64_t *set, uint32_t bit);

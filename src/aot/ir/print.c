@@ -8,9 +8,9 @@ static const char *const TYPES[] = {"void", "i8",  "u8",    "i16", "u16", "i32",
                                     "i64",  "ref", "byref", "f32", "f64", "struct"};
 static const char *const CONDITIONS[] = {"eq", "ne",    "lt",    "le",    "gt",
                                          "ge", "lt.un", "le.un", "gt.un", "ge.un"};
-static const char *const FLAGS[] = {"checked",     "unsigned", "to_unsigned", "in_heap",
-                                    "not_in_heap", "volatile", "no_fault",    "no_return",
-                                    "dispatch",    "tail",     "unaligned"};
+static const char *const FLAGS[] = {
+    "checked",   "unsigned", "to_unsigned", "in_heap",   "not_in_heap", "volatile", "no_fault",
+    "no_return", "dispatch", "tail",        "unaligned", "invariant",   "field"};
 
 static void print_value(const struct ir_function *function, ir_value value, struct buffer *out)
 {

@@ -138,15 +138,6 @@ static void fold_addresses(const struct simplifier *s, struct ir_instruction *in
     instruction->source_offset = from.offset;
 }
 
-static enum ir_condition negated(enum ir_condition condition, bool is_float)
-{
-    static const uint8_t INTEGERS[] = {IR_NE, IR_EQ,    IR_GE,    IR_GT,    IR_LE,
-                                       IR_LT, IR_GE_UN, IR_GT_UN, IR_LE_UN, IR_LT_UN};
-    static const uint8_t FLOATS[] = {IR_NE,    IR_EQ, IR_GE_UN, IR_GT_UN, IR_LE_UN,
-                                     IR_LT_UN, IR_GE, IR_GT,    IR_LE,    IR_LT};
-    return (is_float ? FLOATS : INTEGERS)[condition];
-}
-
 /* Testing a comparison's result against zero is that comparison, or its opposite. */
 static void fuse_comparison(const struct simplifier *s, struct ir_instruction *test)
 {
@@ -156,7 +147,7 @@ static void fuse_comparison(const struct simplifier *s, struct ir_instruction *t
         return;
     bool is_float = ir_is_float(ir_type_of(s->function, made->a));
     test->condition =
-        test->condition == IR_NE ? made->condition : negated(made->condition, is_float);
+        test->condition == IR_NE ? made->condition : ir_negated(made->condition, is_float);
     test->a = made->a;
     test->b = made->b;
 }

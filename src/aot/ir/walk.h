@@ -13,6 +13,11 @@ static inline struct ir_instruction *ir_last(const struct ir_function *function,
     return ir_first(function, label) + function->blocks.items[label].count - 1;
 }
 
+static inline bool ir_is_rare(const struct ir_function *function, ir_label label)
+{
+    return function->blocks.items[label].order & IR_RARE;
+}
+
 #define IR_EACH(instruction, function, label)                                                      \
     for (struct ir_instruction *instruction = ir_first(function, label),                           \
                                *last_ = ir_last(function, label);                                  \
@@ -98,6 +103,15 @@ static inline enum ir_condition ir_swapped(enum ir_condition condition)
     static const uint8_t SWAPPED[] = {IR_EQ, IR_NE,    IR_GT,    IR_GE,    IR_LT,
                                       IR_LE, IR_GT_UN, IR_GE_UN, IR_LT_UN, IR_LE_UN};
     return SWAPPED[condition];
+}
+
+static inline enum ir_condition ir_negated(enum ir_condition condition, bool is_float)
+{
+    static const uint8_t INTEGERS[] = {IR_NE, IR_EQ,    IR_GE,    IR_GT,    IR_LE,
+                                       IR_LT, IR_GE_UN, IR_GT_UN, IR_LE_UN, IR_LT_UN};
+    static const uint8_t FLOATS[] = {IR_NE,    IR_EQ, IR_GE_UN, IR_GT_UN, IR_LE_UN,
+                                     IR_LT_UN, IR_GE, IR_GT,    IR_LE,    IR_LT};
+    return (is_float ? FLOATS : INTEGERS)[condition];
 }
 
 /* Whether it has a check that calls one of the throwing helpers. */

@@ -16,7 +16,7 @@ struct ir_address checked_element(struct lowering *lowering, ir_value base, ir_v
 
 static ir_value length_of(struct lowering *lowering, ir_value array)
 {
-    return ir_load(&lowering->function, IR_I32, ir_at(array, LENGTH_OFFSET), 0);
+    return ir_load(&lowering->function, IR_I32, ir_at(array, LENGTH_OFFSET), IR_INVARIANT);
 }
 
 static struct ir_address pop_element(struct lowering *lowering, struct ir_parameter shape)
@@ -110,9 +110,9 @@ static struct ir_address pop_array_element(struct lowering *lowering, uint32_t r
     ir_value array = lower_coerce(lowering, *lower_peek(lowering, rank), IR_REF), position = 0;
     for (uint32_t i = 0; i < rank; i++) {
         int32_t offset = ELEMENTS_OFFSET + i * sizeof(int32_t);
-        ir_value length = ir_load(function, IR_I32, ir_at(array, offset), 0);
+        ir_value length = ir_load(function, IR_I32, ir_at(array, offset), IR_INVARIANT);
         ir_value least =
-            ir_load(function, IR_I32, ir_at(array, offset + rank * sizeof(int32_t)), 0);
+            ir_load(function, IR_I32, ir_at(array, offset + rank * sizeof(int32_t)), IR_FIELD);
         ir_value index = lower_coerce(lowering, *lower_peek(lowering, rank - 1 - i), IR_I32);
         index = ir_binary(function, IR_SUB, IR_I32, index, least, 0);
         ir_range_check(function, index, length);

@@ -171,6 +171,21 @@ static bool is_overridden_by_owner(const struct method *method)
     return false;
 }
 
+/* The name spares reading every callee's IL, and keeps the framework to its word. */
+static bool is_throw_helper(const struct method *method)
+{
+    struct il_body body;
+    if (method->declared->result->primitive != ELEMENT_VOID || !strstr(method->name, "Throw") ||
+        !metadata_body(type_metadata(method->owner), method_token(method), &body))
+        return false;
+    for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
+        if (!il_decode(body.code, instruction.next, &instruction) || instruction.opcode == IL_RET ||
+            instruction.opcode == IL_JMP)
+            return false;
+    }
+    return true;
+}
+
 static void examine(struct lowering *lowering, struct callee *facts, const struct method *method)
 {
     struct method_def_row row = method_row(method);
@@ -189,6 +204,7 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
     facts->is_unoptimized =
         (row.impl_flags & METHOD_IMPL_NO_OPTIMIZATION) ||
         (row.rva && assembly_facts_of(lowering, type_assembly(owner))->is_debug_build);
+    facts->only_throws = !lowering->target->whole_program && is_throw_helper(method);
     facts->is_replaced = (row.flags & METHOD_ATTR_VIRTUAL) && is_overridden_by_owner(method);
     if (type_assembly(owner) == lowering->core)
         examine_core_method(lowering->runtime, facts, method);

@@ -132,7 +132,12 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
         site.hidden_value = lower_type_handle(lowering, method->owner);
     }
     site.symbol = need_symbol(lowering, need);
+    if (facts->only_throws && !lowering->frame->is_tail)
+        site.flags = IR_NO_RETURN;
     lower_call_site(lowering, &site);
+    /* Nothing reaches this block, but the JIT loads what the IL goes on to name. */
+    if (site.flags)
+        lower_begin_block(lowering, ir_new_label(&lowering->function));
 }
 
 static bool is_delegate(const struct type *type)
@@ -180,25 +185,10 @@ static bool has_one_target(struct lowering *lowering, const struct method *metho
            (type_flags(method->owner) & TYPE_ATTR_SEALED);
 }
 
-void lower_call_virtually(struct lowering *lowering, const struct method *method)
+static void dispatch(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = lower_callee(lowering, method);
-    if (facts->flags & METHOD_ATTR_STATIC)
-        lower_decline(lowering, MALFORMED);
-    if (method->declared->parameters->count == 0 &&
-        lower_peek(lowering, 0)->form == FORM_TYPE_OBJECT && try_expand(lowering, method))
-        return;
-    if (facts->is_invoke) {
-        invoke_delegate(lowering, method);
-        return;
-    }
     struct call_site site = lower_site(lowering, method);
     ir_value object = lower_coerce(lowering, *lower_receiver(lowering, method), site.this_type);
-    if (has_one_target(lowering, method)) {
-        ir_null_check(&lowering->function, object);
-        lower_call_directly(lowering, method);
-        return;
-    }
     if (method->arguments->count) {
         site.target = virtual_target(lowering, method, object);
         lower_call_site(lowering, &site);
@@ -215,6 +205,26 @@ void lower_call_virtually(struct lowering *lowering, const struct method *method
     else
         site.symbol = need_symbol(lowering, need);
     lower_call_site(lowering, &site);
+}
+
+void lower_call_virtually(struct lowering *lowering, const struct method *method)
+{
+    const struct callee *facts = lower_callee(lowering, method);
+    if (facts->flags & METHOD_ATTR_STATIC)
+        lower_decline(lowering, MALFORMED);
+    if (method->declared->parameters->count == 0 &&
+        lower_peek(lowering, 0)->form == FORM_TYPE_OBJECT && try_expand(lowering, method))
+        return;
+    if (!facts->is_invoke && has_one_target(lowering, method)) {
+        enum ir_type this_type = lower_site(lowering, method).this_type;
+        ir_null_check(&lowering->function,
+                      lower_coerce(lowering, *lower_receiver(lowering, method), this_type));
+        lower_call_directly(lowering, method);
+        return;
+    }
+    call_lowerer *usual = facts->is_invoke ? invoke_delegate : dispatch;
+    if (!try_guesses(lowering, method, usual))
+        usual(lowering, method);
 }
 
 /* A delegate over an instance method of a class holds only the object and the code. Any other kind,

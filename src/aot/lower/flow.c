@@ -115,6 +115,9 @@ void frame_open(struct lowering *lowering, struct frame *frame, const struct met
     scan_clauses(lowering, frame);
     make_blocks(lowering, frame);
     link_blocks(frame, lowering->endings.items, lowering->endings.count);
+    const struct lower_target *target = lowering->target;
+    if (target->measures_of)
+        frame->measured = target->measures_of(target->context, shared_method(lowering, method));
 }
 
 struct block *block_at(struct lowering *lowering, int64_t offset)
@@ -136,7 +139,8 @@ void lower_begin_block(struct lowering *lowering, ir_label label)
     if (++lowering->order % (1 << ORDER_BITS) == 0)
         lower_decline(lowering, "it is too large");
     lowering->visit++;
-    ir_begin_block(&lowering->function, label, lowering->region, lowering->order);
+    ir_begin_block(&lowering->function, label, lowering->region,
+                   lowering->order | (lowering->is_rare ? IR_RARE : 0));
 }
 
 /* The type that holds both, or IR_VOID. */
@@ -233,6 +237,7 @@ void enter_block(struct lowering *lowering, struct block *block)
         reach_handlers(lowering, block->region);
         lowering->region = block->region;
         order_at(lowering, block->offset, false);
+        lowering->is_rare = block->is_rare && lowering->frame->has_loop;
     }
     lower_begin_block(lowering, block->label);
     for (uint32_t i = 0; i < block->depth; i++) {
@@ -256,6 +261,43 @@ void lower_end_if(struct lowering *lowering, ir_label after)
     if (lowering->function.current)
         ir_jump(&lowering->function, after);
     lower_begin_block(lowering, after);
+}
+
+struct rare_way begin_rarely(struct lowering *lowering, enum ir_condition condition, ir_value a,
+                             ir_value b)
+{
+    bool was_rare = lowering->is_rare;
+    lowering->is_rare |= lowering->in_loop;
+    return (struct rare_way){lower_if(lowering, condition, a, b), was_rare};
+}
+
+void end_rarely(struct lowering *lowering, struct rare_way way)
+{
+    lowering->is_rare = way.was_rare;
+    lower_end_if(lowering, way.after);
+}
+
+struct join join_new(struct lowering *lowering, struct ir_parameter shape)
+{
+    struct join join = {ir_new_label(&lowering->function),
+                        shape,
+                        {0, ir_widened(shape.type), .layout = shape.layout}};
+    if (shape.type != IR_VOID)
+        join.result.ir = shape.layout ? lower_temporary(lowering, shape)
+                                      : ir_variable(&lowering->function, join.result.type);
+    return join;
+}
+
+void join_arrive(struct lowering *lowering, struct join *join)
+{
+    struct ir_function *function = &lowering->function;
+    if (join->shape.layout)
+        lower_store(lowering, join->shape, ir_at(join->result.ir, 0), lower_pop(lowering),
+                    IR_NOT_IN_HEAP);
+    else if (join->shape.type != IR_VOID)
+        ir_assign(function, join->result.ir,
+                  lower_narrow(lowering, lower_pop(lowering), join->shape.type));
+    ir_jump(function, join->label);
 }
 
 void lower_switch(struct lowering *lowering)

@@ -6,7 +6,7 @@
 enum {
     EMPTY_BODY = 1,
     ALWAYS_INLINED = 12,
-    INLINED_IN_LOOPS = 64,
+    INLINED_IN_LOOPS = 100,
     INLINED_OF_STRUCTS_IN_LOOPS = 128, /* an enumerator, whose fields can then stay in registers */
     INLINED_ON_REQUEST = 200,
     MOST_INLINED_IN_ALL = 3000,
@@ -49,35 +49,24 @@ static uint32_t worthwhile_size(struct lowering *lowering, const struct method *
 
 void lower_inlined_return(struct lowering *lowering)
 {
-    struct ir_function *function = &lowering->function;
     struct frame *frame = lowering->frame;
     struct ir_parameter shape = lower_shape(lowering, method_signature(frame->method)->result);
-    enum ir_type type = ir_widened(shape.type);
-    ir_value returned = 0;
-    if (shape.layout) {
-        lower_settle_stack(lowering);
-        returned = lower_argument(lowering, lower_pop(lowering), shape);
-    } else if (type != IR_VOID) {
-        returned = lower_narrow(lowering, lower_pop(lowering), shape.type);
-    }
-    if (!frame->exit && !frame->pending_count) {
-        frame->result = (struct value){returned, type, .layout = shape.layout};
-        frame->has_returned = true;
+    if (frame->exit.label || frame->pending_count) {
+        if (!frame->exit.label)
+            frame->exit = join_new(lowering, shape);
+        join_arrive(lowering, &frame->exit);
         return;
     }
-    if (!frame->exit) {
-        frame->exit = ir_new_label(function);
-        frame->result = (struct value){0, type, .layout = shape.layout};
-        if (returned)
-            frame->result.ir =
-                shape.layout ? lower_temporary(lowering, shape) : ir_variable(function, type);
+    /* The only return needs no block to meet in. */
+    struct value *result = &frame->exit.result;
+    *result = (struct value){0, ir_widened(shape.type), .layout = shape.layout};
+    if (shape.layout) {
+        lower_settle_stack(lowering);
+        result->ir = lower_argument(lowering, lower_pop(lowering), shape);
+    } else if (shape.type != IR_VOID) {
+        result->ir = lower_narrow(lowering, lower_pop(lowering), shape.type);
     }
-    if (shape.layout)
-        ir_copy(function, shape.layout, ir_at(frame->result.ir, 0), ir_at(returned, 0),
-                IR_NOT_IN_HEAP);
-    else if (returned)
-        ir_assign(function, frame->result.ir, returned);
-    ir_jump(function, frame->exit);
+    frame->has_returned = true;
 }
 
 static void lower_inlined(struct lowering *lowering, struct frame *frame,
@@ -86,7 +75,7 @@ static void lower_inlined(struct lowering *lowering, struct frame *frame,
     frame_open(lowering, frame, method);
     lowering->frame = frame;
     variables_note_types(lowering);
-    if (frame->has_loop || frame->blocks[0].predecessors > 1)
+    if ((frame->has_loop && !lowering->in_loop) || frame->blocks[0].predecessors > 1)
         lower_decline(lowering, "it has a loop");
     const struct type *owner = concrete(lowering, method->owner);
     if (!lower_callee(lowering, method)->is_non_versionable || !type_is_value(owner) ||
@@ -94,8 +83,8 @@ static void lower_inlined(struct lowering *lowering, struct frame *frame,
         assume_body(lowering, method);
     variables_bind(lowering, arguments);
     lower_blocks(lowering);
-    if (frame->exit)
-        lower_begin_block(lowering, frame->exit);
+    if (frame->exit.label)
+        lower_begin_block(lowering, frame->exit.label);
     else if (!frame->has_returned)
         lower_decline(lowering, "it never returns");
 }
@@ -139,16 +128,18 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     struct ir_mark mark = ir_mark(&lowering->function);
     size_t need_count = lowering->needs.count, stack_count = lowering->stack.count;
     uint32_t order = lowering->order;
+    bool is_rare = lowering->is_rare;
     jmp_buf *escape = lowering->escape;
     struct frame frame = {.caller = caller, .depth = caller->depth + 1};
     bool is_inlined = attempt(lowering, &frame, method, arguments);
     lowering->escape = escape;
     lowering->frame = caller;
+    lowering->is_rare = is_rare;
     lowering->stack.count = stack_count;
     lowering->inlined_size += size;
     if (is_inlined) {
-        if (frame.result.type != IR_VOID)
-            lower_push_value(lowering, as_unknown(lowering, frame.result));
+        if (frame.exit.result.type != IR_VOID)
+            lower_push_value(lowering, as_unknown(lowering, frame.exit.result));
         return true;
     }
     ir_rewind(&lowering->function, mark);

@@ -194,7 +194,8 @@ static bool test_type(const struct expansion *call)
 static bool string_length(const struct expansion *call)
 {
     ir_value string = lower_pop_as(call->lowering, IR_REF);
-    lower_push(call->lowering, ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0));
+    lower_push(call->lowering,
+               ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), IR_INVARIANT));
     return true;
 }
 
@@ -202,7 +203,7 @@ static bool string_character(const struct expansion *call)
 {
     struct value index = lower_pop(call->lowering);
     ir_value string = lower_pop_as(call->lowering, IR_REF);
-    ir_value length = ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), 0);
+    ir_value length = ir_load(call->function, IR_I32, ir_at(string, LENGTH_OFFSET), IR_INVARIANT);
     struct ir_address at = checked_element(call->lowering, string, length, index, sizeof(uint16_t));
     at.offset = CHARACTERS_OFFSET;
     lower_push(call->lowering, ir_load(call->function, IR_U16, at, 0));

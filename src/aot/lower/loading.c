@@ -119,6 +119,21 @@ void note_type(struct lowering *lowering, const struct type *type, enum type_use
         need_symbol(lowering, (struct need){NEED_TYPE_HANDLE, .type = concrete(lowering, type)});
 }
 
+bool is_loaded_already(struct lowering *lowering, const struct type *type)
+{
+    for (uint32_t i = 0; type->kind == TYPE_INSTANCE && i < type->arguments->count; i++) {
+        if (!is_loaded_already(lowering, type->arguments->items[i]))
+            return false;
+    }
+    const struct loads *loads = loads_of(lowering, type_definition(type));
+    for (uint32_t i = 0; i < loads->count; i++) {
+        if (!assembly_set_has(&lowering->loaded, loads->assemblies[i]) ||
+            assembly_set_has(&lowering->dormant, loads->assemblies[i]))
+            return false;
+    }
+    return !loads->problem;
+}
+
 static void note_types(struct lowering *lowering, const struct type_list *types, enum type_use use)
 {
     for (uint32_t i = 0; i < types->count; i++)

@@ -32,6 +32,7 @@ void lowering_free(struct lowering *lowering)
     vec_free(&lowering->needs);
     vec_free(&lowering->need_chains);
     vec_free(&lowering->answers);
+    vec_free(&lowering->edges);
     free(lowering);
 }
 
@@ -53,13 +54,17 @@ void lower_skip_to(struct lowering *lowering, const struct il_instruction *next)
     lowering->frame->instruction = *next;
 }
 
-static void lower_constant(struct lowering *lowering)
+ir_value constant_loaded_by(struct lowering *lowering, const struct il_instruction *instruction)
 {
-    const struct il_instruction *instruction = &lowering->frame->instruction;
     static const uint8_t TYPES[] = {IR_I32, IR_I64, IR_F32, IR_F64};
     enum ir_type type =
         instruction->opcode == IL_LDNULL ? IR_REF : TYPES[instruction->opcode - IL_LDC_I4];
-    lower_push(lowering, lower_integer(lowering, type, instruction->operand));
+    return lower_integer(lowering, type, instruction->operand);
+}
+
+static void lower_constant(struct lowering *lowering)
+{
+    lower_push(lowering, constant_loaded_by(lowering, &lowering->frame->instruction));
 }
 
 static void lower_return(struct lowering *lowering)
@@ -210,6 +215,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
             successor = lower_control(lowering, opcode);
         frame->constraint = NULL;
         frame->is_volatile = frame->is_unaligned = frame->is_readonly = frame->is_tail = false;
+        frame->names_field = false;
         if (!lowering->function.current || frame->has_returned)
             return NULL;
     }
@@ -223,7 +229,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
 static bool can_run_into(struct lowering *lowering, const struct block *from,
                          const struct block *to)
 {
-    return to->predecessors == 1 && to->region == from->region &&
+    return to->predecessors == 1 && to->region == from->region && to->is_rare == from->is_rare &&
            (lowering->frame->caller || to == from + 1);
 }
 
@@ -320,6 +326,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     if (!open)
         lower_decline(lowering, MALFORMED);
     frame_open(lowering, frame, open);
+    counts_apply(lowering);
     loading_begin(lowering);
     variables_note_types(lowering);
     assume_body(lowering, method);
@@ -345,7 +352,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     needs_truncate(lowering, 0);
     lowering->stack.count = lowering->temporaries.count = lowering->answers.count = 0;
     lowering->region = lowering->order = lowering->inlined_size = 0;
-    lowering->is_cold = lowering->in_loop = false;
+    lowering->is_cold = lowering->in_loop = lowering->is_rare = false;
     lowering->visit++;
     jmp_buf escape;
     lowering->escape = &escape;

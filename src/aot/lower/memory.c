@@ -65,6 +65,22 @@ static bool load_known_static(struct lowering *lowering, const struct field *fie
     return true;
 }
 
+/* Finding the field's address has run its class constructor. The constant is copied so that
+ * lowering still takes both ways of a branch on it, as the JIT's first tier does. */
+static bool load_static_constant(struct lowering *lowering, const struct field *field)
+{
+    struct il_instruction number;
+    if (!lowering->in_loop || origin_of(lowering, field->owner) == ORIGIN_FRAMEWORK ||
+        !find_static_constant(field, &number))
+        return false;
+    ir_value constant = constant_loaded_by(lowering, &number);
+    enum ir_type type = ir_type_of(&lowering->function, constant);
+    if (type != lower_shape(lowering, field->type).type)
+        return false;
+    lower_push(lowering, ir_move(&lowering->function, type, constant));
+    return true;
+}
+
 void lower_field(struct lowering *lowering)
 {
     const struct field *field = token_field(lowering);
@@ -77,6 +93,8 @@ void lower_field(struct lowering *lowering)
     bool stores = opcode == IL_STFLD || opcode == IL_STSFLD;
     bool wants_address = opcode == IL_LDFLDA || opcode == IL_LDSFLDA;
     struct ir_address at = is_static ? static_field(lowering, field) : (struct ir_address){0};
+    if (opcode == IL_LDSFLD && load_static_constant(lowering, field))
+        return;
     struct value value = stores ? lower_pop(lowering) : (struct value){0};
     if (is_static) {
         lower_drop(lowering, has_object);
@@ -91,6 +109,8 @@ void lower_field(struct lowering *lowering)
     }
     struct ir_parameter shape = lower_shape(lowering, field->type);
     bool in_object = ir_type_of(&lowering->function, at.base) == IR_REF;
+    lowering->frame->names_field =
+        in_object && !is_static && !type_is_value(field->owner) && !shape.layout;
     if (stores)
         lower_store(lowering, shape, at, value, in_object ? IR_IN_HEAP : 0);
     else

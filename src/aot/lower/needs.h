@@ -106,6 +106,8 @@ struct lower_target {
     bool (*expects_type)(const void *context, const struct type *type);
     bool (*expects_method)(const void *context, const struct method *method);
     const struct stamp *(*stamp_of)(const void *context, const struct assembly *dependency);
+    /* Its counts and histograms; NULL if it has none. */
+    const struct profile_entry *(*measures_of)(const void *context, const struct method *method);
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
 };
 

@@ -92,10 +92,10 @@ static ir_value unbox(struct lowering *lowering, const struct type *type, ir_val
         return address;
     }
     /* The routine throws, or accepts an enum for its underlying type. */
-    ir_label after =
-        lower_if(lowering, IR_NE, ir_load(function, IR_I64, ir_at(object, 0), 0), handle);
+    ir_value actual = ir_load(function, IR_I64, ir_at(object, 0), IR_INVARIANT);
+    struct rare_way other = begin_rarely(lowering, IR_NE, actual, handle);
     LOWER_ROUTINE(lowering, ROUTINE_UNBOX, IR_BYREF, handle, object);
-    lower_end_if(lowering, after);
+    end_rarely(lowering, other);
     return ir_address_of(function, ir_at(object, OBJECT_HEADER_SIZE));
 }
 

@@ -115,9 +115,10 @@ static ir_value call_once(struct lowering *lowering, struct need need, enum ir_t
     if (lowering->in_loop && !lowering->is_cold) {
         if (!answer.kept)
             answer.kept = ir_variable(function, type);
-        ir_label after = lower_if(lowering, IR_EQ, answer.kept, lower_integer(lowering, type, 0));
+        struct rare_way first =
+            begin_rarely(lowering, IR_EQ, answer.kept, lower_integer(lowering, type, 0));
         ir_assign(function, answer.kept, call(lowering, need));
-        lower_end_if(lowering, after);
+        end_rarely(lowering, first);
         answer.recent = ir_move(function, type, answer.kept);
     } else {
         answer.recent = call(lowering, need);
@@ -240,8 +241,8 @@ ir_value cast_object(struct lowering *lowering, const struct type *type, ir_valu
     ir_value result = ir_variable(function, IR_REF), null = lower_integer(lowering, IR_REF, 0);
     ir_assign(function, result, object);
     ir_label after_null = lower_if(lowering, IR_NE, object, null);
-    ir_label after =
-        lower_if(lowering, IR_NE, ir_load(function, IR_I64, ir_at(object, 0), 0), handle);
+    ir_label after = lower_if(lowering, IR_NE,
+                              ir_load(function, IR_I64, ir_at(object, 0), IR_INVARIANT), handle);
     ir_assign(function, result, null);
     lower_end_if(lowering, after);
     lower_end_if(lowering, after_null);

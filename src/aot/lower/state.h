@@ -30,9 +30,26 @@ struct block {
     ir_label label; /* 0 until something reaches it */
     ir_region region;
     bool is_done, in_loop, throws;
+    bool is_entry; /* of the method or a handler */
+    bool is_rare;
+    int64_t count; /* of its runs in training; negative if unknown */
     uint32_t depth;
     struct value *entry; /* the variables in which the stack arrives */
 };
+
+/* Where several ways meet, each with a result of one shape. */
+struct join {
+    ir_label label;
+    struct ir_parameter shape;
+    struct value result;
+};
+
+/* `to` is NULL where control leaves the method or a handler. */
+struct edge {
+    struct block *from, *to;
+    int64_t count;
+};
+typedef VEC(struct edge) edge_vec;
 
 struct frame {
     struct frame *caller;
@@ -50,14 +67,15 @@ struct frame {
     size_t stack_base;
     unsigned depth;
     bool has_loop;
+    const struct profile_entry *measured;
 
     /* The prefixes of the instruction. */
     const struct type *constraint;
     bool is_volatile, is_unaligned, is_readonly, is_tail;
+    bool names_field; /* a scalar one of an object */
 
     /* Where the returns of an inlined body meet. */
-    ir_label exit;
-    struct value result;
+    struct join exit;
     bool has_returned;
 };
 
@@ -131,7 +149,9 @@ struct lowering {
     ir_region region;
     uint32_t order, visit, statement;
     uint32_t inlined_size;
+    edge_vec edges;
     bool is_cold, in_loop, may_inline;
+    bool is_rare; /* the IR blocks that begin now */
 
     jmp_buf *escape;
     const char *reason; /* NULL to start again with more widenings */
@@ -139,6 +159,7 @@ struct lowering {
 
 /* ---- lower.c */
 void lower_blocks(struct lowering *lowering);
+ir_value constant_loaded_by(struct lowering *lowering, const struct il_instruction *instruction);
 
 /* ---- flow.c */
 void frame_open(struct lowering *lowering, struct frame *frame, const struct method *method);
@@ -149,6 +170,17 @@ void order_at(struct lowering *lowering, uint32_t offset, bool before_its_block)
 ir_label reach(struct lowering *lowering, struct block *block);
 struct block *next_pending(struct frame *frame);
 void enter_block(struct lowering *lowering, struct block *block);
+/* As lower_if and lower_end_if, for code that seldom runs in a loop. */
+struct rare_way {
+    ir_label after;
+    bool was_rare;
+};
+struct rare_way begin_rarely(struct lowering *lowering, enum ir_condition condition, ir_value a,
+                             ir_value b);
+void end_rarely(struct lowering *lowering, struct rare_way way);
+struct join join_new(struct lowering *lowering, struct ir_parameter shape);
+/* Pops the result and jumps there. */
+void join_arrive(struct lowering *lowering, struct join *join);
 void lower_switch(struct lowering *lowering);
 
 /* ---- handlers.c */
@@ -201,9 +233,20 @@ void check_type_access(struct lowering *lowering, uint32_t token);
 /* What the instruction's token names. */
 void note_method(struct lowering *lowering, const struct method *method);
 void note_field(struct lowering *lowering, const struct field *field);
+/* Whether taking its handle on entry would load and initialize nothing new. */
+bool is_loaded_already(struct lowering *lowering, const struct type *type);
 void loading_finish(struct lowering *lowering);
 const struct assembly_facts *assembly_facts_of(struct lowering *lowering,
                                                const struct assembly *assembly);
+
+/* ---- counts.c, guesses.c, constants.c: what the profile and the class constructors tell */
+void counts_apply(struct lowering *lowering);
+typedef void call_lowerer(struct lowering *lowering, const struct method *method);
+/* Pops nothing unless it succeeds. */
+bool try_guesses(struct lowering *lowering, const struct method *method, call_lowerer *usual);
+/* Gives the instruction that loads the field's value, if its class constructor sets it so for good.
+ */
+bool find_static_constant(const struct field *field, struct il_instruction *number);
 
 /* ---- assume.c */
 void assume_body(struct lowering *lowering, const struct method *method);

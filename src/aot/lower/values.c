@@ -296,7 +296,9 @@ void lower_settle_stack(struct lowering *lowering)
 static unsigned access_flags(const struct lowering *lowering)
 {
     const struct frame *frame = lowering->frame;
-    return frame->is_volatile ? IR_VOLATILE | (frame->is_unaligned ? IR_UNALIGNED : 0) : 0;
+    if (frame->is_volatile)
+        return IR_VOLATILE | (frame->is_unaligned ? IR_UNALIGNED : 0);
+    return frame->names_field ? IR_FIELD : 0;
 }
 
 struct value lower_load(struct lowering *lowering, struct ir_parameter shape, struct ir_address at)

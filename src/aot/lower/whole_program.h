@@ -53,6 +53,7 @@ struct callee {
     bool is_unoptimized;          /* it keeps its frame, and its locals stay alive */
     bool is_replaced;             /* its own type overrides it, so even a plain call runs another */
     bool differs_when_expanded;   /* the JIT's code for a call does something that a call cannot */
+    bool only_throws;             /* a throw helper, which has no result */
     bool is_measured, is_scanned; /* how far `inline_size` has been worked out */
     bool is_quiet; /* once scanned: it neither throws nor calls, so no stack trace can show it */
     uint32_t inline_size;

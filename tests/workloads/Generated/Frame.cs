@@ -79,7 +79,7 @@ static class Statics
 
 static partial class Program
 {
-    static int Fuel;
+    static int Fuel, Steps;
     static ulong Hash;
 
     static bool Rarely() => Hash % 3 == 0;
@@ -141,7 +141,7 @@ static partial class Program
             int failures = 0;
             for (int seed = 0; seed < 3 * rounds; seed++)
             {
-                Fuel = 20;
+                (Fuel, Steps) = (20, 200);
                 Statics.Reset(seed);
                 try { Cases[function](); }
                 catch (Exception failure) { Mix(failure.GetType().Name); failures++; }

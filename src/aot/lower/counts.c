@@ -1,0 +1,148 @@
+/* How often the blocks of a body ran in training. The JIT counts only the edges that lie off a
+ * spanning tree of its flow graph, and names each by the IL offsets of its two blocks. The others
+ * follow, since as much leaves a block as enters it. Counts that do not fit the body are ignored,
+ * and wrong ones cost only speed. */
+#include "aot/lower/state.h"
+#include "profile/profile.h"
+
+/* A branch that went the same way this often is taken to go on doing so. */
+enum { LEAST_EVIDENCE = 16, UNKNOWN = -1, MOST_BLOCKS = 500 };
+
+static void add_edge(edge_vec *edges, struct block *from, struct block *to)
+{
+    for (size_t i = edges->count; i-- && edges->items[i].from == from;) {
+        if (edges->items[i].to == to)
+            return;
+    }
+    vec_push(edges, (struct edge){from, to, UNKNOWN});
+}
+
+static void list_edges(struct lowering *lowering, struct block *block, edge_vec *edges)
+{
+    struct bytes code = lowering->frame->body.code;
+    struct il_instruction last = {.next = block->offset};
+    while (last.next < block->end)
+        il_decode(code, last.next, &last);
+    if (il_is_branch(last.opcode))
+        add_edge(edges, block, block_at(lowering, last.operand));
+    for (uint32_t i = 0; last.opcode == IL_SWITCH && i < last.operand; i++)
+        add_edge(edges, block, block_at(lowering, il_switch_target(code, &last, i)));
+    if (!il_ends_flow(last.opcode))
+        add_edge(edges, block, block_at(lowering, block->end));
+    else if (!il_is_branch(last.opcode))
+        add_edge(edges, block, NULL);
+}
+
+/* False if a probe names no edge. */
+static bool place_probes(const struct profile_entry *entry, edge_vec *edges)
+{
+    bool has_any = false;
+    for (const struct probe *probe = entry->probes; probe < entry->probes + entry->probe_count;
+         probe++) {
+        if (probe_family(probe->kind) != probe_family(PROBE_EDGE_INT) || !probe->count)
+            continue;
+        struct edge *found = NULL;
+        VEC_EACH (edge, edges) {
+            if ((int32_t)edge->from->offset == probe->il_offset &&
+                (!edge->to || (int32_t)edge->to->offset == probe->other))
+                found = edge;
+        }
+        if (!found)
+            return false;
+        found->count = (uint32_t)MIN_OF((uint64_t)probe->values[0].number, UINT32_MAX);
+        has_any = true;
+    }
+    return has_any;
+}
+
+/* The edges into a block, or out of it. */
+struct side {
+    int64_t sum;
+    uint32_t unknown_count;
+    struct edge *unknown;
+};
+
+static void add_to_side(struct side *side, struct edge *edge)
+{
+    if (edge->count != UNKNOWN) {
+        side->sum += edge->count;
+        return;
+    }
+    side->unknown_count++;
+    side->unknown = edge;
+}
+
+static bool complete(struct side side, int64_t total)
+{
+    if (side.unknown_count != 1 || side.unknown->count != UNKNOWN)
+        return false;
+    side.unknown->count = MAX_OF(total - side.sum, 0);
+    return true;
+}
+
+/* Gives whether anything was learnt. */
+static bool solve_once(struct frame *frame, edge_vec *edges, struct side *ins, struct side *outs)
+{
+    memset(ins, 0, frame->block_count * sizeof *ins);
+    memset(outs, 0, frame->block_count * sizeof *outs);
+    VEC_EACH (edge, edges) {
+        add_to_side(&outs[edge->from - frame->blocks], edge);
+        if (edge->to)
+            add_to_side(&ins[edge->to - frame->blocks], edge);
+    }
+    bool has_learnt = false;
+    for (uint32_t i = 0; i < frame->block_count; i++) {
+        struct block *block = &frame->blocks[i];
+        bool has_all_ins = !block->is_entry && !ins[i].unknown_count;
+        if (!has_all_ins && outs[i].unknown_count)
+            continue;
+        block->count = has_all_ins ? ins[i].sum : outs[i].sum;
+        has_learnt |= complete(outs[i], block->count);
+        has_learnt |= !block->is_entry && complete(ins[i], block->count);
+    }
+    return has_learnt;
+}
+
+/* A block that never ran is rare if the way there was often passed by. One that training merely did
+ * not come near may be the heart of a loop. */
+static void mark_rare(struct frame *frame, const edge_vec *edges)
+{
+    VEC_EACH (edge, edges) {
+        if (edge->to && !edge->to->count &&
+            (edge->from->is_rare || edge->from->count >= LEAST_EVIDENCE))
+            edge->to->is_rare = true;
+    }
+    frame->blocks[0].is_rare = false;
+}
+
+static void mark_entries(struct lowering *lowering, struct frame *frame)
+{
+    frame->blocks[0].is_entry = true;
+    for (uint32_t i = 0; i < frame->body.clause_count; i++) {
+        struct il_clause clause = il_body_clause(&frame->body, i);
+        block_at(lowering, clause.handler_offset)->is_entry = true;
+        if (clause.kind == IL_CLAUSE_FILTER)
+            block_at(lowering, clause.filter_offset)->is_entry = true;
+    }
+}
+
+void counts_apply(struct lowering *lowering)
+{
+    struct frame *frame = lowering->frame;
+    const struct profile_entry *entry = frame->measured;
+    for (uint32_t i = 0; i < frame->block_count; i++)
+        frame->blocks[i].count = UNKNOWN;
+    if (!entry || frame->block_count > MOST_BLOCKS)
+        return;
+    struct side *sides = ARENA_ARRAY(&lowering->arena, struct side, 2 * (size_t)frame->block_count);
+    mark_entries(lowering, frame);
+    edge_vec *edges = &lowering->edges;
+    edges->count = 0;
+    for (uint32_t i = 0; i < frame->block_count; i++)
+        list_edges(lowering, &frame->blocks[i], edges);
+    if (!place_probes(entry, edges))
+        return;
+    while (solve_once(frame, edges, sides, sides + frame->block_count))
+        continue;
+    mark_rare(frame, edges);
+}
