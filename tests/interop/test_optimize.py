@@ -90,6 +90,7 @@ def logged_runs(sandbox: Sandbox) -> list[str]:
 
 @pytest.mark.parametrize("flags", [[], ["--no-measure"], ["--no-measure", "--rounds", 3]], ids=str)
 def test_the_app_runs_once(sandbox: Sandbox, flags: list[Word]) -> None:
+    sandbox.env["DOTNET_EnableDiagnostics"] = "0"  # as in many containers
     optimize(sandbox, *flags, "--", peers.dotnet(), chores(sandbox), "log-input")
     assert logged_runs(sandbox) == [""]
 

@@ -165,6 +165,18 @@ static npgo_error *judge(const struct npgo_collect_status *status)
     return status->whole ? NULL : error_new("it crashed or was killed: its trace is cut short");
 }
 
+/* Container images often turn diagnostics off, and the app would then run untraced. */
+static const char **with_diagnostics(const char *const *others)
+{
+    VEC(const char *) settings = {0};
+    vec_push(&settings, "DOTNET_EnableDiagnostics=1");
+    vec_push(&settings, "DOTNET_EnableDiagnostics_IPC=1");
+    for (; others && *others; others++)
+        vec_push(&settings, *others);
+    vec_push(&settings, NULL);
+    return settings.items;
+}
+
 static npgo_error *collect(struct launch *launch, const struct npgo_collect_options *wanted,
                            struct run *run)
 {
@@ -173,6 +185,8 @@ static npgo_error *collect(struct launch *launch, const struct npgo_collect_opti
     if (options.stopping_provider && !options.providers)
         options.providers = stopping = str_format("%s:*:5", options.stopping_provider);
     struct session session = {launch, wanted};
+    AUTO_FREE const char **settings = with_diagnostics(options.environment);
+    options.environment = settings;
     options.output = path;
     session.log = wanted->log ? *wanted->log : session.log;
     options.log = &session.log;
