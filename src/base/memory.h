@@ -61,6 +61,11 @@ static inline struct bytes bytes_of(const char *text)
     return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (!a.size || a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool bytes_start_with(struct bytes bytes, const char *magic, size_t size)
 {
     return bytes.size >= size && memcmp(bytes.data, magic, size) == 0;

@@ -41,6 +41,12 @@ def test_copies_all_else_as_it_is(app: Path, tmp_path: Path) -> None:
     assert printed == "Hello, world\n" and not any("<Main>" in method for method in compiled)
 
 
+def test_names_a_link_that_leads_nowhere(app: Path, tmp_path: Path) -> None:
+    (app / "logs").symlink_to(tmp_path / "absent")
+    said = netpgo.run("aot", app, "--all", "-o", tmp_path / "out", status=1).stderr
+    assert "logs is a link that leads nowhere" in said
+
+
 def test_replaces_only_its_own_output(app: Path, tmp_path: Path) -> None:
     output = tmp_path / "out"
     output.mkdir()

@@ -50,6 +50,22 @@ def test_a_single_file_app(sandbox: Sandbox, single_file: Path) -> None:
     assert list(sandbox.folder.glob(".netpgo*")) == []
 
 
+@pytest.mark.full
+@pytest.mark.unsanitized
+def test_a_ready_to_run_single_file_that_extracts_itself(
+    sandbox: Sandbox, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """The side-car joins the bundle, which must not be taken for the one that was extracted."""
+    monkeypatch.setenv("DOTNET_BUNDLE_EXTRACT_BASE_DIR", str(sandbox / "extracted"))
+    flags = ["-p:PublishReadyToRun=true", "-p:IncludeAllContentForSelfExtract=true"]
+    app = publishing.publish("linux-x64", "--no-self-contained", *SINGLE_FILE, *flags)
+    assert (
+        json.loads(sandbox.run("optimize", "--json", "-o", "fast", "--", app).stdout)["sidecar"]
+        == "hook"
+    )
+    assert_faster([app], [sandbox / "fast/app"])
+
+
 def test_a_damaged_single_file_is_refused_or_compiled(sandbox: Sandbox, single_file: Path) -> None:
     whole = single_file.read_bytes()
     for seed in range(20):
@@ -88,19 +104,20 @@ def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) ->
 
 @pytest.mark.full
 @pytest.mark.unsanitized
-def test_all_of_the_core_library(tmp_path: Path) -> None:
+@pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
+def test_all_of_the_core_library(tmp_path: Path, target: Target) -> None:
     """Trimming would leave less of it. With tiering off, our code is never replaced."""
     app = languages.build("Constructs")
-    launcher = targets.HOST.self_contained(app, tmp_path / "app")
+    launcher = target.self_contained(app, tmp_path / "app")
     strip_native_code(launcher.parent / "System.Private.CoreLib.dll")
-    assert (
-        netpgo.run_json("aot", launcher.parent, "--all", "-o", tmp_path / "fast")["compiled"]
-        > 20_000
+    summary = netpgo.run_json("aot", launcher.parent, "--all", "-o", tmp_path / "fast")
+    assert summary["compiled"] > 20_000
+    command = [*target.emulator(), tmp_path / "fast" / launcher.name]
+    printed, jitted = programs.run_listing_jit(
+        *command, env={**programs.NO_TIERING, "DOTNET_GCgen0size": "10000"}
     )
-    settings = {**programs.NO_TIERING, "DOTNET_GCgen0size": "10000"}
-    printed, jitted = programs.run_listing_jit(tmp_path / "fast" / launcher.name, env=settings)
-    assert printed == workloads.run(peers.dotnet(), app)
-    assert not any(method.startswith("System.AppContext:Setup") for method in jitted)
+    assert printed == Target("linux-x64", target.runtime).run(app)
+    assert not any(method.startswith("System.String:Concat") for method in jitted)
 
 
 @pytest.fixture
@@ -143,6 +160,13 @@ def test_plug_ins(sandbox: Sandbox, host: Path) -> None:
 
     for folder in host.parent, sandbox / "fast":  # an update of one plug-in's library
         shutil.copy(host.parent / "plugins/Second/Helper.dll", folder / "plugins/First")
+    assert_faster([peers.dotnet(), host], [peers.dotnet(), sandbox / "fast/Host.dll"], share=1)
+
+
+def test_without_a_profile_a_plug_in_is_known_by_its_manifest(sandbox: Sandbox, host: Path) -> None:
+    (host.parent / "plugins/Second/Second.deps.json").write_text("{}")
+    images = json.loads(sandbox.run("aot", host, "--all", "-o", "fast", "--json").stdout)["images"]
+    assert {Path(image["name"]).parent.name for image in images} == {"", "Second"}
     assert_faster([peers.dotnet(), host], [peers.dotnet(), sandbox / "fast/Host.dll"], share=1)
 
 

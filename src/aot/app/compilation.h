@@ -116,5 +116,8 @@ void plan_images(npgo_aot *aot);
 /* With no `output`, in place. */
 MUST_USE npgo_error *write_output(npgo_aot *aot, const char *output);
 void summarize(npgo_aot *aot);
+typedef VEC(struct npgo_aot_reason) reason_vec;
+/* Counts one more method under this text. */
+void count_reason(reason_vec *reasons, const char *text);
 /* Of two struct npgo_aot_reason: the commoner first. */
 int compare_reasons(const void *left, const void *right);

@@ -12,7 +12,7 @@ struct fit {
     size_t all_lacking;
     bool has_own_program;
     const struct assembly *other_program;
-    VEC(struct npgo_aot_reason) gaps; /* by the assembly's name */
+    reason_vec gaps; /* by the assembly's name */
 };
 
 static bool is_program(const struct app *app, const struct assembly *assembly)
@@ -22,18 +22,6 @@ static bool is_program(const struct app *app, const struct assembly *assembly)
             return true;
     }
     return false;
-}
-
-static void count_gap(struct fit *fit, const char *name)
-{
-    fit->all_lacking++;
-    VEC_EACH (gap, &fit->gaps) {
-        if (gap->text == name) {
-            gap->method_count++;
-            return;
-        }
-    }
-    vec_push(&fit->gaps, (struct npgo_aot_reason){name, 1});
 }
 
 static void count_method(const npgo_aot *aot, const struct method *method, struct fit *fit)
@@ -48,7 +36,8 @@ static void count_method(const npgo_aot *aot, const struct method *method, struc
     }
     if (type_is_array(method->owner))
         return;
-    count_gap(fit, assembly_name(assembly));
+    fit->all_lacking++;
+    count_reason(&fit->gaps, assembly_name(assembly));
     fit->lacking += !frameworks_own_name(assembly_name(assembly));
     if (!assembly_metadata(assembly) &&
         (!strcmp(method->name, "Main") || !strcmp(method->name, "<Main>$")))

@@ -82,9 +82,7 @@ static bool has_same_bytes(const char *a, const char *b)
     AUTO(file_contents_free) struct file_contents second = {0};
     npgo_error_free(file_load_regular(a, &first));
     npgo_error_free(file_load_regular(b, &second));
-    return file_same(a, b) ||
-           (first.bytes.size == second.bytes.size &&
-            (!first.bytes.size || !memcmp(first.bytes.data, second.bytes.data, first.bytes.size)));
+    return bytes_equal(first.bytes, second.bytes);
 }
 
 struct switching {

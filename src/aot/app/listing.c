@@ -40,6 +40,9 @@ static npgo_error *add_entry(const struct lister *lister, const char *name, unsi
     int result = host_lstat(path, &status);
     if (result == 0 && !S_ISDIR(status.mode) && !S_ISREG(status.mode)) {
         result = host_stat(path, &status);
+        if (result < 0 && errno == ENOENT)
+            return error_new("%s is a link that leads nowhere; remove it, or make its target",
+                             path);
         if (result == 0)
             status.mode &= ~withheld_on_the_way(lister, path, status.group);
     }

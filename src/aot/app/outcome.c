@@ -19,10 +19,9 @@ int compare_reasons(const void *left, const void *right)
                                               : strcmp(a->text, b->text);
 }
 
-typedef VEC(struct npgo_aot_reason) reason_vec;
 typedef VEC(struct npgo_aot_image) image_vec;
 
-static void count_reason(reason_vec *reasons, const char *text)
+void count_reason(reason_vec *reasons, const char *text)
 {
     VEC_EACH (reason, reasons) {
         if (!strcmp(reason->text, text)) {

@@ -91,13 +91,6 @@ struct unit *plugins_unit_for(const npgo_aot *plugin, const struct method *metho
     return unit;
 }
 
-static bool has_same_bytes(const struct assembly *a, const struct assembly *b)
-{
-    struct bytes first = assembly_metadata(a)->pe.file, second = assembly_metadata(b)->pe.file;
-    return first.size == second.size &&
-           (first.data == second.data || !memcmp(first.data, second.data, first.size));
-}
-
 /* Only the app's loader knows which of two equal files a plug-in gets, so both are stamped. */
 struct fate parts_fate_of(const npgo_aot *aot, size_t index)
 {
@@ -113,7 +106,8 @@ struct fate parts_fate_of(const npgo_aot *aot, size_t index)
         const struct assembly *namesake =
             assembly_named(part->app.types, assembly_name(fate.assembly));
         const struct stamp *stamp = ties_kept(part->ties, app_file_of(&part->app, namesake));
-        if (stamp && has_same_bytes(namesake, fate.assembly))
+        if (stamp && bytes_equal(assembly_metadata(namesake)->pe.file,
+                                 assembly_metadata(fate.assembly)->pe.file))
             fate.stamp = stamp;
     }
     return fate;

@@ -114,8 +114,7 @@ static npgo_error *replace_member(struct packing *packing, const char *folder, c
                          file.bytes.size};
     struct bundle *bundle = &packing->opened.bundle;
     VEC_EACH (member, &bundle->members) {
-        if (member->name.size == strlen(name) &&
-            bytes_start_with(member->name, name, strlen(name))) {
+        if (bytes_equal(member->name, bytes_of(name))) {
             member->replacement = kept;
             return NULL;
         }
