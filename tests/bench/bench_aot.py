@@ -1,14 +1,13 @@
-"""Compiling real programs beside crossgen2, and how each one's output starts and then runs."""
+"""Compiling real programs beside crossgen2, and how each one's output starts."""
 
 import tempfile
 from pathlib import Path
 
 from bench import measure
-from support import netpgo, peers, programs, workloads
+from support import netpgo, peers, programs
 from support.netpgo import Word
 
 TIMED_SEED = 2
-WARM_UP_SECONDS = {"Compiler": 24}
 
 
 def compare_compilers(app: Path, profile: Path, folder: Path) -> None:
@@ -39,17 +38,6 @@ def compare_starts(app: Path, profile: Path, folder: Path) -> None:
     measure.compare(f"{app.stem}: one run", commands, rounds=11)
 
 
-def compare_throughput(app: Path, folder: Path) -> None:
-    """Of the fastest ten rounds after warm-up, in the better of two runs."""
-    copies = folder / "ours" / app.name, app
-    words = TIMED_SEED, WARM_UP_SECONDS.get(app.stem, 6)
-    runs = [
-        [float(workloads.run(peers.dotnet(), copy, *words)) for copy in copies] for _ in range(2)
-    ]
-    ours, theirs = (min(run[index] for run in runs) * 1000 for index in range(len(copies)))
-    print(f"  warm: {ours:.2f} ms, against {theirs:.2f} ms from IL ({ours / theirs:.3f}x)")
-
-
 def main() -> None:
     for name in programs.LIBRARIES:
         with tempfile.TemporaryDirectory() as scratch:
@@ -59,4 +47,3 @@ def main() -> None:
             )
             compare_compilers(app, profile, folder)
             compare_starts(app, profile, folder)
-            compare_throughput(app, folder)
