@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import peers, workloads
+from support import peers, targets, workloads
 from support.converting import convert
 from support.counted import SOURCE, changed_build
 from support.netpgo import run, run_json
@@ -121,3 +121,26 @@ def test_a_store_of_two_builds_keeps_the_later(tmp_path: Path, old: Build, new: 
 def test_converting_against_another_build(tmp_path: Path, old: Build) -> None:
     profile = convert(old.trace, tmp_path, "-r", shorter(tmp_path)).profile
     assert edges(profile, BRANCHES) == [] and edges(profile, MAIN) == edges(old.profile, MAIN)
+
+
+@pytest.mark.parametrize(
+    "given, is_guessed",
+    [(["stale"], False), (["stale without hashes"], True), (["true", "stale"], True)],
+)
+def test_aot_takes_no_guess_from_another_body(
+    tmp_path: Path, given: list[str], is_guessed: bool
+) -> None:
+    source = workloads.SOURCES / "Guesses/Program.cs"
+    edited = source.read_text().replace("int number = 0;", "int number = 2;")
+    assert edited != source.read_text()
+    (tmp_path / "Program.cs").write_text(edited)
+    app = workloads.build("Guesses", sources=[tmp_path / "Program.cs"])
+    stale = targets.HOST.profile(tmp_path / "stale.mibc", workloads.build("Guesses"), 0)
+    profiles = {
+        "stale": stale,
+        "stale without hashes": without_hashes(stale, tmp_path),
+        "true": targets.HOST.profile(tmp_path / "true.mibc", app, 0),
+    }
+    flags = [f"--profile={profiles[each]}" for each in given]
+    listing = run("aot", app, *flags, "-o", tmp_path / "copy", "--disasm", "Program.Steps(").stdout
+    assert "Program.Steps(" in listing and ("handle of Plain" in listing) == is_guessed

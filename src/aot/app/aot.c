@@ -4,6 +4,7 @@
 #include "aot/app/compilation.h"
 #include "aot/app/in_place.h"
 #include "base/pool.h"
+#include "profile/freshness.h"
 #include "profile/merge.h"
 
 #include <uv.h>
@@ -23,7 +24,11 @@ static npgo_error *read_profile(const npgo_aot *aot, const char *path, npgo_prof
 {
     profile->reading_threads = aot->worker_count;
     profile->reads_as_named = true;
-    return profile_read(profile, path, aot->options.log);
+    TRY(profile_read(profile, path, aot->options.log));
+    /* Or stale counts could replace the right ones. A lone profile's are judged when asked for. */
+    for (size_t i = 0; aot->options.profile_count > 1 && i < profile->entries.count; i++)
+        drop_outdated_counts(&profile->entries.items[i], profile->entries.items[i].method);
+    return NULL;
 }
 
 static npgo_error *load_profiles(npgo_aot *aot)

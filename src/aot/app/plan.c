@@ -5,6 +5,7 @@
 #include "aot/app/hook.h"
 #include "aot/r2r/instances.h"
 #include "base/pool.h"
+#include "profile/freshness.h"
 #include "types/resolve.h"
 
 /* Running a startup hook costs about as much as the JIT takes for this many methods. */
@@ -57,8 +58,9 @@ static const struct stamp *stamp_of(const void *context, const struct assembly *
 
 static const struct profile_entry *measures_of(const void *context, const struct method *method)
 {
-    return (const void *)(uintptr_t)map_get(&((const struct unit *)context)->aot->measured,
-                                            method->id);
+    const struct profile_entry *entry = (const void *)(uintptr_t)map_get(
+        &((const struct unit *)context)->aot->measured, method->id);
+    return entry && !counts_are_outdated(entry, method) ? entry : NULL;
 }
 
 static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
