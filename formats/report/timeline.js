@@ -173,7 +173,8 @@ class Timeline {
     const { ROW } = Timeline, { margin, scale, end } = this, THINNEST = 0.25, THINNEST_PAUSE = 1.5, isMatch = matcher();
     const isSearching = Boolean(searched());
     pen.fillStyle = themeColour("--ink");
-    pen.fillText(lane.name, 0, y + ROW / 2, margin - 8);
+    const fits = pen.measureText(lane.name).width < 1.2 * margin;
+    pen.fillText(fits ? lane.name : lane.name.replace(/ \(.*/, ""), 0, y + ROW / 2, margin - 8);
     for (const slice of lane.slices) {
       const start = Math.max(slice.time, chosen.from), width = (Math.min(slice.time + slice.length, end) - start) * scale;
       if (width < 0) continue;

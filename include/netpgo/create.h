@@ -35,6 +35,11 @@ struct npgo_create_options {
 
     /* At NPGO_LOG_DETAIL it hears of each method left out; at NPGO_LOG_DEBUG, of each written. */
     const struct npgo_log *log;
+
+    /* Estimate block counts from the kernel's samples, for each method that has at least so many in
+     * a run (50). */
+    bool spgo;
+    uint32_t spgo_min_samples;
 };
 
 /* Why a method of the trace is not in the profile. */

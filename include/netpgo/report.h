@@ -49,7 +49,7 @@ struct npgo_hot_report {
     struct npgo_hot_method *methods;       /* hottest first */
     size_t method_count;
     /* The methods that native code was called from, with those samples as `self_samples`. Empty for
-     * wall time, and for the kernel's samples, where native code has frames of its own. */
+     * wall time. */
     struct npgo_hot_method *native_callers;
     size_t native_caller_count;
     uint64_t runs;      /* that have samples */

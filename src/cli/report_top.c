@@ -69,9 +69,10 @@ static void print_tables(const struct report_request *request, const struct npgo
     }
     for (size_t i = 0; i < report_rows(request, hot->native_caller_count); i++) {
         const struct npgo_hot_method *caller = &hot->native_callers[i];
-        printf("%s%23.2f%% %8" PRIu64,
-               i ? "" : "\n                  Native  Samples  Called from (at work or blocked)\n",
-               share(hot, caller->self_samples), caller->self_samples);
+        if (!i)
+            printf("\n                  Native  Samples  Called from%s\n",
+                   hot->native_samples ? " (at work or blocked)" : "");
+        printf("%23.2f%% %8" PRIu64, share(hot, caller->self_samples), caller->self_samples);
         print_method(request, caller);
     }
 }

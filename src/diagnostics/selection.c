@@ -18,7 +18,7 @@ static const uint32_t EVENTS_PGO_SKIPS[] = {146, 160, 0};
 enum { RUNDOWN_OF_GC = 0x1, RUNDOWN_OF_IL_MAPS = 0x20000 };
 
 /* Nothing runs precompiled, and every method stays in its instrumented first tier. That goes for a
- * long loop too: once replaced it counts no more, and would seem never to end. Counters are exact,
+ * long loop too: after OSR it counts no more, and would seem never to end. Counters are exact,
  * where by default they only estimate past 8,192. */
 static const char *const COUNTING_SETTINGS[] = {
     "DOTNET_ReadyToRun=0",

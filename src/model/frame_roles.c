@@ -27,7 +27,7 @@ static const struct {
     {"Interop", "GetQueuedCompletionStatus", ROLE_WAIT},
     {"Interop", "Poll", ROLE_WAIT},
     {"dynamicClass", "IL_STUB_PInvoke", ROLE_NAMELESS},
-    {"", LABEL_UNKNOWN, ROLE_NAMELESS},
+    {"", "[unknown", ROLE_NAMELESS},
 };
 
 enum frame_role model_frame_role(const struct model *model, uint32_t id)

@@ -41,6 +41,7 @@ struct ingest {
     struct model *model;
     struct event_stream *stream;
     unsigned parts;
+    bool has_exact_samples;
     VEC(struct handled_type) types; /* by the stream's index */
 
     /* Two threads may be at work, each in one of the next two parts. */
@@ -85,6 +86,9 @@ static const struct handling HANDLING[KNOWN_EVENT_COUNT] = {
 
     [EVENT_JitInstrumentationData] = {note_counts, MODEL_COUNTS},
     [EVENT_JitInstrumentationDataVerbose] = {note_counts, MODEL_COUNTS},
+
+    [EVENT_MethodILToNativeMap] = PLAIN(on_il_map, MODEL_COUNTS),
+    [EVENT_MethodDCEndILToNativeMap] = PLAIN(on_il_map, MODEL_COUNTS),
 
     [EVENT_ThreadSample] = WITH_STACK(on_thread_sample, MODEL_SAMPLES),
     [EVENT_DCEndInit] = PLAIN(on_rundown, MODEL_SAMPLES),
@@ -162,6 +166,11 @@ static bool wants(void *context, const struct event_type *type)
     struct handling handling = handling_of(type);
     vec_resize(&ingest->types, type->index + 1);
     ingest->types.items[type->index] = (struct handled_type){handling, type->name};
+    /* Maps are of use only with the kernel's samples, which a trace describes before all else. */
+    ingest->has_exact_samples |=
+        handling.on_event == on_kernel_sample || handling.on_event == on_universal_sample;
+    if (handling.on_event == on_il_map && !ingest->has_exact_samples)
+        return false;
     return handling.write && (!handling.part || handling.part & ingest->parts);
 }
 

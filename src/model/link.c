@@ -129,4 +129,5 @@ void process_link(struct process *process)
     process_link_counts(process);
     process_link_sites(process);
     process_link_samples(process);
+    process_link_code_samples(process);
 }

@@ -97,7 +97,7 @@ static void count_piled(struct linker *linker)
     const struct process *process = linker->process;
     linker->piled = NEW_ARRAY(uint64_t, process->run->compilations.count + 1);
     VEC_EACH (site, &process->sampling.sites)
-        if (!process->sampling.is_exact && is_pile(linker, site))
+        if (is_pile(linker, site))
             linker->piled[site->body] += site->running;
 }
 
@@ -127,7 +127,8 @@ static struct samples link_row(const struct linker *linker, const struct samples
     row.stack = row.raw_stack;
     row.state = state_of(linker, unlinked->state, role);
     row.is_at_safe_point =
-        role == ROLE_POLL || (row.state == SAMPLE_RUNNING && is_in_pile(linker, unlinked));
+        !linker->process->sampling.is_exact &&
+        (role == ROLE_POLL || (row.state == SAMPLE_RUNNING && is_in_pile(linker, unlinked)));
     return row;
 }
 

@@ -3,7 +3,7 @@
 #include "model/process.h"
 
 enum { TIER_SHIFT = 7, TIER_MASK = 7 };
-/* A method has a body for each tier and each loop that was replaced. Only a dynamic method that is
+/* A method has a body for each tier and each OSR entry. Only a dynamic method that is
  * made over and over under one handle has more, and those are gone. */
 enum { MOST_BODIES_IN_USE = 256 };
 
@@ -217,6 +217,7 @@ void on_method_code(struct process *process, const struct method_note *note)
     bool is_unload = kind == EVENT_MethodUnload || kind == EVENT_MethodUnloadVerbose;
     uint32_t record = process_method(process, note);
     record_at(process, record)->flags |= note->flags;
+    process_place_il_map(process, record, note->address);
     struct compilation *compilation =
         compilation_at(process, compilation_for_code(process, note, record, is_load));
     compilation->address = note->address;

@@ -36,6 +36,7 @@ struct method_record {
     uint32_t detail_handles; /* the owner's and the arguments', in `handle_lists` */
     uint32_t flags;          /* enum code_flag */
     uint32_t latest_compilation;
+    uint64_t latest_address; /* of the body that its latest event was about */
     bool has_missed;
     uint32_t missed; /* the compilation that stands for a failed look-up, until the JIT starts */
     uint32_t linked; /* its id in the model */
@@ -82,7 +83,7 @@ void on_method_details(struct process *process, const struct details_note *note)
 method_handler on_jitting_started, on_entry_point, on_method_code;
 event_handler on_runtime_information, on_process_info, on_universal_process;
 event_handler on_assembly, on_module;
-event_handler on_thread, on_thread_sample, on_kernel_sample, on_rundown;
+event_handler on_thread, on_thread_sample, on_kernel_sample, on_rundown, on_il_map;
 event_handler on_universal_sample, on_universal_mapping, on_universal_symbol;
 event_handler on_suspend, on_gc_start, on_restart, on_bridge;
 event_handler on_exception, on_allocation_tick, on_allocation_sampled, on_lock_wait;

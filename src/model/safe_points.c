@@ -1,5 +1,6 @@
 #include "model/safe_points.h"
 
+#include "base/text.h"
 #include "model/frame_roles.h"
 #include "model/spelling.h"
 #include "model/totals.h"
@@ -37,10 +38,14 @@ uint32_t samples_stopped_in(const struct model *model, const struct activity *ac
     return stopped;
 }
 
-/* While this runs, a row's `stack` is the one that it stopped in. */
+/* While this runs, a row's `stack` is the one that it stopped in. A return from native code polls
+ * too, with no frame, and the class library makes most such calls. */
 static bool may_be_at_poll(const struct charger *charger, const struct samples *row)
 {
-    return row->is_at_safe_point && (row->stack != row->raw_stack || !charger->polls_have_frames);
+    uint32_t method = activity_frame(charger->activity, row->stack).method;
+    return row->is_at_safe_point &&
+           (row->stack != row->raw_stack || !charger->polls_have_frames ||
+            text_starts_with(model_method_assembly(charger->model, method), "System."));
 }
 
 static uint64_t *count_under_each_stack(const struct charger *charger, bool at_polls)

@@ -37,10 +37,10 @@ struct open_incident {
     int64_t time, nested; /* how long the incidents within it took */
 };
 
-/* Which IL each part of a body's code is for. It applies to the body that a method's handle had
- * latest, as the event came. */
+/* Which IL each part of the code at an address is for. */
 struct il_map {
-    uint64_t handle, address;
+    uint64_t address;    /* 0 until it is known */
+    uint32_t method;     /* a record */
     size_t first, count; /* in `il_map_entries` */
 };
 
@@ -93,10 +93,13 @@ uint32_t process_stack(struct process *process, const struct event_note *event);
 void process_replace_code(struct process *process, uint64_t address, uint32_t size);
 void process_forget_sites(struct process *process);
 
+/* For each event about a body of code: the map that goes with it has no address of its own. */
+void process_place_il_map(struct process *process, uint32_t record, uint64_t address);
 /* Ends the waits for locks that the trace ended in, as it does in a deadlock. */
 void process_end_waits(struct process *process, int64_t time);
 
-/* These two come last in linking, in this order. */
+/* These three come last in linking, in this order. */
 void process_link_sites(struct process *process);
 void process_link_samples(struct process *process);
+void process_link_code_samples(struct process *process);
 void sampling_free(struct sampling *sampling);

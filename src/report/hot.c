@@ -67,10 +67,23 @@ static void take_out_labels(struct npgo_hot_report *report, size_t frame_count)
     }
 }
 
-static bool is_nameless(const struct frame *frame)
+/* A symbol or a label, which have no assembly and no parameters of their own, or a P/Invoke's stub.
+ */
+static bool is_no_method(const struct frame *frame)
 {
-    return strcmp(frame->name, LABEL_UNKNOWN) == 0 ||
+    return (!*frame->assembly && frame->short_name_size == frame->name_size) ||
            text_starts_with(frame->name, "dynamicClass.IL_STUB_PInvoke");
+}
+
+/* EventPipe says that a thread was in native code. The kernel shows that code's frames. */
+static uint64_t samples_in_native_code(const struct call_tree *tree, size_t stack)
+{
+    const struct frame *top = frame_at(&tree->frames, tree->stacks.items[stack - 1].method);
+    const struct sample_counts *counts = &tree->self.items[stack];
+    bool is_native = is_no_method(top) && !*top->assembly && !counts->at_safe_point &&
+                     strcmp(top->name, LABEL_UNKNOWN) != 0 &&
+                     strcmp(top->name, LABEL_NO_STACK) != 0;
+    return counts->by_state[SAMPLE_NATIVE] + (is_native ? counts->by_state[SAMPLE_RUNNING] : 0);
 }
 
 static void find_native_callers(struct hot_report *report)
@@ -78,11 +91,12 @@ static void find_native_callers(struct hot_report *report)
     const struct call_tree *tree = &report->tree;
     AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, tree->frames.frames.count + 1);
     for (size_t stack = 1; stack < tree->self.count; stack++) {
-        uint64_t count = tree->self.items[stack].by_state[SAMPLE_NATIVE];
-        struct stack_frame top = tree->stacks.items[stack - 1];
-        while (count && top.caller && is_nameless(frame_at(&tree->frames, top.method)))
-            top = tree->stacks.items[top.caller - 1];
-        samples[top.method] += count;
+        uint64_t count = samples_in_native_code(tree, stack);
+        struct stack_frame frame = tree->stacks.items[stack - 1];
+        while (count && frame.caller && is_no_method(frame_at(&tree->frames, frame.method)))
+            frame = tree->stacks.items[frame.caller - 1];
+        if (count && !is_no_method(frame_at(&tree->frames, frame.method)))
+            samples[frame.method] += count;
     }
     AUTO_VEC VEC(struct npgo_hot_method) callers = {0};
     for (uint32_t id = 1; id <= tree->frames.frames.count; id++) {

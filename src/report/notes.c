@@ -49,7 +49,7 @@ const char **notes_on_samples(const struct npgo_hot_report *hot, struct arena *a
             "thread. They are charged to [under METHOD]: time in that method or in anything it "
             "calls.",
             share(hot, at_safe_points));
-    if (at_safe_points || hot->native_caller_count)
+    if (at_safe_points || hot->native_samples)
         add(&notes, "These are EventPipe's samples. For exact ones, with native frames, record on "
                     "Linux with 'netpgo collect --profile cpu' where perf_event_open is allowed.");
     if (hot->cut_samples)

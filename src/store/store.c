@@ -155,7 +155,7 @@ int64_t store_begin_writing(struct store *store, bool is_much)
     for (int64_t next = version; next < STORE_VERSION; next++)
         store_run(store, VERSIONS[next], 0);
     if (version < STORE_VERSION)
-        store_write_views(store);
+        store_write_views(store, !is_new);
     return version;
 }
 

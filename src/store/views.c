@@ -30,10 +30,10 @@ void store_overlay_views(struct store *store)
     store_run(store, buffer_string(&script), 0);
 }
 
-void store_write_views(struct store *store)
+void store_write_views(struct store *store, bool may_have_some)
 {
     AUTO(buffer_free) struct buffer script = {0};
-    for (const char *view = next_view(VIEWS); view; view = next_view(view))
+    for (const char *view = next_view(VIEWS); view && may_have_some; view = next_view(view))
         buffer_format(&script, "DROP VIEW IF EXISTS %.*s;", (int)strcspn(view, " "), view);
     store_run(store, buffer_string(&script), 0);
     store_run(store, VIEWS, 0);

@@ -5,6 +5,6 @@
 #include "store/database.h"
 
 /* Replaces any of the same names. Views that the store's owner added stay. */
-void store_write_views(struct store *store);
+void store_write_views(struct store *store, bool may_have_some);
 /* Shows an older store to this connection with the current tables and views. */
 void store_overlay_views(struct store *store);

@@ -10,7 +10,8 @@ from support import peers
 from support.netpgo import PROGRAM, Word, run
 
 VIEWS = """hot_methods call_edges startup_methods jit_by_assembly tier_changes precompiled_misses
-    gc_pauses weak_reference_waits samples events counters histograms""".split()
+    gc_pauses weak_reference_waits samples events counters histograms native_calls allocations
+    lock_waits throws loads class_constructors""".split()
 
 
 def beside_dotnet_trace(title: str, *words: Word, output: Path | None = None) -> None:
@@ -29,6 +30,7 @@ def measure(original: Path, scratch: Path) -> None:
     beside_dotnet_trace(f"report topN: {size}", "report", trace, "topN")
     others: dict[str, list[Word]] = {
         "report startup": [PROGRAM, "report", trace, "startup"],
+        "report allocations": [PROGRAM, "report", trace, "allocations"],
         "report html": [PROGRAM, "report", trace, "html", "-o", scratch / "report.html"],
     }
     for format in ("pprof", "folded", "ctf"):

@@ -46,7 +46,7 @@ def test_a_response_file_as_people_save_it(tmp_path: Path, encoding: str) -> Non
         (["create-mibc", "-t", "a"], "missing --output"),
         (["create-mibc", "-t", "a", "-o", ""], "missing --output"),
         (["create-mibc", "-t", "a", "-o", "b", "--pid", "x"], "--pid takes a whole number"),
-        (["create-mibc", "-t", "a", "-o", "b", "--spgo"], "--spgo is not supported"),
+        (["create-mibc", "-t", "a", "-o", "b", "--include-full-graphs"], "is not supported"),
         (["create-mibc", "-t", "a", "-o", "b", "--verbose", "loud"], "one of minimal, normal"),
     ],
 )

@@ -25,6 +25,9 @@ def test_other_readers_take_the_one_trace(tmp_path: Path) -> None:
     assert reference.trace_event_counts(trace) == {"events": events, "lost_events": 0}
     hot = top(trace)
     assert hot["Known.Hash(int)"][0] > 10 and hot["CompressionNative_Deflate"][1] > 10
+    callers = run_json("report", trace, "topN")["native_callers"]
+    assert "Deflate" in callers[0]["method"]
+    assert query(trace, "SELECT * FROM samples WHERE is_at_safe_point OR state <> 'running'") == []
     leaves = json.loads(workloads.run(*reference.trace_event_command("leaves", trace)))
     assert leaves["Known.Hash"] == hot["Known.Hash(int)"][0]
     assert "Known.Hash" in workloads.run(*peers.dotnet_trace(), "report", trace, "topN", "-n", 20)

@@ -20,7 +20,7 @@ def test_why_and_disasm_take_every_name_of_a_report(tmp_path: Path) -> None:
         name for name in names if not run(*compile, "--why", name).stdout.count("\n  is ")
     ] == []
     nested = next(name for name in names if ">." in name and not name.endswith("()"))
-    assert "ret" in run(*compile, "--disasm", nested.split("(")[0] + "(...)").stderr
+    assert "ret" in run(*compile, "--disasm", nested.split("(")[0] + "(...)").stdout
 
 
 def test_a_filter_takes_a_name_of_a_report(tmp_path: Path) -> None:

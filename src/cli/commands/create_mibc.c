@@ -25,7 +25,10 @@ struct result {
 static npgo_error *read_request(const struct args *args, const struct npgo_log *log,
                                 struct request *request)
 {
-    int64_t pid = 0, clr_instance = 0;
+    int64_t pid = 0, clr_instance = 0, fewest_samples = 0;
+    TRY(args_integer(args, "--spgo-min-samples", 1, UINT32_MAX, &fewest_samples));
+    if (fewest_samples && !args_switch(args, "--spgo", false))
+        return error_usage("--spgo-min-samples needs --spgo");
     TRY(args_integer(args, "--pid", 1, UINT32_MAX, &pid));
     TRY(args_integer(args, "--clr-instance-id", 0, UINT16_MAX, &clr_instance));
     TRY(args_number(args, "--exclude-events-before", &request->from_ms));
@@ -46,6 +49,8 @@ static npgo_error *read_request(const struct args *args, const struct npgo_log *
         .include_methods = args_text(args, "--include-methods"),
         .exclude_methods = args_text(args, "--exclude-methods"),
         .log = log,
+        .spgo = args_switch(args, "--spgo", false),
+        .spgo_min_samples = (uint32_t)fewest_samples,
     };
     return NULL;
 }
@@ -133,6 +138,7 @@ static npgo_error *refuse_flags_for_traces(const struct args *args)
                                                    "--include-methods",
                                                    "--exclude-methods",
                                                    "--query",
+                                                   "--spgo",
                                                    "--providers"};
     if (!args_text(args, "--assembly"))
         return error_usage("--trace is required, unless --assembly names whole assemblies");
@@ -199,9 +205,6 @@ static npgo_error *run(const struct args *args, int *status)
     return NULL;
 }
 
-#define NO_SPGO                                                                                    \
-    "it needs the instruction samples of a Windows kernel trace, which a .nettrace lacks"
-
 static const struct flag FLAGS[] = {
     {"--trace -t", "TRACE", "a trace, or a store"},
     {"--assembly", "PATH",
@@ -223,14 +226,16 @@ static const struct flag FLAGS[] = {
     {"--include-methods", "REGEX", "keep only the methods that match"},
     {"--query", "SQL", "keep only the methods whose method_id this selects; see 'netpgo sql'"},
     {"--exclude-methods", "REGEX", "leave out the methods that match"},
+    {"--spgo", NULL, "estimate block counts from the kernel's samples"},
+    {"--spgo-min-samples", "N", "the samples that a method needs for that (default: 50)"},
     SAVING_FLAGS,
     READING_FLAGS,
     VERBOSITY_FLAG,
     JSON_FLAG,
-    {"--spgo", NULL, NO_SPGO, FLAG_REFUSED},
-    {"--spgo-min-samples", "N", NO_SPGO, FLAG_REFUSED},
-    {"--include-full-graphs", NULL, NO_SPGO, FLAG_REFUSED},
-    {"--precise-debug-info-file", "FILE", NO_SPGO, FLAG_REFUSED},
+    {"--include-full-graphs", NULL,
+     "--spgo writes the counts of blocks, which imply those of edges", FLAG_REFUSED},
+    {"--precise-debug-info-file", "FILE", "--spgo reads the maps in the trace itself",
+     FLAG_REFUSED},
     {0},
 };
 

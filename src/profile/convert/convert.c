@@ -88,7 +88,8 @@ static void log_method(const struct conversion *conversion, enum npgo_log_level 
     log_write(conversion->options->log, level, "%s: %s", buffer_string(&name), fate);
 }
 
-static void add_methods(struct conversion *conversion)
+/* Returns what measures_add does. */
+static uint64_t add_methods(struct conversion *conversion)
 {
     vec_resize(&conversion->cost, conversion->model->assemblies.entries.count + 1);
     AUTO_FREE const struct method **written =
@@ -110,8 +111,9 @@ static void add_methods(struct conversion *conversion)
         log_method(conversion, NPGO_LOG_DETAIL, selected->method,
                    npgo_omission_text(resolved.outcome.omission));
     }
-    measures_add(conversion->profile, &conversion->resolver, &conversion->selection, written);
     conversion->summary->methods = npgo_profile_method_count(conversion->profile);
+    return measures_add(conversion->profile, &conversion->resolver, &conversion->selection, written,
+                        conversion->options);
 }
 
 static int compare_missing(const void *left, const void *right)
@@ -190,7 +192,7 @@ static npgo_error *convert(struct conversion *conversion)
     struct locator *locator = conversion->profile->release_context;
     TRY(resolver_open(&conversion->resolver, conversion->model, &conversion->selection, locator,
                       conversion->profile->types));
-    add_methods(conversion);
+    uint64_t estimated = add_methods(conversion);
     if (options->output)
         TRY(references_spare(locator->references, options->output));
     warn_of_files(&conversion->resolver, &conversion->selection, conversion->cost.items,
@@ -198,6 +200,10 @@ static npgo_error *convert(struct conversion *conversion)
     list_missing_assemblies(conversion);
     if (!conversion->summary->methods)
         return error_nothing_written(conversion->summary);
+    if (options->spgo && !estimated)
+        return error_new("--spgo found no method with enough of the kernel's samples in code that "
+                         "the JIT mapped to its IL. Record for longer on Linux, with 'netpgo "
+                         "collect --profile cpu,pgo', or lower --spgo-min-samples");
     configure(conversion);
     measures_explain(conversion->model, &conversion->selection, conversion->name, options->log);
     return NULL;

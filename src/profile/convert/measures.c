@@ -4,6 +4,7 @@
 #include "metadata/body.h"
 #include "model/shelf.h"
 #include "model/totals.h"
+#include "profile/convert/spgo.h"
 #include "profile/freshness.h"
 #include "profile/merge.h"
 
@@ -127,9 +128,17 @@ static void hash_some_bodies(void *context, size_t first, size_t end, unsigned w
         hash_body(measurer, measurer->unhashed.items[i]);
 }
 
-static void hash_bodies(struct measurer *measurer, const struct model_run *run)
+static void want_hash(struct measurer *measurer, uint32_t method)
 {
-    if (!run->counts.probes.count)
+    struct counted_body *body = &measurer->bodies.items[method];
+    if (!body->is_seen && measurer->written[method])
+        vec_push(&measurer->unhashed, method);
+    body->is_seen = true;
+}
+
+static void hash_bodies(struct measurer *measurer, const struct model_run *run, bool with_sampled)
+{
+    if (!run->counts.probes.count && !with_sampled)
         return;
     vec_resize(&measurer->bodies, measurer->resolver->model->methods.count + 1);
     struct counted_body *bodies = measurer->bodies.items;
@@ -137,11 +146,10 @@ static void hash_bodies(struct measurer *measurer, const struct model_run *run)
         if (code->il_size)
             bodies[code->method].traced_size = code->il_size;
     measurer->unhashed.count = 0;
-    VEC_EACH (probe, &run->counts.probes) {
-        if (!bodies[probe->method].is_seen && measurer->written[probe->method])
-            vec_push(&measurer->unhashed, probe->method);
-        bodies[probe->method].is_seen = true;
-    }
+    VEC_EACH (probe, &run->counts.probes)
+        want_hash(measurer, probe->method);
+    for (size_t i = 0; with_sampled && i < run->activity.code_samples.count; i++)
+        want_hash(measurer, run->activity.code_samples.items[i].method);
     pool_run_batches(pool_core_count(), measurer->unhashed.count, BODIES_PER_JOB, hash_some_bodies,
                      measurer);
 }
@@ -164,6 +172,46 @@ static void add_counts(struct measurer *measurer, const struct counts *counts)
         add(measurer, entry);
         arena_reset(&measurer->scratch);
     }
+}
+
+struct sampled_body {
+    const struct code_samples *rows;
+    size_t row_count;
+    uint64_t samples;
+};
+
+/* Tiers differ in what a block costs, so a method is judged by its most sampled body alone. One
+ * that the run has real counts for keeps those. Returns how many methods got counts. */
+static uint64_t add_sampled_counts(struct measurer *measurer, const struct model_run *run,
+                                   uint64_t fewest_samples)
+{
+    size_t method_count = measurer->resolver->model->methods.count;
+    AUTO_FREE struct sampled_body *best = NEW_ARRAY(struct sampled_body, method_count + 1);
+    struct sampled_body body = {0};
+    VEC_EACH (row, &run->activity.code_samples) {
+        if (!body.rows || body.rows->body != row->body)
+            body = (struct sampled_body){row};
+        body.row_count++;
+        body.samples += row->count;
+        if (body.samples >= best[row->method].samples)
+            best[row->method] = body;
+    }
+    VEC_EACH (probe, &run->counts.probes)
+        best[probe->method].rows = NULL;
+    uint64_t counted = 0;
+    VEC_EACH (row, &run->activity.code_samples) {
+        body = best[row->method];
+        if (row != body.rows || body.samples < fewest_samples || !measurer->written[row->method])
+            continue;
+        if (measurer->bodies.items[row->method].is_other)
+            continue;
+        struct profile_entry entry =
+            spgo_counts(measurer->written[row->method], row, body.row_count, &measurer->scratch);
+        entry.body_hash = entry.probe_count ? measurer->bodies.items[row->method].hash : 0;
+        counted += entry.probe_count > 0;
+        add(measurer, entry);
+    }
+    return counted;
 }
 
 static size_t position_of(const struct measurer *measurer, const struct method *method)
@@ -218,19 +266,26 @@ static void add_calls(struct measurer *measurer)
     add(measurer, entry);
 }
 
-void measures_add(npgo_profile *profile, struct resolver *resolver,
-                  const struct method_selection *selection, const struct method *const *written)
+uint64_t measures_add(npgo_profile *profile, struct resolver *resolver,
+                      const struct method_selection *selection, const struct method *const *written,
+                      const struct npgo_create_options *options)
 {
+    enum { USUAL_FEWEST_SAMPLES = 50 }; /* as in dotnet-pgo */
+    uint64_t fewest = options->spgo_min_samples ? options->spgo_min_samples : USUAL_FEWEST_SAMPLES;
+    uint64_t sampled = 0;
     AUTO(measurer_free) struct measurer measurer = {profile, resolver, written};
     VEC_EACH (selected, &selection->runs) {
         BORROWED *run = model_borrow(resolver->model, selected->run);
         struct borrowed_run whole = {selected->trace, run, selected->from, selected->until};
         add_ranks(&measurer, &whole);
-        hash_bodies(&measurer, run);
+        hash_bodies(&measurer, run, options->spgo);
         add_counts(&measurer, &run->counts);
+        if (options->spgo)
+            sampled += add_sampled_counts(&measurer, run, fewest);
         add_weights(&measurer, &whole);
     }
     add_calls(&measurer);
+    return sampled;
 }
 
 void measures_explain(const struct model *model, const struct method_selection *selection,

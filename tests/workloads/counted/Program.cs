@@ -93,7 +93,7 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static bool Same(ReadOnlySpan<byte> left, ReadOnlySpan<byte> right) => left.SequenceEqual(right);
 
-    // One call, and so many rounds that the runtime replaces it in mid-loop.
+    // One call, and so many rounds that the runtime uses OSR.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void LongLoop()
     {

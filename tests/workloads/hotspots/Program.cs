@@ -18,6 +18,7 @@ static class Program
     {
         new Thread(Sleeper) { IsBackground = true }.Start();
         TimeSpan length = TimeSpan.FromSeconds(args[0] == "split" ? 2 : 1);
+        TimeSpan before = Process.GetCurrentProcess().TotalProcessorTime;
         if (args.Length > 1 && args[0] == "copy")
             for (int round = int.Parse(args[1]); round > 0; round--)
                 Mixed(new object[8], new object[8]);
@@ -31,6 +32,7 @@ static class Program
                     Split();
                 else
                     Mixed(new object[8], new object[8]);
+        Console.WriteLine($"seconds {(Process.GetCurrentProcess().TotalProcessorTime - before).TotalSeconds:F3}");
     }
 
     static void Sleeper() => Thread.Sleep(Timeout.Infinite);
