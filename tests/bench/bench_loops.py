@@ -15,11 +15,9 @@ def main() -> None:
     times: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
     results: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        profile = programs.profile(Path(scratch, "loops.mibc"), peers.dotnet(), app, TRAINING_SCALE)
         ours = Path(scratch, "out", app.name)
-        netpgo.run("aot", app, "--profile", profile, "--output", ours.parent)
+        netpgo.run("optimize", "-o", ours.parent, "--", peers.dotnet(), app, TRAINING_SCALE)
         _, jitted = programs.run_listing_jit(peers.dotnet(), ours, TRAINING_SCALE)
-        assert not [method for method in jitted if method.startswith("Program:")]
         for program in [ours, app] * ROUNDS:
             for line in workloads.run(peers.dotnet(), program, TIMED_SCALE).splitlines():
                 name, result, milliseconds = line.split()
@@ -29,4 +27,5 @@ def main() -> None:
     print(f"  {'':14}{'netpgo':>12}{'the JIT':>12}")
     for name, each in times.items():
         compiled, jit = statistics.median(each[ours]), statistics.median(each[app])
-        print(f"  {name:14}{compiled:9.1f} ms{jit:9.1f} ms{compiled / jit:7.2f}x")
+        left = "  left to the JIT" * any(f"Program:{name}(" in method for method in jitted)
+        print(f"  {name:14}{compiled:9.1f} ms{jit:9.1f} ms{compiled / jit:7.2f}x{left}")

@@ -56,3 +56,22 @@ def test_the_likely_target_is_inlined(
     listing = netpgo.run("aot", app, *flags).stdout
     assert guessed in listing
     assert not re.search(rf"call .*; (?!virtual).*{re.escape(gone)}| idiv ", listing)
+
+
+def test_only_a_loop_of_avoidable_calls_is_left_to_the_jit(tmp_path: Path) -> None:
+    app = workloads.build("Loops")
+    profile = targets.HOST.profile(tmp_path / "app.mibc", app, 1)
+    copy, summary = targets.HOST.compile(app, tmp_path / "copy", "--profile", profile)
+    printed, jitted = programs.run_listing_jit(*targets.HOST.command(copy), 1)
+    left = {name.split("(")[0] for name in jitted if name.startswith("Program:")}
+    assert {"Program:Collections"} <= left <= {"Program:Collections", "Program:Allocating"}
+    assert summary["reasons"]["its loop would stay slower than the JIT's"] == len(left)
+    results = [[line.split()[:2] for line in each.splitlines()] for each in (printed, targets.HOST.run(app, 1))]
+    assert results[0] == results[1]
+
+
+def test_a_read_only_divisor_and_a_loops_range_check_are_gone(tmp_path: Path) -> None:
+    flags: list[Word] = ["--all", "-o", tmp_path / "copy", "--disasm"]
+    app = workloads.build("Loops")
+    assert "div " not in netpgo.run("aot", app, *flags, "Program.BitCounts(").stdout
+    assert "out of range" not in netpgo.run("aot", app, *flags, "Program.Scanning(").stdout

@@ -1,5 +1,6 @@
 """Real libraries from NuGet, each under a driver of ours, and how to profile and observe a run."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -33,6 +34,15 @@ def build(name: str) -> Path:
     ]
     sources = [workloads.SOURCES / "real" / f"{each}.cs" for each in ("Driver", name)]
     return workloads.build(name, sources=sources, references=references)
+
+
+def without_tiers(app: Path, folder: Path) -> Path:
+    """A copy of the app whose runtimeconfig.json switches tiered compilation off."""
+    config = Path(shutil.copytree(app.parent, folder)) / f"{app.stem}.runtimeconfig.json"
+    settings = json.loads(config.read_text())
+    settings["runtimeOptions"]["configProperties"] = {"System.Runtime.TieredCompilation": False}
+    config.write_text(json.dumps(settings))
+    return folder / app.name
 
 
 def profile(output: Path, *command: Word) -> Path:

@@ -59,6 +59,8 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
         }
     }
     workers_retire(aot);
+    if (!aot->options.all)
+        leave_long_loops(aot);
     plan_images(aot);
     charge(&aot->summary.mark_seconds, since);
 }

@@ -1,6 +1,7 @@
 #include "aot/app/app.h"
 
 #include "aot/app/frameworks.h"
+#include "aot/app/host_json.h"
 #include "aot/app/single_file.h"
 #include "aot/r2r/container.h"
 #include "base/output.h"
@@ -196,6 +197,18 @@ npgo_error *app_spare(const struct app *app, const char *output)
         TRY(output_spares(output, input));
     }
     return references_spare(app->references, output);
+}
+
+bool app_leaves_on(const struct app *app, const char *program, const char *property)
+{
+    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->home, program);
+    AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
+    AUTO_PTR(npgo_error_free) npgo_error *error = host_json_read(path, &config);
+    const cJSON *properties =
+        host_json_get(host_json_get(config, "runtimeOptions"), "configProperties");
+    const cJSON *setting = host_json_get(properties, property);
+    const char *text = cJSON_GetStringValue(setting);
+    return !error && !cJSON_IsFalse(setting) && !(text && !strcasecmp(text, "false"));
 }
 
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly)

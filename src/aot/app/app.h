@@ -61,6 +61,8 @@ void app_close(struct app *app);
 char *app_path_of(const struct app *app, const struct app_file *file);
 /* Refuses an output that is a file of the app or of its frameworks. */
 MUST_USE npgo_error *app_spare(const struct app *app, const char *output);
+/* False if the program's runtimeconfig.json sets this property to false, or cannot be read. */
+bool app_leaves_on(const struct app *app, const char *program, const char *property);
 /* NULL for an assembly of the framework, or one that is missing. */
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly);
 /* The AssemblyRef of this name, or 0. */

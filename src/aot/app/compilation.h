@@ -31,6 +31,7 @@ struct job {
     const char *declined;
     const struct r2r_method *code;
     uint32_t code_size, dependency_count, tie_count;
+    uint32_t avoidable_calls;              /* as in struct lowered */
     const struct assembly **ties;          /* whose builds the code checks */
     const struct dependency *dependencies; /* those that the graph lacked */
     const char *listing;
@@ -111,6 +112,8 @@ void compile_jobs(npgo_aot *aot, size_t first);
 /* Frees the working memory, and keeps the results. */
 void workers_retire(npgo_aot *aot);
 void workers_free(npgo_aot *aot);
+/* Takes back the code of a few methods whose loops the JIT would do better. */
+void leave_long_loops(npgo_aot *aot);
 /* Hands each unit its methods, and drops a side-car that is not worth loading. */
 void plan_images(npgo_aot *aot);
 /* With no `output`, in place. */

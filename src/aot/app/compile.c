@@ -103,6 +103,7 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
         return;
     job->code = encode(aot, worker, method, code, &lowered);
     job->code_size = code->bytes.size;
+    job->avoidable_calls = lowered.avoidable_calls;
     find_dependencies(aot, worker, job, node, &lowered);
     find_ties(worker, job, &lowered);
     if (!is_listed)

@@ -47,14 +47,7 @@ static cJSON *properties_of(cJSON *config)
 
 bool hook_is_allowed(const struct app *app, const char *program)
 {
-    AUTO_FREE char *path = str_format("%s/%s" CONFIG_SUFFIX, app->home, program);
-    AUTO_PTR(cJSON_Delete) cJSON *config = NULL;
-    AUTO_PTR(npgo_error_free) npgo_error *error = host_json_read(path, &config);
-    const cJSON *setting =
-        error ? NULL
-              : host_json_get(properties_of(config), "System.StartupHookProvider.IsSupported");
-    const char *text = cJSON_GetStringValue(setting);
-    return !error && !cJSON_IsFalse(setting) && !(text && !strcasecmp(text, "false"));
+    return app_leaves_on(app, program, "System.StartupHookProvider.IsSupported");
 }
 
 static bool add_hook(const struct app *app, cJSON *config)

@@ -245,6 +245,10 @@ npgo_error *plan_roots(npgo_aot *aot)
             add_unit(aot, file->assembly, file);
     }
     TRY(choose_sidecar(aot));
+    bool has_tiers =
+        !aot->program || app_leaves_on(&aot->app, aot->program, "System.Runtime.TieredCompilation");
+    VEC_EACH (unit, &aot->units)
+        (*unit)->target.has_no_tiers = !has_tiers;
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
     pool_run_both(aot->worker_count, study, mark, aot);
     if (own_unit(aot, assembly_core(aot->app.types)))

@@ -48,6 +48,13 @@ static bool needs_the_jit(const struct method *intrinsic)
     return false;
 }
 
+static bool chooses_an_integer(const struct method *method)
+{
+    enum element result = method->declared->result->primitive;
+    return result >= ELEMENT_I1 && result <= ELEMENT_U8 &&
+           (!strcmp(method->name, "Min") || !strcmp(method->name, "Max"));
+}
+
 static void examine_core_method(const struct runtime *runtime, struct callee *facts,
                                 const struct method *method)
 {
@@ -62,6 +69,7 @@ static void examine_core_method(const struct runtime *runtime, struct callee *fa
     bool is_intrinsic = metadata_find_attribute(file, token, SERVICES, "IntrinsicAttribute");
     bool is_true =
         is_truthful(runtime, owner) ||
+        (type_is_core(owner, "System", "Math") && chooses_an_integer(method)) ||
         (type_is_core(owner, "System.Threading", "Interlocked") && method->declared->arity) ||
         (type_is_core(owner, SERVICES, "RuntimeHelpers") && !strncmp(method->name, "Enum", 4));
     facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");

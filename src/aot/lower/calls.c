@@ -134,6 +134,8 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
     site.symbol = need_symbol(lowering, need);
     if (facts->only_throws && !lowering->frame->is_tail)
         site.flags = IR_NO_RETURN;
+    else
+        counts_note_call(lowering, method);
     lower_call_site(lowering, &site);
     /* Nothing reaches this block, but the JIT loads what the IL goes on to name. */
     if (site.flags)
@@ -223,8 +225,10 @@ void lower_call_virtually(struct lowering *lowering, const struct method *method
         return;
     }
     call_lowerer *usual = facts->is_invoke ? invoke_delegate : dispatch;
-    if (!try_guesses(lowering, method, usual))
-        usual(lowering, method);
+    if (try_guesses(lowering, method, usual))
+        return;
+    counts_note_call(lowering, NULL);
+    usual(lowering, method);
 }
 
 /* A delegate over an instance method of a class holds only the object and the code. Any other kind,

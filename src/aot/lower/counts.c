@@ -146,3 +146,30 @@ void counts_apply(struct lowering *lowering)
         continue;
     mark_rare(frame, edges);
 }
+
+void counts_note_call(struct lowering *lowering, const struct method *method)
+{
+    enum { MOST_INLINED_BY_THE_JIT = 1024 };
+    if (!lowering->in_loop || !lowering->runs || lowering->is_rare)
+        return;
+    bool is_avoidable = method && method_is_instantiation(method) &&
+                        origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
+                        shared_method(lowering, method) == method &&
+                        callee_inline_size(lowering, method, MOST_INLINED_BY_THE_JIT);
+    /* What a small method leaves to another is mostly its slow path. */
+    if (is_avoidable)
+        lowering->loop_calls.avoidable += lowering->runs;
+    else if (!lowering->frame->caller)
+        lowering->loop_calls.others += lowering->runs;
+}
+
+uint32_t counts_avoidable_calls(struct lowering *lowering)
+{
+    enum { MOST_ENTRIES = 2, LEAST_CALLS = 4 };
+    struct loop_calls calls = lowering->loop_calls;
+    /* A constructor's loops fill its tables, whatever the input. */
+    if (calls.avoidable < LEAST_CALLS || calls.others || lowering->method->name[0] == '.')
+        return 0;
+    int64_t entries = lowering->frame->blocks[0].count;
+    return entries > 0 && entries <= MOST_ENTRIES ? MIN_OF(calls.avoidable, UINT32_MAX) : 0;
+}

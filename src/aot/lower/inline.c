@@ -6,6 +6,7 @@
 enum {
     EMPTY_BODY = 1,
     ALWAYS_INLINED = 12,
+    INLINED_WITHOUT_TIERS = 48,
     INLINED_IN_LOOPS = 100,
     INLINED_OF_STRUCTS_IN_LOOPS = 128, /* an enumerator, whose fields can then stay in registers */
     INLINED_ON_REQUEST = 200,
@@ -26,6 +27,9 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
         if (frame->method->definition == method->definition)
             return 0;
     }
+    if (lowering->target->has_no_tiers && !lowering->in_loop)
+        return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
+                                                                   : INLINED_WITHOUT_TIERS;
     if (lowering->in_loop || is_final)
         return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
                : type_is_value(method->owner)                      ? INLINED_OF_STRUCTS_IN_LOOPS
@@ -43,7 +47,8 @@ static uint32_t worthwhile_size(struct lowering *lowering, const struct method *
     uint32_t size =
         limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
     /* The JIT's first tier shows every frame in a stack trace. It gives that up only in loops. */
-    bool keeps_frames = !lowering->in_loop && !lowering->target->whole_program;
+    bool keeps_frames =
+        !lowering->in_loop && !lowering->target->whole_program && !lowering->target->has_no_tiers;
     return keeps_frames && !lower_callee(lowering, method)->is_quiet ? 0 : size;
 }
 
@@ -129,6 +134,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     size_t need_count = lowering->needs.count, stack_count = lowering->stack.count;
     uint32_t order = lowering->order;
     bool is_rare = lowering->is_rare;
+    struct loop_calls loop_calls = lowering->loop_calls;
     jmp_buf *escape = lowering->escape;
     struct frame frame = {.caller = caller, .depth = caller->depth + 1};
     bool is_inlined = attempt(lowering, &frame, method, arguments);
@@ -145,6 +151,7 @@ bool try_inline(struct lowering *lowering, const struct method *method)
     ir_rewind(&lowering->function, mark);
     needs_truncate(lowering, need_count);
     lowering->order = order;
+    lowering->loop_calls = loop_calls;
     lowering->visit++;
     for (size_t i = 0; i < count; i++)
         lower_push_value(lowering, arguments[i]);

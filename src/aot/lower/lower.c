@@ -193,6 +193,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
     if (!frame->caller) {
         lowering->is_cold = block->throws || (lowering->region && in_handler(lowering));
         lowering->in_loop = block->in_loop;
+        lowering->runs = MAX_OF(block->count, 0);
     }
     struct block *successor = NULL;
     bool has_prefix = false;
@@ -336,6 +337,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     struct ir_signature signature = lower_signature(lowering, &site);
     ir_reserve(&lowering->function, frame->body.code.size);
     ir_begin(&lowering->function, &signature);
+    lowering->function.stays = lowering->target->has_no_tiers;
     lowering->context_kind =
         site.hidden || !(method_traits(method) & HAS_CANON) ? site.hidden : IR_THIS_CONTEXT;
     variables_receive(lowering);
@@ -353,6 +355,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     lowering->stack.count = lowering->temporaries.count = lowering->answers.count = 0;
     lowering->region = lowering->order = lowering->inlined_size = 0;
     lowering->is_cold = lowering->in_loop = lowering->is_rare = false;
+    lowering->loop_calls = (struct loop_calls){0};
     lowering->visit++;
     jmp_buf escape;
     lowering->escape = &escape;
@@ -375,6 +378,7 @@ const char *lower_method(struct lowering *lowering, const struct lower_target *t
         if (lowering->reason || lowering->widenings.count > MOST_WIDENINGS)
             return lowering->reason ? lowering->reason : "it is too large";
     }
-    *result = (struct lowered){&lowering->function, lowering->needs.items, lowering->needs.count};
+    *result = (struct lowered){&lowering->function, lowering->needs.items, lowering->needs.count,
+                               counts_avoidable_calls(lowering)};
     return NULL;
 }

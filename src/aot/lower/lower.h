@@ -18,6 +18,9 @@ struct lowered {
     struct ir_function *function;
     const struct need *needs; /* symbol IR_FIRST_SYMBOL + i is needs[i] */
     size_t need_count;
+    /* If it was entered seldom, and its loops make only calls that the JIT would inline:
+     * how many of those it made in training. Otherwise 0. */
+    uint32_t avoidable_calls;
 };
 
 /* `method` is canonical. Gives NULL, or a constant string that says why it was declined. */

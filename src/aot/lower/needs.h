@@ -109,6 +109,7 @@ struct lower_target {
     /* Its counts and histograms; NULL if it has none. */
     const struct profile_entry *(*measures_of)(const void *context, const struct method *method);
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
+    bool has_no_tiers;                         /* so the JIT replaces nothing */
 };
 
 /* The hidden argument that the code of a canonical method takes. */

@@ -1,7 +1,8 @@
 /* Asking the runtime for things: the method's list of needs, generic lookups, and the operations
  * that can be had in two ways. A handle that is read must be loaded before the method first runs,
  * while a need that is bound at its first call makes the runtime write a stub. So a type that the
- * run loads in any case goes by its handle, and any other is bound late. */
+ * run loads in any case goes by its handle, and any other is bound late. So is one in hot code,
+ * since the stub leads to a helper that suits the type, which is several times as fast. */
 #include "aot/lower/state.h"
 
 enum origin origin_of(struct lowering *lowering, const struct type *type)
@@ -192,12 +193,14 @@ ir_value lower_type_handle(struct lowering *lowering, const struct type *type)
 static bool goes_by_handle(struct lowering *lowering, const struct type *type)
 {
     const struct lower_target *target = lowering->target;
-    return (type->traits & HAS_VARIABLES) || target->expects_type(target->context, type);
+    bool is_hot = (lowering->in_loop && !lowering->is_cold) || target->has_no_tiers;
+    return (type->traits & HAS_VARIABLES) ||
+           (!is_hot && target->expects_type(target->context, type));
 }
 
 ir_value lower_new(struct lowering *lowering, const struct type *type)
 {
-    if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
+    if (goes_by_handle(lowering, type))
         return LOWER_ROUTINE(lowering, ROUTINE_NEW, IR_REF, lower_type_handle(lowering, type));
     return lower_call_need(lowering, (struct need){NEED_NEW, .type = type}, IR_REF,
                            (ir_value[4]){0});
@@ -208,7 +211,7 @@ ir_value lower_new_vector(struct lowering *lowering, const struct type *element,
     const struct type *type = type_vector(element);
     if (!type)
         lower_decline(lowering, MALFORMED);
-    if (goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES)))
+    if (goes_by_handle(lowering, type))
         return LOWER_ROUTINE(lowering, ROUTINE_NEW_VECTOR, IR_REF,
                              lower_type_handle(lowering, type), length);
     return lower_call_need(lowering, (struct need){NEED_NEW_VECTOR, .type = type}, IR_REF,
@@ -230,7 +233,9 @@ ir_value cast_object(struct lowering *lowering, const struct type *type, ir_valu
     struct ir_function *function = &lowering->function;
     if (type->primitive == ELEMENT_OBJECT)
         return object;
-    if (!goes_by_handle(lowering, type))
+    bool is_compared = !throws && has_no_subtypes(lowering, type) &&
+                       lowering->target->expects_type(lowering->target->context, type);
+    if (!is_compared && !goes_by_handle(lowering, type))
         return lower_call_need(lowering,
                                (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type},
                                IR_REF, (ir_value[4]){object});

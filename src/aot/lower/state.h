@@ -106,6 +106,11 @@ struct widening {
     enum ir_type type;
 };
 
+/* Calls that a method's loops made in training, by whether the JIT would inline them. */
+struct loop_calls {
+    uint64_t avoidable, others;
+};
+
 struct assembly_facts {
     bool is_known, is_debug_build, has_forwarded_types;
     bool has_initializer; /* of its module */
@@ -150,6 +155,8 @@ struct lowering {
     uint32_t order, visit, statement;
     uint32_t inlined_size;
     edge_vec edges;
+    uint64_t runs; /* of the method's own block under way, in training */
+    struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
     bool is_rare; /* the IR blocks that begin now */
 
@@ -241,6 +248,9 @@ const struct assembly_facts *assembly_facts_of(struct lowering *lowering,
 
 /* ---- counts.c, guesses.c, constants.c: what the profile and the class constructors tell */
 void counts_apply(struct lowering *lowering);
+/* Of a call that is not inlined. `method` is NULL if the target is unknown. */
+void counts_note_call(struct lowering *lowering, const struct method *method);
+uint32_t counts_avoidable_calls(struct lowering *lowering);
 typedef void call_lowerer(struct lowering *lowering, const struct method *method);
 /* Pops nothing unless it succeeds. */
 bool try_guesses(struct lowering *lowering, const struct method *method, call_lowerer *usual);
