@@ -303,7 +303,10 @@ def test_calls_into_and_out_of_runtime_async_methods(
 @pytest.mark.parametrize("name", ["Constructs", "Generated", pytest.param("Script", marks=FULL)])
 def test_code_for_an_app_without_tiers(compiled: Compile, tmp_path: Path, name: str) -> None:
     """There, every method gets what otherwise only loops do."""
-    makers = {"Generated": lambda: generated(3, 200, tmp_path), "Script": lambda: programs.build(name)}
+    makers = {
+        "Generated": lambda: generated(3, 200, tmp_path),
+        "Script": lambda: programs.build(name),
+    }
     app = makers.get(name, lambda: languages.build(name))()
     program = compiled(programs.without_tiers(app, tmp_path / "app"), 1, profiled=True)
     program.original = app  # the optimizing JIT inlines methods that the first tier would list

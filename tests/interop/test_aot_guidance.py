@@ -66,7 +66,10 @@ def test_only_a_loop_of_avoidable_calls_is_left_to_the_jit(tmp_path: Path) -> No
     left = {name.split("(")[0] for name in jitted if name.startswith("Program:")}
     assert {"Program:Collections"} <= left <= {"Program:Collections", "Program:Allocating"}
     assert summary["reasons"]["its loop would stay slower than the JIT's"] == len(left)
-    results = [[line.split()[:2] for line in each.splitlines()] for each in (printed, targets.HOST.run(app, 1))]
+    results = [
+        [line.split()[:2] for line in each.splitlines()]
+        for each in (printed, targets.HOST.run(app, 1))
+    ]
     assert results[0] == results[1]
 
 
