@@ -247,8 +247,11 @@ npgo_error *plan_roots(npgo_aot *aot)
     TRY(choose_sidecar(aot));
     bool has_tiers =
         !aot->program || app_leaves_on(&aot->app, aot->program, "System.Runtime.TieredCompilation");
-    VEC_EACH (unit, &aot->units)
+    VEC_EACH (unit, &aot->units) {
         (*unit)->target.has_no_tiers = !has_tiers;
+        (*unit)->target.is_program =
+            aot->program && (*unit)->assembly == assembly_named(aot->app.types, aot->program);
+    }
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
     pool_run_both(aot->worker_count, study, mark, aot);
     if (own_unit(aot, assembly_core(aot->app.types)))

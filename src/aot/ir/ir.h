@@ -308,7 +308,7 @@ struct ir_function {
     struct ir_incoming *incoming;
     /* The generic context that stack walks can read: the hidden argument or `this`. */
     enum ir_context reported_context;
-    bool stays;          /* no JIT will replace it, so it is worth every pass */
+    bool stays;          /* the JIT may never replace it, so it is worth every pass */
     bool stops_anywhere; /* it is interruptible even without loops or handlers */
 
     size_t argument_count; /* at least that of all its calls together */

@@ -17,9 +17,8 @@ static bool simplify_and_order(struct ir_function *function, struct flow *flow,
     return true;
 }
 
-/* Tiering soon replaces any code without a loop that matters. */
-static bool optimize_loops(struct ir_function *function, struct flow *flow, struct liveness *live,
-                           fact_vec *facts, struct buffer *listing)
+static bool optimize_further(struct ir_function *function, struct flow *flow, struct liveness *live,
+                             fact_vec *facts, struct buffer *listing)
 {
     if (!liveness_find(live, function, flow))
         return false;
@@ -53,8 +52,9 @@ bool optimize(struct ir_function *function, struct flow *flow, struct liveness *
         if (!simplify_and_order(function, flow, live, facts, listing))
             return false;
     }
-    bool is_worth_it = flow->has_loop || function->stays;
-    if (is_worth_it && !optimize_loops(function, flow, live, facts, listing))
+    if (!function->stays)
+        return true;
+    if (!optimize_further(function, flow, live, facts, listing))
         return false;
     flow->sets_rare_aside = flow->has_loop;
     if (select_branches(function, flow, live) || flow->sets_rare_aside) {
@@ -63,5 +63,5 @@ bool optimize(struct ir_function *function, struct flow *flow, struct liveness *
     }
     return true;
     return !(flow->has_loop || function->stays) ||
-           optimize_loops(function, flow, live, facts, listing);
+           optimize_further(function, flow, live, facts, listing);
 }

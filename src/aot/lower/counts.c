@@ -132,7 +132,7 @@ void counts_apply(struct lowering *lowering)
     const struct profile_entry *entry = frame->measured;
     for (uint32_t i = 0; i < frame->block_count; i++)
         frame->blocks[i].count = UNKNOWN;
-    if (!entry || frame->block_count > MOST_BLOCKS)
+    if (!entry || !frame->has_loop || frame->block_count > MOST_BLOCKS)
         return;
     struct side *sides = ARENA_ARRAY(&lowering->arena, struct side, 2 * (size_t)frame->block_count);
     mark_entries(lowering, frame);
@@ -147,10 +147,31 @@ void counts_apply(struct lowering *lowering)
     mark_rare(frame, edges);
 }
 
+/* A library has thousands of loops. Most never ran in training, or lie in methods that are called
+ * so often that tiering replaces them, or are so large that their callees take the time. */
+bool counts_may_run_long(struct lowering *lowering)
+{
+    enum { FEW_ENTRIES = 2, MOST_ENTRIES = 8, MANY_TURNS = 4, LARGEST_LIBRARY_METHOD = 400 };
+    const struct frame *frame = lowering->frame;
+    const struct lower_target *target = lowering->target;
+    if (!frame->has_loop || target->whole_program || target->has_no_tiers ||
+        (target->is_program && origin_of(lowering, frame->method->owner) == ORIGIN_HOME))
+        return frame->has_loop;
+    int64_t entries = frame->blocks[0].count, turns = 0;
+    for (const struct block *block = frame->blocks; block < frame->blocks + frame->block_count;
+         block++)
+        turns = MAX_OF(turns, block->in_loop ? block->count : 0);
+    if (entries == UNKNOWN)
+        return frame->body.code.size <= LARGEST_LIBRARY_METHOD;
+    return entries <= MOST_ENTRIES &&
+           (turns > MANY_TURNS * entries || (entries <= FEW_ENTRIES && turns > entries &&
+                                             frame->body.code.size <= LARGEST_LIBRARY_METHOD));
+}
+
 void counts_note_call(struct lowering *lowering, const struct method *method)
 {
     enum { MOST_INLINED_BY_THE_JIT = 1024 };
-    if (!lowering->in_loop || !lowering->runs || lowering->is_rare)
+    if (!lowering->is_hot || !lowering->runs || lowering->is_rare)
         return;
     bool is_avoidable = method && method_is_instantiation(method) &&
                         origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&

@@ -237,7 +237,7 @@ void enter_block(struct lowering *lowering, struct block *block)
         reach_handlers(lowering, block->region);
         lowering->region = block->region;
         order_at(lowering, block->offset, false);
-        lowering->is_rare = block->is_rare && lowering->frame->has_loop;
+        lowering->is_rare = block->is_rare && lowering->may_run_long;
     }
     lower_begin_block(lowering, block->label);
     for (uint32_t i = 0; i < block->depth; i++) {
@@ -267,7 +267,7 @@ struct rare_way begin_rarely(struct lowering *lowering, enum ir_condition condit
                              ir_value b)
 {
     bool was_rare = lowering->is_rare;
-    lowering->is_rare |= lowering->in_loop;
+    lowering->is_rare |= lowering->is_hot;
     return (struct rare_way){lower_if(lowering, condition, a, b), was_rare};
 }
 

@@ -180,7 +180,7 @@ static struct ways begin_ways(struct lowering *lowering, const struct method *me
 bool try_guesses(struct lowering *lowering, const struct method *method, call_lowerer *usual)
 {
     struct guess guesses[MOST_GUESSES];
-    if (!lowering->in_loop || lowering->is_cold || lowering->frame->is_tail ||
+    if (!lowering->is_hot || lowering->is_cold || lowering->frame->is_tail ||
         lowering->frame->constraint || (method_traits(method) & HAS_VARIABLES))
         return false;
     unsigned count = find_guesses(lowering, method, guesses);

@@ -27,10 +27,10 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
         if (frame->method->definition == method->definition)
             return 0;
     }
-    if (lowering->target->has_no_tiers && !lowering->in_loop)
+    if (lowering->target->has_no_tiers && !lowering->is_hot)
         return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
                                                                    : INLINED_WITHOUT_TIERS;
-    if (lowering->in_loop || is_final)
+    if (lowering->is_hot || is_final)
         return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
                : type_is_value(method->owner)                      ? INLINED_OF_STRUCTS_IN_LOOPS
                                                                    : INLINED_IN_LOOPS;
@@ -46,9 +46,10 @@ static uint32_t worthwhile_size(struct lowering *lowering, const struct method *
     uint32_t limit = lowering->frame->is_tail ? 0 : size_limit(lowering, method);
     uint32_t size =
         limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
-    /* The JIT's first tier shows every frame in a stack trace. It gives that up only in loops. */
+    /* The JIT's first tier shows every frame in a stack trace. It gives that up only in long loops.
+     */
     bool keeps_frames =
-        !lowering->in_loop && !lowering->target->whole_program && !lowering->target->has_no_tiers;
+        !lowering->is_hot && !lowering->target->whole_program && !lowering->target->has_no_tiers;
     return keeps_frames && !lower_callee(lowering, method)->is_quiet ? 0 : size;
 }
 
@@ -80,7 +81,7 @@ static void lower_inlined(struct lowering *lowering, struct frame *frame,
     frame_open(lowering, frame, method);
     lowering->frame = frame;
     variables_note_types(lowering);
-    if ((frame->has_loop && !lowering->in_loop) || frame->blocks[0].predecessors > 1)
+    if ((frame->has_loop && !lowering->is_hot) || frame->blocks[0].predecessors > 1)
         lower_decline(lowering, "it has a loop");
     const struct type *owner = concrete(lowering, method->owner);
     if (!lower_callee(lowering, method)->is_non_versionable || !type_is_value(owner) ||

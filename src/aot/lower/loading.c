@@ -14,7 +14,8 @@ struct loads {
 
 static const char *layout_fault(struct lowering *lowering, const struct type *definition)
 {
-    if (definition->assembly == lowering->core || type_arity(definition))
+    if (definition->assembly == lowering->core || type_arity(definition) ||
+        !(type_flags(definition) & TYPE_ATTR_LAYOUT_MASK))
         return NULL;
     const struct layout *layout = layout_of(lowering->target->layouts, definition);
     return layout->is_invalid ? layout->problem : NULL;

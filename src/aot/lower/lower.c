@@ -193,6 +193,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
     if (!frame->caller) {
         lowering->is_cold = block->throws || (lowering->region && in_handler(lowering));
         lowering->in_loop = block->in_loop;
+        lowering->is_hot = block->in_loop && lowering->may_run_long;
         lowering->runs = MAX_OF(block->count, 0);
     }
     struct block *successor = NULL;
@@ -328,6 +329,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
         lower_decline(lowering, MALFORMED);
     frame_open(lowering, frame, open);
     counts_apply(lowering);
+    lowering->may_run_long = counts_may_run_long(lowering);
     loading_begin(lowering);
     variables_note_types(lowering);
     assume_body(lowering, method);
@@ -337,7 +339,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     struct ir_signature signature = lower_signature(lowering, &site);
     ir_reserve(&lowering->function, frame->body.code.size);
     ir_begin(&lowering->function, &signature);
-    lowering->function.stays = lowering->target->has_no_tiers;
+    lowering->function.stays = lowering->may_run_long || lowering->target->has_no_tiers;
     lowering->context_kind =
         site.hidden || !(method_traits(method) & HAS_CANON) ? site.hidden : IR_THIS_CONTEXT;
     variables_receive(lowering);
@@ -354,7 +356,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     needs_truncate(lowering, 0);
     lowering->stack.count = lowering->temporaries.count = lowering->answers.count = 0;
     lowering->region = lowering->order = lowering->inlined_size = 0;
-    lowering->is_cold = lowering->in_loop = lowering->is_rare = false;
+    lowering->is_cold = lowering->in_loop = lowering->is_hot = lowering->is_rare = false;
     lowering->loop_calls = (struct loop_calls){0};
     lowering->visit++;
     jmp_buf escape;

@@ -70,7 +70,7 @@ static bool load_known_static(struct lowering *lowering, const struct field *fie
 static bool load_static_constant(struct lowering *lowering, const struct field *field)
 {
     struct il_instruction number;
-    if (!lowering->in_loop || origin_of(lowering, field->owner) == ORIGIN_FRAMEWORK ||
+    if (!lowering->is_hot || origin_of(lowering, field->owner) == ORIGIN_FRAMEWORK ||
         !find_static_constant(field, &number))
         return false;
     ir_value constant = constant_loaded_by(lowering, &number);

@@ -110,6 +110,7 @@ struct lower_target {
     const struct profile_entry *(*measures_of)(const void *context, const struct method *method);
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
     bool has_no_tiers;                         /* so the JIT replaces nothing */
+    bool is_program;                           /* the home assembly is the one with Main */
 };
 
 /* The hidden argument that the code of a canonical method takes. */

@@ -193,14 +193,20 @@ ir_value lower_type_handle(struct lowering *lowering, const struct type *type)
 static bool goes_by_handle(struct lowering *lowering, const struct type *type)
 {
     const struct lower_target *target = lowering->target;
-    bool is_hot = (lowering->in_loop && !lowering->is_cold) || target->has_no_tiers;
+    bool is_hot = (lowering->is_hot && !lowering->is_cold) || target->has_no_tiers;
     return (type->traits & HAS_VARIABLES) ||
            (!is_hot && target->expects_type(target->context, type));
 }
 
+/* Allocating so is slow enough to be felt in any loop. */
+static bool allocates_by_handle(struct lowering *lowering, const struct type *type)
+{
+    return goes_by_handle(lowering, type) && (!lowering->in_loop || (type->traits & HAS_VARIABLES));
+}
+
 ir_value lower_new(struct lowering *lowering, const struct type *type)
 {
-    if (goes_by_handle(lowering, type))
+    if (allocates_by_handle(lowering, type))
         return LOWER_ROUTINE(lowering, ROUTINE_NEW, IR_REF, lower_type_handle(lowering, type));
     return lower_call_need(lowering, (struct need){NEED_NEW, .type = type}, IR_REF,
                            (ir_value[4]){0});
@@ -211,7 +217,7 @@ ir_value lower_new_vector(struct lowering *lowering, const struct type *element,
     const struct type *type = type_vector(element);
     if (!type)
         lower_decline(lowering, MALFORMED);
-    if (goes_by_handle(lowering, type))
+    if (allocates_by_handle(lowering, type))
         return LOWER_ROUTINE(lowering, ROUTINE_NEW_VECTOR, IR_REF,
                              lower_type_handle(lowering, type), length);
     return lower_call_need(lowering, (struct need){NEED_NEW_VECTOR, .type = type}, IR_REF,

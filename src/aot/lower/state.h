@@ -158,7 +158,9 @@ struct lowering {
     uint64_t runs; /* of the method's own block under way, in training */
     struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
-    bool is_rare; /* the IR blocks that begin now */
+    bool may_run_long; /* see counts_may_run_long */
+    bool is_hot;       /* in a loop of such a method */
+    bool is_rare;      /* the IR blocks that begin now */
 
     jmp_buf *escape;
     const char *reason; /* NULL to start again with more widenings */
@@ -248,6 +250,8 @@ const struct assembly_facts *assembly_facts_of(struct lowering *lowering,
 
 /* ---- counts.c, guesses.c, constants.c: what the profile and the class constructors tell */
 void counts_apply(struct lowering *lowering);
+/* Whether one call of the method may spend long in its loops, where tiering cannot reach it. */
+bool counts_may_run_long(struct lowering *lowering);
 /* Of a call that is not inlined. `method` is NULL if the target is unknown. */
 void counts_note_call(struct lowering *lowering, const struct method *method);
 uint32_t counts_avoidable_calls(struct lowering *lowering);
