@@ -62,6 +62,4 @@ bool optimize(struct ir_function *function, struct flow *flow, struct liveness *
         ir_after_pass("select", function, flow, listing);
     }
     return true;
-    return !(flow->has_loop || function->stays) ||
-           optimize_further(function, flow, live, facts, listing);
 }
