@@ -23,10 +23,14 @@ def contents(folder: Path) -> dict[str, bytes]:
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("target", targets.each(in_ci=[Target("win-x64", "11")]))
-def test_same_output_as_the_jit(name: str, target: Target, tmp_path: Path) -> None:
+def test_same_output_as_the_jit(
+    name: str, target: Target, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     """The profile is recorded on the host, whatever the target."""
     if name == "Compiler":
         targets.skip_in_ci(target)
+        for setting in target.with_cryptography().items():
+            monkeypatch.setenv(*setting)
     app, listing = programs.build(name), tmp_path / "map.txt"
     host = Target(targets.HOST_PLATFORM, target.runtime)
     profile = host.profile(tmp_path / "app.mibc", app, programs.TRAINING_SEED)

@@ -61,14 +61,15 @@ def debian(*packages: str) -> None:
         install(", ".join(packages), ROOT / "dev", "install", *packages)
 
 
-def conda(package: str) -> Path:
+def conda(package: str, platform: str = "") -> Path:
     """The root of an environment with conda-forge's "NAME=VERSION"."""
 
     def create(folder: Path) -> None:
         command = ["micromamba", "create", "-y", "-c", "conda-forge", package]
+        command += ["--platform", platform] if platform else []
         install(package, *command, "-p", folder / "env")
 
-    return cached(package.replace("=", "-"), create) / "env"
+    return cached(package.replace("=", "-") + platform, create) / "env"
 
 
 def conda_sdk(runtime: str) -> Path:

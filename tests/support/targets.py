@@ -113,6 +113,12 @@ class Target:
             return ["qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu"]
         return wine_command() if self.is_windows else []
 
+    def with_cryptography(self) -> dict[str, str]:
+        """The settings of a program that needs OpenSSL, which Debian's cross packages lack."""
+        if self.platform != "linux-arm64":
+            return {}
+        return {"QEMU_SET_ENV": f"LD_LIBRARY_PATH={peers.conda('openssl=3', 'linux-aarch64')}/lib"}
+
     def write_launcher(self, stem: Path, app: str) -> Path:
         """An apphost that starts `app`, a path from the launcher's own folder."""
         template = next(self.pack("Host").glob("native/apphost*"))
