@@ -110,7 +110,9 @@ class Target:
         """What goes before a program of this target."""
         if self.platform == "linux-arm64":
             require("qemu-user-static", "libstdc++6-arm64-cross")
-            return ["qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu"]
+            # qemu keeps running old code after a write through a second mapping of its page.
+            one_mapping = "DOTNET_EnableWriteXorExecute=0"
+            return ["env", one_mapping, "qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu"]
         return wine_command() if self.is_windows else []
 
     def with_cryptography(self) -> dict[str, str]:
