@@ -37,19 +37,26 @@ enum cc arm64_compare(struct generator *g, enum ir_condition condition, ir_value
     return INTEGERS[condition];
 }
 
+/* Gives the jump that is taken if the branch's condition holds, or with `is_negated` if not. */
+static uint32_t test(struct generator *g, const struct ir_instruction *branch, bool is_negated)
+{
+    enum ir_type type = type_of(g, branch->a);
+    if (!ir_tests_equality(branch->condition) || ir_is_float(type) ||
+        !ir_is_constant(g->function, branch->b) || ir_bits(g->function, branch->b))
+        return OP_B_IF | (arm64_compare(g, branch->condition, branch->a, branch->b) ^ is_negated);
+    machine_reg reg = gen_in_register(g, branch->a, X16);
+    if (branch->type == IR_U8) {
+        arm64_load(g, IR_U8, X16, in_register(reg));
+        reg = X16;
+    }
+    return ((branch->condition == IR_EQ) != is_negated ? OP_CBZ : OP_CBNZ) | width_of(type) | reg;
+}
+
 static void branch_on_condition(struct generator *g, const struct ir_instruction *branch,
                                 ir_label next)
 {
     bool is_negated = branch->targets[0] == next;
-    enum ir_type type = type_of(g, branch->a);
-    uint32_t jump;
-    if (ir_tests_equality(branch->condition) && !ir_is_float(type) &&
-        ir_is_constant(g->function, branch->b) && !ir_bits(g->function, branch->b))
-        jump = ((branch->condition == IR_EQ) != is_negated ? OP_CBZ : OP_CBNZ) | width_of(type) |
-               gen_in_register(g, branch->a, X16);
-    else
-        jump = OP_B_IF | (arm64_compare(g, branch->condition, branch->a, branch->b) ^ is_negated);
-    a64_jump(&g->as, jump, branch->targets[is_negated]);
+    a64_jump(&g->as, test(g, branch, is_negated), branch->targets[is_negated]);
     gen_go_to(g, branch->targets[!is_negated], next);
 }
 

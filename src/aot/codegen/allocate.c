@@ -107,6 +107,20 @@ static void compute_in_place(struct generator *g, struct ir_instruction *move)
     *move = (struct ir_instruction){IR_NOP};
 }
 
+/* Turns "t = (byte) v; if (t)", where t dies, into a branch on the low byte of v. */
+static void test_low_byte(struct generator *g, struct ir_instruction *branch)
+{
+    struct ir_instruction *before = branch - 1;
+    if (before->op != IR_CONVERT || before->type != IR_U8 || before->flags & IR_CHECKED ||
+        before->result != branch->a || is_needed(g, branch->a) || type_of(g, before->a) != IR_I32 ||
+        !ir_tests_equality(branch->condition) || !ir_is_constant(g->function, branch->b) ||
+        ir_bits(g->function, branch->b))
+        return;
+    branch->type = IR_U8;
+    branch->a = before->a;
+    *before = (struct ir_instruction){IR_NOP};
+}
+
 /* A value can stay in the scratch register if only the next instruction reads it. */
 static bool can_stay_in_scratch(const struct generator *g, ir_value value, uint32_t gap)
 {
@@ -131,6 +145,8 @@ static void scan_instruction(struct generator *g, uint32_t gap, bool starts_bloc
         ir_drop_result(instruction);
     if (instruction->op == IR_MOVE && !starts_block)
         compute_in_place(g, instruction);
+    if (instruction->op == IR_BRANCH && !starts_block)
+        test_low_byte(g, instruction);
     if (instruction->op == IR_NOP)
         return;
     if (instruction->result) {

@@ -168,7 +168,8 @@ struct emitter {
      * allows stops from its return address on, and `tail_call` includes the epilog. */
     void (*call)(struct generator *g, ir_symbol symbol, unsigned flags);
     void (*tail_call)(struct generator *g, ir_symbol symbol, unsigned flags);
-    /* IR_BRANCH and IR_SWITCH. `next` is the block that control would run into, or 0. */
+    /* IR_BRANCH and IR_SWITCH. `next` is the block that control would run into, or 0. A branch of
+     * type IR_U8 compares only the low byte of `a`, and with zero. */
     void (*branch)(struct generator *g, const struct ir_instruction *instruction, ir_label next);
     /* Any other that is no move, no call and no end of a block. */
     void (*instruction)(struct generator *g, const struct ir_instruction *instruction);

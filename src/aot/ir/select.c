@@ -65,6 +65,9 @@ static ir_value find_choice(const struct ir_function *function, const struct flo
     if (branch->op != IR_BRANCH || !flow->blocks.items[label].loop_depth ||
         (ir_is_float(ir_type_of(function, branch->a)) && ir_tests_equality(branch->condition)))
         return 0;
+    /* A branch that nearly always goes one way costs less. */
+    if (ir_is_rare(function, branch->targets[0]) || ir_is_rare(function, branch->targets[1]))
+        return 0;
     for (int way = 0; way < 2; way++)
         arms[way] = arm_of(function, flow, live, label, branch->targets[way]);
     ir_value first = assigned_by(&arms[0]), second = assigned_by(&arms[1]);

@@ -20,6 +20,7 @@ enum opcode {
 
     OP_MOVSXD = 0x63 | WIDE,
     OP_IMUL_IMMEDIATE = 0x69,
+    OP_TEST_BYTE = 0x84 | BYTE_OPERAND,
     OP_TEST = 0x85,
     OP_XCHG = 0x87,
     OP_STORE_BYTE = 0x88 | BYTE_OPERAND,

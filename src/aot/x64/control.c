@@ -6,11 +6,19 @@ void x64_throw_if(struct generator *g, enum cc cc, enum ir_helper helper)
     asm_jump(&g->as, cc, gen_throw_label(g, helper));
 }
 
+static enum cc test_low_byte(struct generator *g, const struct ir_instruction *branch)
+{
+    machine_reg reg = gen_in_register(g, branch->a, RAX);
+    asm_op(&g->as, OP_TEST_BYTE, reg, in_register(reg));
+    return branch->condition == IR_EQ ? CC_E : CC_NE;
+}
+
 static void branch_on_condition(struct generator *g, const struct ir_instruction *branch,
                                 ir_label next)
 {
     ir_label taken = branch->targets[0], other = branch->targets[1];
-    enum cc cc = x64_compare(g, branch->condition, branch->a, branch->b);
+    enum cc cc = branch->type == IR_U8 ? test_low_byte(g, branch)
+                                       : x64_compare(g, branch->condition, branch->a, branch->b);
     if (ir_is_float(type_of(g, branch->a)) && ir_tests_equality(branch->condition))
         asm_jump(&g->as, CC_P, branch->condition == IR_NE ? taken : other);
     if (taken == next) {

@@ -9,32 +9,36 @@ static struct operand plus(struct operand place, uint32_t offset)
     return place;
 }
 
-/* Stores the float scratch over the whole vectors of `size`, loading it first if there is a `from`.
- * Gives the bytes that it covered. */
-static uint32_t store_vectors(struct generator *g, struct operand to, const struct operand *from,
-                              uint32_t size, machine_reg counter)
+static void move_vector(struct generator *g, struct operand to, const struct operand *from,
+                        uint32_t offset)
+{
+    if (from)
+        asm_op(&g->as, OP_LOAD_VECTOR, float_scratch(g), plus(*from, offset));
+    asm_op(&g->as, OP_STORE_VECTOR, float_scratch(g), plus(to, offset));
+}
+
+/* Stores the float scratch over `size` bytes, at least a vector's, loading it first if there is a
+ * `from`. The last vector may overlap the one before. */
+static void store_vectors(struct generator *g, struct operand to, const struct operand *from,
+                          uint32_t size, machine_reg counter)
 {
     struct assembler *as = &g->as;
-    size -= size % VECTOR_SIZE;
-    bool is_loop = size > LONGEST_UNROLLED;
-    struct operand source = from ? *from : to;
-    uint32_t again = is_loop ? asm_label(as) : 0;
-    if (is_loop) {
+    uint32_t whole = size - size % VECTOR_SIZE;
+    if (whole > LONGEST_UNROLLED) {
+        struct operand target = to, source = from ? *from : to;
+        uint32_t again = asm_label(as);
         x64_load_bits(g, IR_I32, counter, 0);
         asm_place(as, again);
-        to.index = source.index = counter;
-    }
-    for (uint32_t offset = 0; offset < (is_loop ? VECTOR_SIZE : size); offset += VECTOR_SIZE) {
-        if (from)
-            asm_op(as, OP_LOAD_VECTOR, float_scratch(g), plus(source, offset));
-        asm_op(as, OP_STORE_VECTOR, float_scratch(g), plus(to, offset));
-    }
-    if (is_loop) {
+        target.index = source.index = counter;
+        move_vector(g, target, from ? &source : NULL, 0);
         asm_alu_number(as, ALU_ADD, 0, in_register(counter), VECTOR_SIZE);
-        asm_alu_number(as, ALU_CMP, 0, in_register(counter), size);
+        asm_alu_number(as, ALU_CMP, 0, in_register(counter), (int32_t)whole);
         asm_jump(as, CC_B, again);
     }
-    return size;
+    for (uint32_t offset = 0; whole <= LONGEST_UNROLLED && offset < whole; offset += VECTOR_SIZE)
+        move_vector(g, to, from, offset);
+    if (whole < size)
+        move_vector(g, to, from, size - VECTOR_SIZE);
 }
 
 static void copy_scalar(struct generator *g, enum ir_type type, struct operand to,
@@ -46,7 +50,9 @@ static void copy_scalar(struct generator *g, enum ir_type type, struct operand t
 
 void x64_copy_bytes(struct generator *g, struct operand to, struct operand from, uint32_t size)
 {
-    for (uint32_t done = store_vectors(g, to, &from, size, R10); done < size;) {
+    if (size >= VECTOR_SIZE)
+        store_vectors(g, to, &from, size, R10);
+    for (uint32_t done = 0; size < VECTOR_SIZE && done < size;) {
         enum ir_type type = largest_integer(size - done);
         copy_scalar(g, type, plus(to, done), plus(from, done));
         done += ir_size_of(type);
@@ -55,9 +61,11 @@ void x64_copy_bytes(struct generator *g, struct operand to, struct operand from,
 
 void x64_zero_bytes(struct generator *g, struct operand to, uint32_t size)
 {
-    if (size >= VECTOR_SIZE)
+    if (size >= VECTOR_SIZE) {
         x64_load_bits(g, IR_F64, float_scratch(g), 0);
-    for (uint32_t done = store_vectors(g, to, NULL, size, RAX); done < size;) {
+        store_vectors(g, to, NULL, size, RAX);
+    }
+    for (uint32_t done = 0; size < VECTOR_SIZE && done < size;) {
         uint32_t step = ir_size_of(largest_integer(size - done));
         asm_store_number(&g->as, step, plus(to, done), 0);
         done += step;
@@ -82,11 +90,17 @@ static void copy(struct generator *g, const struct ir_instruction *instruction)
     struct operand to = clear_of_r10(g, instruction->at.base, instruction->at.offset, R11);
     struct operand from = clear_of_r10(g, instruction->a, instruction->source_offset, RAX);
     uint32_t done = 0;
-    /* The collector cannot see a pointer in a vector register, nor may another thread tear one. */
-    bool by_words = layout->words && (g->is_interruptible || from.base != RBP);
+    /* Another thread must not see half of a reference, and nothing may fault where stops are
+     * forbidden. */
+    bool by_words = layout->words && (from.base != RBP || layout->size < VECTOR_SIZE ||
+                                      (g->is_interruptible && to.base != RBP));
     for (; by_words && done + IR_WORD <= layout->size; done += IR_WORD)
         copy_scalar(g, ir_word_type(layout, done / IR_WORD), plus(to, done), plus(from, done));
+    /* The collector cannot see a pointer in a vector register. */
+    if (layout->words && !by_words)
+        gen_forbid_stops(g);
     x64_copy_bytes(g, plus(to, done), plus(from, done), layout->size - done);
+    gen_allow_stops(g, asm_offset(&g->as));
 }
 
 static void zero(struct generator *g, const struct ir_instruction *instruction)
