@@ -1,6 +1,7 @@
 /* Rewrites the blocks, in their final order, as one run that ends the instructions. Afterwards
  * a struct that is passed or returned is in a slot, a result buffer is a plain parameter, no
- * copy needs a barrier, and nothing divides by a constant above 1. */
+ * copy needs a barrier, a minimum or maximum is a select, and nothing divides by a constant
+ * above 1. */
 #include "aot/codegen/generator.h"
 #include "aot/ir/build.h"
 
@@ -39,6 +40,28 @@ static void copy_by_words(struct ir_function *function, const struct ir_instruct
     }
 }
 
+static bool is_extreme(const struct ir_instruction *instruction)
+{
+    return instruction->op == IR_MIN || instruction->op == IR_MAX;
+}
+
+static ir_value in_variable(struct ir_function *function, ir_value value, enum ir_type type)
+{
+    bool is_one = ir_is_register(function, value) && ir_type_of(function, value) == type;
+    return is_one ? value : ir_move(function, type, value);
+}
+
+static void select_extreme(struct ir_function *function, struct ir_instruction select)
+{
+    enum ir_condition less = select.flags & IR_UNSIGNED ? IR_LT_UN : IR_LT;
+    select.condition = select.op == IR_MIN ? less : ir_swapped(less);
+    select.op = IR_SELECT;
+    select.flags = 0;
+    select.if_true = select.a = in_variable(function, select.a, select.type);
+    select.if_false = select.b = in_variable(function, select.b, select.type);
+    ir_append(function, &select);
+}
+
 static void prepare_return(struct generator *g, struct ir_instruction *instruction)
 {
     struct ir_function *function = g->function;
@@ -67,7 +90,7 @@ static bool may_grow(const struct ir_function *function, const struct ir_instruc
     for (uint32_t i = 0; instruction->op == IR_CALL && i < instruction->call->signature.count; i++)
         passes_struct |= instruction->call->signature.parameters[i].type == IR_STRUCT &&
                          !ir_slot_of(function, instruction->call->arguments[i]);
-    return passes_struct || copies_by_words(function, instruction) ||
+    return passes_struct || is_extreme(instruction) || copies_by_words(function, instruction) ||
            gen_divides_by_constant(function, instruction);
 }
 
@@ -102,6 +125,10 @@ static void prepare_instruction(struct generator *g, struct ir_instruction instr
     }
     if (gen_divides_by_constant(function, &instruction)) {
         gen_divide_by_constant(function, &instruction);
+        return;
+    }
+    if (is_extreme(&instruction)) {
+        select_extreme(function, instruction);
         return;
     }
     if (instruction.op == IR_RETURN)

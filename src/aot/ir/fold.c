@@ -54,6 +54,7 @@ static void fold_constants(struct ir_function *function, struct ir_instruction *
     unsigned mask = ir_size_of(instruction->type) * 8 - 1, count = b & mask;
     bool is_unsigned = instruction->flags & IR_UNSIGNED;
     bool divides = instruction->op == IR_DIV || instruction->op == IR_REM;
+    bool is_less = holds(is_unsigned ? IR_LT_UN : IR_LT, signed_a, signed_b);
     if (divides && signed_b <= 0)
         return;
     const uint64_t results[] = {
@@ -72,6 +73,8 @@ static void fold_constants(struct ir_function *function, struct ir_instruction *
         [IR_SHL] = a << count,
         [IR_SHR] = is_unsigned ? a >> count : (uint64_t)(signed_a >> count),
         [IR_ROTATE_LEFT] = a << count | a >> (-count & mask),
+        [IR_MIN] = is_less ? a : b,
+        [IR_MAX] = is_less ? b : a,
         [IR_MULTIPLY_HIGH] = high_product(a, b, is_unsigned),
         [IR_NEG] = -a,
         [IR_NOT] = ~a,
@@ -86,11 +89,13 @@ static void fold_constants(struct ir_function *function, struct ir_instruction *
 static void reduce_strength(struct ir_function *function, struct ir_instruction *instruction)
 {
     enum ir_op op = instruction->op;
+    if (op == IR_MIN || op == IR_MAX || op == IR_MULTIPLY_HIGH)
+        return;
     int64_t b = ir_bits(function, instruction->b);
     bool is_unsigned = instruction->flags & IR_UNSIGNED;
     bool is_neutral = op == IR_MUL || op == IR_DIV ? b == 1
                       : op == IR_AND               ? b == -1
-                                     : op != IR_REM && op != IR_MULTIPLY_HIGH && b == 0;
+                                                   : op != IR_REM && b == 0;
     if (is_neutral) {
         become_move(instruction, instruction->a);
     } else if (b > 0 && !(b & (b - 1)) &&
@@ -139,6 +144,12 @@ static void move_along_slot(struct ir_function *function, struct ir_instruction 
 
 static void fold_arithmetic(struct ir_function *function, struct ir_instruction *instruction)
 {
+    if (instruction->op == IR_MUL && !ir_is_float(instruction->type) &&
+        ir_is_constant(function, instruction->a)) {
+        ir_value factor = instruction->a;
+        instruction->a = instruction->b;
+        instruction->b = factor;
+    }
     bool knows_b = !instruction->b || ir_is_constant(function, instruction->b);
     if (!knows_b || ir_is_float(instruction->type) || instruction->flags & IR_CHECKED)
         return;

@@ -153,6 +153,8 @@ enum ir_op {
     IR_SHL,
     IR_SHR, /* arithmetic unless IR_UNSIGNED */
     IR_ROTATE_LEFT,
+    IR_MIN, /* these two are for integers */
+    IR_MAX,
     IR_MULTIPLY_HIGH, /* the upper half of the product of two IR_I64 */
     IR_NEG,
     IR_NOT,

@@ -30,6 +30,19 @@ static bool rotate(const struct expansion *call)
     return give(call, ir_binary(call->function, IR_ROTATE_LEFT, type, value, count, 0));
 }
 
+static bool extreme(const struct expansion *call)
+{
+    enum ir_type declared = result_shape(call).type, type = ir_widened(declared);
+    if (type != IR_I32 && type != IR_I64)
+        return false;
+    enum element element = method_signature(call->method)->result->primitive;
+    bool is_unsigned = element == ELEMENT_U4 || element == ELEMENT_U8 || element == ELEMENT_U;
+    ir_value b = lower_narrow(call->lowering, lower_pop(call->lowering), declared);
+    ir_value a = lower_narrow(call->lowering, lower_pop(call->lowering), declared);
+    return give(
+        call, ir_binary(call->function, call->variant, type, a, b, is_unsigned ? IR_UNSIGNED : 0));
+}
+
 static bool count_bits(const struct expansion *call)
 {
     ir_value bits = lower_pop_as(call->lowering, parameter_shape(call, 0).type);
@@ -93,6 +106,8 @@ static bool multiply_wide(const struct expansion *call)
 const struct intrinsic NUMBER_INTRINSICS[] = {
     {"System.Math", "Sqrt", 1, float_operation, IR_SQRT},
     {"System.Math", "Abs", 1, float_operation, IR_ABS},
+    {"System.Math", "Min", 2, extreme, IR_MIN},
+    {"System.Math", "Max", 2, extreme, IR_MAX},
     {"System.Math", "BigMul", 3, multiply_wide},
     {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
     {"System.MathF", "Abs", 1, float_operation, IR_ABS},

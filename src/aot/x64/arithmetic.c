@@ -131,20 +131,23 @@ static void count_bits(struct generator *g, const struct ir_instruction *instruc
     struct assembler *as = &g->as;
     unsigned width = width_of(instruction->type), bits = width ? 64 : 32;
     struct operand from = gen_operand(g, instruction->a, R11);
-    asm_load_number(as, RAX, 0); /* or it would wait for the old contents */
+    machine_reg work = gen_work_register(g, instruction->result);
+    work = is_register(from, work) ? RAX : work;
+    gen_hold(g, work, instruction->type);
+    asm_load_number(as, work, 0); /* or it would wait for the old contents */
     if (instruction->op == IR_COUNT_ONES) {
-        asm_op(as, OP_POPCNT | width, RAX, from);
+        asm_op(as, OP_POPCNT | width, work, from);
     } else {
         bool is_leading = instruction->op == IR_LEADING_ZEROS;
-        asm_op(as, (is_leading ? OP_BSR : OP_TZCNT) | width, RAX, from);
+        asm_op(as, (is_leading ? OP_BSR : OP_TZCNT) | width, work, from);
         if (!is_leading)
             asm_alu_number(as, ALU_CMP, width, from, 0);
         asm_load_number(as, R11, is_leading ? 2 * bits - 1 : bits);
-        asm_op(as, OP_CMOV | CC_E, RAX, in_register(R11));
+        asm_op(as, OP_CMOV | CC_E, work, in_register(R11));
         if (is_leading)
-            asm_alu_number(as, ALU_XOR, 0, in_register(RAX), (int32_t)bits - 1);
+            asm_alu_number(as, ALU_XOR, 0, in_register(work), (int32_t)bits - 1);
     }
-    gen_set_result(g, instruction->result, RAX);
+    gen_set_result(g, instruction->result, work);
 }
 
 static void unary(struct generator *g, const struct ir_instruction *instruction)

@@ -38,10 +38,11 @@ static void integer_to_integer(struct generator *g, const struct ir_instruction 
         check_integer(g, instruction);
     machine_reg work = gen_work_register(g, instruction->result);
     struct operand from = gen_operand(g, instruction->a, RAX);
-    if (instruction->type == IR_I64)
-        extend(g, type_of(g, instruction->a), instruction->flags & IR_UNSIGNED, work, from);
-    else
+    bool is_unsigned = instruction->flags & IR_UNSIGNED;
+    if (instruction->type != IR_I64)
         x64_load(g, instruction->type, work, from);
+    else if (!is_unsigned || work == RAX || !is_register(from, work)) /* or it has its zeros */
+        extend(g, type_of(g, instruction->a), is_unsigned, work, from);
     gen_set_result(g, instruction->result, work);
 }
 

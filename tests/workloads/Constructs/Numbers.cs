@@ -47,7 +47,10 @@ static class Numbers
             RotateRight(u, (int)n), (long)RotateRight(w, (int)n), RotateRight(u, 5), (long)RotateLeft(w, 70),
             ReverseEndianness((short)n), ReverseEndianness((ushort)n), ReverseEndianness(u), ReverseEndianness(n),
             Math.BigMul(n, n - 9, out long low), low, (long)Math.BigMul(w, ~w, out ulong unsignedLow), (long)unsignedLow,
+            Math.Min(n, 7), Math.Max(-2, (int)n), Math.Min(u, (uint)(n >> 9)), (long)Math.Max(w, ~w), Math.Max((sbyte)n, (sbyte)-7),
+            Math.Min((byte)n, (byte)200), (long)Math.Min((nuint)n, 9), 8 * n, 1 & u,
             // These are folded.
+            Math.Min(-1, 1), Math.Max(uint.MaxValue, 1u), (long)Math.Min(ulong.MaxValue, 5), Math.Max(-3L, 0),
             LeadingZeroCount(0u), LeadingZeroCount(5ul), TrailingZeroCount(0L), TrailingZeroCount(40), Log2(0u),
             ReverseEndianness(0x8102), ReverseEndianness(-2L), Math.BigMul(-3L, long.MinValue, out _), Math.BigMul(n, 0, out _));
     }
