@@ -93,10 +93,15 @@ static unsafe class Dispatch
         Show("delegates", (chain(3), pointer(4), generic("g"), new Func<string>("closed".Tagged)()));
         Early += "before ";
         Precise.Touch();
+        static void Initialize() => Show("class constructors", (Early.Substring(0, 18), Outcome(() => Broken.Value)));
+#if NATIVE
+        Initialize();
+#else
         // Under Wine 8, a thread dies in the JIT once an exception has passed through the runtime.
-        var thread = new System.Threading.Thread(() => Show("class constructors", (Early.Substring(0, 18), Outcome(() => Broken.Value))));
+        var thread = new System.Threading.Thread(Initialize);
         thread.Start();
         thread.Join();
+#endif
         var groups = new Dictionary<Colour, List<Cell<int>>>();
         foreach (int number in Enumerable.Range(0, 9).Where(n => n != 4))
         {
