@@ -56,6 +56,16 @@ def test_arm64_sections_suit_large_pages(tmp_path: Path, page: int) -> None:
             end = address + file_size + -(address + file_size) % page
 
 
+def test_the_stamp_of_a_dependency_moves_with_its_metadata(tmp_path: Path) -> None:
+    order = workloads.SOURCES / "Order"
+    library = workloads.build("Library", sources=[order / "Library.cs"], library=True)
+    app = workloads.build("Order", sources=[order / "Program.cs"], references=[library])
+    copy, _ = ARM64.compile(app, tmp_path / "out", "--all")
+    output, jitted = programs.run_listing_jit(*ARM64.command(copy), "Casts")
+    assert output == targets.HOST.run(app, "Casts")
+    assert [method for method in jitted if method.startswith("Ways:")] == []
+
+
 def test_windows_finds_all_that_an_assembly_carries(tmp_path: Path) -> None:
     assert run_carried(WINDOWS, tmp_path) == []
 

@@ -76,7 +76,7 @@ def hold_changes_against_il(
     assert jitted_probes(jitted) < 0.2 * count * len(changes.PROBES)
 
 
-@pytest.mark.parametrize("target", targets.each())
+@pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
 @pytest.mark.parametrize("changing", ["Near", "Far"])
 def test_generated_changes(target: Target, changing: str, tmp_path: Path) -> None:
     hold_changes_against_il(target, tmp_path, 1, 40, changing)
