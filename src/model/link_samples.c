@@ -4,8 +4,8 @@
 #include "model/process.h"
 #include "model/safe_points.h"
 
-/* Before .NET 9 a poll has no frame, and a return from code without safe points never has. Both
- * show as samples piled on one instruction, where those of a loop spread over several. */
+/* A GC poll before .NET 9, and a hijacked return in any version, leave no frame of their own. Both
+ * show as a pile of samples on one instruction, whereas a loop's samples spread over several. */
 enum { SMALLEST_PILE = 20, PILE_PERCENT = 95, CALL_SIZE = 5 };
 
 struct linker {
@@ -13,7 +13,8 @@ struct linker {
     const struct process *process;
     uint64_t *running; /* by compilation */
     bool polls_have_frames;
-    uint64_t *piled; /* by compilation, its samples in piles */
+    uint64_t *piled;           /* by compilation, its samples in piles */
+    struct map sampled_bodies; /* by address; unlike `site_at`, it outlasts an unload */
     stack_vec stacks;
     struct map index;
     uint8_t *method_roles;
@@ -24,6 +25,7 @@ struct linker {
 static void linker_free(struct linker *linker)
 {
     map_free(&linker->index);
+    map_free(&linker->sampled_bodies);
     free(linker->method_roles);
     free(linker->running);
     free(linker->piled);
@@ -72,14 +74,11 @@ static uint64_t *count_running(const struct process *process)
     return by_body;
 }
 
-static bool has_sampled_neighbour(const struct sampling *sampling, const struct site *site)
+static bool has_sampled_neighbour(const struct linker *linker, const struct site *site)
 {
-    for (uint64_t near = site->address - (CALL_SIZE - 1); near != site->address + CALL_SIZE;
-         near++) {
-        uint64_t number = near == site->address ? 0 : map_get(&sampling->site_at, near);
-        if (number && sampling->sites.items[number - 1].running)
+    for (uint64_t near = site->address - (CALL_SIZE - 1); near != site->address + CALL_SIZE; near++)
+        if (near != site->address && map_get(&linker->sampled_bodies, near) == site->body)
             return true;
-    }
     return false;
 }
 
@@ -87,8 +86,7 @@ static bool is_pile(const struct linker *linker, const struct site *site)
 {
     return site->body && site->running >= SMALLEST_PILE &&
            (100 * site->running >= PILE_PERCENT * linker->running[site->body] ||
-            (linker->polls_have_frames &&
-             !has_sampled_neighbour(&linker->process->sampling, site)));
+            (linker->polls_have_frames && !has_sampled_neighbour(linker, site)));
 }
 
 /* A method with several calls has a pile after each, and no samples beside them. */
@@ -96,6 +94,9 @@ static void count_piled(struct linker *linker)
 {
     const struct process *process = linker->process;
     linker->piled = NEW_ARRAY(uint64_t, process->run->compilations.count + 1);
+    VEC_EACH (site, &process->sampling.sites)
+        if (site->running)
+            *map_slot(&linker->sampled_bodies, site->address) = site->body;
     VEC_EACH (site, &process->sampling.sites)
         if (is_pile(linker, site))
             linker->piled[site->body] += site->running;

@@ -233,7 +233,8 @@ def test_an_empty_trace_says_what_to_collect(browser: Any, tmp_path: Path) -> No
 def test_the_page_of_a_100_mb_trace(browser: Any, tmp_path: Path) -> None:
     page = Page(browser, inputs.compiler(), tmp_path)
     methods = [name for name in page.column("hot") if name != "[native code]"]
-    assert methods[0] == next(iter(top(inputs.compiler())))
+    # A label leaves out the namespace, so that its "[under" is never cut.
+    assert next(iter(top(inputs.compiler()))).endswith(methods[0].removeprefix("[under "))
     page.find("#search").send_keys("Binder")
     assert re.search(r"[1-9]\d*\.\d% matches", page.find("#flame-status").text)
     page.assert_sound()
