@@ -37,7 +37,8 @@ function drawOutline(pen, x, y, width, height) {
   pen.strokeRect(x + 1, y + 1, Math.max(width - 2, 1), height - 2);
 }
 
-/** One hue for an assembly. @type {(frame: {name: string, assembly: string, colour?: string}) => string} */
+// One hue for an assembly.
+/** @type {(frame: {name: string, assembly: string, colour?: string}) => string} */
 function frameColour(frame) {
   if (!frame.assembly || frame.name.startsWith("[")) return COLOURS.plain;
   /** @type {(text: string) => number} */

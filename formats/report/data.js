@@ -60,7 +60,8 @@ const tree = {
 
   /** @type {Map<string, number>} */ labels: new Map(),
 
-  /** The node for a frame that is no method, on top of `parent`. @type {(parent: number, name: string) => number} */
+  // The node for a frame that is no method, on top of `parent`.
+  /** @type {(parent: number, name: string) => number} */
   label(parent, name) {
     const frame = this.labels.get(name) ?? methods.push({ name, assembly: "" }) - 1;
     this.labels.set(name, frame);

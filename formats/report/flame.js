@@ -63,7 +63,8 @@ class FlameGraph {
     choose({ focus: node, method: node ? tree.frame[node] : -1 });
   }
 
-  /** Zooms if the node has no box. @param {number | undefined} node */
+  // Zooms if the node has no box.
+  /** @param {number | undefined} node */
   moveTo(node) {
     if (node === undefined || node < 0) return;
     this.cursor = node;
@@ -80,7 +81,8 @@ class FlameGraph {
     byId("flame-section").scrollIntoView({ block: "nearest" });
   }
 
-  /** Scrolls, if need be, so that a node and the first of its callees show. @param {number} node */
+  // Scrolls, if need be, so that a node and the first of its callees show.
+  /** @param {number} node */
   reveal(node) {
     const pane = byId("flame-scroll"), top = tree.depth[node] * FlameGraph.ROW, margin = 3 * FlameGraph.ROW;
     if (top < pane.scrollTop || top + margin > pane.scrollTop + pane.clientHeight) pane.scrollTop = top - margin;

@@ -25,7 +25,8 @@ let chosen = remembered();
 /** @type {(() => void)[]} */
 const followers = [];
 
-/** A small step, such as a key, replaces the latest in the history. @type {(change: Partial<typeof chosen>, isSmall?: boolean) => void} */
+// A small step, such as a key, replaces the latest in the history.
+/** @type {(change: Partial<typeof chosen>, isSmall?: boolean) => void} */
 function choose(change, isSmall = false) {
   chosen = { ...chosen, ...change };
   history[isSmall ? "replaceState" : "pushState"](chosen, "");
@@ -46,7 +47,8 @@ const isOfChosenThreads = ({ thread }) =>
 /** @type {(row: {thread: number, time: number}) => boolean} */
 const isChosen = (row) => isOfChosenThreads(row) && (!hasSpan() || (chosen.from <= row.time && row.time < chosen.to));
 
-/** Computes again only when one of those choices has changed. @type {<T>(keys: (keyof typeof chosen)[], compute: () => T) => () => T} */
+// Computes again only when one of those choices has changed.
+/** @type {<T>(keys: (keyof typeof chosen)[], compute: () => T) => () => T} */
 function dependingOn(keys, compute) {
   /** @type {any} */
   let value, known = "";

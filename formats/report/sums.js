@@ -41,7 +41,8 @@ const methodSums = dependingOn([...SCOPE, "measure"], () => {
   return [...sums.values()].filter((row) => row.name !== CUT);
 });
 
-/** Whether the same call is made further out too. @type {(node: number) => boolean} */
+// Whether the same call is made further out too.
+/** @type {(node: number) => boolean} */
 function repeatsCall(node) {
   const { frame, parent } = tree;
   for (let outer = parent[node]; !isOutermost[node] && outer; outer = parent[outer])

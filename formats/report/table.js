@@ -15,11 +15,13 @@ class Table {
   /**
    * The first column is the name, and the first with numbers gives the order at first.
    * @param {string} id @param {() => any[]} source @param {Column[]} columns
-   * @param {{searches?: boolean}} [options]
+   * @param {{searches?: boolean}} options
    */
   constructor(id, source, columns, { searches = true } = {}) {
     const table = add(byId(id), "table"), head = add(add(table, "thead"), "tr"), foot = add(byId(id), "div", "", "pages");
-    [this.source, this.columns, this.searches] = [source, columns, searches];
+    this.source = source;
+    this.columns = columns;
+    this.searches = searches;
     this.sortedBy = columns.findIndex((column) => column.spell);
     this.body = add(table, "tbody");
     this.count = add(foot, "span", "", "count");
@@ -58,7 +60,8 @@ class Table {
     return this.known.rows;
   }
 
-  /** A sampled method's name is a button that shows its callers and callees. @param {any} row */
+  // A sampled method's name is a button that shows its callers and callees.
+  /** @param {any} row */
   addRow(row) {
     const line = add(this.body, "tr"), cell = add(line, "td", "", "name"), isSampled = sampledFrames.has(row.frame);
     const name = add(cell, isSampled ? "button" : "div");

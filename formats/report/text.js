@@ -19,7 +19,8 @@ const ifRecorded = (isRecorded, spell) => (isRecorded ? spell : () => NOT_RECORD
 const jitTime = ifRecorded(recorded.jitTimes, duration), jitCount = ifRecorded(recorded.jit, whole);
 const UNDER = "[under ";
 
-/** What comes before the type, the type, the method, and what follows. @type {(name: string) => string[]} */
+// What comes before the type, the type, the method, and what follows.
+/** @type {(name: string) => string[]} */
 function partsOf(name) {
   if (name.startsWith(UNDER)) {
     const [, type, method, rest] = partsOf(name.slice(UNDER.length));
@@ -35,7 +36,8 @@ function partsOf(name) {
   return [name.slice(0, type), name.slice(type, method), name.slice(method, end), name.slice(end)];
 }
 
-/** "Type.Method": what fits in a box. @type {(frame: {name: string, brief?: string}) => string} */
+// "Type.Method": what fits in a box.
+/** @type {(frame: {name: string, brief?: string}) => string} */
 const briefName = (frame) =>
   (frame.brief ??= partsOf(frame.name).slice(1, 3).join("") + (frame.name.startsWith(UNDER) ? "]" : ""));
 
@@ -47,7 +49,8 @@ function add(parent, tag, text = "", className = "") {
   return child;
 }
 
-/** In parts, so that where room is short the method's own name is the last to be cut. @type {(parent: Element, name: string) => void} */
+// In parts, so that where room is short the method's own name is the last to be cut.
+/** @type {(parent: Element, name: string) => void} */
 function addName(parent, name) {
   const classes = ["namespace", "type", "method", "parameters"];
   partsOf(name).forEach((part, index) => part && add(parent, "span", part, classes[index]));

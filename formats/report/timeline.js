@@ -82,20 +82,23 @@ class Timeline {
     return Math.min(this.end, chosen.from + Math.max(0, x - this.margin) / this.scale);
   }
 
-  /** Samples are summed by the run's step, so a span is whole steps. @type {(from: number, to: number, isSmall?: boolean) => void} */
-  chooseSpan(from, to, isSmall) {
+  // Samples are summed by the run's step, so a span is whole steps.
+  /** @type {(from: number, to: number, isSmall?: boolean) => void} */
+  chooseSpan(from, to, isSmall = false) {
     const { step, duration: last } = this.run, start = Math.max(0, Math.floor(from / step) * step);
     choose({ from: start, to: to >= last ? Infinity : Math.max(Math.ceil(to / step) * step, start + step) }, isSmall);
   }
 
-  /** Each by that share of the span. @type {(left: number, right: number) => void} */
+  // Each by that share of the span.
+  /** @type {(left: number, right: number) => void} */
   moveEnds(left, right) {
     const length = this.end - chosen.from, from = chosen.from + left * length, to = this.end + right * length;
     const overshoot = Math.min(from, 0) || Math.max(to - this.run.duration, 0);
     this.chooseSpan(from - overshoot, to - overshoot, true);
   }
 
-  /** Through the slices in view, longest first. @param {number} step */
+  // Through the slices in view, longest first.
+  /** @param {number} step */
   step(step) {
     const slices = this.lanes().flatMap((lane) => lane.slices).filter((slice) => this.isInView(slice));
     slices.sort((a, b) => b.length - a.length);
@@ -113,7 +116,8 @@ class Timeline {
     return this.lanes()[Math.floor(offsetY / Timeline.ROW) - Timeline.HEADER_ROWS];
   }
 
-  /** A click on a thread's name chooses it. @param {PointerEvent} event */
+  // A click on a thread's name chooses it.
+  /** @param {PointerEvent} event */
   endDrag(event) {
     const x = event.offsetX, anchor = this.anchor ?? x, SHORTEST_DRAG = 4, thread = this.laneAt(event)?.thread ?? -1;
     this.anchor = null;
@@ -127,7 +131,7 @@ class Timeline {
   sliceAt(event) {
     const at = this.timeAt(event.offsetX), slack = 1 / this.scale;
     if (event.offsetX < this.margin) return null;
-    return this.laneAt(event)?.slices.findLast(({ time, length }) => time - slack <= at && at <= time + length + slack);
+    return this.laneAt(event)?.slices.filter(({ time, length }) => time - slack <= at && at <= time + length + slack).pop();
   }
 
   /** @type {(slice: any) => string} */

@@ -7,7 +7,7 @@
 #include <errno.h>
 
 #define METADATA "metadata"
-/* As Babeltrace names the one stream that we give it, and spells our mark in the metadata. */
+/* The file name that Babeltrace gives our one stream, and the text that marks metadata as ours. */
 #define OWN_STREAM "stream"
 #define OWN_MARK "tracer_name = \"netpgo\""
 
@@ -60,7 +60,7 @@ static npgo_error *extract_entry(struct zip *zip, const char *path)
     return output_commit(&output);
 }
 
-/* Folders and streams get numbers for names, so that nothing is written through the zip's own. */
+/* Folders and streams are unpacked under numbers, so a name in the zip never becomes a path. */
 static npgo_error *extract_traces(struct zip *zip, const struct interner *traces,
                                   const char *scratch)
 {

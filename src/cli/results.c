@@ -145,7 +145,7 @@ static void end_result(struct result_printer *printer)
     printer->columns.count = printer->rows = 0;
 }
 
-/* A JSON reader keeps one value of a key, so namesakes are numbered, as SQLite does in a view. */
+/* JSON keys must be unique, so columns of the same name are numbered, as in an SQLite view. */
 static char *unique_key(struct interner *taken, const char *name)
 {
     AUTO_FREE char *unique = str_copy(name);

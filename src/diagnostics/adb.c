@@ -24,7 +24,7 @@ struct adb_mapping {
     enum step step;
     struct child *run;
     int output;
-    uint64_t due; /* the end of our patience with a run, or else the time of the next check */
+    uint64_t due; /* when the running adb times out; if none runs, when to check next */
     npgo_error *failure;
 };
 
@@ -118,7 +118,7 @@ static bool is_listed(const struct adb_mapping *mapping, char *listing)
     return false;
 }
 
-/* Before it come any words of adb's about starting its server. */
+/* adb may first print that it is starting its server. */
 static char *last_line(char *said)
 {
     said = text_trim(said);

@@ -17,8 +17,9 @@ enum {
     PROGRESS_MS = 100,
     HINT_SECONDS = 5,
     RUNDOWN_SILENCE_SECONDS = 60,
-    REPLY_SECONDS = 1, /* a stop's reply follows the trace's end; the runtime is let write it */
-    /* In the runtime's buffer an event has a whole header and stack, which a trace shares out. */
+    REPLY_SECONDS = 1, /* the runtime replies to a stop after the trace ends, so wait for that */
+    /* An event is larger in the runtime's buffer than in a trace, where headers and stacks are
+       shared. */
     MOST_EVENT_OVERHEAD = 1024,
     BUFFER_SLACK_MB = 128, /* each thread that writes takes at least 100 KB of the buffer */
 };
@@ -124,7 +125,7 @@ static void turn(npgo_collector *collector)
         report_progress(collector);
 }
 
-/* Waits for as long as it takes, but says what for. */
+/* Waits with no timeout, and tells the user what it is waiting for. */
 static npgo_error *await_answer(npgo_collector *collector, struct call *call)
 {
     struct target *target = &collector->target;
@@ -165,7 +166,7 @@ static npgo_error *accept_session(npgo_collector *collector, struct call *call, 
     return NULL;
 }
 
-/* A runtime has no way to say what it knows, so each version is tried, from the newest down. */
+/* A runtime cannot be asked which commands it supports, so each version is tried, newest first. */
 static npgo_error *open_session(npgo_collector *collector)
 {
     int oldest = collector->options.block_when_full ? IPC_COLLECT_CAN_BLOCK : IPC_OLDEST_COLLECT;

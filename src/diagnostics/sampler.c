@@ -71,8 +71,8 @@ static int compare_samples(const void *left, const void *right)
     return ORDER_OF(a->ticks, b->ticks);
 }
 
-/* TraceEvent takes a sample to last until its thread's next, so a thread that has left the
- * processor gets one more, of no type. `running` is a thread that is known to run at `now`. */
+/* TraceEvent counts a sample until the thread's next one, so a thread that has left the processor
+ * gets a closing sample with no type. `running` is a thread that is known to run at `now`. */
 static void end_runs_before(struct sampler *sampler, uint64_t now, uint64_t running)
 {
     size_t kept = 0;

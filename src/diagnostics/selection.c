@@ -229,7 +229,7 @@ static uint64_t keywords_to_send(const struct provider *provider)
     return provider->keywords || is_native ? provider->keywords : UINT64_MAX;
 }
 
-/* A runtime minds the case of its own providers' names, which nothing else does. */
+/* The names of the runtime's own providers are case-sensitive, unlike all others. */
 static const char *name_to_send(const char *name)
 {
     static const char *const NATIVE[] = {RUNTIME_PROVIDER, RUNTIME_PROVIDER "Private",

@@ -9,7 +9,7 @@
 struct selection {
     struct ipc_session session;
     provider_list providers;
-    size_t typed_count;          /* the first so many were spelled by the user */
+    size_t typed_count;          /* how many of the first providers the user named */
     const char *const *settings; /* for the app's environment, if it is to count; else NULL */
     bool prefers_kernel;         /* to the runtime's sampler */
 };

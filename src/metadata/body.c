@@ -32,7 +32,8 @@ static void read_sections(struct cursor *in, uint32_t rva, struct il_body *body)
             cursor_skip(in, (uint64_t)size - WORD);
             continue;
         }
-        /* Some compilers leave the header out of the size; dividing serves both. */
+        /* Some compilers leave the header out of the size. Rounding down gives the same count
+         * either way. */
         uint32_t clause_size = fat ? FAT_CLAUSE_SIZE : SMALL_CLAUSE_SIZE;
         body->fat_clauses = fat;
         body->clause_count = size / clause_size;

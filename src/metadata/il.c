@@ -1,6 +1,6 @@
 #include "metadata/il.h"
 
-/* How an opcode is decoded. It is data, not cases, since the next opcode is hard to guess. */
+/* How an opcode is decoded. A table is faster than a switch, whose jump would be mispredicted. */
 struct form {
     uint8_t size; /* of the operand */
     bool is_signed, is_token, is_branch;

@@ -132,7 +132,7 @@ void model_absorb(struct model *model, struct model_trace *trace, struct model_t
         struct model_run *theirs = model_unshelve(model, *shelved);
         struct model_run *ours = find_run(model, trace, theirs->facts.process);
         absorb_compilations(model, ours, theirs);
-        /* A filter keeps all counts or none, and a shorter copy has the first of them. */
+        /* A filter keeps all counts or none, and a truncated copy has a prefix of them. */
         if (theirs->counts.probes.count > ours->counts.probes.count) {
             counts_free(&ours->counts);
             ours->counts = theirs->counts;

@@ -53,7 +53,7 @@ static void add_allocation(struct process *process, const struct event_note *eve
     add_incident(process, INCIDENT_ALLOCATION, allocation);
 }
 
-/* The object that fills about 100 KB stands for all that was allocated since the last such. */
+/* AllocationTick comes about every 100 KB. Its object stands for all bytes since the last tick. */
 void on_allocation_tick(struct process *process, const struct event_note *event,
                         struct cursor *payload)
 {
@@ -70,7 +70,8 @@ void on_allocation_tick(struct process *process, const struct event_note *event,
         add_allocation(process, event, type, bytes);
 }
 
-/* .NET 10 can pick each byte with the same small chance, which gives an object's chance. */
+/* AllocationSampled picks each byte with equal probability, so an object is weighted by the inverse
+ * of its own. */
 void on_allocation_sampled(struct process *process, const struct event_note *event,
                            struct cursor *payload)
 {

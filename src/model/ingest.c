@@ -11,7 +11,7 @@ struct thread_name {
     text_id name;
 };
 
-/* A writer with a note of its own shape has one handler, which on_note knows. */
+/* Where a writer makes its own kind of note, on_note picks its handler. */
 struct handling {
     note_writer *write;
     unsigned part; /* 0: always */
@@ -44,7 +44,7 @@ struct ingest {
     bool has_exact_samples;
     VEC(struct handled_type) types; /* by the stream's index */
 
-    /* Two threads may be at work, each in one of the next two parts. */
+    /* The reading thread uses one of the next two parts, and the interpreting thread the other. */
     char before_taker[CACHE_LINE_SIZE];
     struct note_taker taker;
     char after_taker[CACHE_LINE_SIZE];
@@ -166,7 +166,7 @@ static bool wants(void *context, const struct event_type *type)
     struct handling handling = handling_of(type);
     vec_resize(&ingest->types, type->index + 1);
     ingest->types.items[type->index] = (struct handled_type){handling, type->name};
-    /* Maps are of use only with the kernel's samples, which a trace describes before all else. */
+    /* IL maps are needed only for the kernel's samples, whose metadata comes first in a trace. */
     ingest->has_exact_samples |=
         handling.on_event == on_kernel_sample || handling.on_event == on_universal_sample;
     if (handling.on_event == on_il_map && !ingest->has_exact_samples)

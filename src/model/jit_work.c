@@ -48,7 +48,8 @@ static bool is_promotion(const struct compilation *row)
            (row->tier == TIER_1 || row->tier == TIER_1_OSR || row->tier == TIER_1_INSTRUMENTED);
 }
 
-/* No method moves on to these tiers, so an earlier body is of a method that had the handle before.
+/* These tiers only come first, so an earlier body belongs to another method that had the same
+ * handle.
  */
 static bool is_never_a_later_tier(const struct compilation *row)
 {
@@ -64,8 +65,8 @@ static size_t count_timed(const struct model_run *run)
     return timed;
 }
 
-/* Rundown lists code in no order, so tiers give the order first. Within those, what has no time
- * lies last in the list but came before the trace. */
+/* Sorts by tier, since rundown lists code in no order. Within a tier, code with no time comes
+ * first: it was compiled before the trace began. */
 struct code_history *model_code_histories(const struct model *model,
                                           const struct model_trace *trace,
                                           const struct model_run *run)

@@ -78,8 +78,9 @@ static range_vec native_ranges(const struct process *process, enum range_source 
     return ranges;
 }
 
-/* Code that was loaded by then beats code known only from rundown, which beats code that had been
- * unloaded: at exit a runtime reports everything as unloaded while its threads still run. */
+/* In order of preference: code loaded by that time, code known only from rundown, unloaded code.
+ * The last counts because at exit a runtime reports everything as unloaded while its threads still
+ * run. */
 static int fitness_at(const struct compilation *code, int64_t time)
 {
     if (!code)

@@ -70,8 +70,8 @@ struct model_method model_method_key(const struct model *model, struct model_met
     /* The token implies an owner that has no arguments, whether or not the trace described it. */
     if (method.owner && !type_table_type(&model->types, method.owner)->arguments)
         method.owner = 0;
-    /* Names stay in the key even so: builds with no PDB id, and differently trimmed copies of one
-     * build, give one token to different methods. */
+    /* The key includes the names, because builds with no PDB id, and differently trimmed copies of
+     * one build, give one token to different methods. */
     return method;
 }
 

@@ -194,7 +194,8 @@ uint32_t model_add_label(struct model *model, const char *label);
 /* The method with only those fields left that tell it from others. */
 struct model_method model_method_key(const struct model *model, struct model_method method);
 bool model_names_look_generic(const struct model *model, const struct model_method *method);
-/* CoreCLR puts spaces before a signature's parameters. Without rundown, nothing else tells. */
+/* CoreCLR puts spaces before a signature's parameters and Mono does not. Without rundown, only that
+ * tells them apart. */
 bool model_names_are_monos(const struct model *model, const struct model_method *method);
 void model_trace_free(struct model_trace *trace);
 void model_sort_counts(const struct model *model, struct model_trace *trace);

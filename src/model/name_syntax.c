@@ -27,6 +27,18 @@ const char *name_find(struct span span, char mark)
     return span.at;
 }
 
+const char *name_find_parameters(struct span signature)
+{
+    const char *at = signature.end;
+    for (int depth = 0; at > signature.at;) {
+        at--;
+        depth += (*at == ')') - (*at == '(');
+        if (!depth)
+            break;
+    }
+    return at;
+}
+
 struct span name_take_part(struct span *whole, char mark)
 {
     struct span part = {whole->at, name_find(*whole, mark)};

@@ -39,6 +39,8 @@ static inline int name_brackets_opened_by(char each)
 /* The first `mark` outside any brackets, or the bracket that closes the span, or its end. The mark
  * is one of , + / ` & * and the space, or 0 for none. */
 const char *name_find(struct span span, char mark);
+/* The bracket that opens a signature's parameters. They come last: a result can have some too. */
+const char *name_find_parameters(struct span signature);
 /* Takes an argument off a list, or a level off a nested name, and the mark that follows it. */
 struct span name_take_part(struct span *whole, char mark);
 /* Returns the type's name, sets the list of its arguments, and leaves in `type` what follows them:

@@ -1,5 +1,5 @@
-/* What a trace can speak of. It does not list the keywords that it was collected with, so only its
- * events tell; where there are none, a report says "not recorded" and not 0. */
+/* Which kinds of data a trace recorded. It does not list its keywords, so this is inferred from its
+ * events. For a kind with no events, a report says "not recorded" and not 0. */
 #pragma once
 
 #include "model/model.h"

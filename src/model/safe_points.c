@@ -59,8 +59,8 @@ static uint64_t *count_under_each_stack(const struct charger *charger, bool at_p
     return stacks_subtotals(&activity->stacks, self);
 }
 
-/* The other samples show how a caller's time is really shared out. A callee is believed if its
- * share of the samples at polls is not much above its share of those. */
+/* Exact samples show how a caller's time is really divided. A callee keeps its samples at polls if
+ * its share of them is not much above its share of the exact ones. */
 static void find_certain_frames(struct charger *charger)
 {
     const struct activity *activity = charger->activity;

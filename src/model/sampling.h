@@ -10,8 +10,8 @@
 /* A profile weighs the running method and its caller, over which a poll puts up to three frames. */
 enum { TOPMOST_FRAMES = 6 };
 
-/* What a note's stack number stands for, while the epoch lasts. Only a forged hash gives two
- * processes one number. */
+/* Caches the stack that a note's stack number means, until the epoch changes. Two processes share a
+ * number only if hashes collide. */
 struct known_stack {
     uint32_t process, epoch, stack;
 };
@@ -88,7 +88,7 @@ size_t process_thread(struct process *process, uint64_t id);
 struct thread_record *process_thread_record(struct process *process,
                                             const struct event_note *event);
 uint32_t process_stack(struct process *process, const struct event_note *event);
-/* Whatever was seen at these addresses so far was other code than what is seen there from now on.
+/* Call when new code is loaded at these addresses: later samples there get new sites.
  */
 void process_replace_code(struct process *process, uint64_t address, uint32_t size);
 void process_forget_sites(struct process *process);

@@ -210,14 +210,12 @@ static struct span name_span(const struct model *model, name_id name)
     return (struct span){(const char *)bytes.data, (const char *)bytes.data + bytes.size};
 }
 
-/* The parameters are in the last brackets: a return type can have brackets too. */
 static void spell_parameters(struct speller *speller, struct span signature)
 {
     if (!span_size(signature) || signature.end[-1] != ')')
         return;
-    struct span list = {signature.end - 1, signature.end - 1};
-    for (int depth = 0; list.at > signature.at && (depth || list.at[-1] != '('); list.at--)
-        depth += (list.at[-1] == ')') - (list.at[-1] == '(');
+    const char *open = name_find_parameters(signature);
+    struct span list = {open + (*open == '('), signature.end - 1};
     buffer_u8(speller->out, '(');
     spell_list(speller, &list, SIZE_MAX);
     buffer_u8(speller->out, ')');

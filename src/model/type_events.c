@@ -61,7 +61,7 @@ static void take_type(struct process *process, const struct type_description *gi
     describe_type(process, given->handle, shape);
 }
 
-/* What was taken in this epoch still holds. */
+/* A snapshot from the current epoch is still valid. */
 static bool is_news(const struct process *process, uint64_t *epoch)
 {
     bool is_due = *epoch != process->type_epoch;

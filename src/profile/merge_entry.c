@@ -129,7 +129,7 @@ static size_t room_for(size_t count)
     return room;
 }
 
-/* Room doubles, so that a thousand inputs cost no more each than two. */
+/* The capacity doubles, so that merging takes time linear in the number of inputs. */
 static void append_values(npgo_profile *profile, struct probe *table, const struct probe *added)
 {
     if (!table->values || !added->values || added->count > INT32_MAX - table->count)
@@ -230,7 +230,7 @@ static void merge_probes(struct merger *merger, npgo_profile *profile, struct pr
     memcpy(sum->probes, merger->probes.items, sum->probe_count * sizeof *sum->probes);
 }
 
-/* What `callees` holds from earlier entries is told from the present one's by looking. */
+/* `callees` is not cleared between entries, so each position in it is checked before use. */
 static void add_calls(struct merger *merger, const struct profile_entry *entry)
 {
     for (uint32_t i = 0; i < entry->call_count; i++) {

@@ -259,7 +259,8 @@ static void add_groups(struct writer *writer, const npgo_profile *profile)
     }
 }
 
-/* The dictionary belongs to <Module>, whose methods come first, so it foretells the groups' rows.
+/* The dictionary belongs to <Module>, whose methods come first, so it refers to rows that are not
+ * added yet.
  */
 static void add_dictionary(struct writer *writer, const npgo_profile *profile)
 {

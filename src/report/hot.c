@@ -122,7 +122,7 @@ struct npgo_hot_report *report_hot(const struct model *model, struct npgo_hot_op
         .running_samples = all->by_state[SAMPLE_RUNNING],
         .native_samples = all->by_state[SAMPLE_NATIVE],
         .waiting_samples = all->by_state[SAMPLE_WAITING] + all->by_state[SAMPLE_BRIDGE_WAIT],
-        /* Work in native code takes its share, or managed code would be given it. */
+        /* Native samples count towards the total, or managed code's shares would be too high. */
         .counted_samples = counted(all, options.wall_time) +
                            (options.wall_time ? 0 : all->by_state[SAMPLE_NATIVE]),
         .runs = report->tree.sampled_runs,

@@ -11,7 +11,7 @@ static const char STYLE[] = {
 #include "formats/report/page.css.inc"
 };
 
-/* In the order in which they need each other. */
+/* Each script uses only those before it. */
 static const char *const SCRIPTS[] = {
     (const char[]){
 #include "formats/report/data.js.inc"

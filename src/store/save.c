@@ -124,7 +124,7 @@ static void save_each_run(void *context)
     }
 }
 
-/* Only one thread can be in SQLite, but another can spell the new methods' names meanwhile. */
+/* Only one thread can use the connection, so the other formats the new methods' names meanwhile. */
 static void spell_new_methods(void *context)
 {
     const struct saving *saving = context;

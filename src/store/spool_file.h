@@ -4,8 +4,8 @@
 #include "base/drain.h"
 #include "store/spool.h"
 
-/* All that a provider filter can tell events apart by. So a copy of a recording has either none of
- * a type or its first so many, and the copy that has more has all. */
+/* Everything that a provider filter selects by. So a copy of a recording holds a prefix of each
+ * type's events, perhaps an empty one, and the longer prefix contains the shorter. */
 struct spool_type {
     uint64_t keywords;
     uint32_t recording, provider, name, id, version, level;

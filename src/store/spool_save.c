@@ -143,7 +143,8 @@ static npgo_error *spell_some(struct copier *copier)
                                         record.process, out->texts.size});
         spell_record(&out->texts, &record, buffer_bytes(&copier->body));
     }
-    /* So that a flood needs room on the disk, and in the system's cache, only once. */
+    /* Frees the spool as it is read, so that the events take disk space and page cache only once.
+     */
     for (; ftello(file) - copier->kept_from >= DISCARD_STEP; copier->kept_from += DISCARD_STEP)
         host_discard(fileno(file), (uint64_t)copier->kept_from, DISCARD_STEP);
     return NULL;

@@ -83,7 +83,7 @@ static void read_stacks(struct block_reader *reader, struct cursor *body)
 void blocks_count_losses(struct block_reader *reader, uint64_t thread, uint32_t attempted)
 {
     uint64_t *last = map_slot(&reader->sequence_numbers, thread);
-    /* A step back is a new thread under an old id, not four billion losses. */
+    /* A sequence number that goes back means a reused thread id, not four billion lost events. */
     int32_t gap = (int32_t)(attempted - (uint32_t)*last);
     reader->stream->lost_events += (uint64_t)MAX_OF(gap, 0);
     *last = attempted;

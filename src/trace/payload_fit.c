@@ -162,7 +162,8 @@ static bool search_all(struct search *search)
     return search->steps_left > 0;
 }
 
-/* The trace's own word holds against readings that are all odder. Nothing else breaks a tie. */
+/* The declared layout wins a tie only if every other reading is less plausible. No other tie is
+ * broken. */
 static bool declared_reading_stands(const struct candidates *found)
 {
     unsigned own = found->first.oddities, others = found->shared_oddities;

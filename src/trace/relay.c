@@ -8,7 +8,7 @@
 /* A runtime ends a region every few megabytes, and little of it can be delivered before then. The
  * batches hold a region's notes, so that the source can read one while the last is delivered. */
 enum { BATCH_SIZE = 1 << 17, BATCH_COUNT = 16 };
-/* A file that never settles its events is sorted in stretches of this size. */
+/* A file with no sequence points is sorted in stretches of this size. */
 enum { MOST_BYTES_UNSETTLED = 64 << 20 };
 
 struct batch {

@@ -98,7 +98,7 @@ static bool has_room(const struct intern_table *table, size_t count)
     return count <= table->slots->mask / 2;
 }
 
-/* A lane is seldom held for as long as it takes to go to sleep and be woken. */
+/* Spins first: a lane's lock is seldom held for as long as a context switch takes. */
 static void lock(struct intern_lane *lane)
 {
     enum { ATTEMPTS = 200 };

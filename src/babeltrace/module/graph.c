@@ -8,7 +8,7 @@ npgo_error *graph_error(const char *doing)
     const bt_error *error = bt_current_thread_take_error();
     if (!error)
         return error_new("%s", doing);
-    /* The first cause is the innermost. The library's own go on with a dump of addresses. */
+    /* The first cause is the innermost. The library's own messages end in a dump of addresses. */
     const char *cause = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
     npgo_error *ours = error_new("%s (%.*s)", doing, (int)strcspn(cause, ":\n"), cause);
     bt_error_release(error);

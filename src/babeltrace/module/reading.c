@@ -10,7 +10,7 @@
 #define LTTNG_RUNTIME "DotNETRuntime"
 
 enum { CTF_VERSION = 1, NARROW_BITS = 32 };
-/* CTF has no provider's numbers for events, and no known event has this one. */
+/* CTF carries no event ids, so its events get this one, which no known event has. */
 enum { UNKNOWN_EVENT_ID = UINT16_MAX };
 
 struct reader {

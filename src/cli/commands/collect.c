@@ -120,7 +120,7 @@ static npgo_error *read_session(const struct args *args, struct npgo_collect_opt
     options->profiles = args_text(args, "--profile");
     options->clr_events = args_text(args, "--clrevents");
     if (args->tool == TOOL_DOTNET_TRACE && !options->providers && !options->profiles &&
-        !options->clr_events) /* its scripts expect samples of waiting threads too */
+        !options->clr_events) /* dotnet-trace also samples waiting threads */
         options->profiles = "dotnet-common,dotnet-sampled-thread-time,pgo";
     options->clr_event_level = args_text(args, "--clreventlevel");
     if (args_text(args, "--rundown"))

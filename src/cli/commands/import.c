@@ -41,7 +41,7 @@ static npgo_error *run(const struct args *args, int *status)
         npgo_error *error = npgo_store_import(store, *path, &reading.options, &summary);
         if (error && npgo_error_kind(error) == NPGO_ERROR_USAGE)
             return TAKE(error);
-        if (error) { /* one bad file in a fleet's worth does not cost the rest */
+        if (error) { /* one bad file does not stop the import of the others */
             console_error(error);
             *status = EXIT_FAILED;
         } else if (as_json) {

@@ -100,7 +100,7 @@ static const char *or_unknown(const char *text)
 static void print_process(const struct npgo_recording *recording,
                           const struct npgo_process *process)
 {
-    enum { LONGEST_COMMAND = 200 }; /* a compiler's runs to pages; the JSON has it whole */
+    enum { LONGEST_COMMAND = 200 }; /* a command line can be pages long; --json has it all */
     const char *command = *process->command_line ? process->command_line : process->name;
     console_print(stdout, "Process   %" PRIu32 "  %.*s%s\n", process->pid, LONGEST_COMMAND, command,
                   strlen(command) > LONGEST_COMMAND ? "..." : "");

@@ -50,7 +50,7 @@ struct host_process host_process(int id)
     return status;
 }
 
-/* In a container, nobody may ever collect them. */
+/* In a container, zombies may never be reaped. */
 bool host_group_has_more_than_zombies(int group)
 {
     AUTO(string_vec_free) string_vec names = {0};

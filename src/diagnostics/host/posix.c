@@ -59,7 +59,7 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-/* We collect the child, and not libuv, which would drop what it cost. */
+/* We reap the child ourselves, because libuv would discard its resource usage. */
 static void on_some_exit(uv_signal_t *watcher, int signal)
 {
     (void)signal;

@@ -64,7 +64,7 @@ int host_probe_port(const char *path)
     return socket_at(path, false);
 }
 
-/* A program that was killed leaves its socket behind. Anything else at the path is someone's. */
+/* A killed program leaves a stale socket, which is removed. Anything else at the path is kept. */
 static npgo_error *remove_dead_socket(const char *path)
 {
     struct host_status status;

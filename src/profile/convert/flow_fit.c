@@ -98,11 +98,20 @@ static void cancel_cycles(struct network *network)
     }
 }
 
+static void network_free(struct network *network)
+{
+    vec_free(&network->arcs);
+    free(network->move_costs);
+    free(network->distances);
+    free(network->last_moves);
+    free(network->visits);
+}
+
 void flow_fit(struct flow *flow)
 {
     /* So that no count grows for free. */
     const double price_of_unknown = 0.01;
-    struct network network = {.node_count = 2 * flow->blocks.count + 1};
+    AUTO(network_free) struct network network = {.node_count = 2 * flow->blocks.count + 1};
     double densest = 0;
     VEC_EACH (block, &flow->blocks) {
         uint32_t start = 2 * (uint32_t)network.arcs.count + 1;
@@ -113,10 +122,10 @@ void flow_fit(struct flow *flow)
     VEC_EACH (edge, &flow->edges)
         vec_push(&network.arcs, (struct arc){edge->from == FLOW_OUTSIDE ? 0 : 2 * edge->from + 2,
                                              edge->to == FLOW_OUTSIDE ? 0 : 2 * edge->to + 1});
-    AUTO_FREE double *costs = network.move_costs = NEW_ARRAY(double, 2 * network.arcs.count + 1);
-    AUTO_FREE double *distances = network.distances = NEW_ARRAY(double, network.node_count);
-    AUTO_FREE uint32_t *moves = network.last_moves = NEW_ARRAY(uint32_t, network.node_count);
-    AUTO_FREE uint32_t *visits = network.visits = NEW_ARRAY(uint32_t, network.node_count);
+    network.move_costs = NEW_ARRAY(double, 2 * network.arcs.count + 1);
+    network.distances = NEW_ARRAY(double, network.node_count);
+    network.last_moves = NEW_ARRAY(uint32_t, network.node_count);
+    network.visits = NEW_ARRAY(uint32_t, network.node_count);
     /* Steps that are powers of two add up exactly. */
     for (int halving = 0; densest > 0 && halving < HALVINGS; halving++) {
         network.step = ldexp(1, ilogb(densest) - halving);
@@ -124,7 +133,6 @@ void flow_fit(struct flow *flow)
     }
     for (size_t i = 0; i < flow->blocks.count; i++)
         flow->blocks.items[i].count = network.arcs.items[i].flow;
-    vec_free(&network.arcs);
 }
 
 void flow_fit_free(struct flow *flow)

@@ -7,10 +7,10 @@
 #include "profile/convert/traced_builds.h"
 #include "types/references.h"
 
-/* More than stand at their tokens in another assembly, or in another build, by chance. */
+/* More names than would match their tokens by chance in another assembly or build. */
 enum { MANY_NAMES = 8 };
 
-/* How far a build's tokens can be taken at their word, until a name contradicts one. */
+/* How far a build's tokens are trusted, until a name contradicts one. */
 enum build_match {
     BUILD_MISSING,
     BUILD_OTHER,    /* its PDB id is not the file's */

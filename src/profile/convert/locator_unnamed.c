@@ -23,7 +23,7 @@ static size_t sample_step(const struct traced_build *build)
     return build->methods.count / SAMPLE_SIZE + 1;
 }
 
-/* Nearly every file fails on a sample, at a small part of the cost. */
+/* Testing a few methods first rules out nearly every file cheaply. */
 static size_t count_at_tokens(const struct contest *contest, const struct metadata *file)
 {
     const u32_vec *methods = &contest->build->methods;
@@ -71,7 +71,7 @@ static void enter_all(struct contest *contest, struct references *references, fi
     }
 }
 
-/* What compilers make, such as <Module>'s initializer, is alike in many assemblies. */
+/* Compiler-generated methods, such as <Module>'s initializer, are alike in many assemblies. */
 static bool has_a_name_of_its_own(const struct contest *contest)
 {
     VEC_EACH (method, &contest->build->methods)

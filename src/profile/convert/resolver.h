@@ -124,7 +124,7 @@ struct outcome resolver_list(struct resolver *resolver, uint32_t list,
 
 /* resolver_trust.c. Why an assembly has no file, if it has none. */
 struct outcome resolver_absence(const struct resolver *resolver, uint32_t assembly);
-/* Why its tokens cannot be taken at their word, if they cannot. */
+/* Why its tokens cannot be trusted, if they cannot. */
 struct outcome resolver_doubt(const struct resolver *resolver, uint32_t assembly);
 /* Notes that a name which the trace has at one token stands in the file at that or another. */
 void resolver_witness(struct resolver *resolver, uint32_t assembly, uint32_t traced_token,

@@ -110,7 +110,8 @@ static struct resolved_method find_method(struct resolver *resolver,
         return method_found(own);
     }
     struct resolved_method found = resolver_search_owner(resolver, traced, *owner, described_at);
-    /* Where the build is proven, a signature that fits no overload is one that we misspell. */
+    /* If the file is known to be the build that ran, a signature that fits no overload is our own
+     * misspelling. */
     if (found.outcome.omission == NPGO_OMITTED_OTHER_BUILD && match == BUILD_SAME &&
         (own = resolver_namesake_at(resolver, traced, owner, traced->token)))
         return method_found(own);

@@ -63,7 +63,8 @@ void resolver_confirm(struct resolver *resolver, const struct model_type *shape,
 
 /* ---- Files that names vouch for */
 
-/* A trimmer writes a whole folder at once, so one with few names stands or falls with the rest. */
+/* A trimmer writes a whole folder at once, so an assembly with few names is trusted only if the
+ * rest of its folder is. */
 static bool is_in_a_confirmed_folder(const struct resolver *resolver, uint32_t assembly)
 {
     AUTO_FREE char *folder = path_folder(resolver->builds[assembly].file->path);

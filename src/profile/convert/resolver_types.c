@@ -83,7 +83,7 @@ static struct resolved_type search_references(struct resolver *resolver,
 {
     struct resolved_type only = failed(NPGO_OMITTED_NO_MODULE, guide->assembly);
     const char *name = traced->flat_name ? traced->flat_name : traced->path[0];
-    if (!guide->token || *name == '<') /* what compilers make is alike in many assemblies */
+    if (!guide->token || *name == '<') /* generated types are alike in many assemblies */
         return only;
     for (uint32_t number = 1; (name = references_name_at(resolver->references, number)); number++) {
         struct candidates files = references_named(resolver->references, name);

@@ -57,42 +57,13 @@ void flat_names_free(struct flat_names *names)
     buffer_free(&names->name);
 }
 
-/* Of the type that starts at `at`: a comma, or the bracket that closes its list. */
-static const char *end_of_item(const char *at, const char *end)
-{
-    for (int depth = 0; at < end; at++) {
-        depth += name_brackets_opened_by(*at);
-        if (depth < 0 || (!depth && *at == ','))
-            break;
-    }
-    return at;
-}
-
-/* The parameters are in the last brackets: a result can have brackets too. */
-static const char *start_of_parameters(const char *text, const char *end)
-{
-    for (int depth = 0; end > text;) {
-        end--;
-        depth += (*end == ')') - (*end == '(');
-        if (!depth)
-            break;
-    }
-    return end;
-}
-
-struct stretch {
-    const char *at, *end;
-};
-
 /* A variable takes the text's whole type, less the suffixes that follow it in the pattern. */
-static bool match_variable(struct stretch *pattern, struct stretch *text,
-                           spelled_variables *variables)
+static bool match_variable(struct span *pattern, struct span *text, spelled_variables *variables)
 {
     struct spelled_variable variable = {.is_methods = pattern->at[1] == '!'};
     for (pattern->at += 1 + variable.is_methods; isdigit((unsigned char)*pattern->at);)
         variable.index = variable.index * 10 + (uint32_t)(*pattern->at++ - '0');
-    ptrdiff_t size = (end_of_item(text->at, text->end) - text->at) -
-                     (end_of_item(pattern->at, pattern->end) - pattern->at);
+    ptrdiff_t size = (name_find(*text, ',') - text->at) - (name_find(*pattern, ',') - pattern->at);
     if (size <= 0 || text->at[size - 1] == '&')
         return false;
     variable.text = (struct bytes){(const uint8_t *)text->at, (size_t)size};
@@ -105,7 +76,7 @@ static bool match_variable(struct stretch *pattern, struct stretch *text,
     return true;
 }
 
-static bool match(struct stretch pattern, struct stretch text, spelled_variables *variables)
+static bool match(struct span pattern, struct span text, spelled_variables *variables)
 {
     for (const char *start = pattern.at; pattern.at < pattern.end;) {
         if (*pattern.at == '!' && (pattern.at == start || strchr("(<, ", pattern.at[-1]))) {
@@ -125,9 +96,8 @@ bool traced_signature_matches_monos(const char *text, const struct signature *de
     mono_spell_declared(scratch, declared);
     const char *pattern = buffer_string(scratch), *pattern_end = pattern + scratch->size;
     const char *text_end = text + strlen(text);
-    const char *wanted = start_of_parameters(pattern, pattern_end);
-    const char *given = start_of_parameters(text, text_end);
-    return match((struct stretch){pattern, wanted}, (struct stretch){text, given}, variables) &&
-           match((struct stretch){wanted, pattern_end}, (struct stretch){given, text_end},
-                 variables);
+    const char *wanted = name_find_parameters((struct span){pattern, pattern_end});
+    const char *given = name_find_parameters((struct span){text, text_end});
+    return match((struct span){pattern, wanted}, (struct span){text, given}, variables) &&
+           match((struct span){wanted, pattern_end}, (struct span){given, text_end}, variables);
 }

@@ -26,7 +26,7 @@ static npgo_error *read_input(const char *path, struct buffer *input)
     return NULL;
 }
 
-/* An app that we are to stop may take the end of its input for an order to leave. */
+/* An app that we are to stop ourselves might exit early if its input ended. */
 static npgo_error *keep_input(struct launch *launch)
 {
     const struct npgo_collect_options *run = &launch->run;
@@ -131,7 +131,8 @@ struct session {
 static npgo_error *begin_visit(void *context)
 {
     struct session *session = context;
-    /* So far the collector could say what it waits for. Now it would speak of a file of ours. */
+    /* From here on the collector's messages would name our temporary file, which means nothing to
+     * the user. */
     session->log.write = NULL;
     if (session->options->before_resume)
         TRY(session->options->before_resume(session->options->resume_context));

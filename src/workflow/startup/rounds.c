@@ -74,7 +74,7 @@ static npgo_error *time_one(struct contest *contest, enum side side)
     return check_run(contest, side, &run);
 }
 
-/* Among the fewest rounds, one stall is enough to hide even a large difference. */
+/* With the minimum number of rounds, one stalled run can hide even a large difference. */
 static bool is_undecided(struct contest *contest)
 {
     samples *before = &contest->contenders[SIDE_ORIGINAL].seconds,

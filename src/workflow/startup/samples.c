@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-/* Chance goes beyond this many standard deviations about once in a hundred. */
+/* The z-score for a significance level of about 1%. */
 static const double LEAST_DEVIATIONS = 2.5;
-/* Two copies of the same files can differ by this much, for where they lie. */
+/* Two identical copies of an app can differ in speed by this much, just by their location. */
 static const double LEAST_SHARE = 0.02;
 
 static int compare_values(const void *a, const void *b)

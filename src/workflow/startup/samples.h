@@ -8,7 +8,7 @@
 
 typedef VEC(double) samples;
 
-/* With fewer of each, no order of the runs is rare enough to rule out chance. */
+/* With fewer runs on each side, no result can be statistically significant. */
 enum { FEWEST_TELLING_SAMPLES = 5 };
 
 /* There must be one at least. Sorts them. */
