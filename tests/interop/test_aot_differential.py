@@ -303,7 +303,7 @@ def test_calls_into_and_out_of_runtime_async_methods(
 @pytest.mark.parametrize("name", ["Constructs", "Generated", pytest.param("Script", marks=FULL)])
 def test_code_for_an_app_without_tiers(compiled: Compile, tmp_path: Path, name: str) -> None:
     """There, every method gets what otherwise only loops do."""
-    makers = {
+    makers: dict[str, Callable[[], Path]] = {
         "Generated": lambda: generated(3, 200, tmp_path),
         "Script": lambda: programs.build(name),
     }

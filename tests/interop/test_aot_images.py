@@ -30,7 +30,7 @@ def run_carried(target: Target, folder: Path, **settings: str) -> list[str]:
     return output.splitlines()[4:]
 
 
-def sections(file: bytes) -> list[tuple[int, int, int, int]]:
+def sections(file: bytes) -> list[tuple[int, ...]]:
     """The size, address, size in the file and offset there of each."""
     (signature,) = struct.unpack_from("<I", file, 0x3C)
     count, optional_size = struct.unpack_from("<H12xH", file, signature + 6)
