@@ -1,10 +1,12 @@
 """Builds the C# programs of tests/workloads, runs them, and records their traces."""
 
+import functools
 import hashlib
 import json
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -69,19 +71,24 @@ def build(
 
 def run(*command: Word, env: Mapping[str, str] | None = None, cwd: Path | None = None) -> str:
     """Runs a program to its end, asserts that it succeeded, and returns its output."""
-    result = subprocess.run(
-        [str(word) for word in command],
-        env={**os.environ, **(env or {})},
-        cwd=cwd,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="backslashreplace",  # a Windows program writes in its console's code page
-        timeout=900,
-    )
-    said = f"{result.stdout[-4000:]}{result.stderr[-4000:]}"
-    assert result.returncode == 0, f"{command[:3]} exited with {result.returncode}:\n{said}"
-    return result.stdout
+    # Not pipes, which a service that Wine starts meanwhile would inherit and keep open. A Windows
+    # program writes in its console's code page.
+    capture = functools.partial(tempfile.TemporaryFile, "a+", errors="backslashreplace")
+    with capture() as output, capture() as errors:
+        status = subprocess.call(
+            [str(word) for word in command],
+            env={**os.environ, **(env or {})},
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            timeout=900,
+        )
+        output.seek(0)
+        errors.seek(0)
+        printed, said = output.read(), errors.read()[-4000:]
+    assert status == 0, f"{command[:3]} exited with {status}:\n{printed[-4000:]}{said}"
+    return printed
 
 
 def recording_settings(
