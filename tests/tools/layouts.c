@@ -45,7 +45,7 @@ static void print_layout(const struct target *target, struct layouts *layouts,
         return;
     printf("; registers ");
     struct ir_layout passed = {layout->size};
-    target->convention->classify(layouts, type, &passed);
+    target->convention->classify(target->runtime, layouts, type, &passed);
     if (passed.passing == IR_BY_REFERENCE)
         printf("by reference");
     if (passed.passing == IR_IN_VECTOR_REGISTERS)

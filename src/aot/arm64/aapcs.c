@@ -11,9 +11,11 @@ static const uint8_t ELEMENT_SIZES[] = {[AGGREGATE_OF_FLOATS] = 4,
                                         [AGGREGATE_OF_VECTOR64] = 8,
                                         [AGGREGATE_OF_VECTOR128] = 16};
 
-static enum aggregate aggregate_of(struct layouts *layouts, const struct type *type);
+static enum aggregate aggregate_of(const struct runtime *runtime, struct layouts *layouts,
+                                   const struct type *type);
 
-static enum aggregate kind_of_field(struct layouts *layouts, const struct field *field)
+static enum aggregate kind_of_field(const struct runtime *runtime, struct layouts *layouts,
+                                    const struct field *field)
 {
     switch (storage_of(field->type)) {
     case ELEMENT_R4:
@@ -21,7 +23,7 @@ static enum aggregate kind_of_field(struct layouts *layouts, const struct field 
     case ELEMENT_R8:
         return AGGREGATE_OF_DOUBLES;
     case ELEMENT_VALUETYPE:
-        return aggregate_of(layouts, field->type);
+        return aggregate_of(runtime, layouts, field->type);
     default:
         return NO_AGGREGATE;
     }
@@ -38,7 +40,8 @@ static bool is_vector(const struct type *type, const char *name)
 }
 
 /* The runtime counts the elements by the size, so padding and overlaps do not matter. */
-static enum aggregate aggregate_of(struct layouts *layouts, const struct type *type)
+static enum aggregate aggregate_of(const struct runtime *runtime, struct layouts *layouts,
+                                   const struct type *type)
 {
     const struct layout *layout = layout_of(layouts, type);
     if (layout->is_simd && is_vector(type, "Vector64`1"))
@@ -48,10 +51,11 @@ static enum aggregate aggregate_of(struct layouts *layouts, const struct type *t
     enum aggregate kind = NO_AGGREGATE;
     bool starts_with_field = false;
     for (const struct field *field = NULL; (field = field_next_instance(type, field));) {
-        enum aggregate own = kind_of_field(layouts, field);
+        enum aggregate own = kind_of_field(runtime, layouts, field);
         uint32_t offset = layout_offset(layout, field);
-        bool is_float = own == AGGREGATE_OF_FLOATS || own == AGGREGATE_OF_DOUBLES;
-        if (!own || (kind && own != kind) || (is_float && offset % ELEMENT_SIZES[own]))
+        bool must_align = runtime->aligns_aggregated_vectors || own == AGGREGATE_OF_FLOATS ||
+                          own == AGGREGATE_OF_DOUBLES;
+        if (!own || (kind && own != kind) || (must_align && offset % ELEMENT_SIZES[own]))
             return NO_AGGREGATE;
         kind = own;
         starts_with_field |= !offset;
@@ -60,10 +64,11 @@ static enum aggregate aggregate_of(struct layouts *layouts, const struct type *t
     return is_whole && layout->size / ELEMENT_SIZES[kind] <= IR_MOST_PARTS ? kind : NO_AGGREGATE;
 }
 
-static void classify(struct layouts *layouts, const struct type *type, struct ir_layout *into)
+static void classify(const struct runtime *runtime, struct layouts *layouts,
+                     const struct type *type, struct ir_layout *into)
 {
     uint32_t size = layout_of(layouts, type)->size;
-    enum aggregate kind = aggregate_of(layouts, type);
+    enum aggregate kind = aggregate_of(runtime, layouts, type);
     enum ir_type part = !kind ? IR_I64 : kind == AGGREGATE_OF_FLOATS ? IR_F32 : IR_F64;
     if (kind == AGGREGATE_OF_VECTOR128)
         into->passing = IR_IN_VECTOR_REGISTERS;

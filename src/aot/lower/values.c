@@ -38,7 +38,8 @@ static const struct ir_layout *struct_layout(struct lowering *lowering, const st
         lower_decline(lowering, "a struct is too large");
     struct ir_layout *made = ARENA_NEW(&lowering->lasting, struct ir_layout);
     made->size = layout->size;
-    lowering->target->machine->convention->classify(lowering->target->layouts, type, made);
+    lowering->target->machine->convention->classify(lowering->runtime, lowering->target->layouts,
+                                                    type, made);
     if (layout->words) {
         static const uint8_t TYPES[] = {[WORD_REFERENCE] = IR_REF, [WORD_BYREF] = IR_BYREF};
         size_t count = align_up(layout->size, IR_WORD) / IR_WORD;

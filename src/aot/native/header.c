@@ -218,7 +218,8 @@ static void declare_overlaid(struct header *header, const member_vec *members,
 {
     const struct program *program = header->program;
     struct ir_layout layout = {layout_of(program->layouts, type)->size};
-    program->target->convention->classify(program->layouts, type, &layout);
+    program->target->convention->classify(program->target->runtime, program->layouts, type,
+                                          &layout);
     struct buffer *out = &header->definitions;
     buffer_text(out, "    union {\n");
     VEC_EACH (member, members) {

@@ -85,8 +85,9 @@ void fixup_write_layout(const struct target *target, struct layouts *layouts,
     };
     const struct layout *layout = layout_of(layouts, type);
     const struct convention *convention = target->convention;
-    enum aggregate kind =
-        convention->aggregate_of ? convention->aggregate_of(layouts, type) : NO_AGGREGATE;
+    enum aggregate kind = convention->aggregate_of
+                              ? convention->aggregate_of(target->runtime, layouts, type)
+                              : NO_AGGREGATE;
     buffer_compressed(out, (kind ? IS_AGGREGATE : 0) | CHECKS_REFERENCES |
                                (layout->has_references ? 0 : HAS_NO_REFERENCES));
     buffer_compressed(out, layout->size);

@@ -4,6 +4,7 @@
 
 #include "aot/ir/ir.h"
 #include "aot/target/registers.h"
+#include "aot/target/runtime.h"
 #include "types/layout.h"
 
 enum { MOST_REGISTER_ARGUMENTS = 16, STACK_ALIGNMENT = 16 };
@@ -26,9 +27,11 @@ enum aggregate {
 
 struct convention {
     /* Fills in how a struct travels: `parts` and `passing`. */
-    void (*classify)(struct layouts *layouts, const struct type *type, struct ir_layout *into);
+    void (*classify)(const struct runtime *runtime, struct layouts *layouts,
+                     const struct type *type, struct ir_layout *into);
     /* NULL if the convention knows no such thing. */
-    enum aggregate (*aggregate_of)(struct layouts *layouts, const struct type *type);
+    enum aggregate (*aggregate_of)(const struct runtime *runtime, struct layouts *layouts,
+                                   const struct type *type);
 
     enum register_rule rule;
     machine_reg integer_arguments[8];

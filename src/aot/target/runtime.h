@@ -20,6 +20,8 @@ struct runtime {
     /* A float that is too large for a byte or a short becomes its limit, not the low bits of the
      * nearest int. */
     bool saturates_small_integers;
+    /* A struct of hardware vectors is no homogeneous aggregate if one of them is misaligned. */
+    bool aligns_aggregated_vectors;
     /* CoreLib's types whose [Intrinsic] methods have IL that says what they do, up to a NULL. */
     const char *const *truthful_types;
 };

@@ -40,5 +40,6 @@ const struct runtime DOTNET_11 = {
     .delegate_target_offset = 16,
     .delegate_code_offset = 24,
     .saturates_small_integers = true,
+    .aligns_aggregated_vectors = true,
     .truthful_types = TRUTHFUL_TYPES,
 };

@@ -60,8 +60,10 @@ static void add_struct(struct classification *found, const struct type *type,
     }
 }
 
-static void classify(struct layouts *layouts, const struct type *type, struct ir_layout *into)
+static void classify(const struct runtime *runtime, struct layouts *layouts,
+                     const struct type *type, struct ir_layout *into)
 {
+    (void)runtime;
     const struct layout *layout = layout_of(layouts, type);
     if (layout->size > MOST_BYTES || layout->is_simd)
         return;

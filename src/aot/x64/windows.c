@@ -6,8 +6,10 @@
 
 enum { REGISTER_ARGUMENTS = 4 };
 
-static void classify(struct layouts *layouts, const struct type *type, struct ir_layout *into)
+static void classify(const struct runtime *runtime, struct layouts *layouts,
+                     const struct type *type, struct ir_layout *into)
 {
+    (void)runtime;
     uint32_t size = layout_of(layouts, type)->size;
     if (size <= IR_WORD && !(size & (size - 1)))
         into->parts[0] = IR_I64;
