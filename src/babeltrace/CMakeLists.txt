@@ -18,7 +18,7 @@ add_library(netpgo_plugin MODULE ${sources})
 target_link_libraries(netpgo_plugin PRIVATE netpgo_static PkgConfig::babeltrace2)
 target_link_options(netpgo_plugin PRIVATE
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/module/exports.map -Wl,--no-gc-sections
-  LINKER:--as-needed LINKER:--no-undefined)
+  -Wl,--as-needed -Wl,--no-undefined)
 set_target_properties(netpgo_plugin PROPERTIES PREFIX "" OUTPUT_NAME babeltrace-plugin-nettrace
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 install(TARGETS netpgo_plugin LIBRARY DESTINATION ${plugins})

@@ -149,7 +149,10 @@ foreach(for_listings Zydis capstone)
   target_compile_options(${for_listings} PRIVATE -Os)
 endforeach()
 
-if(GLIBC)
+if(GLIBC) # for the Babeltrace module
+  file(GLOB gzip_files ${SOURCES}/zlib/gz*.c)
+  target_sources(z PRIVATE ${gzip_files})
+  set_source_files_properties(${gzip_files} PROPERTIES COMPILE_DEFINITIONS Z_HAVE_UNISTD_H)
   headers(. debian/usr/include/babeltrace2)
   describe(babeltrace2
     ${SOURCES}/debian/usr/lib/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu/libbabeltrace2.so.0)
