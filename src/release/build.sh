@@ -34,14 +34,14 @@ tool() {
 tool cc "cc -target $target -mcpu=baseline -g0 -fno-sanitize=undefined \"\$@\""
 tool ar 'ar "$@"'
 tool ranlib 'ranlib "$@"'
-# shellcheck disable=SC2016 # the last two words are the input and the output
-tool windres 'rc /:auto-includes none /:output-format coff -- "${@: -2}"'
 
+# Identifying the compiler must not link, or it would build a C library just for that.
 configure() {
     cmake -G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_SYSTEM_NAME="$system" \
         -DCMAKE_SYSTEM_PROCESSOR="${target%%-*}" -DCMAKE_C_COMPILER="$prefix/bin/cc" \
         -DCMAKE_AR="$prefix/bin/ar" -DCMAKE_RANLIB="$prefix/bin/ranlib" \
-        -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_INSTALL_NAME_TOOL=true "$@"
+        -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_INSTALL_NAME_TOOL=true \
+        -DCMAKE_C_COMPILER_ID_FLAGS_ALWAYS=-c "$@"
 }
 
 # From a copy, so that the cache serves every checkout.
@@ -59,7 +59,8 @@ link="-L$prefix/lib -s -Wl,$([[ $system == Darwin ]] && echo -dead_strip || echo
         -DNETPGO_WERROR=ON -DNETPGO_BABELTRACE="$has_glibc" -DCMAKE_INSTALL_PREFIX=/usr/local \
         -DCMAKE_C_FLAGS="-isystem $prefix/include -ffunction-sections -fdata-sections -DZYDIS_STATIC_BUILD" \
         -DCMAKE_EXE_LINKER_FLAGS="$link" -DCMAKE_MODULE_LINKER_FLAGS="$link" -DCMAKE_SKIP_RPATH=ON \
-        -DCMAKE_RC_COMPILER="$prefix/bin/windres" -DCMAKE_LINKER=ld -DCMAKE_OBJCOPY=objcopy
+        -DCMAKE_RC_COMPILER=x86_64-w64-mingw32-windres -DCMAKE_RC_FLAGS=--preprocessor=cpp \
+        -DCMAKE_LINKER=ld -DCMAKE_OBJCOPY=objcopy
 targets=("$product")
 [[ $product != netpgo || $has_glibc == OFF ]] || targets+=(netpgo_plugin)
 cmake --build "$work" --target "${targets[@]}" -- -k 0

@@ -24,7 +24,7 @@ WINDOWS = targets.Target("win-x64", "10")
 @functools.cache
 def released(rid: str) -> Path:
     """That platform's program, built from today's source."""
-    peers.debian("dpkg-dev", "make", "tcl")
+    peers.debian("dpkg-dev", "make", "tcl", "binutils-mingw-w64-x86-64")
     run(rid, program=netpgo.ROOT / "src/release/build.sh", timeout=None)
     return next((RELEASE / rid).glob("netpgo*"))
 
