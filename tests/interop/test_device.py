@@ -1,6 +1,7 @@
 """netpgo-device, for both architectures; the foreign one runs under qemu-user."""
 
 import json
+import os
 import platform
 import subprocess
 from pathlib import Path
@@ -11,7 +12,11 @@ from support import netpgo, peers, reference, tracee
 from support.netpgo import Word
 from support.sandbox import Sandbox
 
-pytestmark = [pytest.mark.full, pytest.mark.unsanitized]
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.unsanitized,
+    pytest.mark.skipif("NETPGO_ALL_HOSTS" not in os.environ, reason="only with ./dev test --hosts"),
+]
 MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 
