@@ -14,7 +14,7 @@ SKIPS: dict[str, dict[str, list[str]]] = {
         "CTF is for Linux": ["test_babeltrace.py"],
         "ulimit and preloading would act on Wine": LIMITS + PRELOADING,
         "Windows has no SIGPIPE, SIGTERM or sh": [
-            "test_a_closed_pipe_ends_the_command_quietly_or_clearly[False]",
+            "test_a_closed_pipe_ends_the_command_quietly_or_clearly",
             "test_a_signal_passed_on_twice",
             "test_blocked_signals_and_a_launched_command",
             "test_a_command_that_is_not_dotnet",
