@@ -114,6 +114,19 @@ static const struct type *read_token(struct decoder *decoder)
     return type_at(decoder->scope, cursor_type_token(&decoder->in), decoder->depth);
 }
 
+void type_system_check_categories(struct type_system *system)
+{
+    system->checks_categories = true;
+}
+
+/* A profile is no assembly, and may well be older than the type. */
+static bool is_false_claim(const struct assembly *scope, const struct type *type,
+                           enum category claim)
+{
+    return scope->system->checks_categories && scope_of(scope)->folded_name && type_token(type) &&
+           type_category(type) != claim;
+}
+
 static const struct type *read_named(struct decoder *decoder, enum element element)
 {
     const struct type *type = read_token(decoder);
@@ -121,6 +134,8 @@ static const struct type *read_named(struct decoder *decoder, enum element eleme
         return NULL;
     _Atomic uint8_t *claims = &((struct type *)type)->claimed_categories;
     enum category claim = element == ELEMENT_CLASS ? CATEGORY_REFERENCE : CATEGORY_VALUE;
+    if (is_false_claim(decoder->scope, type, claim))
+        return NULL;
     if (!(*claims & claim))
         *claims |= claim;
     return type;

@@ -1,10 +1,11 @@
 #include "types/loads.h"
 
 #include "types/layout.h"
+#include "types/overrides.h"
 
 struct walk {
     assembly_set *set;
-    bool lacks_a_type;
+    bool is_broken;
     VEC(const struct type *) definitions; /* all that were met; also the queue */
 };
 
@@ -26,7 +27,7 @@ static void meet(struct walk *walk, const struct type *type)
     for (uint32_t i = 0; type->kind == TYPE_INSTANCE && i < type->arguments->count; i++)
         meet(walk, type->arguments->items[i]);
     type = type_definition(type);
-    walk->lacks_a_type |= !type_token(type);
+    walk->is_broken |= !type_token(type);
     if (type->assembly == assembly_core(type->system) || !type_token(type))
         return;
     VEC_EACH (known, &walk->definitions) {
@@ -36,18 +37,42 @@ static void meet(struct walk *walk, const struct type *type)
     vec_push(&walk->definitions, type);
 }
 
+/* Only another assembly's struct can have become a ref struct since the owner was built. */
+static bool is_misplaced(const struct field *field)
+{
+    return type_assembly(field->type) != field->owner->assembly &&
+           type_is_byref_like(field->type) &&
+           ((field->flags & FIELD_ATTR_STATIC) || !type_is_byref_like(field->owner));
+}
+
+static void meet_fields(struct walk *walk, const struct type *definition)
+{
+    const struct metadata *file = type_metadata(definition);
+    struct token_range fields = metadata_fields_of(file, type_token(definition));
+    for (uint32_t token = fields.first; token < fields.end; token++) {
+        if (metadata_field(file, token).flags & FIELD_ATTR_LITERAL)
+            continue;
+        const struct field *field = field_at(definition, token);
+        if (field && !type_is_value(field->type))
+            continue;
+        walk->is_broken |= !field || is_misplaced(field);
+        meet(walk, field ? field->type : NULL);
+    }
+}
+
 static void visit(struct walk *walk, const struct type *definition)
 {
     if (!assembly_set_has(walk->set, definition->assembly))
         vec_push(walk->set, definition->assembly);
-    meet(walk, type_base(definition));
+    const struct type *base = type_base(definition);
+    walk->is_broken |= (type_flags(base) & (TYPE_ATTR_SEALED | TYPE_ATTR_INTERFACE)) != 0;
+    meet(walk, base);
     const struct type_list *interfaces = type_interfaces(definition);
-    for (uint32_t i = 0; interfaces && i < interfaces->count; i++)
+    for (uint32_t i = 0; interfaces && i < interfaces->count; i++) {
+        walk->is_broken |= !type_is_interface(interfaces->items[i]);
         meet(walk, interfaces->items[i]);
-    for (const struct field *field = NULL; (field = field_next_instance(definition, field));) {
-        if (type_is_value(field->type))
-            meet(walk, field->type);
     }
+    meet_fields(walk, definition);
 }
 
 bool type_add_loads(const struct type *type, assembly_set *set)
@@ -57,5 +82,19 @@ bool type_add_loads(const struct type *type, assembly_set *set)
     for (size_t i = 0; i < walk.definitions.count; i++)
         visit(&walk, walk.definitions.items[i]);
     vec_free(&walk.definitions);
-    return !walk.lacks_a_type;
+    return !walk.is_broken;
+}
+
+bool type_implements_all(const struct type *type, const struct type *interface)
+{
+    const struct metadata *file = type_metadata(interface);
+    struct token_range methods = metadata_methods_of(file, type_token(interface));
+    for (uint32_t token = methods.first; token < methods.end; token++) {
+        if (!(metadata_method_def(file, token).flags & METHOD_ATTR_ABSTRACT))
+            continue;
+        const struct method *method = method_at(interface, token, NULL);
+        if (!method || !method_implementation(type, method))
+            return false;
+    }
+    return true;
 }

@@ -8,5 +8,8 @@
 typedef VEC(const struct assembly *) assembly_set;
 
 bool assembly_set_has(const assembly_set *set, const struct assembly *assembly);
-/* Adds them to the set, in an order that depends on the type alone. False if a type is missing. */
+/* Adds them to the set, in an order that depends on the type alone. False if a type is missing, or
+ * cannot be the base, interface or field that another takes it for. */
 bool type_add_loads(const struct type *type, assembly_set *set);
+/* The runtime loads no type that lacks a method of a defined interface which it lists. */
+bool type_implements_all(const struct type *type, const struct type *interface);

@@ -130,6 +130,10 @@ static enum category find_category(const struct type *type)
 {
     if (!type_token(type))
         return CATEGORY_UNDEFINED;
+    /* Decoding a generic base could ask for this category again. */
+    uint32_t extends = metadata_type_def(type_metadata(type), type_token(type)).extends;
+    if (token_table(extends) == TABLE_TYPE_SPEC)
+        return CATEGORY_REFERENCE;
     const struct type *base = type_base(type);
     bool is_value = is_core_type(base, "Enum") ||
                     (is_core_type(base, "ValueType") && !is_core_type(type, "Enum"));

@@ -61,6 +61,7 @@ struct type_system {
     void *loader_context;
     VEC(struct metadata *) owned_files;
     VEC(struct scope *) bound;
+    bool checks_categories;
 
     const struct assembly *core, *canon_library;
     const struct type *primitives[ELEMENT_OBJECT + 1], *canon;

@@ -117,6 +117,9 @@ typedef const struct metadata *assembly_loader(void *context, const char *name);
 
 /* Without a loader, only what assembly_bind gives has definitions. */
 struct type_system *type_system_new(assembly_loader *loader, void *context);
+/* From now on, as in the runtime, an assembly's signature is malformed if it calls a class a struct
+ * or the reverse. To tell, decoding one loads the assemblies that it names. */
+void type_system_check_categories(struct type_system *system);
 void type_system_free(struct type_system *system);
 DEFINE_AUTO_PTR(type_system_free, struct type_system)
 

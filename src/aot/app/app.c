@@ -143,6 +143,7 @@ npgo_error *app_open(struct app *app, const char *path, const struct app_request
     TRY(find_home(app, names_program ? path_name(path) : NULL));
     TRY(app_find_target(app, request));
     app->types = type_system_new(references_load, app->references);
+    type_system_check_categories(app->types);
     adopt_assemblies(app, app->prefix);
     return NULL;
 }
@@ -165,6 +166,7 @@ npgo_error *app_open_plugin(struct app *plugin, const struct app *host, const ch
     TRY(references_add_all(plugin->references, (const char *const *)host->frameworks.items,
                            host->frameworks.count));
     plugin->types = type_system_new(references_load, plugin->references);
+    type_system_check_categories(plugin->types);
     adopt_assemblies(plugin, prefix);
     adopt_assemblies(plugin, host->prefix);
     return NULL;

@@ -21,6 +21,27 @@ static const char *layout_fault(struct lowering *lowering, const struct type *de
     return layout->is_invalid ? layout->problem : NULL;
 }
 
+static bool is_dependency(const struct lowering *lowering, const struct assembly *assembly)
+{
+    return lowering->target->origin_of(lowering->target->context, assembly) == ORIGIN_DEPENDENCY;
+}
+
+/* Another assembly's interface may have gained a method since the type was built. */
+static bool lacks_a_method(struct lowering *lowering, const struct type *definition)
+{
+    const struct type_list *interfaces = type_interfaces(definition);
+    if (!interfaces || type_arity(definition) || (type_flags(definition) & TYPE_ATTR_ABSTRACT))
+        return false;
+    for (uint32_t i = 0; i < interfaces->count; i++) {
+        const struct type *interface = interfaces->items[i];
+        if (type_assembly(interface) != definition->assembly &&
+            origin_of(lowering, interface) != ORIGIN_FRAMEWORK &&
+            !type_implements_all(definition, interface))
+            return true;
+    }
+    return false;
+}
+
 static const struct loads *loads_of(struct lowering *lowering, const struct type *definition)
 {
     if (definition->id >= lowering->loads.count)
@@ -28,7 +49,7 @@ static const struct loads *loads_of(struct lowering *lowering, const struct type
     if (lowering->loads.items[definition->id])
         return lowering->loads.items[definition->id];
     AUTO_VEC assembly_set set = {0};
-    bool is_whole = type_add_loads(definition, &set);
+    bool is_whole = type_add_loads(definition, &set) && !lacks_a_method(lowering, definition);
     size_t size = set.count * sizeof(const struct assembly *);
     struct loads *loads = arena_take(&lowering->lasting, sizeof *loads + size);
     loads->count = set.count;
@@ -36,11 +57,6 @@ static const struct loads *loads_of(struct lowering *lowering, const struct type
     for (size_t i = 0; i < set.count; i++)
         loads->assemblies[i] = set.items[i];
     return lowering->loads.items[definition->id] = loads;
-}
-
-static bool is_dependency(const struct lowering *lowering, const struct assembly *assembly)
-{
-    return lowering->target->origin_of(lowering->target->context, assembly) == ORIGIN_DEPENDENCY;
 }
 
 static void note_assembly(struct lowering *lowering, const struct assembly *assembly)
@@ -86,6 +102,17 @@ static void note_dormant(struct lowering *lowering, const struct assembly *assem
         vec_push(set, assembly);
 }
 
+/* It may have become one since the code was built, and then the JIT throws. */
+static void refuse_ref_structs(struct lowering *lowering, const struct type_list *arguments)
+{
+    for (uint32_t i = 0; i < arguments->count; i++) {
+        const struct type *type = arguments->items[i];
+        if (!type->primitive && type_is_value(type) &&
+            is_dependency(lowering, type_assembly(type)) && type_is_byref_like(type))
+            lower_decline(lowering, "a dependency's ref struct is a type argument");
+    }
+}
+
 /* Gives whether the use involves an assembly whose module initializer may not have run. */
 static bool note_parts(struct lowering *lowering, const struct type *type, enum type_use use)
 {
@@ -94,6 +121,8 @@ static bool note_parts(struct lowering *lowering, const struct type *type, enum 
     if (type->primitive || type->kind > TYPE_INSTANCE || type == lowering->canon)
         return false;
     bool is_dormant = false;
+    if (type->kind == TYPE_INSTANCE)
+        refuse_ref_structs(lowering, type->arguments);
     for (uint32_t i = 0; type->kind == TYPE_INSTANCE && i < type->arguments->count; i++)
         is_dormant |= note_parts(lowering, type->arguments->items[i], use);
     type = type_definition(type);
@@ -225,6 +254,8 @@ void note_method(struct lowering *lowering, const struct method *method)
     note_member(lowering, method->owner,
                 is_of_array ? ACCESS_PUBLIC : lower_callee(lowering, method)->flags, USE_ACTIVATES);
     note_types(lowering, method->arguments, USE_ACTIVATES);
+    if (!lowering->target->whole_program)
+        refuse_ref_structs(lowering, method->arguments);
     if (method->arguments->count && checks_access(lowering))
         check_argument_access(lowering);
     check_constraints(lowering, method);
