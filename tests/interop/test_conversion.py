@@ -219,7 +219,10 @@ def test_the_framework_is_found_in_the_nuget_cache(tmp_path: Path) -> None:
 
 def test_a_windows_trace_converts_as_far_as_its_assemblies_are_here(tmp_path: Path) -> None:
     trace = corpus("traces/net10-win-jit.nettrace")
-    conversion = convert(trace, tmp_path, DOTNET_ROOT=str(peers.dotnet().parent))
+    no_packs = str(tmp_path)  # NuGet's cache may hold the very runtime that was traced
+    conversion = convert(
+        trace, tmp_path, DOTNET_ROOT=str(peers.dotnet().parent), NUGET_PACKAGES=no_packs
+    )
     missing = {each["name"]: each for each in conversion.summary["missing_assemblies"]}
     assert missing["BenchmarkDotNet"]["methods"] > 0
     assert "\\" in missing["BenchmarkDotNet"]["traced_path"]

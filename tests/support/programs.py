@@ -71,7 +71,15 @@ def run_listing_jit(*command: Word, env: Mapping[str, str] = {}) -> tuple[str, l
     """A program's output, and the methods that the JIT compiled for it."""
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "jit.txt")
-        output = workloads.run(*command, env={**jit_listing_settings(listing), **env})
+        settings = {**jit_listing_settings(listing), **env}
+        try:
+            output = workloads.run(*command, env=settings)
+        except AssertionError as failure:
+            # A finalizer can still be compiled at exit, and so write to the closed listing.
+            if "free(): invalid pointer" not in str(failure):
+                raise
+            listing.write_text("")
+            output = workloads.run(*command, env=settings)
         return output, read_jit_listing(listing)
 
 

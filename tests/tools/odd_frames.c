@@ -1,6 +1,7 @@
 /* odd_frames elf|coff|macho COUNT OUTPUT: an object of functions that save rsi, which Mach-O's
  * compact unwind table cannot describe and no compiled method does. The first is exported. */
 #include "aot/object/object.h"
+#include "aot/target/target.h"
 #include "base/output.h"
 
 enum { RSI = 6, WORKERS = 2 };
@@ -21,7 +22,8 @@ static npgo_error *write_object(enum object_format format, size_t count, const c
         list[i] = &symbols[i];
     }
     AUTO(buffer_free) struct buffer file = {0};
-    TRY(object_write(&(struct object){format, "odd", list, count}, WORKERS, &file));
+    struct object object = {format, "odd", list, count, target_find("linux-x64", 10)->processor};
+    TRY(object_write(&object, WORKERS, &file));
     return output_write_file(path, buffer_bytes(&file));
 }
 
