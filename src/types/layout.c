@@ -494,7 +494,7 @@ bool type_is_nullable(const struct type *type)
 
 bool type_is_byref_like(const struct type *type)
 {
-    return !type->primitive &&
+    return !type->primitive && type_token(type) &&
            metadata_find_attribute(type_metadata(type), type_token(type),
                                    "System.Runtime.CompilerServices", "IsByRefLikeAttribute");
 }

@@ -125,6 +125,18 @@ def test_a_dependency_without_il_leaves_its_users_to_the_jit(tmp_path: Path) -> 
     assert run_both(app, copy) == ("0", ["P:Uses"])
 
 
+def test_a_static_field_whose_struct_is_missing(tmp_path: Path) -> None:
+    library = build("Gone", "public struct Point(int x) { public int X = x; }", tmp_path)
+    main = """static class Holder { static Point kept; public static int Two => 2; }
+        class P { static int Uses() => Holder.Two;
+        static void Main() { try { Uses(); }
+            catch (System.IO.FileNotFoundException) { System.Console.Write("missing"); } } }"""
+    app = copy_of(build("App", main, tmp_path, library, library=False), tmp_path / "app")
+    app.with_name("Gone.dll").unlink()
+    copy, _ = targets.HOST.compile(app, tmp_path / "copy", "--all")
+    assert run_both(app, copy) == ("missing", [])
+
+
 def test_friends_and_subclasses_keep_their_access(tmp_path: Path) -> None:
     text = """public class Base { protected static int Family() => 1; protected class Inner { }
         internal static int Friend() => 2; private protected int Both = 3; }"""
