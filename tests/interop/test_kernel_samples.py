@@ -87,8 +87,10 @@ def test_the_top_five_agree_with_perf(tmp_path: Path, kind: str) -> None:
 @pytest.mark.full
 @pytest.mark.unsanitized
 @pytest.mark.usefixtures("kernel")
-@pytest.mark.parametrize("kind", sampling.ROUNDS)
+@pytest.mark.parametrize("kind", [kind for kind in sampling.ROUNDS if kind != "threads"])
 def test_without_the_kernel_no_method_is_given_anothers_time(tmp_path: Path, kind: str) -> None:
+    """With more threads than cores, the shares depend on what else the machine runs. That case is
+    in `./dev bench samples`."""
     trace, theirs = sampling.beside_perf(tmp_path, kind, refused=True)
     for name, share in sampling.shares(trace).items():
         assert name.startswith("[under ") or share < theirs.get(name, 0) + 10, name

@@ -7,12 +7,13 @@ LIMITS = [
     "test_a_first_import_that_fails",
 ]
 PRELOADING = ["test_a_temporary_file_that_cannot_be_read_back", "test_a_mapping_that_fails"]
+FLOOD = "test_400_megabytes_convert_in_32"
 
 # For each reason, parts of the tests' names.
 SKIPS: dict[str, dict[str, list[str]]] = {
     "win-x64": {
         "CTF is for Linux": ["test_babeltrace.py"],
-        "ulimit and preloading would act on Wine": LIMITS + PRELOADING,
+        "ulimit and preloading would act on Wine": [*LIMITS, *PRELOADING, FLOOD],
         "Windows has no SIGPIPE, SIGTERM or sh": [
             "test_a_closed_pipe_ends_the_command_quietly_or_clearly",
             "test_a_signal_passed_on_twice",
@@ -44,5 +45,10 @@ SKIPS: dict[str, dict[str, list[str]]] = {
     "linux-arm64": {
         "libbabeltrace2 is installed only for x64": ["test_babeltrace.py"],
         "preloading would act on qemu": [*PRELOADING, "killed]"],
+        "qemu itself does not fit in a cap on memory": [
+            "test_limits.py",
+            "test_memory_does_not_grow_with_the_runs",
+            FLOOD,
+        ],
     },
 }

@@ -112,7 +112,8 @@ class Target:
             require("qemu-user-static", "libstdc++6-arm64-cross")
             # qemu keeps running old code after a write through a second mapping of its page.
             one_mapping = "DOTNET_EnableWriteXorExecute=0"
-            return ["env", one_mapping, "qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu"]
+            qemu = "/usr/bin/qemu-aarch64-static"  # some tests empty the PATH
+            return ["env", one_mapping, qemu, "-L", "/usr/aarch64-linux-gnu"]
         return wine_command() if self.is_windows else []
 
     def with_cryptography(self) -> dict[str, str]:
