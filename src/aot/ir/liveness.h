@@ -15,6 +15,12 @@ struct live_value {
     bool shared, at_entry;
 };
 
+/* So that one assignment comes before every use. */
+static inline bool live_is_assigned_once(struct live_value value)
+{
+    return value.assignments == 1 && !value.at_entry && !value.shared;
+}
+
 /* A zeroed one is ready, and keeps its memory from one function to the next. */
 struct liveness {
     VEC(struct live_value) values;

@@ -225,8 +225,7 @@ static bool is_worth_keeping(const struct ir_instruction *instruction)
 
 static bool is_assigned_once(const struct numberer *n, ir_value value)
 {
-    struct live_value live = n->live->values.items[value];
-    return live.assignments == 1 && !live.at_entry && !live.shared;
+    return live_is_assigned_once(n->live->values.items[value]);
 }
 
 static void assign(struct numberer *n, struct ir_instruction *instruction,

@@ -25,10 +25,7 @@ static bool is_cheap(const struct ir_function *function, const struct ir_instruc
 /* Whether an assignment that should not have happened would go unnoticed. */
 static bool is_temporary(const struct liveness *live, ir_value value)
 {
-    if (value >= live->values.count)
-        return false;
-    struct live_value facts = live->values.items[value];
-    return facts.assignments == 1 && !facts.at_entry && !facts.shared;
+    return value < live->values.count && live_is_assigned_once(live->values.items[value]);
 }
 
 static struct arm arm_of(const struct ir_function *function, const struct flow *flow,

@@ -22,7 +22,7 @@ struct simplifier {
 static bool is_stable(const struct simplifier *s, ir_value value)
 {
     struct live_value live = s->live->values.items[value];
-    return !live.assignments || (live.assignments == 1 && !live.at_entry && !live.shared);
+    return !live.assignments || live_is_assigned_once(live);
 }
 
 /* Whether `operand` still holds what it did when `user` was computed from it. */
