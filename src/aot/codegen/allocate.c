@@ -8,8 +8,6 @@
 #include "aot/codegen/generator.h"
 
 enum {
-    LOOP_WEIGHT_BITS = 3,
-    DEEPEST_LOOP = 6,
     HEAVIEST = 1 << 30,
     WEIGHT_CLASSES = 64,
 };
@@ -173,14 +171,13 @@ static void scan_block(struct generator *g, uint32_t position)
     ir_label label = g->flow.order.items[position];
     struct ir_block block = g->function->blocks.items[label];
     uint32_t first = block.first - g->first_instruction, last = first + block.count - 1;
-    uint32_t depth = MIN_OF(g->flow.blocks.items[label].loop_depth, DEEPEST_LOOP);
     const struct liveness *live = &g->live;
     const uint64_t *out = liveness_out(live, position);
     g->open_values.count = 0;
     for (uint32_t bit = 0; (bit = liveness_next(live, out, bit)) < live->globals.count; bit++)
         make_live(g, live->globals.items[bit], last);
     for (uint32_t gap = last + 1; gap-- > first;)
-        scan_instruction(g, gap, gap == first, 1U << depth * LOOP_WEIGHT_BITS);
+        scan_instruction(g, gap, gap == first, g->flow.blocks.items[label].weight);
     VEC_EACH (value, &g->open_values)
         if (g->homes.items[*value].live_until)
             add_range(g, &g->homes.items[*value], first);

@@ -137,7 +137,8 @@ static const char *run_passes(struct generator *g, struct buffer *passes)
     const char *refusal = gen_pass_by_reference(g);
     if (refusal)
         return refusal;
-    if (!optimize(function, &g->flow, &g->live, &g->facts, passes))
+    unsigned registers = __builtin_popcountll(g->convention->allocatable & INTEGER_REGS);
+    if (!optimize(function, (struct optimizer){&g->flow, &g->live, &g->facts, registers, passes}))
         return TOO_INTRICATE;
     gen_prepare(g);
     ir_after_pass("prepare", function, &g->flow, passes);

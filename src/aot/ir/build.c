@@ -148,8 +148,8 @@ ir_label ir_new_label(struct ir_function *function)
 
 void ir_begin_block(struct ir_function *function, ir_label label, ir_region region, uint32_t order)
 {
-    function->blocks.items[label] =
-        (struct ir_block){.first = function->instructions.count, .region = region, .order = order};
+    struct ir_block *block = &function->blocks.items[label];
+    *block = (struct ir_block){function->instructions.count, 0, region, order, block->runs};
     function->current = label;
 }
 

@@ -13,8 +13,7 @@ struct search {
 
 static bool is_entry(const struct ir_function *function, ir_label label)
 {
-    return label == 1 ||
-           function->regions.items[function->blocks.items[label].region].entry == label;
+    return label == 1 || ir_starts_funclet(function, label);
 }
 
 static void list_predecessors(struct search *search, struct arena *arena)

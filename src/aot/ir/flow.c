@@ -4,6 +4,8 @@
 
 enum {
     LONGEST_JUMP_CHAIN = 4,
+    LOOP_WEIGHT_BITS = 3,
+    DEEPEST_LOOP = 6,
     REGION_ITEM = 1 << 30, /* marks a list's item as a region rather than a block */
 };
 
@@ -141,8 +143,6 @@ static void measure_loops(struct flow *flow, const struct ir_function *function)
     flow->keys.count = 0;
     vec_resize(&flow->keys, flow->order.count + 1);
     uint64_t *depth_changes = flow->keys.items;
-    VEC_EACH (label, &flow->order)
-        blocks[*label].next = 0;
     for (uint32_t position = flow->order.count; position--;) {
         ir_label label = flow->order.items[position];
         if (!ir_op_is(ir_last(function, label)->op, IR_JUMPS))
@@ -151,16 +151,29 @@ static void measure_loops(struct flow *flow, const struct ir_function *function)
         for (uint32_t n = 0; n < next.count; n++) {
             struct flow_block *head = &blocks[next.items[n]];
             flow->has_loop |= head->position <= position;
-            if (head->position > position || head->next || ir_is_rare(function, label))
+            if (head->position > position || head->latch || ir_is_rare(function, label))
                 continue;
-            head->next = label;
+            head->latch = label;
             depth_changes[head->position]++;
             depth_changes[position + 1]--;
         }
     }
     uint64_t depth = 0;
-    VEC_EACH (label, &flow->order)
+    VEC_EACH (label, &flow->order) {
         blocks[*label].loop_depth = depth += *depth_changes++;
+        blocks[*label].weight = 1U << MIN_OF(depth, DEEPEST_LOOP) * LOOP_WEIGHT_BITS;
+    }
+}
+
+bool flow_is_innermost(const struct flow *flow, ir_label label)
+{
+    const struct flow_block *blocks = flow->blocks.items, *top = &blocks[label];
+    for (uint32_t position = top->position;
+         top->latch && position < blocks[top->latch].position;) {
+        if (blocks[flow->order.items[++position]].latch)
+            return false;
+    }
+    return top->latch;
 }
 
 void flow_order(struct flow *flow, struct ir_function *function)

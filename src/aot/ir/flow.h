@@ -8,6 +8,8 @@ struct flow_block {
     uint32_t position; /* in `order` */
     uint32_t predecessors;
     uint32_t loop_depth;
+    uint32_t weight; /* a guess at how often it runs, beside the others */
+    ir_label latch;  /* the last block that jumps back to it, rare ones aside; or 0 */
     bool reached;
     bool follows_catch;
     uint32_t next; /* working space */
@@ -37,4 +39,6 @@ struct flow {
 
 /* Also shortens jumps to jumps. */
 void flow_order(struct flow *flow, struct ir_function *function);
+/* Whether a loop starts at the block, and no other inside that. */
+bool flow_is_innermost(const struct flow *flow, ir_label label);
 void flow_free(struct flow *flow);

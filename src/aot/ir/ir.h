@@ -131,7 +131,7 @@ enum ir_flag {
      * symbol's cell must be one that is told its own address, as a dispatch cell is. */
     IR_TAIL = 1 << 9,
     IR_UNALIGNED = 1 << 10, /* with IR_VOLATILE: the address need not suit the size */
-    /* What an access may share its memory with; see numbering.c. */
+    /* What an access may share its memory with; see aliasing.h. */
     IR_INVARIANT = 1 << 11, /* nothing: it is an object's type, or a length, and so not negative */
     IR_FIELD = 1 << 12,     /* the field at this offset in an object, and what a byref leads to */
 };
@@ -277,6 +277,7 @@ struct ir_block {
     uint32_t first, count; /* its instructions; none until it is begun */
     ir_region region;
     uint32_t order; /* blocks are laid out by this, then by when they were begun */
+    uint32_t runs;  /* in training; 0 if that is not known */
 };
 
 /* A handler or filter becomes a funclet: a function of its own that shares the frame. */

@@ -19,6 +19,11 @@ static uint64_t *set_of(const struct liveness *live, uint32_t position, enum set
     return live->sets.items + ((size_t)position * SETS_PER_BLOCK + set) * live->words;
 }
 
+const uint64_t *liveness_in(const struct liveness *live, uint32_t position)
+{
+    return set_of(live, position, LIVE_IN);
+}
+
 const uint64_t *liveness_out(const struct liveness *live, uint32_t position)
 {
     return set_of(live, position, LIVE_OUT);
@@ -154,7 +159,7 @@ static void find_shared(struct liveness *live, const struct ir_function *functio
     for (uint32_t position = 0; position < flow->order.count; position++) {
         ir_label label = flow->order.items[position];
         enum ir_op end = ir_last(function, label)->op;
-        if (function->regions.items[function->blocks.items[label].region].entry == label)
+        if (ir_starts_funclet(function, label))
             share(live, set_of(live, position, LIVE_IN));
         if (end == IR_CALL_FINALLY || end == IR_END_CATCH)
             share(live, set_of(live, position, LIVE_OUT));

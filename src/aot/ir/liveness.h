@@ -35,7 +35,8 @@ bool liveness_find(struct liveness *live, const struct ir_function *function,
                    const struct flow *flow);
 void liveness_free(struct liveness *live);
 
-/* What is live at the end of the block at `position`. */
+/* What is live at the start of the block at `position`, and at its end. */
+const uint64_t *liveness_in(const struct liveness *live, uint32_t position);
 const uint64_t *liveness_out(const struct liveness *live, uint32_t position);
 /* The globals that the block assigns. */
 const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position);

@@ -1,25 +1,18 @@
 /* The numbers do the work of SSA form without rewriting the function: a variable has the number of
- * what was last assigned to it, and gets a fresh one where paths that assign it meet. Memory is a
- * few more such variables: fields by their offset, and all the rest as one.
+ * what was last assigned to it, and gets a fresh one where paths that assign it meet. Each kind
+ * of memory is one more such variable.
  *
  * A loop's counter is not negative if nothing that is assigned to it is, given that it was not. So
  * a walk assumes that of every variable, and is done again without those that prove it wrong. */
 #include "aot/ir/numbering.h"
 
+#include "aot/ir/aliasing.h"
 #include "aot/ir/dominators.h"
 #include "aot/ir/fold.h"
 #include "aot/ir/relations.h"
 #include "aot/ir/walk.h"
 
 enum { MOST_BLOCKS = 1000, MOST_WALKS = 4 };
-
-/* Sets of kinds of memory. */
-enum {
-    FIELD_KINDS = 15,
-    FIELD_UNIT = sizeof(int32_t),
-    OTHER_MEMORY = 1 << FIELD_KINDS,
-    ALL_MEMORY = 2 * OTHER_MEMORY - 1,
-};
 
 struct change {
     uint32_t variable, before;
@@ -103,37 +96,6 @@ static value_number number_of(struct numberer *n, ir_value value)
 
 /* ---- Memory */
 
-static unsigned memory_of(const struct ir_instruction *access)
-{
-    if (!(access->flags & IR_FIELD))
-        return OTHER_MEMORY;
-    unsigned first = access->at.offset / FIELD_UNIT;
-    unsigned last = (access->at.offset + ir_size_of(access->type) - 1) / FIELD_UNIT, kinds = 0;
-    for (unsigned unit = first; unit <= last; unit++)
-        kinds |= 1U << unit % FIELD_KINDS;
-    return kinds;
-}
-
-/* An ordered access is taken to write everything, so that no later load is answered before it. */
-static unsigned memory_written(const struct ir_function *function,
-                               const struct ir_instruction *instruction)
-{
-    enum ir_op op = instruction->op;
-    if (instruction->flags & IR_VOLATILE)
-        return ALL_MEMORY;
-    if (ir_op_is(op, IR_NO_EFFECT | IR_JUMPS) || op == IR_NULL_CHECK || op == IR_RANGE_CHECK ||
-        op == IR_KEEP_ALIVE)
-        return 0;
-    bool is_plain_write = op == IR_STORE || op == IR_COPY || op == IR_ZERO;
-    bool is_in_element =
-        instruction->at.index && ir_type_of(function, instruction->at.base) == IR_REF;
-    if (op == IR_STORE && (instruction->flags & IR_FIELD))
-        return memory_of(instruction) | OTHER_MEMORY;
-    return is_plain_write && (is_in_element || ir_slot_of(function, instruction->at.base))
-               ? OTHER_MEMORY
-               : ALL_MEMORY;
-}
-
 static void overwrite(struct numberer *n, unsigned kinds)
 {
     value_number version = kinds ? fresh(n) : 0;
@@ -145,7 +107,7 @@ static void overwrite(struct numberer *n, unsigned kinds)
 static value_number version_read_by(const struct numberer *n, const struct ir_instruction *load)
 {
     value_number latest = 0;
-    for (unsigned kinds = load->flags & IR_INVARIANT ? 0 : memory_of(load); kinds;
+    for (unsigned kinds = memory_read(load); kinds;
          kinds &= kinds - 1)
         latest = MAX_OF(latest, n->current.items[n->first_memory + __builtin_ctz(kinds)]);
     return latest;

@@ -18,6 +18,11 @@ static inline bool ir_is_rare(const struct ir_function *function, ir_label label
     return function->blocks.items[label].order & IR_RARE;
 }
 
+static inline bool ir_starts_funclet(const struct ir_function *function, ir_label label)
+{
+    return function->regions.items[function->blocks.items[label].region].entry == label;
+}
+
 #define IR_EACH(instruction, function, label)                                                      \
     for (struct ir_instruction *instruction = ir_first(function, label),                           \
                                *last_ = ir_last(function, label);                                  \

@@ -141,6 +141,7 @@ void lower_begin_block(struct lowering *lowering, ir_label label)
     lowering->visit++;
     ir_begin_block(&lowering->function, label, lowering->region,
                    lowering->order | (lowering->is_rare ? IR_RARE : 0));
+    lowering->function.blocks.items[label].runs = MIN_OF(lowering->runs, UINT32_MAX);
 }
 
 /* The type that holds both, or IR_VOID. */
@@ -238,6 +239,7 @@ void enter_block(struct lowering *lowering, struct block *block)
         lowering->region = block->region;
         order_at(lowering, block->offset, false);
         lowering->is_rare = block->is_rare && lowering->may_run_long;
+        lowering->runs = MAX_OF(block->count, 0);
     }
     lower_begin_block(lowering, block->label);
     for (uint32_t i = 0; i < block->depth; i++) {
