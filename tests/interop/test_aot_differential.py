@@ -164,6 +164,15 @@ def test_generated_programs_print_the_same(
     assert program.run_beside_collector() == expected
 
 
+@EACH_TARGET
+def test_generated_programs_with_a_true_and_a_misleading_profile(
+    compiled: Compile, tmp_path: Path, target: Target
+) -> None:
+    program = compiled(generated(4, 100, tmp_path), 1, 0, profiled=True, target=target)
+    for first_seed in 0, 50:
+        assert program.run_beside_collector(1, first_seed) == program.expected(1, first_seed)
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("name", WORKLOADS)
 @EACH_TARGET

@@ -276,6 +276,51 @@ class Writer:
         head = f"int {name} = {first}; {name} {test.format(items)} && --Steps > 0; {name}{step}"
         return f"{{ {made} for ({head}) {{ {' '.join(body)} }} }}"
 
+    def kernel(self) -> str:
+        """Loops with few or no calls, over more variables than there are registers. Some of what
+        they compute never changes, and some of that throws, or only seems not to change."""
+        pick, node, items = self.chance, self.fresh(), self.fresh()
+        ints = [self.fresh() for _ in range(pick.choice([2, 4, 14]))]
+        reals = [self.fresh() for _ in range(2)]
+        alias, fixed = self.fresh(), [self.fresh(), self.fresh()]
+        lines = [f"int {name} = {self.expression('int', 1)};" for name in ints + fixed]
+        lines += [f"double {name} = {self.expression('double', 1)};" for name in reals]
+        lines += [
+            f"Node {node} = Hash % 7 == 0 ? null : {self.place('Node', 0)};",
+            f"int[] {items} = Hash % 11 == 0 ? null : Filled({ints[0]});",
+            f"ref int {alias} = ref Either(ref {self.place('Node', 0)}.I, ref Statics.int_);",
+        ]
+        places = [f"{node}.I", f"{node}.Next.I", f"{items}[{fixed[0]} & 9]", alias]
+        invariants = [*places, f"{items}.Length", f"{fixed[0]} * {pick.choice([3, 5, 9, 11])}"]
+        invariants += [f"{fixed[0]} {operator} {fixed[1]}" for operator in "*/^"]
+        invariants += [f"checked({fixed[0]} + {fixed[1]})", f"(int)((uint){fixed[1]} % 1000)"]
+
+        def step(counter: str, among: list[str]) -> str:
+            one, other, real = pick.choice(among), pick.choice(among), pick.choice(reals)
+            sum_up = f"{one} += ({pick.choice(invariants)}) ^ {pick.choice([other, counter])};"
+            forms = [sum_up] * 3 + [f"if ({counter} % 5 == 4) {{ {sum_up} {other}--; }}"]
+            forms += [f"{pick.choice(places)} = {one};", f"{one} -= Summed({items}, {counter});"]
+            forms += [f"{real} = {real} * {self.constant('double')} + {fixed[0]} / 8.0;"]
+            forms += [f"if (({one} & 7) == 1) {pick.choice(['break', 'continue'])};"]
+            return pick.choice(forms)
+
+        def loop(depth: int) -> str:
+            counter, among = self.fresh(), pick.sample(ints, len(ints) // 2)
+            body = [step(counter, among) for _ in range(pick.randint(1, len(among) + 2))]
+            body.insert(
+                pick.randint(0, len(body)), loop(depth - 1) if pick.random() < depth / 3 else ""
+            )
+            test = f"{counter}++ < {pick.choice(['0', '3', '20', f'({fixed[1]} & 3)'])}"
+            test += pick.choice(["", "", f" && {among[0]} != ({pick.choice(invariants)})"])
+            form = pick.choice(["while ({0}) {{ {1} }}", "do {{ {1} }} while ({0});"])
+            return f"int {counter} = 0; " + form.format(test, " ".join(body))
+
+        loops = f"{loop(1)}\n{loop(1)}"
+        if pick.random() < 0.5:
+            loops = f"try {{ {loops} }} catch (Exception) {{ Mix({pick.choice(ints)}); }}"
+        lines += [loops, *(f"Mix({name});" for name in ints + reals if pick.random() < 0.8)]
+        return "{\n" + "\n".join(lines) + "\n}"
+
     def enumeration(self, depth: int) -> str:
         name, kind = self.fresh(), self.chance.choice(ARRAYS)
         items = f"Filled({self.expression(kind, 1)}).AsSpan({self.chance.randint(4, 8)})"
@@ -326,6 +371,7 @@ class Writer:
             lambda: self.enumeration(depth - 1),
             lambda: self.switch(depth - 1),
             lambda: self.guarded(depth - 1),
+            self.kernel,
             self.leaving,
         )
 

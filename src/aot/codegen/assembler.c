@@ -3,7 +3,7 @@
 void asm_begin(struct assembler *as, struct code *code, uint32_t label_count)
 {
     as->code = code;
-    as->labels.count = as->uses.count = 0;
+    as->labels.count = as->uses.count = as->data.count = 0;
     vec_resize(&as->labels, label_count);
 }
 
@@ -11,6 +11,7 @@ void asm_free(struct assembler *as)
 {
     vec_free(&as->labels);
     vec_free(&as->uses);
+    vec_free(&as->data);
 }
 
 uint32_t asm_label(struct assembler *as)

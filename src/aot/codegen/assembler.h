@@ -5,12 +5,12 @@
 #include "aot/ir/code.h"
 #include "aot/target/registers.h"
 
-/* A register, a place in memory, or a symbol's cell. */
+/* A register, a place in memory, a symbol's cell, or data at a label. */
 struct operand {
-    enum { IN_REGISTER, IN_MEMORY, IN_CELL } kind : 8;
+    enum { IN_REGISTER, IN_MEMORY, IN_CELL, AT_LABEL } kind : 8;
     machine_reg base, index;
     uint8_t scale;
-    int32_t offset; /* or the symbol */
+    int32_t offset; /* or the symbol, or the label */
 };
 
 static inline struct operand in_register(machine_reg reg)
@@ -26,6 +26,11 @@ static inline struct operand in_memory(machine_reg base, int32_t offset)
 static inline struct operand in_cell(ir_symbol symbol)
 {
     return (struct operand){IN_CELL, NO_REG, NO_REG, 1, (int32_t)symbol};
+}
+
+static inline struct operand at_label(uint32_t label)
+{
+    return (struct operand){AT_LABEL, NO_REG, NO_REG, 1, (int32_t)label};
 }
 
 static inline bool is_register(struct operand operand, machine_reg reg)
@@ -46,10 +51,18 @@ struct label_use {
     uint32_t saved; /* bytes, by it and all before it */
 };
 
+/* A constant or a switch's table, which waits for the end of the code. */
+struct datum {
+    uint32_t label;
+    int64_t bits;
+    const struct ir_switch *table;
+};
+
 struct assembler {
     struct code *code;
     u32_vec labels;
     VEC(struct label_use) uses;
+    VEC(struct datum) data;
     bool is_far; /* the code is so long that the usual jumps do not reach */
 };
 

@@ -132,15 +132,31 @@ static void emit_instruction(struct generator *g, const struct ir_instruction *i
         g->emitter->instruction(g, instruction);
 }
 
+/* The padding may come to nothing, so no line starts with it. */
+static void align_loop(struct generator *g, ir_label top)
+{
+    struct code *code = &g->code;
+    uint32_t start = asm_offset(&g->as);
+    g->latch = g->flow.blocks.items[top].latch;
+    g->loop_end = asm_label(&g->as);
+    g->emitter->align_loop(&g->as, g->loop_end);
+    if (code->lines.count && vec_last(&code->lines)->offset == start)
+        vec_last(&code->lines)->offset = asm_offset(&g->as);
+}
+
 static void emit_block(struct generator *g, uint32_t position)
 {
     ir_label label = g->flow.order.items[position];
     /* What a safe point reports need not hold for a thread that jumps there. */
     if (g->flow.blocks.items[label].predecessors > 1 && !g->is_interruptible)
         gen_pad_after_call(g);
-    asm_place(&g->as, label);
     gen_allow_stops(g, asm_offset(&g->as));
     g->gap = &g->gaps.items[g->function->blocks.items[label].first - g->first_instruction];
+    if (g->function->stays && g->emitter->align_loop && flow_is_innermost(&g->flow, label)) {
+        gen_hold_only(g, g->gap->refs, g->gap->byrefs);
+        align_loop(g, label);
+    }
+    asm_place(&g->as, label);
     /* The runtime throws an abort again where a catch resumes, which must lie inside the try. */
     if (g->flow.blocks.items[label].follows_catch && g->region) {
         gen_hold_only(g, g->gap->refs, g->gap->byrefs);
@@ -157,6 +173,8 @@ static void emit_block(struct generator *g, uint32_t position)
         }
         g->gap++;
     }
+    if (label == g->latch)
+        asm_place(&g->as, g->loop_end);
 }
 
 static void begin_part(struct generator *g, ir_region region, ir_label first)
@@ -224,7 +242,7 @@ void gen_emit_blocks(struct generator *g)
     asm_begin(&g->as, &g->code, function->blocks.count + function->regions.count);
     g->region_ranges.count = 0;
     vec_resize(&g->region_ranges, function->regions.count);
-    g->refs = g->byrefs = 0;
+    g->refs = g->byrefs = g->latch = g->code.alignment = 0;
     g->last_return_address = UINT32_MAX;
     g->is_interruptible = g->flow.has_loop || g->flow.has_funclets || function->stops_anywhere;
     for (uint32_t position = 0; position < g->flow.order.count; position++) {
@@ -233,4 +251,8 @@ void gen_emit_blocks(struct generator *g)
         emit_block(g, position);
         end_regions(g, g->region, position);
     }
+    g->code.data_offset = asm_offset(&g->as);
+    if (g->emitter->put_data)
+        g->emitter->put_data(&g->as);
+    vec_last(&g->code.parts)->end = asm_offset(&g->as);
 }

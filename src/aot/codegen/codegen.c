@@ -49,6 +49,7 @@ static void settle_offsets(struct generator *g)
 {
     struct code *code = &g->code;
     settle(g, &code->prolog_size);
+    settle(g, &code->data_offset);
     VEC_EACH (part, &code->parts) {
         settle(g, &part->begin);
         settle(g, &part->end);

@@ -47,13 +47,19 @@ static ir_value signed_32_bits(struct ir_function *function, ir_value a, uint32_
     return with(function, IR_SUB, low, with_number(function, IR_SHR, a, 31, 0), 0);
 }
 
-/* A factor of 32 bits is exact for most divisors, and one of 64 for all. */
+/* A factor of 32 bits is exact for most divisors, and one of 64 for all. A small one is cheaper. */
 static ir_value unsigned_32_bits(struct ir_function *function, ir_value a, uint32_t divisor)
 {
-    unsigned shift = 31 + ceiling_log2(divisor);
-    uint64_t power = UINT64_C(1) << shift, factor = power / divisor + 1;
+    unsigned shift = 31;
+    uint64_t factor;
+    bool is_exact;
+    do {
+        uint64_t power = UINT64_C(1) << ++shift;
+        factor = power / divisor + 1;
+        is_exact = factor * divisor - power <= power >> 32;
+    } while (!is_exact && shift < 31 + ceiling_log2(divisor));
     ir_value wide = ir_convert(function, IR_I64, a, IR_UNSIGNED);
-    if (factor * divisor - power <= power >> 32)
+    if (is_exact)
         wide = with_number(function, IR_SHR, with_number(function, IR_MUL, wide, factor, 0), shift,
                            IR_UNSIGNED);
     else

@@ -117,7 +117,9 @@ struct generator {
     VEC(struct throw_site) throws;
     const struct gap *gap; /* before the instruction in hand */
     ir_region region, funclet;
-    uint32_t epilog; /* a label, if the funclet or body has one that others may share */
+    uint32_t epilog;   /* a label, if the funclet or body has one that others may share */
+    ir_label latch;    /* of the latest aligned loop */
+    uint32_t loop_end; /* a label, to place after that */
     int32_t il_offset;
     uint32_t refs, byrefs; /* the registers that hold pointers now */
     uint32_t last_return_address;
@@ -174,6 +176,10 @@ struct emitter {
     /* Any other that is no move, no call and no end of a block. */
     void (*instruction)(struct generator *g, const struct ir_instruction *instruction);
 
+    /* These two may be NULL. The first pads in front of a loop that ends at the label, by a number
+     * of bytes that `finish` decides. The second writes the assembler's data. */
+    void (*align_loop)(struct assembler *as, uint32_t end);
+    void (*put_data)(struct assembler *as);
     /* Resolves the uses of labels. False if one is out of reach. */
     bool (*finish)(struct assembler *as);
 };

@@ -27,7 +27,7 @@ void code_disassemble(const struct target *target, const struct code *code, symb
 {
     const struct processor *processor = target->processor;
     size_t relocation = 0, line = 0, part = 1;
-    for (uint32_t offset = 0; offset < code->bytes.size;) {
+    for (uint32_t offset = 0; offset < code->data_offset;) {
         if (part < code->parts.count && code->parts.items[part].begin == offset)
             buffer_text(out, heading_of(&code->parts.items[part++]));
         for (; line < code->lines.count && code->lines.items[line].offset <= offset; line++)
@@ -41,5 +41,10 @@ void code_disassemble(const struct target *target, const struct code *code, symb
             code->relocations.items[relocation].offset < offset)
             name_symbol(code->relocations.items[relocation++].symbol, name, context, out);
         buffer_text(out, "\n");
+    }
+    for (uint32_t offset = code->data_offset, word; offset < code->bytes.size;
+         offset += sizeof word) {
+        memcpy(&word, code->bytes.data + offset, sizeof word);
+        buffer_format(out, "  %04x  .long 0x%08X\n", offset, word);
     }
 }

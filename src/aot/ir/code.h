@@ -78,6 +78,8 @@ struct code_line {
 /* It belongs to the generator, and holds until that compiles again. */
 struct code {
     struct buffer bytes;
+    uint32_t data_offset; /* from here on, the last part holds constants and tables */
+    uint32_t alignment;   /* that its loops count on, for speed alone; or 0 */
     VEC(struct code_relocation) relocations;
     VEC(struct code_argument) arguments;
     VEC(struct code_part) parts;

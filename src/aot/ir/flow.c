@@ -168,8 +168,7 @@ static void measure_loops(struct flow *flow, const struct ir_function *function)
 bool flow_is_innermost(const struct flow *flow, ir_label label)
 {
     const struct flow_block *blocks = flow->blocks.items, *top = &blocks[label];
-    for (uint32_t position = top->position;
-         top->latch && position < blocks[top->latch].position;) {
+    for (uint32_t position = top->position; top->latch && position < blocks[top->latch].position;) {
         if (blocks[flow->order.items[++position]].latch)
             return false;
     }

@@ -34,8 +34,9 @@ static bool is_arithmetic(const struct ir_function *function,
                           const struct ir_instruction *instruction)
 {
     /* The collector may move an object, and so change any number that was made from its address. */
-    return ir_op_is(instruction->op, IR_PURE) && instruction->result && instruction->op != IR_MOVE &&
-           !instruction->at.base && !ir_is_pointer(instruction->type) &&
+    return ir_op_is(instruction->op, IR_PURE) && instruction->result &&
+           instruction->op != IR_MOVE && !instruction->at.base &&
+           !ir_is_pointer(instruction->type) &&
            !ir_is_pointer(ir_type_of(function, instruction->a)) &&
            !ir_is_pointer(ir_type_of(function, instruction->b));
 }

@@ -38,10 +38,10 @@ void lay_out_loops(struct ir_function *function, struct flow *flow)
         function->blocks.items[*label].order |= is_seldom ? IR_RARE : 0;
         struct ir_labels next = ir_successors(function, *label);
         for (uint32_t way = 0; way < next.count; way++)
-            ways[next.items[way]] |= ir_is_rare(function, *label) ? (is_seldom ? SELDOM_WAY : 0)
-                                     : block->loop_depth && is_seldom_taken(function, flow, *label, way)
-                                         ? SELDOM_WAY
-                                         : USUAL_WAY;
+            ways[next.items[way]] |=
+                ir_is_rare(function, *label) ? (is_seldom ? SELDOM_WAY : 0)
+                : block->loop_depth && is_seldom_taken(function, flow, *label, way) ? SELDOM_WAY
+                                                                                    : USUAL_WAY;
     }
     flow->sets_rare_aside = true;
     flow_order(flow, function);

@@ -1,5 +1,5 @@
-/* The final order of a function with loops. Rare blocks go last, and so does the side of a branch in
- * a loop that training seldom took, which lets the usual way run straight through. */
+/* The final order of a function with loops. Rare blocks go last, and so does the side of a branch
+ * in a loop that training seldom took, which lets the usual way run straight through. */
 #pragma once
 
 #include "aot/ir/flow.h"

@@ -107,8 +107,7 @@ static void overwrite(struct numberer *n, unsigned kinds)
 static value_number version_read_by(const struct numberer *n, const struct ir_instruction *load)
 {
     value_number latest = 0;
-    for (unsigned kinds = memory_read(load); kinds;
-         kinds &= kinds - 1)
+    for (unsigned kinds = memory_read(load); kinds; kinds &= kinds - 1)
         latest = MAX_OF(latest, n->current.items[n->first_memory + __builtin_ctz(kinds)]);
     return latest;
 }

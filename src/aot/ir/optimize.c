@@ -8,7 +8,8 @@
 #include "aot/ir/select.h"
 #include "aot/ir/shortcuts.h"
 
-/* Passes run on demand: one that needs liveness asks for it, and is skipped once that has failed. */
+/* Passes run on demand: one that needs liveness asks for it, and is skipped once that has failed.
+ */
 struct pipeline {
     struct optimizer optimizer;
     struct ir_function *function;

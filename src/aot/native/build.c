@@ -104,7 +104,8 @@ static void compile(struct worker *worker, struct atom *atom)
     VEC_EACH (relocation, &code->relocations)
         link_directly(worker, relocation);
     bool is_cold = atom->key.kind->is_cold;
-    atom_set(worker, is_cold ? SECTION_COLD_TEXT : SECTION_TEXT, is_cold ? 1 : CODE_ALIGNMENT);
+    atom_set(worker, is_cold ? SECTION_COLD_TEXT : SECTION_TEXT,
+             is_cold ? 1 : MAX_OF(code->alignment, CODE_ALIGNMENT));
 
     struct object_function *function = ARENA_NEW(&worker->arena, struct object_function);
     function->parts = KEEP(worker, &code->parts);

@@ -174,6 +174,7 @@ const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
     method->hash = source->hash;
     method->signature = copy_of(arena, source->signature);
     method->code = copy_of(arena, buffer_bytes(&code->bytes));
+    method->alignment = MAX_OF(code->alignment, source->target->processor->method_alignment);
     method->part_count = code->parts.count;
     method->parts = ARENA_ARRAY(arena, struct encoded_part, code->parts.count);
     put_unwind(source->target->processor, code, method->parts, scratch);

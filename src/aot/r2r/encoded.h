@@ -53,6 +53,6 @@ struct r2r_method {
     struct cell_use *uses;
     struct encoded_part *parts;
     uint32_t cell_count, use_count, part_count;
-    uint32_t row, hash;
+    uint32_t row, hash, alignment;
     struct bytes signature;
 };

@@ -154,6 +154,8 @@ typedef VEC(struct change) change_vec;
 
 static void add_change(change_vec *changes, uint32_t position, uint64_t state)
 {
+    if (changes->count && vec_last(changes)->position == position)
+        changes->count--;
     if (state != (changes->count ? vec_last(changes)->state : 0))
         vec_push(changes, (struct change){position, state});
 }

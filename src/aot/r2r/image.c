@@ -119,7 +119,8 @@ static void put_code(struct writer *writer, size_t index)
     const uint32_t *ids = writer->cell_ids.items + writer->placed[index].first_cell;
     struct buffer *out = &writer->text->bytes;
     const struct processor *processor = writer->image->target->processor;
-    size_t padding = align_up(out->size, processor->method_alignment) - out->size;
+    size_t padding =
+        align_up(section_end(writer->text), method->alignment) - section_end(writer->text);
     memset(buffer_extend(out, padding), processor->padding, padding);
     /* Fresh memory costs more than a write. */
     if (out->size >= FLUSHED_SIZE)

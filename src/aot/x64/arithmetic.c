@@ -64,7 +64,13 @@ static void integer_binary(struct generator *g, const struct ir_instruction *ins
         return;
     machine_reg work = gen_work_register(g, result);
     int32_t number = (int32_t)ir_bits(g->function, b);
-    if (op == IR_MUL && x64_is_immediate(g, b)) {
+    bool multiplies_by_number = op == IR_MUL && x64_is_immediate(g, b);
+    if (multiplies_by_number && !(instruction->flags & IR_CHECKED) &&
+        (number == 3 || number == 5 || number == 9)) {
+        machine_reg reg = gen_in_register(g, a, RAX);
+        asm_op(as, (OP_LEA & ~WIDE) | width, work,
+               (struct operand){IN_MEMORY, reg, reg, number - 1});
+    } else if (multiplies_by_number) {
         asm_multiply_number(as, width, work, gen_operand(g, a, RAX), number);
     } else {
         work = load_first(g, result, a, b);
@@ -102,6 +108,13 @@ static void shift(struct generator *g, const struct ir_instruction *instruction)
     gen_set_result(g, instruction->result, work);
 }
 
+static struct operand float_operand(struct generator *g, ir_value value)
+{
+    return ir_is_constant(g->function, value) && ir_bits(g->function, value)
+               ? asm_constant(&g->as, ir_bits(g->function, value))
+               : gen_operand(g, value, second_float_scratch(g));
+}
+
 static void floating(struct generator *g, const struct ir_instruction *instruction)
 {
     static const unsigned OPCODES[] = {[IR_ADD] = OP_FLOAT_ADD,
@@ -119,13 +132,12 @@ static void floating(struct generator *g, const struct ir_instruction *instructi
         asm_op(&g->as, op == IR_NEG ? OP_XORPS : OP_ANDPS, work,
                in_register(second_float_scratch(g)));
     } else {
-        asm_op(&g->as, OPCODES[op] | precision_of(type), work,
-               gen_operand(g, instruction->b, second_float_scratch(g)));
+        asm_op(&g->as, OPCODES[op] | precision_of(type), work, float_operand(g, instruction->b));
     }
     gen_set_result(g, instruction->result, work);
 }
 
-/* The scans leave their result undefined for zero, so that case is chosen afterwards. */
+/* For zero, a scan leaves its target as it was. The others would wait for the old contents. */
 static void count_bits(struct generator *g, const struct ir_instruction *instruction)
 {
     struct assembler *as = &g->as;
@@ -134,18 +146,16 @@ static void count_bits(struct generator *g, const struct ir_instruction *instruc
     machine_reg work = gen_work_register(g, instruction->result);
     work = is_register(from, work) ? RAX : work;
     gen_hold(g, work, instruction->type);
-    asm_load_number(as, work, 0); /* or it would wait for the old contents */
     if (instruction->op == IR_COUNT_ONES) {
+        asm_load_number(as, work, 0);
         asm_op(as, OP_POPCNT | width, work, from);
+    } else if (instruction->op == IR_TRAILING_ZEROS) {
+        asm_load_number(as, work, bits);
+        asm_op(as, OP_TZCNT | width, work, from);
     } else {
-        bool is_leading = instruction->op == IR_LEADING_ZEROS;
-        asm_op(as, (is_leading ? OP_BSR : OP_TZCNT) | width, work, from);
-        if (!is_leading)
-            asm_alu_number(as, ALU_CMP, width, from, 0);
-        asm_load_number(as, R11, is_leading ? 2 * bits - 1 : bits);
-        asm_op(as, OP_CMOV | CC_E, work, in_register(R11));
-        if (is_leading)
-            asm_alu_number(as, ALU_XOR, 0, in_register(work), (int32_t)bits - 1);
+        asm_load_number(as, work, 2 * bits - 1);
+        asm_op(as, OP_BSR | width, work, from);
+        asm_alu_number(as, ALU_XOR, 0, in_register(work), (int32_t)bits - 1);
     }
     gen_set_result(g, instruction->result, work);
 }
@@ -190,8 +200,7 @@ static enum cc compare_floats(struct generator *g, enum ir_condition condition, 
     if (condition == IR_LT || condition == IR_LE || condition >= IR_GT_UN)
         return compare_floats(g, ir_swapped(condition), b, a);
     machine_reg left = gen_in_register(g, a, float_scratch(g));
-    asm_op(&g->as, OP_UCOMIS | (type_of(g, a) == IR_F64 ? HALF : 0), left,
-           gen_operand(g, b, second_float_scratch(g)));
+    asm_op(&g->as, OP_UCOMIS | (type_of(g, a) == IR_F64 ? HALF : 0), left, float_operand(g, b));
     return CODES[condition];
 }
 

@@ -10,6 +10,11 @@ enum {
     RM_SIB = 4,
     RM_RELATIVE = 5,
     SHORT_JUMP_SIZE = 2,
+    /* The processor fetches a loop by lines, so the fewer it touches the better. */
+    LINE_SIZE = 64,
+    LONGEST_ALIGNED_LOOP = 3 * LINE_SIZE,
+    MOST_PADDING = 40,
+    PADDING = CC_ALWAYS + 1, /* the kind of its use of a label */
 };
 
 static bool fits_8_bits(int64_t number)
@@ -58,8 +63,11 @@ void asm_op(struct assembler *as, unsigned opcode, unsigned reg, struct operand 
         at = put_memory(at, reg_field, operand);
     } else {
         *at++ = reg_field | RM_RELATIVE;
-        vec_push(&as->code->relocations,
-                 (struct code_relocation){at - bytes->data, operand.offset});
+        uint32_t offset = at - bytes->data;
+        if (operand.kind == AT_LABEL)
+            vec_push(&as->uses, (struct label_use){offset + 4, operand.offset});
+        else
+            vec_push(&as->code->relocations, (struct code_relocation){offset, operand.offset});
         at = (uint8_t *)memset(at, 0, 4) + 4;
     }
     bytes->size = at - bytes->data;
@@ -153,23 +161,49 @@ void asm_jump(struct assembler *as, enum cc cc, uint32_t label)
     use_label(as, label, cc, true);
 }
 
-void asm_table_entry(struct assembler *as, uint32_t label)
-{
-    asm_jump(as, CC_ALWAYS, label);
-    vec_last(&as->uses)->may_shrink = false;
-}
-
 void asm_call_label(struct assembler *as, uint32_t label)
 {
     buffer_u8(&as->code->bytes, 0xE8);
     use_label(as, label, CC_ALWAYS, false);
 }
 
-void asm_label_address(struct assembler *as, machine_reg reg, uint32_t label)
+static struct operand add_datum(struct assembler *as, struct datum datum)
 {
-    asm_op(as, OP_LEA, reg, in_cell(IR_NO_SYMBOL));
-    as->code->relocations.count--;
-    vec_push(&as->uses, (struct label_use){asm_offset(as), label});
+    datum.label = asm_label(as);
+    vec_push(&as->data, datum);
+    return at_label(datum.label);
+}
+
+struct operand asm_constant(struct assembler *as, int64_t bits)
+{
+    enum { MOST_SEARCHED = 16 };
+    for (size_t i = as->data.count; i-- && as->data.count - i <= MOST_SEARCHED;) {
+        if (!as->data.items[i].table && as->data.items[i].bits == bits)
+            return at_label(as->data.items[i].label);
+    }
+    return add_datum(as, (struct datum){.bits = bits});
+}
+
+struct operand asm_table(struct assembler *as, const struct ir_switch *table)
+{
+    return add_datum(as, (struct datum){.table = table});
+}
+
+void asm_put_data(struct assembler *as)
+{
+    VEC_EACH (datum, &as->data) {
+        asm_place(as, datum->label);
+        if (!datum->table)
+            buffer_u64(&as->code->bytes, datum->bits);
+        for (uint32_t i = 0; datum->table && i < datum->table->count; i++)
+            use_label(as, datum->table->labels[i], CC_ALWAYS, false);
+    }
+}
+
+void asm_align_loop(struct assembler *as, uint32_t end)
+{
+    buffer_zeros(&as->code->bytes, MOST_PADDING);
+    vec_push(&as->uses, (struct label_use){asm_offset(as), end, PADDING});
 }
 
 static uint32_t long_jump_size(const struct label_use *use)
@@ -177,29 +211,69 @@ static uint32_t long_jump_size(const struct label_use *use)
     return use->kind == CC_ALWAYS ? 5 : 6;
 }
 
-/* Distances only fall as jumps shrink, so one that fits now will fit afterwards. */
-static void choose_short_jumps(struct assembler *as)
+static uint32_t saved_by_jump(const struct label_use *use)
 {
+    return use->may_shrink ? long_jump_size(use) - SHORT_JUMP_SIZE : 0;
+}
+
+/* `start` is where the padding will lie. No other padding lies in its loop. */
+static uint32_t padding_size(struct assembler *as, const struct label_use *padding, uint32_t start)
+{
+    uint32_t end = as->labels.items[padding->label], size = end - padding->end;
+    for (const struct label_use *use = padding + 1; use <= vec_last(&as->uses) && use->end <= end;
+         use++)
+        size -= saved_by_jump(use);
+    if (size > LONGEST_ALIGNED_LOOP)
+        return 0;
+    as->code->alignment = LINE_SIZE;
+    uint32_t rest = -start % LINE_SIZE, slack = -size % LINE_SIZE;
+    return start % LINE_SIZE > slack && rest <= MOST_PADDING ? rest : 0;
+}
+
+/* Distances only fall as jumps and padding shrink, so one that fits now will fit afterwards. */
+static void choose_sizes(struct assembler *as)
+{
+    VEC_EACH (use, &as->uses)
+        use->may_shrink &= fits_8_bits((int64_t)as->labels.items[use->label] - use->end);
     uint32_t saved = 0;
     VEC_EACH (use, &as->uses) {
-        use->may_shrink &= fits_8_bits((int64_t)as->labels.items[use->label] - use->end);
-        if (use->may_shrink)
-            saved += long_jump_size(use) - SHORT_JUMP_SIZE;
+        saved += use->kind == PADDING
+                     ? MOST_PADDING - padding_size(as, use, use->end - MOST_PADDING - saved)
+                     : saved_by_jump(use);
         use->saved = saved;
     }
 }
 
+static void put_nops(uint8_t *at, const uint8_t *end)
+{
+    static const char *const NOPS[] = {
+        "\x90",
+        "\x66\x90",
+        "\x0F\x1F\x00",
+        "\x0F\x1F\x40\x00",
+        "\x0F\x1F\x44\x00\x00",
+        "\x66\x0F\x1F\x44\x00\x00",
+        "\x0F\x1F\x80\x00\x00\x00\x00",
+        "\x0F\x1F\x84\x00\x00\x00\x00\x00",
+    };
+    for (size_t size; (size = MIN_OF((size_t)(end - at), COUNT_OF(NOPS))); at += size)
+        memcpy(at, NOPS[size - 1], size);
+}
+
 bool asm_finish(struct assembler *as)
 {
-    choose_short_jumps(as);
+    choose_sizes(as);
     struct buffer *bytes = &as->code->bytes;
     uint32_t from = 0, to = 0;
     VEC_EACH (use, &as->uses) {
         memmove(bytes->data + to, bytes->data + from, use->end - from);
+        uint32_t moved_end = to + use->end - from;
         from = use->end;
         to = use->end - use->saved;
         uint32_t distance = asm_final_offset(as, as->labels.items[use->label]) - to;
-        if (use->may_shrink) {
+        if (use->kind == PADDING) {
+            put_nops(bytes->data + moved_end - MOST_PADDING, bytes->data + to);
+        } else if (use->may_shrink) {
             bytes->data[to - 2] = use->kind == CC_ALWAYS ? 0xEB : 0x70 | use->kind;
             bytes->data[to - 1] = distance;
         } else {

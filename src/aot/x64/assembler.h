@@ -98,8 +98,9 @@ enum cc {
     CC_ALWAYS,
 };
 
-enum { ASM_TABLE_ENTRY_SIZE = 5 };
-
+/* As the emitter's functions of these names. */
+void asm_align_loop(struct assembler *as, uint32_t end);
+void asm_put_data(struct assembler *as);
 /* Resolves labels, and moves the relocations. Every label is in reach. */
 bool asm_finish(struct assembler *as);
 
@@ -124,7 +125,8 @@ void asm_store_number(struct assembler *as, unsigned size, struct operand to, in
 void asm_touch(struct assembler *as, struct operand place);
 
 void asm_jump(struct assembler *as, enum cc cc, uint32_t label);
-/* A jump of ASM_TABLE_ENTRY_SIZE bytes. */
-void asm_table_entry(struct assembler *as, uint32_t label);
+/* Eight bytes after the code. They cannot be the operand of an instruction with a number. */
+struct operand asm_constant(struct assembler *as, int64_t bits);
+/* The same for a table. Each entry is the distance from its own end to its case, in four bytes. */
+struct operand asm_table(struct assembler *as, const struct ir_switch *table);
 void asm_call_label(struct assembler *as, uint32_t label);
-void asm_label_address(struct assembler *as, machine_reg reg, uint32_t label);

@@ -29,7 +29,6 @@ static void branch_on_condition(struct generator *g, const struct ir_instruction
     gen_go_to(g, other, next);
 }
 
-/* The table is made of jumps, so the code holds no data. */
 static void branch_by_index(struct generator *g, const struct ir_instruction *instruction,
                             ir_label next)
 {
@@ -45,16 +44,14 @@ static void branch_by_index(struct generator *g, const struct ir_instruction *in
         gen_go_to(g, table->labels[table->count], next);
         return;
     }
-    uint32_t entries = asm_label(as);
     asm_alu_number(as, ALU_CMP, width, in_register(index), table->count);
     asm_jump(as, CC_AE, table->labels[table->count]);
-    asm_op(as, OP_LEA, RAX, (struct operand){IN_MEMORY, index, index, ASM_TABLE_ENTRY_SIZE - 1});
-    asm_label_address(as, R11, entries);
+    asm_op(as, OP_LEA, R11, asm_table(as, table));
+    int32_t size = sizeof(int32_t);
+    asm_op(as, OP_LEA, R11, (struct operand){IN_MEMORY, R11, index, size, size});
+    asm_op(as, OP_MOVSXD, RAX, in_memory(R11, -size));
     asm_alu(as, ALU_ADD, WIDE, RAX, in_register(R11));
     asm_op(as, OP_INDIRECT, INDIRECT_JUMP, in_register(RAX));
-    asm_place(as, entries);
-    for (uint32_t i = 0; i < table->count; i++)
-        asm_table_entry(as, table->labels[i]);
 }
 
 void x64_branch(struct generator *g, const struct ir_instruction *instruction, ir_label next)

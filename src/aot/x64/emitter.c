@@ -53,7 +53,7 @@ static void call_label(struct generator *g, uint32_t label)
 
 static void load_label(struct generator *g, machine_reg reg, uint32_t label)
 {
-    asm_label_address(&g->as, reg, label);
+    asm_op(&g->as, OP_LEA, reg, at_label(label));
 }
 
 static void emit(struct generator *g, const struct ir_instruction *instruction)
@@ -101,5 +101,7 @@ const struct emitter X64_EMITTER = {
     .tail_call = x64_tail_call,
     .branch = x64_branch,
     .instruction = emit,
+    .align_loop = asm_align_loop,
+    .put_data = asm_put_data,
     .finish = asm_finish,
 };

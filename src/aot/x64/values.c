@@ -37,8 +37,7 @@ void x64_load_bits(struct generator *g, enum ir_type type, machine_reg reg, int6
         asm_load_number(&g->as, reg, width_of(type) ? bits : (uint32_t)bits);
         gen_hold(g, reg, IR_I64);
     } else if (bits) {
-        x64_load_bits(g, type, RAX, bits);
-        asm_op(&g->as, OP_BITS_TO_FLOAT | width_of(type), reg, in_register(RAX));
+        x64_load(g, type == IR_F32 ? IR_F32 : IR_F64, reg, asm_constant(&g->as, bits));
     } else {
         asm_op(&g->as, OP_XORPS, reg, in_register(reg));
     }

@@ -1,4 +1,5 @@
 // What the programs of tests/support/generator.py stand on. Prints a hash for each function.
+// The arguments are how many rounds to run, and the first seed of the inputs.
 #nullable disable
 #pragma warning disable CS0649
 using System;
@@ -91,6 +92,7 @@ static partial class Program
     static T Seen<T>(in T place, T ignored) => place;
     static ref T Either<T>(ref T one, ref T other) => ref Rarely() ? ref one : ref other;
     static T Swapped<TCell, T>(TCell cell, ref T other) where TCell : ISwapping<T> => cell.Swap(ref other);
+    static int Summed(int[] items, int end) { int sum = 0; for (int i = 0; i < (end & 7); i++) sum += items[i]; return sum; }
     static T Boxed<T>(T value) => (T)Kept<object>(value);
     static T[] Filled<T>(T value) => new[] { value, value, value, value, value, value, value, value };
 
@@ -135,11 +137,12 @@ static partial class Program
     static void Main(string[] arguments)
     {
         int rounds = arguments.Length > 0 ? int.Parse(arguments[0]) : 1;
+        int first = arguments.Length > 1 ? int.Parse(arguments[1]) : 0;
         for (int function = 0; function < Cases.Length; function++)
         {
             Hash = 0;
             int failures = 0;
-            for (int seed = 0; seed < 3 * rounds; seed++)
+            for (int seed = first; seed < first + 3 * rounds; seed++)
             {
                 (Fuel, Steps) = (20, 200);
                 Statics.Reset(seed);
