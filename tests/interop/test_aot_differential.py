@@ -282,9 +282,8 @@ def test_stack_traces_have_the_right_lines(compiled: Compile, target: Target) ->
 def test_an_abort_passes_through_every_handler(
     compiled: Compile, outer: str, target: Target
 ) -> None:
-    if target.is_windows:
-        pytest.skip("Wine 8 never delivers the abort, not to the JIT's code either")
-    assert compiled(workloads.build("Aborts"), target=target).run(outer) == "inner outer\n"
+    program = compiled(workloads.build("Aborts"), target=target.with_recent_wine())
+    assert program.run(outer) == "inner outer\n"
 
 
 @EACH_TARGET

@@ -21,7 +21,7 @@ WAYS = re.findall(
 
 
 def run(target: Target, app: Path, *arguments: str) -> tuple[str, list[str]]:
-    return programs.run_listing_jit(*target.command(app), *arguments)
+    return programs.run_listing_jit(*target.with_recent_wine().command(app), *arguments)
 
 
 def order_app(target: Target, folder: Path, *options: str) -> tuple[Path, Path]:

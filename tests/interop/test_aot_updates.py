@@ -76,12 +76,12 @@ def hold_changes_against_il(
     assert jitted_probes(jitted) < 0.2 * count * len(changes.PROBES)
 
 
-@pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
+@pytest.mark.parametrize(
+    "target", targets.each(in_ci=[Target("linux-x64", "11"), Target("win-x64", "10")])
+)
 @pytest.mark.parametrize("changing", ["Near", "Far"])
 def test_generated_changes(target: Target, changing: str, tmp_path: Path) -> None:
-    if target.is_windows:
-        pytest.skip("under Wine 8 a process dies once an exception passes the runtime's frames")
-    hold_changes_against_il(target, tmp_path, 1, 40, changing)
+    hold_changes_against_il(target.with_recent_wine(), tmp_path, 1, 40, changing)
 
 
 @FULL

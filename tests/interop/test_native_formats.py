@@ -67,7 +67,8 @@ def test_a_windows_program_prints_what_it_does_under_the_jit(tmp_path: Path) -> 
     app, expected = native.program()
     compiled = native.compile_object(app, tmp_path / "program.obj", "--target", "win-x64")
     assert (
-        native.wine(native.link_for_windows(tmp_path / "program.exe", compiled)).stdout == expected
+        native.under_wine(native.link_for_windows(tmp_path / "program.exe", compiled)).stdout
+        == expected
     )
 
 
@@ -76,12 +77,12 @@ def test_a_windows_program_prints_what_it_does_under_the_jit(tmp_path: Path) -> 
 def test_windows_calls_unwinds_and_aborts(tmp_path: Path) -> None:
     compiled = library_for("win-x64", tmp_path)
     host = native.link_for_windows(tmp_path / "host.exe", native.HOST, compiled)
-    assert native.wine(host, "pass").stdout == "done\n"
-    assert native.wine(host, "threads").stdout == "done\n"
+    assert native.under_wine(host, "pass").stdout == "done\n"
+    assert native.under_wine(host, "threads").stdout == "done\n"
     adapter = ["entry to Demo.Frames.Descend(long)", "bridge from Windows"]
     expected = [*native.FRAMES[:-1], "Demo.Frames.Descend(long)", *adapter]
-    assert native.walked(host, native.wine(host, "walk").stdout) == expected
-    aborted = native.wine(host, "3")
+    assert native.walked(host, native.under_wine(host, "walk").stdout) == expected
+    aborted = native.under_wine(host, "3")
     assert aborted.returncode and "exception: System.IndexOutOfRangeException" in aborted.stderr
 
 

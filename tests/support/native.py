@@ -1,13 +1,12 @@
 """Compiles native objects, links them and runs them, for each target."""
 
 import functools
-import os
 import random
 import subprocess
 import tempfile
 from pathlib import Path
 
-from support import netpgo, peers, workloads
+from support import netpgo, peers, wine, workloads
 from support.netpgo import Word
 
 MINGW = "x86_64-w64-mingw32-gcc"
@@ -62,18 +61,9 @@ def link_for_macos(library: Path, object_file: Path) -> Path:
     return library
 
 
-def wine(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    """Runs a Windows program, and waits for Wine's server to end too."""
-    peers.debian("wine", "wine64")
-
-    def run(prefix: Path, *command: Word) -> subprocess.CompletedProcess[str]:
-        env = {**os.environ, "WINEPREFIX": str(prefix), "WINEDEBUG": "-all"}
-        env["WINEDLLOVERRIDES"] = "mscoree,mshtml,winedbg.exe="  # no downloads, no debugger
-        result = netpgo.run(*command, program=Path("wine"), status=None, env=env)
-        subprocess.run(["wineserver", "--wait"], env=env, timeout=120)
-        return result
-
-    return run(peers.cached("wine", lambda prefix: run(prefix, "wineboot")), program, *arguments)
+def under_wine(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    starter, *words = wine.command()
+    return netpgo.run(*words, program, *arguments, program=Path(starter), status=None)
 
 
 def tool(*command: Word) -> str:

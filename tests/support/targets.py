@@ -8,50 +8,26 @@ import functools
 import hashlib
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from support import netpgo, peers, workloads
+from support import netpgo, peers, wine, workloads
 from support.netpgo import Word
 
 FRAMEWORK = "Microsoft.NETCore.App"
 HOST_PLATFORM = "linux-x64"
 # What the SDK replaces with the app's path, in a launcher.
 PLACEHOLDER = hashlib.sha256(b"foobar").hexdigest().encode()
-WINE_LINGER_SECONDS = 15
 
 
 @functools.cache
 def launchers() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="launchers")
-
-
-def wine_command() -> list[Word]:
-    """Wine's services are started apart from any program, whose pipes they would keep open."""
-
-    def settings(prefix: Path) -> list[Word]:
-        no_downloads_or_debugger = "WINEDLLOVERRIDES=mscoree=b;mshtml,winedbg.exe="
-        return ["env", f"WINEPREFIX={prefix}", "WINEDEBUG=-all", no_downloads_or_debugger]
-
-    def quietly(*words: Word) -> int:
-        nowhere = subprocess.DEVNULL
-        return subprocess.call(list(map(str, words)), stdin=nowhere, stdout=nowhere, stderr=nowhere)
-
-    def boot(prefix: Path) -> None:
-        quietly(*settings(prefix), "WINEDLLOVERRIDES=mscoree,mshtml=", "wine", "wineboot")
-        quietly(*settings(prefix), "wineserver", "--wait")
-
-    require("wine", "wine64")
-    command = settings(peers.cached("wine-dotnet", boot))
-    if quietly(*command, "wineserver", f"--persistent={WINE_LINGER_SECONDS}") == 0:
-        quietly(*command, "wine", "cmd", "/c", "exit")
-    return [*command, "wine"]
 
 
 require = functools.cache(peers.debian)
@@ -61,6 +37,7 @@ require = functools.cache(peers.debian)
 class Target:
     platform: str  # a runtime identifier
     runtime: str  # as peers.RUNTIMES has it
+    wine_version: int = wine.USUAL
 
     def __str__(self) -> str:
         return f"{self.platform}-net{self.runtime}"
@@ -68,6 +45,9 @@ class Target:
     @property
     def is_windows(self) -> bool:
         return self.platform.startswith("win")
+
+    def with_recent_wine(self) -> "Target":
+        return replace(self, wine_version=wine.RECENT)
 
     def pack(self, kind: str = "Runtime") -> Path:
         """The files of NuGet's "Runtime" or "Host" pack."""
@@ -114,7 +94,7 @@ class Target:
             one_mapping = "DOTNET_EnableWriteXorExecute=0"
             qemu = "/usr/bin/qemu-aarch64-static"  # some tests empty the PATH
             return ["env", one_mapping, qemu, "-L", "/usr/aarch64-linux-gnu"]
-        return wine_command() if self.is_windows else []
+        return wine.command(self.wine_version) if self.is_windows else []
 
     def with_cryptography(self) -> dict[str, str]:
         """The settings of a program that needs OpenSSL, which Debian's cross packages lack."""
