@@ -222,7 +222,9 @@ static const struct method *wanted(void *context, const struct method *method)
     const struct method *defined = method_canonical(method_or_inherited(method));
     if (defined != method)
         return defined ? wanted(context, defined) : NULL;
-    return method_row(method).rva && is_complete(method) && !is_supplied(method) ? method : NULL;
+    struct method_def_row row = method_row(method);
+    bool has_code = row.rva || (row.flags & METHOD_ATTR_PINVOKE);
+    return has_code && is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
 static void study(void *aot)

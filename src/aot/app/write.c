@@ -61,7 +61,8 @@ static npgo_error *build_image(void *context, FILE *out)
     struct r2r_image image = {
         .target = aot->app.target,
         .assembly = pe->file,
-        .flags = R2R_PARTIAL | (pe->machine == PE_MACHINE_I386 ? R2R_PLATFORM_NEUTRAL_SOURCE : 0) |
+        .flags = R2R_PARTIAL | R2R_OWN_STUBS |
+                 (pe->machine == PE_MACHINE_I386 ? R2R_PLATFORM_NEUTRAL_SOURCE : 0) |
                  (unit->has_foreign_code ? R2R_UNRELATED_CODE : 0),
         .stamp = buffer_bytes(&stamped_body),
         .stamp_pointer = stamp_pointer,

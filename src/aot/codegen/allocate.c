@@ -253,6 +253,8 @@ static void choose_home(struct generator *g, ir_value value)
         allowed &= INTEGER_REGS | ~g->convention->preserved;
     if (2 * call_weight >= home->weight)
         allowed &= g->convention->preserved;
+    if (call_weight && g->function->calls_native && ir_is_pointer(type_of(g, value)))
+        allowed = 0;
     register_set free = g->live.values.items[value].shared ? 0 : free_registers(g, home, allowed);
     if (call_weight && free & g->convention->preserved)
         free &= g->convention->preserved;

@@ -15,6 +15,8 @@ static void place_slot(struct generator *g, ir_slot slot, int32_t offset)
 {
     struct ir_slot_info info = g->function->slots.items[slot];
     g->frame.slots.items[slot] = (struct frame_slot){true, true, offset};
+    if (info.flags & IR_SLOT_NATIVE_CALLER)
+        g->code.native_caller = offset;
     for (uint32_t word = 0; info.layout->words && word < ir_word_count(info.layout); word++)
         add_root(g, offset + word * IR_WORD, info.layout->words[word], info.flags & IR_SLOT_PINNED);
 }
@@ -86,6 +88,9 @@ bool gen_lay_out_frame(struct generator *g)
 {
     struct frame *frame = &g->frame;
     struct code *code = &g->code;
+    code->native_caller = 0;
+    if (g->function->calls_native)
+        frame->saved_regs |= g->convention->preserved & INTEGER_REGS;
     place_stack_parameters(g, true);
     int64_t end = g->emitter->begin_frame(g);
     code->context = g->function->reported_context;

@@ -88,7 +88,7 @@ void ir_begin(struct ir_function *function, const struct ir_signature *signature
     vec_resize(&function->regions, 1);
     function->signature = copy_signature(function, *signature);
     function->reported_context = IR_NO_CONTEXT;
-    function->stays = function->stops_anywhere = false;
+    function->stays = function->stops_anywhere = function->calls_native = false;
     function->argument_count = 0;
     function->il_offset = IR_NO_IL_OFFSET;
     ir_begin_block(function, ir_new_label(function), 0, 0);

@@ -94,6 +94,7 @@ struct code {
     uint32_t prolog_size, outgoing_size;
     enum ir_context context;
     int32_t context_offset;      /* from the frame register */
+    int32_t native_caller;       /* likewise, of the slot with IR_SLOT_NATIVE_CALLER; or 0 */
     VEC(struct code_root) roots; /* ascending */
 
     /* Code with handlers or loops can be stopped anywhere in `interruptible`, and `registers` lists

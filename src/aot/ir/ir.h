@@ -262,6 +262,8 @@ struct ir_value_info {
 enum ir_slot_flag {
     IR_SLOT_ZEROED = 1 << 0, /* starts as zeros; one with pointers always does */
     IR_SLOT_PINNED = 1 << 1, /* what it points to does not move */
+    /* The runtime's record of the way in, in a function that native code calls. */
+    IR_SLOT_NATIVE_CALLER = 1 << 2,
 };
 
 struct ir_slot_info {
@@ -313,6 +315,9 @@ struct ir_function {
     enum ir_context reported_context;
     bool stays;          /* the JIT may never replace it, so it is worth every pass */
     bool stops_anywhere; /* it is interruptible even without loops or handlers */
+    /* The collector may meet its frame during a call, knowing only the frame and stack registers.
+     * So the frame holds all preserved registers, and every pointer that lives across a call. */
+    bool calls_native;
 
     size_t argument_count; /* at least that of all its calls together */
 

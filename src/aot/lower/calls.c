@@ -6,7 +6,7 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
 {
     const struct signature *signature = site->signature;
     if ((signature->header & SIGNATURE_KIND_MASK) != SIGNATURE_DEFAULT)
-        lower_decline(lowering, "it uses varargs or an unmanaged function pointer");
+        lower_decline(lowering, "it uses varargs");
     if (signature->header & SIGNATURE_EXPLICIT_THIS)
         lower_decline(lowering, MALFORMED);
     const struct type_list *declared = signature->parameters;
@@ -85,6 +85,19 @@ const struct method *shared_method(struct lowering *lowering, const struct metho
     if (!method)
         lower_decline(lowering, MALFORMED);
     return method;
+}
+
+const struct method *core_helper(struct lowering *lowering, const char *namespace,
+                                 const char *owner, const char *name, uint32_t parameter_count)
+{
+    const struct type *type = type_find(lowering->core, namespace, owner);
+    const struct method *helper = type ? method_find(type, name, NULL) : NULL;
+    if (!helper || helper->declared->parameters->count != parameter_count)
+        lower_decline(lowering, LOWER_MISSING);
+    struct method_def_row row = method_row(helper);
+    if (row.rva && !member_is_public(type, row.flags))
+        assume_body(lowering, helper);
+    return helper;
 }
 
 struct value *lower_receiver(struct lowering *lowering, const struct method *method)
@@ -303,10 +316,16 @@ static void construct(struct lowering *lowering, const struct method *constructo
 static void call_pointer(struct lowering *lowering)
 {
     const struct frame *frame = lowering->frame;
-    struct call_site site = {signature_plain(
-        resolve_signature(frame->scope, frame->instruction.operand, &frame->context))};
+    const struct signature *declared =
+        resolve_signature(frame->scope, frame->instruction.operand, &frame->context);
+    struct call_site site = {signature_plain(declared)};
     if (!site.signature)
         lower_decline(lowering, MALFORMED);
+    unsigned kind = declared->header & SIGNATURE_KIND_MASK;
+    if (kind != SIGNATURE_DEFAULT && kind != SIGNATURE_VARARG) {
+        call_unmanaged(lowering, declared);
+        return;
+    }
     site.target = lower_pop_as(lowering, IR_I64);
     if (site.signature->header & SIGNATURE_HAS_THIS)
         site.this_type = lower_peek(lowering, site.signature->parameters->count)->type == IR_REF

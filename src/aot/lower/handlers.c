@@ -247,3 +247,33 @@ bool in_handler(struct lowering *lowering)
         region = info_of(lowering, region)->parent;
     return region;
 }
+
+static void move_to(struct lowering *lowering, ir_region region)
+{
+    ir_label label = ir_new_label(&lowering->function);
+    ir_jump(&lowering->function, label);
+    lowering->region = region;
+    lower_begin_block(lowering, label);
+}
+
+void begin_own_try(struct lowering *lowering)
+{
+    move_to(lowering, add_region(lowering, IR_TRY, 0, 0));
+}
+
+void end_own_try(struct lowering *lowering, cleaner *clean_up, const void *context)
+{
+    struct ir_function *function = &lowering->function;
+    struct ir_clause clause = {IR_FAULT_CLAUSE, lowering->region,
+                               add_region(lowering, IR_HANDLER, 0, 0)};
+    ir_label after = ir_new_label(function);
+    ir_jump(function, after);
+    lowering->region = clause.handler;
+    lower_begin_block(lowering, info_of(lowering, clause.handler)->entry);
+    clean_up(lowering, context);
+    ir_end_finally(function);
+    ir_add_clause(function, clause);
+    lowering->region = 0;
+    lower_begin_block(lowering, after);
+    clean_up(lowering, context);
+}

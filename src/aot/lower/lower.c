@@ -1,4 +1,5 @@
 /* The walk over a method: its entry, its blocks, and each instruction to the file that knows it. */
+#include "aot/lower/crossing.h"
 #include "aot/lower/state.h"
 
 struct lowering *lowering_new(struct type_system *system)
@@ -76,6 +77,8 @@ static void lower_return(struct lowering *lowering)
     struct ir_parameter result = lowering->function.signature.result;
     if (lowering->region)
         lower_decline(lowering, MALFORMED);
+    if (lowering->native_caller)
+        return_to_native(lowering);
     ir_return(&lowering->function,
               result.type == IR_VOID ? 0 : lower_argument(lowering, lower_pop(lowering), result));
 }
@@ -105,7 +108,8 @@ static bool lower_prefix(struct lowering *lowering)
         frame->is_unaligned = true;
         return true;
     case IL_TAIL:
-        if (frame->caller || lowering->region || lowering->target->whole_program)
+        if (frame->caller || lowering->region || lowering->native_caller ||
+            lowering->target->whole_program)
             lower_decline(lowering, "it makes an explicit tail call");
         frame->is_tail = true;
         return true;
@@ -310,10 +314,13 @@ static void check_method(struct lowering *lowering, const struct method *method)
         lower_decline(lowering, USES_VECTORS);
     if (facts->has_false_body)
         lower_decline(lowering, "the runtime supplies its body");
-    if ((facts->flags & METHOD_ATTR_STATIC) && !lowering->target->whole_program &&
-        metadata_find_attribute(type_metadata(method->owner), method_token(method),
-                                "System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute"))
-        lower_decline(lowering, "native code calls it");
+}
+
+static bool has_native_callers(struct lowering *lowering, const struct method *method)
+{
+    return (lower_callee(lowering, method)->flags & METHOD_ATTR_STATIC) &&
+           !lowering->target->whole_program &&
+           unmanaged_callers_only(type_metadata(method->owner), method_token(method));
 }
 
 static void lower_body(struct lowering *lowering, const struct method *method)
@@ -321,6 +328,10 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     const struct whole_program *whole = lowering->target->whole_program;
     if (whole && whole->lower_without_il(lowering))
         return;
+    if (!whole && (lower_callee(lowering, method)->flags & METHOD_ATTR_PINVOKE)) {
+        lower_import_stub(lowering);
+        return;
+    }
     check_method(lowering, method);
     lowering->may_inline = !lower_callee(lowering, method)->is_unoptimized;
     struct frame *frame = lowering->frame = ARENA_NEW(&lowering->arena, struct frame);
@@ -344,6 +355,8 @@ static void lower_body(struct lowering *lowering, const struct method *method)
         site.hidden || !(method_traits(method) & HAS_CANON) ? site.hidden : IR_THIS_CONTEXT;
     variables_receive(lowering);
     regions_build(lowering);
+    if (has_native_callers(lowering, method))
+        enter_from_native(lowering);
     initialize_on_entry(lowering);
     lower_blocks(lowering);
     regions_finish(lowering);
@@ -356,6 +369,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     needs_truncate(lowering, 0);
     lowering->stack.count = lowering->temporaries.count = lowering->answers.count = 0;
     lowering->runs = lowering->region = lowering->order = lowering->inlined_size = 0;
+    lowering->native_caller = 0;
     lowering->is_cold = lowering->in_loop = lowering->is_hot = lowering->is_rare = false;
     lowering->loop_calls = (struct loop_calls){0};
     lowering->visit++;

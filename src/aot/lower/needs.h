@@ -31,6 +31,10 @@ enum routine {
     ROUTINE_FILL_BYTES,     /* (to, byte, size) */
     ROUTINE_REMAINDER_F32,
     ROUTINE_REMAINDER_F64,
+    ROUTINE_BEGIN_NATIVE_CALL, /* these four take the address of a record in the frame */
+    ROUTINE_END_NATIVE_CALL,
+    ROUTINE_ENTER_FROM_NATIVE,
+    ROUTINE_RETURN_TO_NATIVE,
     ROUTINE_STATICS, /* plus an enum static_block: (type) initializes it and gives the block */
     ROUTINE_COUNT = ROUTINE_STATICS + STATICS_THREAD_REFERENCES + 1,
 };
@@ -53,6 +57,8 @@ enum need_kind {
     NEED_FIELD_HANDLE,
     NEED_ENTRY_POINT, /* as NEED_CALL; it takes no hidden argument */
     NEED_FIELD_DATA,  /* the address of a field whose bytes are in the file */
+    NEED_IMPORT,      /* the native function behind the DllImport `method` */
+    NEED_IMPORT_WORD, /* the address of a word that leads there, and finds it at the first call */
     NEED_STRING,      /* the address of a reference to literal `number` of `scope` */
     /* What the code takes for granted about the machine, and assemblies that can be replaced. */
     NEED_SAME_BODY,    /* `method` has the IL that it has now */

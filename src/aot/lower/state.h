@@ -135,6 +135,7 @@ struct lowering {
     struct generic_context shared; /* what the open types' variables stand for */
     enum ir_context context_kind;
     ir_value context;
+    ir_value native_caller; /* the record of the way in, if native code calls the method */
     struct ir_function function;
     struct arena arena;
     struct frame *frame;
@@ -201,6 +202,11 @@ struct block *successor_at(struct lowering *lowering, int64_t offset);
 bool in_handler(struct lowering *lowering);
 void lower_leave(struct lowering *lowering);
 void lower_handler_end(struct lowering *lowering);
+/* A try that the IL does not have, outside all others. `clean_up` is written twice: for the usual
+ * way out, and for an exception. */
+typedef void cleaner(struct lowering *lowering, const void *context);
+void begin_own_try(struct lowering *lowering);
+void end_own_try(struct lowering *lowering, cleaner *clean_up, const void *context);
 
 /* ---- values.c */
 const struct type *concrete(struct lowering *lowering, const struct type *type);
@@ -297,6 +303,25 @@ uint32_t callee_inline_size(struct lowering *lowering, const struct method *meth
 const struct method *shared_method(struct lowering *lowering, const struct method *method);
 void lower_call(struct lowering *lowering);
 void lower_constrained(struct lowering *lowering, const struct method *method);
+/* A static method of CoreLib that our code calls of its own accord, with up to four scalars. */
+const struct method *core_helper(struct lowering *lowering, const char *namespace,
+                                 const char *owner, const char *name, uint32_t parameter_count);
+#define CALL_HELPER(lowering, helper, result, ...)                                                 \
+    lower_call_need(lowering, (struct need){NEED_CALL, .method = (helper)}, result,                \
+                    (ir_value[4]){__VA_ARGS__})
 bool try_inline(struct lowering *lowering, const struct method *method);
 void lower_inlined_return(struct lowering *lowering);
 const struct intrinsic *intrinsic_find(const struct method *definition);
+
+/* ---- interop.c */
+void lower_import_stub(struct lowering *lowering);
+/* calli. The signature still has its modifiers. */
+void call_unmanaged(struct lowering *lowering, const struct signature *declared);
+void enter_from_native(struct lowering *lowering);
+void return_to_native(struct lowering *lowering);
+
+static inline ir_value new_slot_address(struct lowering *lowering, const struct ir_layout *layout,
+                                        unsigned flags)
+{
+    return ir_slot_address(&lowering->function, ir_new_slot(&lowering->function, layout, flags), 0);
+}

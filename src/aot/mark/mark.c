@@ -112,7 +112,8 @@ static bool can_lead_on(const struct need *need)
 {
     const struct method *method = need_method(need);
     if (need->kind == NEED_CALL || need->kind == NEED_ENTRY_POINT || need->kind == NEED_DISPATCH)
-        return !need->type && method_is_instantiation(method);
+        return !need->type && (method_is_instantiation(method) ||
+                               (method_row(method).flags & METHOD_ATTR_PINVOKE));
     return (need->kind == NEED_NEW || need->kind == NEED_STATICS ||
             need->kind == NEED_TYPE_HANDLE) &&
            need->type->kind == TYPE_INSTANCE;

@@ -1,6 +1,7 @@
 /* What is compiled for a runtime that has a JIT. The roots are a profile's methods, or all of an
  * assembly's. A method depends on the generic instantiations that it uses, since nothing but its
- * use says that they exist; any other callee is a root or is left to the JIT. */
+ * use says that they exist, and on the stubs of its DllImports, which no trace names. Any other
+ * callee is a root or is left to the JIT. */
 #pragma once
 
 #include "aot/lower/needs.h"

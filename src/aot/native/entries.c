@@ -2,12 +2,6 @@
 #include "aot/native/foreign.h"
 #include "aot/native/managed.h"
 
-uint32_t unmanaged_callers_only(const struct metadata *file, uint32_t method_def)
-{
-    return metadata_find_attribute(file, method_def, "System.Runtime.InteropServices",
-                                   "UnmanagedCallersOnlyAttribute");
-}
-
 static void receive(struct worker *worker, const struct ir_signature *signature)
 {
     if (worker->program->format == OBJECT_COFF) {

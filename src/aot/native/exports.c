@@ -31,7 +31,7 @@ static npgo_error *check_callable(struct program *program, const struct method *
         return error_new("C can call only static methods that are not generic");
     for (uint32_t i = 0; i <= signature->parameters->count; i++) {
         const struct type *type = i ? signature->parameters->items[i - 1] : signature->result;
-        if (is_blittable(program, type->kind == TYPE_BYREF ? type->element : type, false))
+        if (is_blittable(program->layouts, type->kind == TYPE_BYREF ? type->element : type, false))
             continue;
         AUTO_FREE char *name = type_text(type);
         return error_new("C has no form for %s. Use numbers, pointers and structs of those", name);

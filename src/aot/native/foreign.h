@@ -4,6 +4,7 @@
  * costs nothing. For Windows each crossing is translated. */
 #pragma once
 
+#include "aot/lower/crossing.h"
 #include "aot/native/program.h"
 
 enum { MOST_C_PARAMETERS = 3 };
@@ -30,16 +31,9 @@ void call_import(struct worker *worker, const struct method *method);
 bool call_unmanaged_pointer(struct worker *worker);
 /* Why a DllImport cannot be linked to, or NULL. */
 const char *import_problem(struct worker *worker, const struct method *method);
-/* Whether C can be given a value of this type as it is. `marshals` says that .NET would convert
- * bool and char. */
-bool is_blittable(struct program *program, const struct type *type, bool marshals);
-/* The Param row, counting the result as position 0; or 0. */
-uint32_t parameter_token(const struct method *method, uint32_t position);
 
 /* ---- entries.c */
 
-/* The attribute's token, or 0. */
-uint32_t unmanaged_callers_only(const struct metadata *file, uint32_t method_def);
 /* What C calls to run a static method. It is the method's own atom where that will do. */
 struct atom *entry_atom(struct worker *worker, const struct method *method);
 /* C's `main`. */

@@ -94,7 +94,8 @@ static const char *base_name(struct header *header, const struct type *type)
         [ELEMENT_I8] = "int64_t",  [ELEMENT_U8] = "uint64_t",  [ELEMENT_R4] = "float",
         [ELEMENT_R8] = "double",   [ELEMENT_I] = "intptr_t",   [ELEMENT_U] = "uintptr_t",
     };
-    if (!is_blittable(header->program, type, false) || header->structs.count >= MOST_STRUCTS)
+    if (!is_blittable(header->program->layouts, type, false) ||
+        header->structs.count >= MOST_STRUCTS)
         return "void"; /* only pointers lead here */
     enum element storage = storage_of(type);
     return storage == ELEMENT_VALUETYPE ? struct_name(header, type) : NAMES[storage];

@@ -22,6 +22,8 @@ enum fixup {
     FIXUP_STATICS = 0x22, /* plus an enum static_block */
     FIXUP_CHECK_LAYOUT = 0x2A,
     FIXUP_CHECK_OFFSET = 0x2B,
+    FIXUP_IMPORT_WORD = 0x2E,
+    FIXUP_IMPORT = 0x2F,
     FIXUP_CHECK_INSTRUCTIONS = 0x30,
     FIXUP_CHECK_BODY = 0x35,
     FIXUP_IN_MODULE = 0x80, /* added to another; the module's number follows */
@@ -45,6 +47,10 @@ enum helper {
     HELPER_ELEMENT_ADDRESS = 0x39,
     HELPER_FILL_BYTES = 0x3F,
     HELPER_COPY_BYTES = 0x41,
+    HELPER_BEGIN_NATIVE_CALL = 0x42,
+    HELPER_END_NATIVE_CALL = 0x43,
+    HELPER_ENTER_FROM_NATIVE = 0x45,
+    HELPER_RETURN_TO_NATIVE = 0x46,
     HELPER_TYPE_OBJECT = 0x54,
     HELPER_METHOD_OBJECT = 0x55,
     HELPER_FIELD_OBJECT = 0x56,

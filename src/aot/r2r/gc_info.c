@@ -26,6 +26,7 @@ enum {
     CONTEXT_SHIFT = 4,
     HAS_FRAME_REGISTER = 0x40,
     LAST_FLAG = 0x80,
+    HAS_NATIVE_CALLER = 0x200,
     SLOT_INTERIOR = 1,
     SLOT_PINNED = 2,
     FROM_FRAME_REGISTER = 2,
@@ -59,14 +60,15 @@ static void put_header(struct bit_writer *bits, const struct processor *processo
     unsigned shift = processor->instruction_shift;
     bool has_last_flag =
         encoding->last_flag == FLAGS_FUNCLETS ? code->parts.count > 1 : code->has_tail_calls;
-    bool is_fat = code->context || code->interruptible.count || code->outgoing_size;
+    bool is_fat =
+        code->context || code->interruptible.count || code->outgoing_size || code->native_caller;
     bits_put(bits, is_fat, 1);
     if (is_fat)
-        bits_put(bits,
-                 code->context << CONTEXT_SHIFT |
-                     (code->has_frame_register ? HAS_FRAME_REGISTER : 0) |
-                     (has_last_flag ? LAST_FLAG : 0),
-                 HEADER_FLAG_BITS);
+        bits_put(
+            bits,
+            code->context << CONTEXT_SHIFT | (code->has_frame_register ? HAS_FRAME_REGISTER : 0) |
+                (has_last_flag ? LAST_FLAG : 0) | (code->native_caller ? HAS_NATIVE_CALLER : 0),
+            HEADER_FLAG_BITS);
     else
         bits_put(bits, code->has_frame_register, 1);
     uint32_t length = code->bytes.size >> shift;
@@ -77,6 +79,8 @@ static void put_header(struct bit_writer *bits, const struct processor *processo
     }
     if (is_fat && code->has_frame_register)
         bits_unsigned(bits, 0, encoding->base_register);
+    if (code->native_caller)
+        bits_signed(bits, code->native_caller / IR_WORD, STACK_OFFSET);
     if (is_fat)
         bits_unsigned(bits, code->outgoing_size / IR_WORD, OUTGOING_AREA);
     bits_unsigned(bits, safe_points, encoding->safe_point_count);

@@ -61,6 +61,7 @@ const struct r2r_method *r2r_method_new(struct r2r_methods *methods,
 enum r2r_image_flag {
     R2R_PLATFORM_NEUTRAL_SOURCE = 0x01,
     R2R_PARTIAL = 0x04,
+    R2R_OWN_STUBS = 0x08,      /* the code of a DllImport is its stub */
     R2R_UNRELATED_CODE = 0x80, /* is searched for any assembly's instantiations */
 };
 
