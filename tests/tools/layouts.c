@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MOST_ARGUMENTS = 32, VECTOR_SIZE = 16, LARGEST_PROBED = 4 * VECTOR_SIZE };
+enum { MOST_ARGUMENTS = 32, LARGEST_PROBED = 4 * IR_VECTOR_SIZE };
 
 /* "ASSEMBLY ROW COUNT", then as many arguments. */
 static const struct type *read_type(struct type_system *system)
@@ -48,8 +48,6 @@ static void print_layout(const struct target *target, struct layouts *layouts,
     target->convention->classify(target->runtime, layouts, type, &passed);
     if (passed.passing == IR_BY_REFERENCE)
         printf("by reference");
-    if (passed.passing == IR_IN_VECTOR_REGISTERS)
-        printf("%.*s", (int)(layout->size / VECTOR_SIZE), "ffff");
     for (unsigned i = 0; i < ir_part_count(&passed); i++)
         putchar(ir_is_float(passed.parts[i]) ? 'f' : 'i');
 }

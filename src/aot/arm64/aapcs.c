@@ -6,10 +6,11 @@
 #include "aot/arm64/arm64.h"
 #include "aot/arm64/assembler.h"
 
-static const uint8_t ELEMENT_SIZES[] = {[AGGREGATE_OF_FLOATS] = 4,
-                                        [AGGREGATE_OF_DOUBLES] = 8,
-                                        [AGGREGATE_OF_VECTOR64] = 8,
-                                        [AGGREGATE_OF_VECTOR128] = 16};
+static const uint8_t PARTS[] = {[NO_AGGREGATE] = IR_I64,
+                                [AGGREGATE_OF_FLOATS] = IR_F32,
+                                [AGGREGATE_OF_DOUBLES] = IR_F64,
+                                [AGGREGATE_OF_VECTOR64] = IR_F64,
+                                [AGGREGATE_OF_VECTOR128] = IR_V128};
 
 static enum aggregate aggregate_of(const struct runtime *runtime, struct layouts *layouts,
                                    const struct type *type);
@@ -55,13 +56,14 @@ static enum aggregate aggregate_of(const struct runtime *runtime, struct layouts
         uint32_t offset = layout_offset(layout, field);
         bool must_align = runtime->aligns_aggregated_vectors || own == AGGREGATE_OF_FLOATS ||
                           own == AGGREGATE_OF_DOUBLES;
-        if (!own || (kind && own != kind) || (must_align && offset % ELEMENT_SIZES[own]))
+        if (!own || (kind && own != kind) || (must_align && offset % ir_size_of(PARTS[own])))
             return NO_AGGREGATE;
         kind = own;
         starts_with_field |= !offset;
     }
-    bool is_whole = starts_with_field && layout->size % ELEMENT_SIZES[kind] == 0;
-    return is_whole && layout->size / ELEMENT_SIZES[kind] <= IR_MOST_PARTS ? kind : NO_AGGREGATE;
+    uint32_t part_size = ir_size_of(PARTS[kind]);
+    bool is_whole = starts_with_field && layout->size % part_size == 0;
+    return is_whole && layout->size / part_size <= IR_MOST_PARTS ? kind : NO_AGGREGATE;
 }
 
 static void classify(const struct runtime *runtime, struct layouts *layouts,
@@ -69,17 +71,15 @@ static void classify(const struct runtime *runtime, struct layouts *layouts,
 {
     uint32_t size = layout_of(layouts, type)->size;
     enum aggregate kind = aggregate_of(runtime, layouts, type);
-    enum ir_type part = !kind ? IR_I64 : kind == AGGREGATE_OF_FLOATS ? IR_F32 : IR_F64;
-    if (kind == AGGREGATE_OF_VECTOR128)
-        into->passing = IR_IN_VECTOR_REGISTERS;
-    else if (!kind && size > PAIR_SIZE)
+    enum ir_type part = PARTS[kind];
+    if (!kind && size > PAIR_SIZE)
         into->passing = IR_BY_REFERENCE;
     for (uint32_t i = 0; into->passing == IR_BY_VALUE && i * ir_size_of(part) < size; i++)
         into->parts[i] = part;
 }
 
-/* Callees keep only the low 64 bits of v8 to v15, which is all that a value has. */
-#define PRESERVED (REG_RANGE(X19, X28) | REG_RANGE(V0 + 8, V0 + 15))
+#define HALF_PRESERVED REG_RANGE(V0 + 8, V0 + 15)
+#define PRESERVED (REG_RANGE(X19, X28) | HALF_PRESERVED)
 
 const struct convention ARM64_AAPCS = {
     .classify = classify,
@@ -92,6 +92,7 @@ const struct convention ARM64_AAPCS = {
     .result_buffer = X8,
     .allocatable = PRESERVED | REG_RANGE(X0, X10) | REG_RANGE(V0, V0 + 29),
     .preserved = PRESERVED,
+    .half_preserved = HALF_PRESERVED,
     .float_scratch = {V0 + 31, V0 + 30},
     .barrier_address = X14,
     .barrier_value = X15,

@@ -13,6 +13,7 @@ enum {
     SUBTRACTS = OP_ADD ^ OP_SUB,
     VARIANT_BITS = 3 << 29, /* which an opcode shares with its form for a number */
     IS_VECTOR = 1 << 26,
+    IS_WHOLE_VECTOR = 1 << 23,
     IS_HIGH_PART = 1 << 22,
     PART_BITS = 12, /* of the number in an addition, which are also those of adrp's pages */
     PART_MASK = (1 << PART_BITS) - 1,
@@ -110,6 +111,8 @@ void a64_access(struct assembler *as, enum direction direction, enum ir_type typ
     bool extends_sign = direction == LOAD && (type == IR_I8 || type == IR_I16);
     uint32_t kind = size_field(type) | (is_float_reg(reg) ? IS_VECTOR : 0) |
                     (extends_sign ? 3 : direction) << 22;
+    if (type == IR_V128)
+        kind |= IS_WHOLE_VECTOR; /* its size has left the size field at zero */
     int32_t size = (int32_t)ir_size_of(type), offset = place.offset;
     if (place.index != NO_REG) {
         kind |= (place.is_index_narrow ? UXTW : UXTX) << 13 | place.is_scaled << 12;

@@ -74,6 +74,7 @@ enum opcode {
 
     OP_CNT = 0x0E205800, /* these two are of eight bytes */
     OP_ADDV = 0x0E31B800,
+    OP_ORR_VECTORS = 0x4EA01C00,
     OP_FMOV = 0x1E204000,
     OP_FABS = 0x1E20C000,
     OP_FNEG = 0x1E214000,

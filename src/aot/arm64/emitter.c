@@ -63,6 +63,8 @@ static void emit(struct generator *g, const struct ir_instruction *instruction)
     else if (op == IR_RANGE_CHECK)
         arm64_throw_if(g, arm64_compare(g, IR_GE_UN, instruction->a, instruction->b),
                        IR_THROW_RANGE);
+    else if (op == IR_VECTOR)
+        arm64_vector(g, instruction);
     else if (op == IR_ALLOCATE)
         arm64_allocate_stack(g, instruction);
     else

@@ -56,6 +56,10 @@ void arm64_arithmetic(struct generator *g, const struct ir_instruction *instruct
 /* convert.c */
 void arm64_convert(struct generator *g, const struct ir_instruction *instruction);
 
+/* vectors.c */
+extern const vector_opcodes ARM64_VECTOR_OPCODES;
+void arm64_vector(struct generator *g, const struct ir_instruction *instruction);
+
 /* memory.c */
 void arm64_memory(struct generator *g, const struct ir_instruction *instruction);
 

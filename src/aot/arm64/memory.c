@@ -91,7 +91,8 @@ static void store(struct generator *g, const struct ir_instruction *instruction)
     struct assembler *as = &g->as;
     enum ir_type type = instruction->type;
     bool is_volatile = instruction->flags & IR_VOLATILE;
-    bool is_bits = !ir_is_float(type) || ir_is_constant(g->function, instruction->a);
+    bool is_bits =
+        !ir_is_float(type) || (type != IR_V128 && ir_is_constant(g->function, instruction->a));
     machine_reg value =
         arm64_in_register_or_zero(g, instruction->a, is_bits ? X15 : float_scratch(g));
     if (has_ordered_form(instruction, value)) {

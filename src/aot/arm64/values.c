@@ -6,6 +6,8 @@ static void move(struct assembler *as, enum ir_type type, machine_reg to, machin
     if (ir_is_small(type))
         a64_bit_field(as, type == IR_I8 || type == IR_I16 ? OP_SBFM : OP_UBFM, to, from, 0,
                       8 * ir_size_of(type) - 1);
+    else if (to != from && type == IR_V128)
+        a64_op(as, OP_ORR_VECTORS, to, from, from);
     else if (to != from && is_float_reg(to))
         a64_op(as, OP_FMOV | DOUBLE, to, from, 0);
     else if (to != from)
@@ -46,6 +48,8 @@ void arm64_store(struct generator *g, enum ir_type type, struct operand to, mach
 
 bool arm64_store_bits(struct generator *g, enum ir_type type, struct operand to, int64_t bits)
 {
+    if (type == IR_V128)
+        return false;
     if (bits)
         arm64_load_bits(g, type, X16, bits);
     arm64_store(g, type, to, bits ? X16 : ZR);

@@ -251,6 +251,8 @@ static void choose_home(struct generator *g, ir_value value)
     /* Funclets and localloc would each need their own way of saving a float register. */
     if (g->flow.has_funclets || g->code.moves_stack)
         allowed &= INTEGER_REGS | ~g->convention->preserved;
+    if (type_of(g, value) == IR_V128)
+        allowed &= ~g->convention->half_preserved;
     if (2 * call_weight >= home->weight)
         allowed &= g->convention->preserved;
     if (call_weight && g->function->calls_native && ir_is_pointer(type_of(g, value)))

@@ -4,9 +4,9 @@
 #include "aot/codegen/generator.h"
 #include "aot/ir/build.h"
 
-static bool is_passed(struct ir_parameter parameter, enum ir_passing passing)
+static bool goes_by_reference(struct ir_parameter parameter)
 {
-    return parameter.type == IR_STRUCT && parameter.layout->passing == passing;
+    return parameter.type == IR_STRUCT && parameter.layout->passing == IR_BY_REFERENCE;
 }
 
 /* A signature's parameters are the function's own copy. */
@@ -21,7 +21,7 @@ static void receive_copies(struct ir_function *function)
     const struct ir_signature *signature = &function->signature;
     ir_set_il_offset(function, IR_NO_IL_OFFSET);
     for (uint32_t i = 0; i < signature->count; i++) {
-        if (!is_passed(signature->parameters[i], IR_BY_REFERENCE))
+        if (!goes_by_reference(signature->parameters[i]))
             continue;
         ir_value slot = ir_slot_address(function, function->incoming[i].slot, 0);
         function->incoming[i] = (struct ir_incoming){ir_variable(function, IR_BYREF)};
@@ -53,7 +53,7 @@ static void pass_copies(struct generator *g, const struct ir_instruction *instru
     ir_set_il_offset(g->function, instruction->il_offset);
     for (uint32_t i = 0; i < call->signature.count; i++) {
         struct ir_parameter parameter = call->signature.parameters[i];
-        if (!is_passed(parameter, IR_BY_REFERENCE))
+        if (!goes_by_reference(parameter))
             continue;
         ir_value copy = room_for_copy(g, parameter.layout, call);
         ir_copy(g->function, parameter.layout, ir_at(copy, 0), ir_at(call->arguments[i], 0),
@@ -78,30 +78,24 @@ static void rewrite_block(struct generator *g, ir_label label)
     }
 }
 
-/* A bit for each way in which the signature passes a struct. */
-static unsigned ways_of(const struct ir_signature *signature)
+static bool passes_any(const struct ir_signature *signature)
 {
-    unsigned ways = is_passed(signature->result, IR_IN_VECTOR_REGISTERS) << IR_IN_VECTOR_REGISTERS;
     for (uint32_t i = 0; i < signature->count; i++)
-        if (signature->parameters[i].type == IR_STRUCT)
-            ways |= 1U << signature->parameters[i].layout->passing;
-    return ways;
+        if (goes_by_reference(signature->parameters[i]))
+            return true;
+    return false;
 }
 
-const char *gen_pass_by_reference(struct generator *g)
+void gen_pass_by_reference(struct generator *g)
 {
     struct ir_function *function = g->function;
-    unsigned ways = ways_of(&function->signature);
+    bool has_any = passes_any(&function->signature);
     VEC_EACH (instruction, &function->instructions)
-        if (instruction->op == IR_CALL)
-            ways |= ways_of(&instruction->call->signature);
-    if (ways >> IR_IN_VECTOR_REGISTERS & 1)
-        return "it passes hardware vectors in registers";
-    if (!(ways >> IR_BY_REFERENCE & 1))
-        return NULL;
+        has_any |= instruction->op == IR_CALL && passes_any(&instruction->call->signature);
+    if (!has_any)
+        return;
     g->copies.count = 0;
     flow_order(&g->flow, function);
     VEC_EACH (label, &g->flow.order)
         rewrite_block(g, *label);
-    return NULL;
 }

@@ -52,7 +52,7 @@ static void list_arguments(struct generator *g, const struct ir_signature *signa
     for (uint32_t i = 0; i < signature->count; i++) {
         struct ir_parameter parameter = signature->parameters[i];
         struct passing passing = arguments_next(&walk);
-        if (on_stack != !passing.count)
+        if (on_stack != !passing.count || (parameter.type == IR_STRUCT && !parameter.layout->words))
             continue;
         enum ir_context context = i == signature->has_this ? signature->hidden : IR_NO_CONTEXT;
         uint32_t words = parameter.type == IR_STRUCT ? ir_word_count(parameter.layout) : 1;

@@ -64,7 +64,7 @@ static void place_values(struct generator *g, bool zeroed, int64_t *end)
             continue;
         struct live_value live = g->live.values.items[value];
         if (zeroed == (ir_is_pointer(type_of(g, value)) || live.shared || live.at_entry))
-            place_value(g, value, take(g, end, IR_WORD));
+            place_value(g, value, take(g, end, MAX_OF(ir_size_of(type_of(g, value)), IR_WORD)));
     }
 }
 

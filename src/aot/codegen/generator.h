@@ -226,8 +226,8 @@ static inline int64_t bits_of_double(double number)
     return bits;
 }
 
-/* by_reference.c: gives a refusal, or NULL. */
-const char *gen_pass_by_reference(struct generator *g);
+/* by_reference.c */
+void gen_pass_by_reference(struct generator *g);
 
 /* divide.c */
 bool gen_divides_by_constant(const struct ir_function *function,

@@ -120,11 +120,17 @@ const struct ir_layout *ir_scalar_layout(enum ir_type type)
 {
     static const uint8_t REF[] = {IR_REF}, BYREF[] = {IR_BYREF};
     static const struct ir_layout LAYOUTS[IR_STRUCT] = {
-        [IR_I8] = {1, NULL, {IR_I64}},  [IR_U8] = {1, NULL, {IR_I64}},
-        [IR_I16] = {2, NULL, {IR_I64}}, [IR_U16] = {2, NULL, {IR_I64}},
-        [IR_I32] = {4, NULL, {IR_I64}}, [IR_I64] = {8, NULL, {IR_I64}},
-        [IR_REF] = {8, REF, {IR_I64}},  [IR_BYREF] = {8, BYREF, {IR_I64}},
-        [IR_F32] = {4, NULL, {IR_F64}}, [IR_F64] = {8, NULL, {IR_F64}},
+        [IR_I8] = {1, NULL, {IR_I64}},
+        [IR_U8] = {1, NULL, {IR_I64}},
+        [IR_I16] = {2, NULL, {IR_I64}},
+        [IR_U16] = {2, NULL, {IR_I64}},
+        [IR_I32] = {4, NULL, {IR_I64}},
+        [IR_I64] = {8, NULL, {IR_I64}},
+        [IR_REF] = {8, REF, {IR_I64}},
+        [IR_BYREF] = {8, BYREF, {IR_I64}},
+        [IR_F32] = {4, NULL, {IR_F64}},
+        [IR_F64] = {8, NULL, {IR_F64}},
+        [IR_V128] = {IR_VECTOR_SIZE, NULL, {IR_V128}},
     };
     return &LAYOUTS[type];
 }
@@ -213,6 +219,15 @@ ir_value ir_compare(struct ir_function *function, enum ir_condition condition, i
     ir_value result = ir_binary(function, IR_COMPARE, IR_I32, a, b, 0);
     vec_last(&function->instructions)->condition = condition;
     return result;
+}
+
+ir_value ir_vector(struct ir_function *function, enum ir_vector_op op, enum ir_lanes lanes,
+                   enum ir_type result, ir_value a, ir_value b)
+{
+    ir_value made = ir_binary(function, IR_VECTOR, result, a, b, 0);
+    vec_last(&function->instructions)->condition = op;
+    vec_last(&function->instructions)->lanes = lanes;
+    return made;
 }
 
 static struct ir_address with_plain_scale(struct ir_function *function, struct ir_address at)

@@ -73,6 +73,9 @@ ir_value ir_unary(struct ir_function *function, enum ir_op op, ir_value a);
 ir_value ir_convert(struct ir_function *function, enum ir_type type, ir_value a, unsigned flags);
 ir_value ir_compare(struct ir_function *function, enum ir_condition condition, ir_value a,
                     ir_value b);
+/* `b` is 0 if it takes one operand. */
+ir_value ir_vector(struct ir_function *function, enum ir_vector_op op, enum ir_lanes lanes,
+                   enum ir_type result, ir_value a, ir_value b);
 
 /* Memory. */
 

@@ -10,6 +10,7 @@
  * NullReferenceException. build.h makes functions; this file is the data that passes read. */
 #pragma once
 
+#include "aot/ir/vectors.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/vec.h"
@@ -28,6 +29,7 @@ enum ir_type {
     IR_BYREF, /* points anywhere; follows its object if that moves */
     IR_F32,
     IR_F64,
+    IR_V128,   /* a vector of any lanes; its only constant is zero */
     IR_STRUCT, /* in signatures only */
 };
 
@@ -58,8 +60,7 @@ enum {
 
 enum ir_passing {
     IR_BY_VALUE,
-    IR_BY_REFERENCE,        /* an argument is the address of a copy */
-    IR_IN_VECTOR_REGISTERS, /* whole ones, which no value can fill: the JIT must do that */
+    IR_BY_REFERENCE, /* an argument is the address of a copy */
 };
 
 /* The shape of a struct. It must outlive the function. */
@@ -67,8 +68,8 @@ struct ir_layout {
     uint32_t size;
     /* IR_REF, IR_BYREF or IR_VOID for each word of the size; NULL if there are no pointers. */
     const uint8_t *words;
-    /* What the calling convention puts in each register: IR_I64, IR_F64 or IR_F32, all of one
-     * size, and IR_VOID past the end. All IR_VOID: it travels in memory. */
+    /* What the calling convention puts in each register: IR_I64, IR_F64, IR_F32 or IR_V128, all of
+     * one size, and IR_VOID past the end. All IR_VOID: it travels in memory. */
     uint8_t parts[IR_MOST_PARTS];
     uint8_t passing; /* enum ir_passing */
 };
@@ -168,6 +169,7 @@ enum ir_op {
     IR_BITCAST, /* between IR_I32 and IR_F32, or IR_I64 and IR_F64 */
     IR_COMPARE, /* 0 or 1 */
     IR_SELECT,  /* `if_true` if a `condition` b, else `if_false`: two registers, of no floats */
+    IR_VECTOR,  /* see vectors.h */
 
     IR_ADDRESS,     /* the address itself; no access */
     IR_LOAD,        /* `type` at */
@@ -222,7 +224,8 @@ enum { IR_NO_IL_OFFSET = -1, IR_OPERANDS = 4 };
 struct ir_instruction {
     uint8_t op;        /* enum ir_op */
     uint8_t type;      /* enum ir_type: of the access, the conversion, or else the result */
-    uint8_t condition; /* enum ir_condition */
+    uint8_t condition; /* enum ir_condition, or the enum ir_vector_op of an IR_VECTOR */
+    uint8_t lanes;     /* enum ir_lanes */
     uint16_t flags;    /* enum ir_flag */
     ir_value result;
     union {
@@ -339,9 +342,10 @@ static inline enum ir_type ir_type_of(const struct ir_function *function, ir_val
     return function->values.items[value].type;
 }
 
+/* Vectors count, since they have the same registers. */
 static inline bool ir_is_float(enum ir_type type)
 {
-    return type == IR_F32 || type == IR_F64;
+    return type >= IR_F32 && type <= IR_V128;
 }
 
 static inline bool ir_is_pointer(enum ir_type type)
@@ -362,7 +366,7 @@ static inline enum ir_type ir_widened(enum ir_type type)
 
 static inline uint32_t ir_size_of(enum ir_type type)
 {
-    static const uint8_t SIZES[] = {0, 1, 1, 2, 2, 4, 8, 8, 8, 4, 8, 0};
+    static const uint8_t SIZES[] = {0, 1, 1, 2, 2, 4, 8, 8, 8, 4, 8, IR_VECTOR_SIZE, 0};
     return SIZES[type];
 }
 

@@ -139,7 +139,7 @@ static value_number number_of_result(struct numberer *n, const struct ir_instruc
     uint32_t key[] = {
         op | instruction->type << 8 | instruction->condition << 16 |
             ir_type_of(function, instruction->result) << 24,
-        instruction->flags & ~IR_NO_FAULT,
+        (instruction->flags & ~IR_NO_FAULT) | instruction->lanes << 16,
         operands[0],
         operands[1],
         operands[2],

@@ -37,6 +37,7 @@ const struct ir_operation IR_OPERATIONS[IR_OP_COUNT] = {
     [IR_BITCAST] = {"bitcast", COMPUTES, 1},
     [IR_COMPARE] = {"compare", COMPUTES, 2},
     [IR_SELECT] = {"select", IR_NO_EFFECT | IR_HAS_RESULT, 2},
+    [IR_VECTOR] = {"vector", COMPUTES | IR_IN_PLACE, IR_OPERANDS_VARY},
 
     [IR_ADDRESS] = {"address", COMPUTES | IR_HAS_ADDRESS | IR_MAY_INDEX},
     /* Of no effect only with IR_NO_FAULT. */

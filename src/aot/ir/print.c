@@ -4,13 +4,57 @@
 
 #include <inttypes.h>
 
-static const char *const TYPES[] = {"void", "i8",  "u8",    "i16", "u16", "i32",
-                                    "i64",  "ref", "byref", "f32", "f64", "struct"};
+static const char *const TYPES[] = {"void", "i8",    "u8",  "i16", "u16",  "i32",   "i64",
+                                    "ref",  "byref", "f32", "f64", "v128", "struct"};
 static const char *const CONDITIONS[] = {"eq", "ne",    "lt",    "le",    "gt",
                                          "ge", "lt.un", "le.un", "gt.un", "ge.un"};
 static const char *const FLAGS[] = {
     "checked",   "unsigned", "to_unsigned", "in_heap",   "not_in_heap", "volatile", "no_fault",
     "no_return", "dispatch", "tail",        "unaligned", "invariant",   "field"};
+static const char *const LANES[LANE_KINDS] = {"i8",  "u8",  "i16", "u16", "i32",
+                                              "u32", "i64", "u64", "f32", "f64"};
+static const char *const VECTOR_OPS[VECTOR_OP_COUNT] = {"from_scalar",
+                                                        "to_scalar",
+                                                        "sign_bits",
+                                                        "and",
+                                                        "or",
+                                                        "xor",
+                                                        "and_not",
+                                                        "add",
+                                                        "subtract",
+                                                        "multiply",
+                                                        "divide",
+                                                        "add_saturated",
+                                                        "subtract_saturated",
+                                                        "multiply_high",
+                                                        "average",
+                                                        "min",
+                                                        "max",
+                                                        "abs",
+                                                        "sqrt",
+                                                        "floor",
+                                                        "ceiling",
+                                                        "truncate",
+                                                        "round",
+                                                        "to_float",
+                                                        "to_integer",
+                                                        "count_ones",
+                                                        "equal",
+                                                        "greater",
+                                                        "at_least",
+                                                        "shift_left",
+                                                        "shift_right",
+                                                        "zip_low",
+                                                        "zip_high",
+                                                        "evens",
+                                                        "odds",
+                                                        "add_pairs",
+                                                        "min_pairs",
+                                                        "max_pairs",
+                                                        "pack",
+                                                        "multiply_pairs",
+                                                        "look_up",
+                                                        "look_up_wrapped"};
 
 static void print_value(const struct ir_function *function, ir_value value, struct buffer *out)
 {
@@ -60,6 +104,8 @@ static void print_instruction(const struct ir_function *function,
         buffer_format(out, ".%s", TYPES[instruction->type]);
     if (op == IR_COMPARE || op == IR_BRANCH || op == IR_SELECT)
         buffer_format(out, ".%s", CONDITIONS[instruction->condition]);
+    if (op == IR_VECTOR)
+        buffer_format(out, ".%s.%s", VECTOR_OPS[instruction->condition], LANES[instruction->lanes]);
     for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
         if (instruction->flags >> i & 1)
             buffer_format(out, ".%s", FLAGS[i]);

@@ -69,7 +69,7 @@ static const char *verify_types(const struct ir_function *function,
 {
     enum ir_op op = instruction->op;
     ir_value a = instruction->a, b = instruction->b;
-    bool shifts = op == IR_SHL || op == IR_SHR || op == IR_ROTATE_LEFT;
+    bool shifts = op == IR_VECTOR || op == IR_SHL || op == IR_SHR || op == IR_ROTATE_LEFT;
     if (op == IR_CALL)
         return verify_call(function, instruction->call);
     if (instruction->result && !is_kind(function, instruction->result, instruction->type))

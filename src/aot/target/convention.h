@@ -42,6 +42,7 @@ struct convention {
     bool returns_buffer;       /* the callee gives that address back */
 
     register_set allocatable, preserved;
+    register_set half_preserved; /* those of which a callee keeps too little for a vector */
     machine_reg float_scratch[2];
     /* The write barrier's arguments. Unless they are a call's, it changes only scratch registers.
      */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aot/ir/code.h"
+#include "aot/ir/vectors.h"
 #include "aot/target/registers.h"
 
 /* The group sizes of those fields of the GC information in which processors differ. */
@@ -40,6 +41,7 @@ struct processor {
 
     /* The runtime's number for the extension that IR_COUNT_ONES needs, or 0. */
     uint8_t count_ones_extension;
+    const vector_opcodes *vector_opcodes;
 
     uint8_t instruction_shift; /* instructions start at multiples of 1 << this */
     uint8_t method_alignment, padding;

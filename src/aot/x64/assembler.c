@@ -55,6 +55,8 @@ void asm_op(struct assembler *as, unsigned opcode, unsigned reg, struct operand 
         *at++ = REX | rex;
     if (opcode & ESCAPED)
         *at++ = 0x0F;
+    if (opcode & (MAP_38 | MAP_3A))
+        *at++ = opcode & MAP_38 ? 0x38 : 0x3A;
     *at++ = opcode;
     unsigned reg_field = (reg & 7) << 3;
     if (operand.kind == IN_REGISTER) {

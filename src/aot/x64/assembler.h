@@ -5,7 +5,7 @@
 #include "aot/codegen/assembler.h"
 #include "formats/x64_registers.h"
 
-enum { XMM0 = FIRST_FLOAT_REG, VECTOR_SIZE = 16 };
+enum { XMM0 = FIRST_FLOAT_REG };
 
 /* An opcode is its last byte, with marks for what goes before. */
 enum opcode {
@@ -13,6 +13,8 @@ enum opcode {
     WIDE = 1 << 9,
     BYTE_OPERAND = 1 << 10,
     LOCKED = 1 << 11,
+    MAP_38 = 1 << 12, /* these two follow ESCAPED */
+    MAP_3A = 1 << 13,
     PREFIX_SHIFT = 16,
     HALF = 0x66 << PREFIX_SHIFT,
     DOUBLE = 0xF2 << PREFIX_SHIFT,

@@ -73,6 +73,8 @@ static void emit(struct generator *g, const struct ir_instruction *instruction)
         x64_compare_to_value(g, instruction);
     else if (op == IR_RANGE_CHECK)
         x64_throw_if(g, x64_compare(g, IR_GE_UN, instruction->a, instruction->b), IR_THROW_RANGE);
+    else if (op == IR_VECTOR)
+        x64_vector(g, instruction);
     else if (op == IR_ALLOCATE)
         x64_allocate_stack(g, instruction);
     else

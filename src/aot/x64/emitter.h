@@ -1,6 +1,6 @@
-/* The emitter for x86-64, which uses nothing past SSE2 but a checked popcnt. rax and r11 are
- * scratch, as are the two float registers that the convention names. See codegen/generator.h for
- * what its functions owe. */
+/* The emitter for x86-64, which uses nothing past SSE2 but popcnt and vectors, both checked. rax
+ * and r11 are scratch, as are the two float registers that the convention names. See
+ * codegen/generator.h for what its functions owe. */
 #pragma once
 
 #include "aot/codegen/generator.h"
@@ -62,6 +62,10 @@ void x64_multiply_high(struct generator *g, const struct ir_instruction *instruc
 
 /* convert.c */
 void x64_convert(struct generator *g, const struct ir_instruction *instruction);
+
+/* vectors.c */
+extern const vector_opcodes X64_VECTOR_OPCODES;
+void x64_vector(struct generator *g, const struct ir_instruction *instruction);
 
 /* memory.c */
 void x64_memory(struct generator *g, const struct ir_instruction *instruction);

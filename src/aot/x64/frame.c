@@ -30,7 +30,7 @@ void x64_end_frame(struct generator *g, int32_t end)
     struct frame *frame = &g->frame;
     frame->incoming = INCOMING_ARGUMENTS;
     frame->size = align_up(-end, STACK_ALIGNMENT) + g->code.outgoing_size - frame->saved_size +
-                  __builtin_popcountll(frame->saved_regs & ~INTEGER_REGS) * VECTOR_SIZE;
+                  __builtin_popcountll(frame->saved_regs & ~INTEGER_REGS) * IR_VECTOR_SIZE;
     g->code.has_frame_register =
         frame->size || end || frame->calls || frame->has_stack_parameters || g->flow.has_funclets;
 }
@@ -73,7 +73,7 @@ static void move_saved_vectors(struct generator *g, enum opcode opcode)
         asm_op(&g->as, opcode, reg, in_memory(RSP, (int32_t)offset));
         if (opcode == OP_STORE_VECTOR)
             gen_add_step(g, (struct code_step){CODE_SAVE, 0, offset, reg, 1});
-        offset += VECTOR_SIZE;
+        offset += IR_VECTOR_SIZE;
     }
 }
 

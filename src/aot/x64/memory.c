@@ -1,7 +1,7 @@
 /* Loads, stores, block operations, atomics and symbols. */
 #include "aot/x64/emitter.h"
 
-enum { LONGEST_UNROLLED = 8 * VECTOR_SIZE };
+enum { LONGEST_UNROLLED = 8 * IR_VECTOR_SIZE };
 
 static struct operand plus(struct operand place, uint32_t offset)
 {
@@ -23,7 +23,7 @@ static void store_vectors(struct generator *g, struct operand to, const struct o
                           uint32_t size, machine_reg counter)
 {
     struct assembler *as = &g->as;
-    uint32_t whole = size - size % VECTOR_SIZE;
+    uint32_t whole = size - size % IR_VECTOR_SIZE;
     if (whole > LONGEST_UNROLLED) {
         struct operand target = to, source = from ? *from : to;
         uint32_t again = asm_label(as);
@@ -31,14 +31,14 @@ static void store_vectors(struct generator *g, struct operand to, const struct o
         asm_place(as, again);
         target.index = source.index = counter;
         move_vector(g, target, from ? &source : NULL, 0);
-        asm_alu_number(as, ALU_ADD, 0, in_register(counter), VECTOR_SIZE);
+        asm_alu_number(as, ALU_ADD, 0, in_register(counter), IR_VECTOR_SIZE);
         asm_alu_number(as, ALU_CMP, 0, in_register(counter), (int32_t)whole);
         asm_jump(as, CC_B, again);
     }
-    for (uint32_t offset = 0; whole <= LONGEST_UNROLLED && offset < whole; offset += VECTOR_SIZE)
+    for (uint32_t offset = 0; whole <= LONGEST_UNROLLED && offset < whole; offset += IR_VECTOR_SIZE)
         move_vector(g, to, from, offset);
     if (whole < size)
-        move_vector(g, to, from, size - VECTOR_SIZE);
+        move_vector(g, to, from, size - IR_VECTOR_SIZE);
 }
 
 static void copy_scalar(struct generator *g, enum ir_type type, struct operand to,
@@ -50,9 +50,9 @@ static void copy_scalar(struct generator *g, enum ir_type type, struct operand t
 
 void x64_copy_bytes(struct generator *g, struct operand to, struct operand from, uint32_t size)
 {
-    if (size >= VECTOR_SIZE)
+    if (size >= IR_VECTOR_SIZE)
         store_vectors(g, to, &from, size, R10);
-    for (uint32_t done = 0; size < VECTOR_SIZE && done < size;) {
+    for (uint32_t done = 0; size < IR_VECTOR_SIZE && done < size;) {
         enum ir_type type = largest_integer(size - done);
         copy_scalar(g, type, plus(to, done), plus(from, done));
         done += ir_size_of(type);
@@ -61,11 +61,11 @@ void x64_copy_bytes(struct generator *g, struct operand to, struct operand from,
 
 void x64_zero_bytes(struct generator *g, struct operand to, uint32_t size)
 {
-    if (size >= VECTOR_SIZE) {
+    if (size >= IR_VECTOR_SIZE) {
         x64_load_bits(g, IR_F64, float_scratch(g), 0);
         store_vectors(g, to, NULL, size, RAX);
     }
-    for (uint32_t done = 0; size < VECTOR_SIZE && done < size;) {
+    for (uint32_t done = 0; size < IR_VECTOR_SIZE && done < size;) {
         uint32_t step = ir_size_of(largest_integer(size - done));
         asm_store_number(&g->as, step, plus(to, done), 0);
         done += step;
@@ -92,7 +92,7 @@ static void copy(struct generator *g, const struct ir_instruction *instruction)
     uint32_t done = 0;
     /* Another thread must not see half of a reference, and nothing may fault where stops are
      * forbidden. */
-    bool by_words = layout->words && (from.base != RBP || layout->size < VECTOR_SIZE ||
+    bool by_words = layout->words && (from.base != RBP || layout->size < IR_VECTOR_SIZE ||
                                       (g->is_interruptible && to.base != RBP));
     for (; by_words && done + IR_WORD <= layout->size; done += IR_WORD)
         copy_scalar(g, ir_word_type(layout, done / IR_WORD), plus(to, done), plus(from, done));

@@ -52,7 +52,7 @@ static void jump_through_slot(struct buffer *out, uint32_t offset)
 enum {
     FIRST_SAVED_VECTOR = 6,
     SAVED_VECTOR_COUNT = 10,
-    BRIDGE_FRAME = SAVED_VECTOR_COUNT * VECTOR_SIZE + IR_WORD,
+    BRIDGE_FRAME = SAVED_VECTOR_COUNT * IR_VECTOR_SIZE + IR_WORD,
     /* Past the two pushes, the return address and the shadow space. */
     FIFTH_ARGUMENT = BRIDGE_FRAME + (3 + 4) * IR_WORD,
     STORE_ALIGNED = 0x29,
@@ -65,7 +65,7 @@ static void move_vectors(struct buffer *out, uint8_t opcode)
     for (unsigned i = 0, number = FIRST_SAVED_VECTOR; i < SAVED_VECTOR_COUNT; i++, number++) {
         if (number >= 8)
             EMIT(out, 0x44);
-        EMIT(out, 0x0F, opcode, 0x84 | (number & 7) << 3, 0x24, i * VECTOR_SIZE, 0, 0, 0);
+        EMIT(out, 0x0F, opcode, 0x84 | (number & 7) << 3, 0x24, i * IR_VECTOR_SIZE, 0, 0, 0);
     }
 }
 
@@ -80,8 +80,8 @@ static void windows_bridge(struct buffer *out, struct code_part *part)
     part->steps[part->step_count++] = (struct code_step){CODE_RESERVE, out->size, BRIDGE_FRAME};
     move_vectors(out, STORE_ALIGNED);
     for (unsigned i = SAVED_VECTOR_COUNT; i--;)
-        part->steps[part->step_count++] = (struct code_step){CODE_SAVE, out->size, i * VECTOR_SIZE,
-                                                             XMM0 + FIRST_SAVED_VECTOR + i, 1};
+        part->steps[part->step_count++] = (struct code_step){
+            CODE_SAVE, out->size, i * IR_VECTOR_SIZE, XMM0 + FIRST_SAVED_VECTOR + i, 1};
 
     EMIT(out, 0x48, 0x8D, 0xBC, 0x24, FIFTH_ARGUMENT, 0, 0, 0); /* lea rdi, [rsp + ...] */
     EMIT(out, 0xFF, 0xD0);                                      /* call rax */

@@ -35,10 +35,10 @@ static void put_reserve(struct buffer *out, struct code_step step)
 
 static void put_save(struct buffer *out, struct code_step step)
 {
-    bool is_near = step.operand / VECTOR_SIZE <= UINT16_MAX;
+    bool is_near = step.operand / IR_VECTOR_SIZE <= UINT16_MAX;
     put_op(out, step, is_near ? SAVE_XMM128 : SAVE_XMM128_FAR, step.first_saved - XMM0);
     if (is_near)
-        buffer_u16(out, step.operand / VECTOR_SIZE);
+        buffer_u16(out, step.operand / IR_VECTOR_SIZE);
     else
         buffer_u32(out, step.operand);
 }

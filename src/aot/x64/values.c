@@ -14,6 +14,7 @@ void x64_load(struct generator *g, enum ir_type type, machine_reg reg, struct op
         [IR_BYREF] = OP_LOAD | WIDE,
         [IR_F32] = OP_LOAD_VECTOR | SINGLE,
         [IR_F64] = OP_LOAD_VECTOR | DOUBLE,
+        [IR_V128] = OP_LOAD_VECTOR,
     };
     bool is_whole = ir_is_float(type) && from.kind == IN_REGISTER;
     /* Loading fewer than 64 bits of a register into itself clears the rest. */
@@ -24,7 +25,8 @@ void x64_load(struct generator *g, enum ir_type type, machine_reg reg, struct op
 
 void x64_store(struct generator *g, enum ir_type type, struct operand to, machine_reg reg)
 {
-    unsigned opcode = ir_is_float(type)       ? OP_STORE_VECTOR | precision_of(type)
+    unsigned opcode = type == IR_V128         ? OP_STORE_VECTOR
+                      : ir_is_float(type)     ? OP_STORE_VECTOR | precision_of(type)
                       : ir_size_of(type) == 1 ? OP_STORE_BYTE
                       : ir_size_of(type) == 2 ? OP_STORE | HALF
                                               : OP_STORE | width_of(type);
@@ -51,9 +53,10 @@ void x64_load_address(struct generator *g, machine_reg reg, struct operand place
 
 bool x64_store_bits(struct generator *g, enum ir_type type, struct operand to, int64_t bits)
 {
-    if (fits_32_bits(bits))
+    bool fits = fits_32_bits(bits) && type != IR_V128;
+    if (fits)
         asm_store_number(&g->as, ir_size_of(type), to, (int32_t)bits);
-    return fits_32_bits(bits);
+    return fits;
 }
 
 struct operand x64_address(struct generator *g, struct ir_address at)

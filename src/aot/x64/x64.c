@@ -57,6 +57,7 @@ const struct processor X64 = {
     .scratch = RAX,
     .dispatch = R11,
     .count_ones_extension = 15,
+    .vector_opcodes = &X64_VECTOR_OPCODES,
     .method_alignment = 16,
     .padding = OP_INT3,
     .lists_function_ends = true,
