@@ -128,6 +128,8 @@ static void emit_instruction(struct generator *g, const struct ir_instruction *i
         gen_call(g, instruction);
     else if (op == IR_CAUGHT)
         gen_set_result(g, instruction->result, g->convention->integer_arguments[0]);
+    else if (op == IR_FENCE && instruction->flags & IR_NO_FAULT)
+        gen_forbid_stops(g);
     else if (op != IR_KEEP_ALIVE)
         g->emitter->instruction(g, instruction);
 }

@@ -4,11 +4,6 @@
 #include "aot/codegen/generator.h"
 #include "aot/ir/build.h"
 
-static bool goes_by_reference(struct ir_parameter parameter)
-{
-    return parameter.type == IR_STRUCT && parameter.layout->passing == IR_BY_REFERENCE;
-}
-
 /* A signature's parameters are the function's own copy. */
 static void make_byref(const struct ir_signature *signature, uint32_t index)
 {
@@ -21,7 +16,7 @@ static void receive_copies(struct ir_function *function)
     const struct ir_signature *signature = &function->signature;
     ir_set_il_offset(function, IR_NO_IL_OFFSET);
     for (uint32_t i = 0; i < signature->count; i++) {
-        if (!goes_by_reference(signature->parameters[i]))
+        if (!ir_goes_by_reference(signature->parameters[i]))
             continue;
         ir_value slot = ir_slot_address(function, function->incoming[i].slot, 0);
         function->incoming[i] = (struct ir_incoming){ir_variable(function, IR_BYREF)};
@@ -53,7 +48,7 @@ static void pass_copies(struct generator *g, const struct ir_instruction *instru
     ir_set_il_offset(g->function, instruction->il_offset);
     for (uint32_t i = 0; i < call->signature.count; i++) {
         struct ir_parameter parameter = call->signature.parameters[i];
-        if (!goes_by_reference(parameter))
+        if (!ir_goes_by_reference(parameter))
             continue;
         ir_value copy = room_for_copy(g, parameter.layout, call);
         ir_copy(g->function, parameter.layout, ir_at(copy, 0), ir_at(call->arguments[i], 0),
@@ -81,7 +76,7 @@ static void rewrite_block(struct generator *g, ir_label label)
 static bool passes_any(const struct ir_signature *signature)
 {
     for (uint32_t i = 0; i < signature->count; i++)
-        if (goes_by_reference(signature->parameters[i]))
+        if (ir_goes_by_reference(signature->parameters[i]))
             return true;
     return false;
 }

@@ -112,8 +112,12 @@ static void pass_on_stack(struct generator *g, const struct ir_call *call, bool 
     }
 }
 
-static void pass_in_registers(struct generator *g, const struct ir_call *call)
+/* Gives the finished walk. A tail call's result slot holds the address of our own buffer. */
+static struct argument_walk pass_arguments(struct generator *g,
+                                           const struct ir_instruction *instruction)
 {
+    const struct ir_call *call = instruction->call;
+    pass_on_stack(g, call, false);
     struct move moves[MOST_REGISTER_ARGUMENTS + 1];
     size_t count = 0;
     struct argument_walk walk = arguments_begin(g->convention, &call->signature);
@@ -123,9 +127,13 @@ static void pass_in_registers(struct generator *g, const struct ir_call *call)
     if (!call->symbol)
         moves[count++] = (struct move){g->processor->dispatch, .value = ir_call_target(call)};
     gen_move_all(g, moves, count);
-    if (walk.result_buffer != NO_REG)
-        g->emitter->load_address(g, walk.result_buffer,
-                                 in_frame(g, g->frame.slots.items[call->result_slot].offset));
+    struct operand slot = in_frame(g, g->frame.slots.items[call->result_slot].offset);
+    if (walk.result_buffer != NO_REG && instruction->flags & IR_TAIL)
+        g->emitter->load(g, IR_I64, walk.result_buffer, slot);
+    else if (walk.result_buffer != NO_REG)
+        g->emitter->load_address(g, walk.result_buffer, slot);
+    pass_on_stack(g, call, true);
+    return walk;
 }
 
 static void take_result(struct generator *g, const struct ir_instruction *instruction)
@@ -147,31 +155,34 @@ static void take_result(struct generator *g, const struct ir_instruction *instru
     }
 }
 
-bool gen_tail_calls_fit(const struct generator *g)
-{
-    const struct ir_function *function = g->function;
-    for (size_t i = 0; function->stops_anywhere && i < function->instructions.count; i++) {
-        const struct ir_instruction *instruction = &function->instructions.items[i];
-        if (instruction->op != IR_CALL || !(instruction->flags & IR_TAIL))
-            continue;
-        struct argument_walk walk = arguments_begin(g->convention, &instruction->call->signature);
-        for (uint32_t n = 0; n < walk.signature->count; n++)
-            arguments_next(&walk); /* this counts a struct that goes by reference as on the stack */
-        if (walk.stack_size > g->convention->shadow_size || walk.result_buffer != NO_REG)
-            return false;
-    }
-    return true;
-}
-
+/* Our own parameters may be among the arguments, so those for the stack are put together in the
+ * outgoing area first. Once they have moved, the frame's roots are no longer what they seem. */
 static void tail_call(struct generator *g, const struct ir_instruction *instruction)
 {
     const struct ir_call *call = instruction->call;
-    pass_in_registers(g, call);
+    struct argument_walk walk = pass_arguments(g, instruction);
+    int32_t first = g->convention->shadow_size;
+    if (walk.stack_size > (uint32_t)first) {
+        gen_forbid_stops(g);
+        g->emitter->copy_bytes(g, in_frame(g, g->frame.incoming + first),
+                               in_memory(g->processor->stack_pointer, first),
+                               walk.stack_size - first);
+    }
     g->emitter->tail_call(g, call->symbol, instruction->flags);
     if (call->symbol)
         describe_arguments(g, &call->signature);
     g->code.has_tail_calls = true;
     gen_hold_only(g, 0, 0);
+}
+
+/* Gives the label to put there. */
+static uint32_t note_return_address(struct generator *g, ir_slot slot)
+{
+    uint32_t label = asm_label(&g->as);
+    g->emitter->load_label(g, g->processor->scratch, label);
+    g->emitter->store(g, IR_I64, in_frame(g, g->frame.slots.items[slot].offset),
+                      g->processor->scratch);
+    return label;
 }
 
 void gen_call(struct generator *g, const struct ir_instruction *instruction)
@@ -183,10 +194,11 @@ void gen_call(struct generator *g, const struct ir_instruction *instruction)
     const struct ir_call *call = instruction->call;
     bool returns = !(instruction->flags & IR_NO_RETURN);
     gen_keep_across_call(g, SAVE);
-    pass_on_stack(g, call, false);
-    pass_in_registers(g, call);
-    pass_on_stack(g, call, true);
+    uint32_t noted = call->noted_slot ? note_return_address(g, call->noted_slot) : 0;
+    pass_arguments(g, instruction);
     call_through(g, call->symbol, instruction->flags);
+    if (noted)
+        asm_place(&g->as, noted);
     if (call->symbol)
         describe_arguments(g, &call->signature);
     take_result(g, instruction);

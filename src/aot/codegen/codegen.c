@@ -133,8 +133,6 @@ static const char *run_passes(struct generator *g, struct buffer *passes)
 {
     static const char TOO_INTRICATE[] = "too many variables and branches";
     struct ir_function *function = g->function;
-    if (!gen_tail_calls_fit(g))
-        return "a tail call has arguments or a result on the stack";
     gen_pass_by_reference(g);
     unsigned registers = __builtin_popcountll(g->convention->allocatable & INTEGER_REGS);
     if (!optimize(function, (struct optimizer){&g->flow, &g->live, &g->facts, registers, passes}))

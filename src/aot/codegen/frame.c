@@ -72,6 +72,8 @@ static void place_slots(struct generator *g, bool zeroed, int64_t *end)
 {
     for (ir_slot slot = 1; slot < g->frame.slots.count && llabs(*end) < LARGEST_FRAME; slot++) {
         struct ir_slot_info info = g->function->slots.items[slot];
+        if (info.flags & IR_SLOT_RETURN_ADDRESS) /* above the caller's frame register */
+            place_slot(g, slot, IR_WORD);
         if (g->frame.slots.items[slot].used && !g->frame.slots.items[slot].placed &&
             zeroed == (info.layout->words || info.flags & IR_SLOT_ZEROED))
             place_slot(g, slot, take(g, end, (int64_t)align_up(info.layout->size, IR_WORD)));

@@ -289,8 +289,6 @@ struct float_limits {
 struct float_limits gen_float_limits(const struct ir_instruction *conversion);
 
 /* calls.c */
-/* Whether no tail call needs the stack for its arguments or result. */
-bool gen_tail_calls_fit(const struct generator *g);
 void gen_call(struct generator *g, const struct ir_instruction *instruction);
 void gen_call_helper(struct generator *g, enum ir_helper helper);
 void gen_return(struct generator *g, ir_value value);

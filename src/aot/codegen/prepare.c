@@ -75,6 +75,19 @@ static void prepare_return(struct generator *g, struct ir_instruction *instructi
     }
 }
 
+static bool is_tail_call(const struct ir_instruction *instruction)
+{
+    return instruction->op == IR_CALL && instruction->flags & IR_TAIL;
+}
+
+static void pass_on_result_buffer(struct generator *g, struct ir_call *call)
+{
+    struct ir_function *function = g->function;
+    call->result_slot = ir_new_slot(function, ir_scalar_layout(IR_I64), 0);
+    ir_store(function, IR_I64, ir_at(ir_slot_address(function, call->result_slot, 0), 0),
+             g->result_buffer, 0);
+}
+
 static bool copies_by_words(const struct ir_function *function,
                             const struct ir_instruction *instruction)
 {
@@ -85,8 +98,8 @@ static bool copies_by_words(const struct ir_function *function,
 /* Whether preparing it can take more than one instruction. */
 static bool may_grow(const struct ir_function *function, const struct ir_instruction *instruction)
 {
-    bool passes_struct =
-        instruction->op == IR_RETURN && function->signature.result.type == IR_STRUCT;
+    bool passes_struct = (instruction->op == IR_RETURN || is_tail_call(instruction)) &&
+                         function->signature.result.type == IR_STRUCT;
     for (uint32_t i = 0; instruction->op == IR_CALL && i < instruction->call->signature.count; i++)
         passes_struct |= instruction->call->signature.parameters[i].type == IR_STRUCT &&
                          !ir_slot_of(function, instruction->call->arguments[i]);
@@ -133,6 +146,8 @@ static void prepare_instruction(struct generator *g, struct ir_instruction instr
     }
     if (instruction.op == IR_RETURN)
         prepare_return(g, &instruction);
+    if (is_tail_call(&instruction) && g->result_buffer)
+        pass_on_result_buffer(g, instruction.call);
     for (uint32_t i = 0; instruction.op == IR_CALL && i < instruction.call->signature.count; i++) {
         struct ir_parameter parameter = instruction.call->signature.parameters[i];
         ir_value *argument = &instruction.call->arguments[i];

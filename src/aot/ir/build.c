@@ -318,6 +318,11 @@ void ir_fence(struct ir_function *function)
     append(function, IR_FENCE, 0);
 }
 
+void ir_forbid_stops(struct ir_function *function)
+{
+    append(function, IR_FENCE, IR_NO_FAULT);
+}
+
 ir_value ir_allocate(struct ir_function *function, ir_value size)
 {
     return ir_binary(function, IR_ALLOCATE, IR_I64, size, 0, 0);

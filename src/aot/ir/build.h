@@ -95,6 +95,8 @@ void ir_range_check(struct ir_function *function, ir_value index, ir_value lengt
 ir_value ir_atomic(struct ir_function *function, enum ir_op op, enum ir_type type, ir_value address,
                    ir_value value, ir_value expected);
 void ir_fence(struct ir_function *function);
+/* No thread is stopped between here and the next call, which must be in this block. */
+void ir_forbid_stops(struct ir_function *function);
 /* localloc; `size` is an IR_I64. Not inside a handler. */
 ir_value ir_allocate(struct ir_function *function, ir_value size);
 void ir_keep_alive(struct ir_function *function, ir_value value);

@@ -129,7 +129,8 @@ enum ir_flag {
     IR_NO_RETURN = 1 << 7, /* ends its block */
     IR_DISPATCH = 1 << 8,  /* through a dispatch cell, whose address the callee also receives */
     /* With IR_NO_RETURN: the callee takes over the frame's place, and returns to our caller. A
-     * symbol's cell must be one that is told its own address, as a dispatch cell is. */
+     * symbol's cell must be one that is told its own address, as a dispatch cell is. Its
+     * arguments on the stack must fit where ours arrived, and none may go by reference. */
     IR_TAIL = 1 << 9,
     IR_UNALIGNED = 1 << 10, /* with IR_VOLATILE: the address need not suit the size */
     /* What an access may share its memory with; see aliasing.h. */
@@ -182,9 +183,11 @@ enum ir_op {
     IR_EXCHANGE, /* stores `a` at and gives what was there */
     IR_EXCHANGE_ADD,
     IR_COMPARE_EXCHANGE, /* stores `a` only if `b` was there */
-    IR_FENCE,            /* no access moves across it, as any thread sees them */
-    IR_ALLOCATE,         /* `a` zeroed bytes of the stack, until the function returns */
-    IR_KEEP_ALIVE,       /* a use of `a` */
+    /* No access moves across it, as any thread sees them. With IR_NO_FAULT it is no instruction,
+     * but forbids stops up to the next call. */
+    IR_FENCE,
+    IR_ALLOCATE,   /* `a` zeroed bytes of the stack, until the function returns */
+    IR_KEEP_ALIVE, /* a use of `a` */
 
     IR_SYMBOL,         /* the word that the symbol's cell holds */
     IR_SYMBOL_ADDRESS, /* the cell's address */
@@ -212,6 +215,7 @@ struct ir_call {
     ir_symbol symbol; /* the cell to call through, or else */
     ir_value target;  /* the address of code; with IR_DISPATCH, of a cell */
     ir_slot result_slot;
+    ir_slot noted_slot; /* if any: its first word is given the return address beforehand */
 };
 
 struct ir_switch {
@@ -267,6 +271,7 @@ enum ir_slot_flag {
     IR_SLOT_PINNED = 1 << 1, /* what it points to does not move */
     /* The runtime's record of the way in, in a function that native code calls. */
     IR_SLOT_NATIVE_CALLER = 1 << 2,
+    IR_SLOT_RETURN_ADDRESS = 1 << 3, /* it is the word in which the frame keeps that */
 };
 
 struct ir_slot_info {
@@ -368,6 +373,11 @@ static inline uint32_t ir_size_of(enum ir_type type)
 {
     static const uint8_t SIZES[] = {0, 1, 1, 2, 2, 4, 8, 8, 8, 4, 8, IR_VECTOR_SIZE, 0};
     return SIZES[type];
+}
+
+static inline bool ir_goes_by_reference(struct ir_parameter parameter)
+{
+    return parameter.type == IR_STRUCT && parameter.layout->passing == IR_BY_REFERENCE;
 }
 
 static inline uint32_t ir_part_count(const struct ir_layout *layout)

@@ -26,23 +26,20 @@ struct ir_signature lower_signature(struct lowering *lowering, const struct call
     return lowered;
 }
 
-static void emit_tail_call(struct lowering *lowering, struct ir_call *call, unsigned flags)
+static bool is_relayed(struct lowering *lowering, const struct call_site *site)
 {
-    struct ir_parameter result = call->signature.result, own = lowering->function.signature.result;
-    if (result.type != own.type || result.layout != own.layout)
-        lower_decline(lowering, "a tail call returns another type than its caller");
-    if (call->symbol) {
-        struct need need = lowering->needs.items[call->symbol - IR_FIRST_SYMBOL];
-        need.number = need.kind == NEED_CALL;
-        call->symbol = need_symbol(lowering, need);
-    }
-    ir_call(&lowering->function, call, flags | IR_TAIL | IR_NO_RETURN);
+    if (!lowering->frame->is_tail)
+        return false;
+    struct ir_signature signature = lower_signature(lowering, site);
+    return !tail_call_is_a_jump(lowering, &signature);
 }
 
 void lower_call_site(struct lowering *lowering, const struct call_site *site)
 {
     struct ir_function *function = &lowering->function;
     struct ir_call call = {lower_signature(lowering, site), NULL, site->symbol, site->target};
+    if (is_relayed(lowering, site))
+        lower_settle_stack(lowering); /* a relay reads structs by whole words */
     call.arguments = arena_take(&lowering->arena, call.signature.count * sizeof(ir_value));
     for (uint32_t i = call.signature.count; i--;) {
         bool is_hidden = site->hidden && i == call.signature.has_this;
@@ -51,7 +48,7 @@ void lower_call_site(struct lowering *lowering, const struct call_site *site)
                       : lower_argument(lowering, lower_pop(lowering), call.signature.parameters[i]);
     }
     if (lowering->frame->is_tail) {
-        emit_tail_call(lowering, &call, site->flags);
+        lower_tail_call(lowering, &call, site->flags);
         return;
     }
     lower_settle_stack(lowering);
@@ -134,7 +131,8 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
     struct call_site site = lower_site(lowering, method);
     struct need need = {NEED_CALL, .method = shared_method(lowering, method)};
     site.hidden = hidden_argument_of(need.method);
-    if (site.hidden && !(method_traits(method) & HAS_VARIABLES) &&
+    /* The stub that would find the hidden argument may keep a frame of its own. */
+    if (site.hidden && !(method_traits(method) & HAS_VARIABLES) && !lowering->frame->is_tail &&
         !target->expects_method(target->context, need.method)) {
         need = (struct need){NEED_CALL, .is_exact = true, .method = method};
         site.hidden = IR_NO_CONTEXT;
@@ -204,7 +202,7 @@ static void dispatch(struct lowering *lowering, const struct method *method)
 {
     struct call_site site = lower_site(lowering, method);
     ir_value object = lower_coerce(lowering, *lower_receiver(lowering, method), site.this_type);
-    if (method->arguments->count) {
+    if (method->arguments->count || is_relayed(lowering, &site)) {
         site.target = virtual_target(lowering, method, object);
         lower_call_site(lowering, &site);
         return;

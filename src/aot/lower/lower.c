@@ -369,7 +369,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     needs_truncate(lowering, 0);
     lowering->stack.count = lowering->temporaries.count = lowering->answers.count = 0;
     lowering->runs = lowering->region = lowering->order = lowering->inlined_size = 0;
-    lowering->native_caller = 0;
+    lowering->native_caller = lowering->relay.record = 0;
     lowering->is_cold = lowering->in_loop = lowering->is_hot = lowering->is_rare = false;
     lowering->loop_calls = (struct loop_calls){0};
     lowering->visit++;

@@ -116,6 +116,11 @@ struct assembly_facts {
     bool has_initializer; /* of its module */
 };
 
+/* The addresses of what a method's relayed tail calls share. */
+struct relay_slots {
+    ir_value record, result, return_address;
+};
+
 enum { NEED_BUCKETS = 128 };
 
 struct lowering {
@@ -135,6 +140,7 @@ struct lowering {
     struct generic_context shared; /* what the open types' variables stand for */
     enum ir_context context_kind;
     ir_value context;
+    struct relay_slots relay;
     ir_value native_caller; /* the record of the way in, if native code calls the method */
     struct ir_function function;
     struct arena arena;
@@ -312,6 +318,11 @@ const struct method *core_helper(struct lowering *lowering, const char *namespac
 bool try_inline(struct lowering *lowering, const struct method *method);
 void lower_inlined_return(struct lowering *lowering);
 const struct intrinsic *intrinsic_find(const struct method *definition);
+
+/* ---- tail_calls.c */
+bool tail_call_is_a_jump(struct lowering *lowering, const struct ir_signature *signature);
+/* One that is no jump cannot have IR_DISPATCH. */
+void lower_tail_call(struct lowering *lowering, struct ir_call *call, unsigned flags);
 
 /* ---- interop.c */
 void lower_import_stub(struct lowering *lowering);
