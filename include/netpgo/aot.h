@@ -67,6 +67,7 @@ struct npgo_aot_summary {
     size_t stamped_count;
     const char *app_folder;
     const char *signed_single_file; /* the program, if packing it again removed its signature */
+    bool without_tiering; /* it is off for the app, so all the code is optimised to stay */
 };
 
 /* The outcome of one compilation. All that it returns lives as long as it does. */

@@ -68,6 +68,7 @@ cJSON *compiling_json(const struct npgo_aot_summary *summary)
     json_add_text(root, "signed_single_file", summary->signed_single_file);
     json_add_text(root, "target", summary->target);
     json_add_u64(root, "dotnet", summary->dotnet_major);
+    cJSON_AddBoolToObject(root, "without_tiering", summary->without_tiering);
     cJSON_AddBoolToObject(root, "was_portable", summary->was_portable);
     json_add_text(root, "sidecar", SIDECARS[summary->sidecar]);
     json_add_u64(root, "sidecar_methods", summary->sidecar_method_count);
@@ -123,6 +124,8 @@ void compiling_print_outcome(FILE *stream, const struct npgo_aot_summary *summar
         console_print(stream, "To undo that, give the folder to `netpgo aot --restore`\n");
     if (summary->was_portable && summary->compiled_count)
         fprintf(stream, "The app was portable; compiled, it runs only on %s\n", summary->target);
+    if (summary->without_tiering && summary->compiled_count)
+        fprintf(stream, "Tiered compilation is off, so every method was optimised to stay\n");
     print_lost_signatures(stream, summary);
 }
 

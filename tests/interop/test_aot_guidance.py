@@ -1,5 +1,6 @@
 """A profile's counts and histograms change how fast our code is, and never what it does."""
 
+import os
 import re
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from support.programs import NO_TIERING
 from support.targets import Target
 
 CHOICES = range(7)
-LOOPS = ("Steps", "Virtuals", "Widens", "Makes", "Invokes", "Sums")
+LOOPS = ("Steps", "Virtuals", "Widens", "Makes", "Invokes", "Sums", "Stores", "Walks")
 
 
 @pytest.mark.parametrize("target", targets.each())
@@ -28,6 +29,48 @@ def test_true_misleading_and_stale_profiles(
         printed, jitted = programs.run_listing_jit(*target.command(copy), *CHOICES, env=env)
         assert printed == expected
         assert [name for name in jitted if name.removeprefix("Program:").startswith(LOOPS)] == []
+
+
+@pytest.mark.parametrize("target", targets.each())
+@pytest.mark.parametrize("trained", [0, 1])
+def test_without_tiers_the_types_that_training_made_are_guessed(
+    target: Target, trained: int, tmp_path: Path
+) -> None:
+    app = workloads.build("Guesses")
+    profile = targets.HOST.profile(tmp_path / "app.mibc", app, trained)
+    untiered = programs.without_tiers(app, tmp_path / "app")
+    flags: list[Word] = ["--profile", profile, "--all"]
+    copy, summary = target.compile(untiered, tmp_path / "copy", *flags)
+    assert summary["without_tiering"]
+    assert target.run(copy, *CHOICES) == target.run(app, *CHOICES)
+    listing = netpgo.run(
+        "aot", untiered, *flags, "-o", tmp_path / "x", "--disasm", "Program.Names("
+    )
+    assert f"handle of {['Cat', 'Dog'][trained]}" in listing.stdout
+
+
+@pytest.mark.parametrize(
+    "settings, is_configured_off, is_off",
+    [
+        ({}, False, False),
+        ({"DOTNET_TieredCompilation": "0"}, False, True),
+        ({"COMPlus_TieredCompilation": "0"}, False, True),
+        ({"DOTNET_TieredCompilation": "1"}, True, False),
+        ({"DOTNET_TieredCompilation": "1", "COMPlus_TieredCompilation": "0"}, False, False),
+        ({"DOTNET_TieredCompilation": "no"}, True, True),
+        ({"DOTNET_TieredCompilation": ""}, False, False),
+    ],
+)
+def test_tiering_is_off_when_the_runtime_would_have_it_off(
+    settings: dict[str, str], is_configured_off: bool, is_off: bool, tmp_path: Path
+) -> None:
+    app = workloads.build("Guesses")
+    app = programs.without_tiers(app, tmp_path / "app") if is_configured_off else app
+    _, jitted = programs.run_listing_jit(*targets.HOST.command(app), 0, env=settings)
+    assert any("Tier" in method for method in jitted) != is_off
+    env = {**os.environ, **settings}
+    summary = netpgo.run_json("aot", app, "--all", "-o", tmp_path / "copy", env=env)
+    assert summary["without_tiering"] == is_off
 
 
 @pytest.mark.parametrize(
@@ -78,3 +121,15 @@ def test_a_read_only_divisor_and_a_loops_range_check_are_gone(tmp_path: Path) ->
     app = workloads.build("Loops")
     assert "div " not in netpgo.run("aot", app, *flags, "Program.BitCounts(").stdout
     assert "out of range" not in netpgo.run("aot", app, *flags, "Program.Scanning(").stdout
+
+
+@pytest.mark.parametrize("target", targets.each())
+@pytest.mark.parametrize(
+    "method, passes", [("Matrices", {"hoist", "invert"}), ("Particles", {"constants"})]
+)
+def test_loops_get_their_passes_on_every_target(
+    target: Target, method: str, passes: set[str], tmp_path: Path
+) -> None:
+    flags: list[Word] = ["--all", "-o", tmp_path / "copy", *target.aot_flags(), "--print-ir"]
+    listing = netpgo.run("aot", workloads.build("Loops"), *flags, "--disasm", f"Program.{method}(")
+    assert passes <= set(re.findall(r"; after (\w+)", listing.stdout))

@@ -201,6 +201,7 @@ void npgo_aot_free(npgo_aot *result)
     vec_free(&result->expected_types);
     vec_free(&result->expected_methods);
     vec_free(&result->looping);
+    made_types_free(&result->made);
     map_free(&result->measured);
     if (result->profile)
         npgo_profile_free(result->profile);

@@ -213,6 +213,18 @@ bool app_leaves_on(const struct app *app, const char *program, const char *prope
     return !error && !cJSON_IsFalse(setting) && !(text && !strcasecmp(text, "false"));
 }
 
+/* The runtime reads a variable before the property, and as a hexadecimal number. */
+bool app_has_tiers(const struct app *app, const char *program)
+{
+    const char *setting = getenv("DOTNET_TieredCompilation");
+    setting = setting ? setting : getenv("COMPlus_TieredCompilation");
+    char *end = NULL;
+    bool is_on = setting && strtoul(setting, &end, 16);
+    if (setting && end != setting)
+        return is_on;
+    return !program || app_leaves_on(app, program, "System.Runtime.TieredCompilation");
+}
+
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly)
 {
     uint32_t position = assembly->id < app->own.count ? app->own.items[assembly->id] : 0;

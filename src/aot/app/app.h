@@ -63,6 +63,8 @@ char *app_path_of(const struct app *app, const struct app_file *file);
 MUST_USE npgo_error *app_spare(const struct app *app, const char *output);
 /* False if the program's runtimeconfig.json sets this property to false, or cannot be read. */
 bool app_leaves_on(const struct app *app, const char *program, const char *property);
+/* By its runtimeconfig.json and our own environment. `program` may be NULL. */
+bool app_has_tiers(const struct app *app, const char *program);
 /* NULL for an assembly of the framework, or one that is missing. */
 const struct app_file *app_file_of(const struct app *app, const struct assembly *assembly);
 /* The AssemblyRef of this name, or 0. */

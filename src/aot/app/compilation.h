@@ -3,6 +3,7 @@
 #pragma once
 
 #include "aot/app/folder.h"
+#include "aot/app/made_types.h"
 #include "aot/app/ties.h"
 #include "aot/codegen/codegen.h"
 #include "aot/lower/lower.h"
@@ -57,13 +58,15 @@ struct npgo_aot {
     struct layouts *layouts;
     struct ties *ties;
     id_set expected_types, expected_methods;
-    struct map measured; /* by the id of a canonical method: its entry, if that has probes */
-    id_set looping;      /* canonical methods that needed OSR */
+    struct map measured;    /* by the id of a canonical method: its entry, if that has probes */
+    struct made_types made; /* only if there are no tiers */
+    id_set looping;         /* canonical methods that needed OSR */
 
     VEC(struct unit *) units;
     VEC(struct unit *) unit_of; /* by assembly id */
     struct unit *sidecar;
     const char *program;
+    bool has_no_tiers;
     struct buffer hook;
     struct metadata *hook_file;
 

@@ -104,6 +104,7 @@ void summarize(npgo_aot *aot)
     summary->images = images.count ? ARENA_COPY_VEC(&aot->reports, &images) : NULL;
     summary->target = aot->app.target->identifier;
     summary->dotnet_major = aot->app.target->dotnet_major;
+    summary->without_tiering = aot->has_no_tiers;
     summary->was_portable = aot->app.is_portable;
     summary->app_folder = aot->app.folder;
     if (images.count && single_file_is_signed(&aot->app))

@@ -63,6 +63,11 @@ static const struct profile_entry *measures_of(const void *context, const struct
     return entry && !counts_are_outdated(entry, method) ? entry : NULL;
 }
 
+static struct subtypes subtypes_of(const void *context, const struct type *type)
+{
+    return made_types_under(&((const struct unit *)context)->aot->made, type);
+}
+
 static void expect_type(npgo_aot *aot, const struct type *type, unsigned depth)
 {
     if (!type || depth > TYPE_MOST_DEPTH || set_has(&aot->expected_types, type->id))
@@ -112,6 +117,8 @@ static void study_profile(npgo_aot *aot)
             *map_slot(&aot->measured, method->id) = (uintptr_t)entry;
         if (entry->osr)
             set_add(&aot->looping, method->id);
+        if (aot->has_no_tiers && !strcmp(method->name, ".ctor"))
+            made_types_add(&aot->made, method->owner);
         expect_type(aot, method->owner, 0);
         for (uint32_t i = 0; i < method->arguments->count; i++)
             expect_type(aot, method->arguments->items[i], 0);
@@ -131,7 +138,7 @@ static struct unit *add_unit(npgo_aot *aot, const struct assembly *assembly,
                           assembly,
                           file,
                           {aot->app.target, aot->layouts, unit, origin_of, expects_type,
-                           expects_method, stamp_of, measures_of}};
+                           expects_method, stamp_of, measures_of, subtypes_of}};
     unit->is_shared = aot->app.host && assembly_metadata(assembly_named(aot->app.host->types,
                                                                         assembly_name(assembly)));
     vec_push(&aot->units, unit);
@@ -247,10 +254,9 @@ npgo_error *plan_roots(npgo_aot *aot)
             add_unit(aot, file->assembly, file);
     }
     TRY(choose_sidecar(aot));
-    bool has_tiers =
-        !aot->program || app_leaves_on(&aot->app, aot->program, "System.Runtime.TieredCompilation");
+    aot->has_no_tiers = !app_has_tiers(&aot->app, aot->program);
     VEC_EACH (unit, &aot->units) {
-        (*unit)->target.has_no_tiers = !has_tiers;
+        (*unit)->target.has_no_tiers = aot->has_no_tiers;
         (*unit)->target.is_program =
             aot->program && (*unit)->assembly == assembly_named(aot->app.types, aot->program);
     }

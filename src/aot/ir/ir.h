@@ -136,6 +136,9 @@ enum ir_flag {
     /* What an access may share its memory with; see aliasing.h. */
     IR_INVARIANT = 1 << 11, /* nothing: it is an object's type, or a length, and so not negative */
     IR_FIELD = 1 << 12,     /* the field at this offset in an object, and what a byref leads to */
+    /* A call of a symbol with at most one argument: a second one like it would only give the same
+     * result. */
+    IR_IDEMPOTENT = 1 << 13,
 };
 
 /* Operands are `a` and `b`; "at" is the instruction's address. See also operations.h. */
@@ -279,8 +282,8 @@ struct ir_slot_info {
     uint32_t flags; /* enum ir_slot_flag */
 };
 
-/* Added to a block's order if it seldom runs. Only for functions with loops, since jumping back
- * from there counts as one. */
+/* Added to a block's order if it seldom runs. Only for functions that stay, since jumping back
+ * from there counts as a loop. */
 static const uint32_t IR_RARE = 1U << 31;
 
 struct ir_block {

@@ -25,7 +25,7 @@ static bool is_seldom_taken(const struct ir_function *function, const struct flo
            SELDOM_SHARE * (runs - blocks[other].runs) < runs;
 }
 
-void lay_out_loops(struct ir_function *function, struct flow *flow)
+void lay_out_blocks(struct ir_function *function, struct flow *flow)
 {
     uint8_t *ways = ARENA_ARRAY(&function->arena, uint8_t, function->blocks.count);
     uint32_t *weights = ARENA_ARRAY(&function->arena, uint32_t, function->blocks.count);

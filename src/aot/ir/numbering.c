@@ -261,8 +261,31 @@ static void judge(struct numberer *n, struct ir_instruction *test, value_number 
     }
 }
 
+/* Gives whether an earlier call has taken its place. */
+static bool reuse_call(struct numberer *n, struct ir_instruction *instruction)
+{
+    const struct ir_call *call = instruction->call;
+    ir_value result = instruction->result;
+    if (result && !is_assigned_once(n, result))
+        return false;
+    uint32_t key[] = {IR_CALL, call->symbol, result != 0,
+                      call->signature.count ? number_of(n, call->arguments[0]) : 0};
+    uint32_t holder = n->first_holder + number_of_key(n, key, COUNT_OF(key)) - 1;
+    if (!n->current.items[holder]) {
+        set(n, holder, result ? result : UINT32_MAX);
+        return false;
+    }
+    if (result)
+        become_move(instruction, n->current.items[holder]);
+    else
+        *instruction = (struct ir_instruction){IR_NOP};
+    return true;
+}
+
 static void number_instruction(struct numberer *n, struct ir_instruction *instruction)
 {
+    if (instruction->flags & IR_IDEMPOTENT)
+        n->has_changed |= reuse_call(n, instruction);
     value_number operands[IR_OPERANDS] = {0};
     for (size_t i = 0; instruction->op != IR_CALL && i < IR_OPERANDS; i++)
         operands[i] = number_of(n, instruction->operands[i]);

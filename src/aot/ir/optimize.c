@@ -8,6 +8,9 @@
 #include "aot/ir/select.h"
 #include "aot/ir/shortcuts.h"
 
+/* One inlined test often passes its outcome on to another. */
+enum { THREADING_ROUNDS = 2 };
+
 /* Passes run on demand: one that needs liveness asks for it, and is skipped once that has failed.
  */
 struct pipeline {
@@ -71,8 +74,24 @@ static void optimize_loops(struct pipeline *p)
     run(p, "select", select_branches);
     run_on_loops(p, "split", split_live_ranges);
     run_on_loops(p, "constants", hoist_constants);
-    lay_out_loops(p->function, p->optimizer.flow);
-    ir_after_pass("layout", p->function, p->optimizer.flow, p->optimizer.listing);
+}
+
+static void optimize_further(struct pipeline *p)
+{
+    struct flow *flow = p->optimizer.flow;
+    bool is_threaded = false;
+    for (int round = 0; round < THREADING_ROUNDS && run(p, "thread", thread_jumps); round++) {
+        run_simplify(p);
+        is_threaded = true;
+    }
+    if (run(p, "number", number_values))
+        run_simplify(p);
+    if (is_threaded)
+        run(p, "idle", empty_idle_blocks);
+    if (flow->has_loop)
+        optimize_loops(p);
+    lay_out_blocks(p->function, flow);
+    ir_after_pass("layout", p->function, flow, p->optimizer.listing);
 }
 
 bool optimize(struct ir_function *function, struct optimizer optimizer)
@@ -90,12 +109,7 @@ bool optimize(struct ir_function *function, struct optimizer optimizer)
         ir_after_pass("promote", function, flow, optimizer.listing);
         run_simplify(&p);
     }
-    if (function->stays) {
-        run(&p, "thread", thread_jumps);
-        if (run(&p, "number", number_values))
-            run_simplify(&p);
-        if (flow->has_loop)
-            optimize_loops(&p);
-    }
+    if (function->stays)
+        optimize_further(&p);
     return !p.has_failed;
 }

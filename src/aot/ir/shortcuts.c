@@ -1,5 +1,6 @@
 #include "aot/ir/shortcuts.h"
 
+#include "aot/ir/build.h"
 #include "aot/ir/walk.h"
 
 static struct ir_instruction *first_from(struct ir_instruction *instruction)
@@ -50,37 +51,68 @@ bool drop_empty_finallies(struct ir_function *function, const struct flow *flow)
     return function->clauses.count < count;
 }
 
-/* The variable that a block does nothing but compare with 0, perhaps as a bool; else 0. */
-static ir_value flag_tested_by(const struct ir_function *function, const struct liveness *live,
-                               ir_label label)
+bool is_test(const struct ir_function *function, ir_label label, unsigned longest)
 {
-    struct ir_instruction *first = first_from(ir_first(function, label)),
-                          *test = ir_last(function, label);
-    if (test->op != IR_BRANCH || !ir_tests_equality(test->condition) ||
-        ir_type_of(function, test->a) != IR_I32 || !ir_is_constant(function, test->b) ||
-        ir_bits(function, test->b))
-        return 0;
-    if (first == test)
-        return test->a;
-    bool narrows = first->op == IR_CONVERT && first->type == IR_U8 && !first->flags &&
-                   first->result == test->a && !live->values.items[test->a].global;
-    return narrows && first_from(first + 1) == test && ir_type_of(function, first->a) == IR_I32
-               ? first->a
-               : 0;
+    unsigned length = 0;
+    if (ir_last(function, label)->op != IR_BRANCH)
+        return false;
+    IR_EACH (instruction, function, label) {
+        length += instruction->op != IR_NOP;
+        if (instruction->op == IR_CALL || length > longest)
+            return false;
+    }
+    return true;
 }
 
-/* 0 or 1; or -1 unless the block leaves the variable with one of those. */
-static int flag_set_by(const struct ir_function *function, ir_label label, ir_value flag)
+void copy_test(struct ir_function *function, const struct liveness *live, ir_label label)
+{
+    struct ir_block test = function->blocks.items[label];
+    ir_value old[LONGEST_TEST], renamed[LONGEST_TEST];
+    unsigned count = 0;
+    for (uint32_t i = test.first; i < test.first + test.count; i++) {
+        struct ir_instruction copy = function->instructions.items[i];
+        IR_EACH_USE (use, &copy)
+            for (unsigned n = count; n--;)
+                *use = *use == old[n] ? renamed[n] : *use;
+        if (copy.result && !live->values.items[copy.result].global) {
+            old[count] = copy.result;
+            copy.result = renamed[count++] =
+                ir_variable(function, ir_type_of(function, copy.result));
+        }
+        if (copy.op != IR_NOP)
+            ir_append(function, &copy);
+    }
+}
+
+/* The variable that a block does nothing but compare with a constant, perhaps as a bool or by way
+ * of a copy; else 0. */
+static ir_value flag_tested_by(const struct ir_function *function, ir_label label)
+{
+    enum { LONGEST_FLAG_TEST = 3 };
+    const struct ir_instruction *test = ir_last(function, label);
+    if (!is_test(function, label, LONGEST_FLAG_TEST) || !ir_is_constant(function, test->b))
+        return 0;
+    ir_value flag = test->a;
+    for (const struct ir_instruction *each = test; each-- > ir_first(function, label);) {
+        bool narrows = each->op == IR_CONVERT && ir_is_small(each->type) && !each->flags;
+        if (each->op != IR_NOP && each->op != IR_MOVE && !narrows)
+            return 0;
+        flag = each->result == flag ? each->a : flag;
+    }
+    return flag;
+}
+
+/* Whether the block leaves the variable with a constant, a copy or the outcome of a comparison. */
+static bool sets_flag(const struct ir_function *function, ir_label label, ir_value flag)
 {
     for (const struct ir_instruction *each = ir_last(function, label);
          each >= ir_first(function, label); each--) {
-        if (each->result != flag)
-            continue;
-        bool is_known = each->op == IR_MOVE && ir_is_constant(function, each->a) &&
-                        (uint64_t)ir_bits(function, each->a) <= 1;
-        return is_known ? (int)ir_bits(function, each->a) : -1;
+        if (each->result == flag)
+            return each->op == IR_COMPARE ||
+                   (each->op == IR_MOVE &&
+                    (ir_is_constant(function, each->a) || each->type == IR_REF));
     }
-    return -1;
+    return false;
 }
 
 bool thread_jumps(struct ir_function *function, const struct flow *flow,
@@ -88,18 +120,47 @@ bool thread_jumps(struct ir_function *function, const struct flow *flow,
 {
     bool has_changed = false;
     VEC_EACH (label, &flow->order) {
-        struct ir_instruction *jump = ir_last(function, *label);
-        ir_label next = jump->targets[0];
-        if (jump->op != IR_JUMP ||
-            function->blocks.items[next].region != function->blocks.items[*label].region)
+        struct ir_block block = function->blocks.items[*label];
+        const struct ir_instruction *jump = ir_last(function, *label);
+        ir_label test = jump->targets[0];
+        if (jump->op != IR_JUMP || flow->blocks.items[test].predecessors == 1 ||
+            function->blocks.items[test].region != block.region ||
+            flow->blocks.items[test].loop_depth > flow->blocks.items[*label].loop_depth)
             continue;
-        ir_value flag = flag_tested_by(function, live, next);
-        int value = flag ? flag_set_by(function, *label, flag) : -1;
-        if (value < 0)
+        ir_value flag = flag_tested_by(function, test);
+        if (!flag || !sets_flag(function, *label, flag))
             continue;
-        const struct ir_instruction *test = ir_last(function, next);
-        jump->targets[0] = test->targets[(value == 0) != (test->condition == IR_EQ)];
+        ir_label copy = ir_last(function, *label)->targets[0] = ir_new_label(function);
+        ir_begin_block(function, copy, block.region, block.order);
+        function->blocks.items[copy].runs = block.runs;
+        copy_test(function, live, test);
         has_changed = true;
+    }
+    return has_changed;
+}
+
+static bool is_read_after(const struct liveness *live, uint32_t position, ir_value value)
+{
+    struct live_value facts = live->values.items[value];
+    uint32_t bit = facts.global - 1;
+    return facts.shared || (facts.global && liveness_out(live, position)[bit / 64] >> bit % 64 & 1);
+}
+
+bool empty_idle_blocks(struct ir_function *function, const struct flow *flow,
+                       const struct liveness *live)
+{
+    bool has_changed = false;
+    for (uint32_t position = 0; position < flow->order.count; position++) {
+        ir_label label = flow->order.items[position];
+        struct ir_instruction *each = ir_last(function, label);
+        if (each->op != IR_JUMP)
+            continue;
+        while (each-- > ir_first(function, label) &&
+               (each->op == IR_NOP ||
+                (each->op == IR_MOVE && !is_read_after(live, position, each->result)))) {
+            has_changed |= each->op != IR_NOP;
+            *each = (struct ir_instruction){IR_NOP};
+        }
     }
     return has_changed;
 }

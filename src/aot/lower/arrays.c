@@ -53,6 +53,43 @@ static void push_element_address(struct lowering *lowering, struct ir_parameter 
                LOWER_ROUTINE(lowering, ROUTINE_ELEMENT_ADDRESS, IR_BYREF, array, index, type));
 }
 
+/* The type of array that the instruction expects, if a test for that is worth it; else NULL. */
+static const struct type *likely_vector(struct lowering *lowering)
+{
+    const struct il_instruction *instruction = &lowering->frame->instruction;
+    if (!lowering->is_hot || lowering->is_cold || lowering->target->whole_program ||
+        instruction->opcode != IL_STELEM)
+        return NULL;
+    const struct type *element = lower_token_type(lowering, instruction->operand);
+    return can_name(lowering, element) ? type_vector(element) : NULL;
+}
+
+/* Null suits any array, and what the instruction names suits an array of exactly that. */
+static void store_unless_covariant(struct lowering *lowering, const struct type *vector,
+                                   ir_value array, struct value index, ir_value object)
+{
+    struct ir_function *function = &lowering->function;
+    ir_label plain = ir_new_label(function), filled = ir_new_label(function),
+             other = ir_new_label(function), after = ir_new_label(function);
+    struct ir_address at =
+        checked_element(lowering, array, length_of(lowering, array), index, IR_WORD);
+    at.offset = ELEMENTS_OFFSET;
+    ir_branch(function, IR_EQ, object, lower_integer(lowering, IR_REF, 0), plain, filled);
+    lower_begin_block(lowering, filled);
+    ir_branch(function, IR_EQ, ir_load(function, IR_I64, ir_at(array, 0), IR_INVARIANT),
+              lower_type_handle(lowering, vector), plain, other);
+    bool was_rare = lowering->is_rare;
+    lowering->is_rare = true;
+    lower_begin_block(lowering, other);
+    LOWER_ROUTINE(lowering, ROUTINE_STORE_ELEMENT, IR_VOID, array,
+                  lower_coerce(lowering, index, IR_I64), object);
+    ir_jump(function, after);
+    lowering->is_rare = was_rare;
+    lower_begin_block(lowering, plain);
+    ir_store(function, IR_REF, at, object, IR_IN_HEAP);
+    lower_end_if(lowering, after);
+}
+
 static void store_element(struct lowering *lowering, struct ir_parameter shape)
 {
     struct value value = lower_pop(lowering);
@@ -61,11 +98,17 @@ static void store_element(struct lowering *lowering, struct ir_parameter shape)
         lower_store(lowering, shape, pop_element(lowering, shape), value, IR_IN_HEAP);
         return;
     }
-    ir_value index = lower_pop_as(lowering, IR_I64), array = lower_pop_as(lowering, IR_REF);
+    struct value index = lower_pop(lowering);
+    ir_value array = lower_pop_as(lowering, IR_REF), object = lower_coerce(lowering, value, IR_REF);
     lower_settle_stack(lowering);
+    const struct type *vector = likely_vector(lowering);
+    if (vector) {
+        store_unless_covariant(lowering, vector, array, index, object);
+        return;
+    }
+    ir_value position = lower_coerce(lowering, index, IR_I64);
     ir_null_check(&lowering->function, array);
-    LOWER_ROUTINE(lowering, ROUTINE_STORE_ELEMENT, IR_VOID, array, index,
-                  lower_coerce(lowering, value, IR_REF));
+    LOWER_ROUTINE(lowering, ROUTINE_STORE_ELEMENT, IR_VOID, array, position, object);
 }
 
 void lower_vector(struct lowering *lowering)

@@ -117,6 +117,26 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
     return facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method);
 }
 
+/* The framework's helpers only read the struct that they throw for. So they get a copy, and the
+ * original's fields can stay in registers. */
+static void spare_receiver(struct lowering *lowering, const struct method *method,
+                           struct call_site site)
+{
+    if (site.this_type != IR_BYREF || !lowering->is_hot ||
+        origin_of(lowering, method->owner) != ORIGIN_FRAMEWORK)
+        return;
+    struct value *receiver = lower_receiver(lowering, method);
+    if (!lowering->function.values.items[receiver->ir].slot)
+        return;
+    struct ir_parameter shape = lower_shape(lowering, method->owner);
+    if (!shape.layout)
+        return;
+    ir_value copy = lower_temporary(lowering, shape);
+    ir_copy(&lowering->function, shape.layout, ir_at(copy, 0), ir_at(receiver->ir, 0),
+            IR_NOT_IN_HEAP);
+    receiver->ir = copy;
+}
+
 void lower_call_directly(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = lower_callee(lowering, method);
@@ -143,10 +163,12 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
         site.hidden_value = lower_type_handle(lowering, method->owner);
     }
     site.symbol = need_symbol(lowering, need);
-    if (facts->only_throws && !lowering->frame->is_tail)
+    if (facts->only_throws && !lowering->frame->is_tail) {
         site.flags = IR_NO_RETURN;
-    else
+        spare_receiver(lowering, method, site);
+    } else {
         counts_note_call(lowering, method);
+    }
     lower_call_site(lowering, &site);
     /* Nothing reaches this block, but the JIT loads what the IL goes on to name. */
     if (site.flags)
@@ -213,6 +235,11 @@ static void dispatch(struct lowering *lowering, const struct method *method)
     bool is_interface = type_is_interface(method->owner);
     struct need need = {NEED_DISPATCH,
                         .method = is_interface ? method : shared_method(lowering, method)};
+    /* An interface's cell is fast for one type, so a call that stays gets one of its own. */
+    if (is_interface && lowering->is_hot && !(method_traits(method) & HAS_VARIABLES)) {
+        need.number = lowering->function.instructions.count;
+        need.context_method = lowering->method;
+    }
     if (method_traits(need.method) & HAS_VARIABLES)
         site.target = need_value(lowering, need);
     else

@@ -1,5 +1,5 @@
-/* Guarded devirtualization. Where training saw a virtual or delegate call in a loop go mostly to
- * one or two targets, the code tests for those and calls or inlines them. Any other takes the usual
+/* Guarded devirtualization. Where training saw a hot virtual or delegate call go mostly to one or
+ * two targets, the code tests for those and calls or inlines them. Any other takes the usual
  * way, so a stale or wrong profile costs only speed. */
 #include "aot/lower/state.h"
 #include "profile/profile.h"
@@ -59,7 +59,7 @@ static bool outlasts_servicing(struct lowering *lowering, const struct type_list
     return true;
 }
 
-static bool can_name(struct lowering *lowering, const struct type *type)
+bool can_name(struct lowering *lowering, const struct type *type)
 {
     return type->kind <= TYPE_INSTANCE && !(type->traits & (HAS_VARIABLES | HAS_CANON)) &&
            !type_missing_part(type) && outlasts_servicing(lowering, type_arguments(type)) &&
@@ -109,15 +109,35 @@ static struct guess guess_of_method(struct lowering *lowering, const struct meth
     return (struct guess){NULL, fits ? target : NULL};
 }
 
+/* Without a histogram: all the classes that training made, if they are few. */
+static unsigned guess_made_types(struct lowering *lowering, const struct method *method,
+                                 struct guess guesses[static MOST_GUESSES])
+{
+    const struct lower_target *target = lowering->target;
+    struct subtypes made = target->subtypes_of(target->context, method->owner);
+    unsigned count = 0;
+    for (unsigned i = 0; made.count <= COUNT_OF(made.first) && i < made.count; i++) {
+        guesses[count] = guess_of_type(lowering, method, made.first[i]);
+        count +=
+            guesses[count].target &&
+            target->expects_method(target->context, shared_method(lowering, guesses[count].target));
+    }
+    return count;
+}
+
 static unsigned find_guesses(struct lowering *lowering, const struct method *method,
                              struct guess guesses[static MOST_GUESSES])
 {
     bool is_invoke = lower_callee(lowering, method)->is_invoke;
     const struct probe *histogram =
         histogram_here(lowering->frame, is_invoke ? PROBE_METHOD_HISTOGRAM : PROBE_TYPE_HISTOGRAM);
+    if (!histogram || lowering->frame->constraint)
+        return lowering->target->has_no_tiers && !is_invoke
+                   ? guess_made_types(lowering, method, guesses)
+                   : 0;
     unsigned count = 0;
     union probe_value seen = {0};
-    for (unsigned tried = 0; histogram && tried < MOST_GUESSES; tried++) {
+    for (unsigned tried = 0; tried < MOST_GUESSES; tried++) {
         seen = likeliest(histogram, seen);
         if (!seen.number)
             break;
@@ -181,7 +201,7 @@ bool try_guesses(struct lowering *lowering, const struct method *method, call_lo
 {
     struct guess guesses[MOST_GUESSES];
     if (!lowering->is_hot || lowering->is_cold || lowering->frame->is_tail ||
-        lowering->frame->constraint || (method_traits(method) & HAS_VARIABLES))
+        (method_traits(method) & HAS_VARIABLES))
         return false;
     unsigned count = find_guesses(lowering, method, guesses);
     if (!count)

@@ -5,39 +5,57 @@
 /* In bytes of IL. */
 enum {
     EMPTY_BODY = 1,
-    ALWAYS_INLINED = 12,
-    INLINED_WITHOUT_TIERS = 48,
-    INLINED_IN_LOOPS = 100,
-    INLINED_OF_STRUCTS_IN_LOOPS = 128, /* an enumerator, whose fields can then stay in registers */
+    INLINED_OF_THE_FRAMEWORK = 12,
+    SMALLER_THAN_A_CALL = 20,
+    INLINED_OF_THE_APP = 32,
+    INLINED_UNTRAINED = 48,
+    INLINED_FOR_SPEED = 100,
+    INLINED_OF_STRUCTS_FOR_SPEED = 128, /* an enumerator, whose fields can then stay in registers */
     INLINED_ON_REQUEST = 200,
-    MOST_INLINED_IN_ALL = 3000,
+    MOST_INLINED_IN_ALL = 4000,
+    MOST_WITH_THE_SMALLEST = 8000,
     MOST_DEPTH = 5,
 };
+
+/* For code that the JIT may never replace. */
+static uint32_t limit_for_speed(struct lowering *lowering, const struct method *method)
+{
+    const struct lower_target *target = lowering->target;
+    bool is_repeated = lowering->in_loop || target->whole_program;
+    /* The framework's own code for it is as good as ours, or better. */
+    if (!is_repeated && origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
+        !method_is_instantiation(method))
+        return SMALLER_THAN_A_CALL;
+    if (lower_callee(lowering, method)->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING)
+        return INLINED_ON_REQUEST;
+    if (!is_repeated && !target->expects_method(target->context, shared_method(lowering, method)))
+        return INLINED_UNTRAINED;
+    return type_is_value(method->owner) ? INLINED_OF_STRUCTS_FOR_SPEED : INLINED_FOR_SPEED;
+}
 
 /* The largest body that is worth inlining here. */
 static uint32_t size_limit(struct lowering *lowering, const struct method *method)
 {
-    const struct callee *facts = lower_callee(lowering, method);
     bool is_final = lowering->target->whole_program; /* no JIT will do better later */
-    if (!lowering->may_inline ||
-        lowering->frame->depth >= (is_final ? LOWER_MOST_DEPTH : MOST_DEPTH) ||
-        lowering->inlined_size > MOST_INLINED_IN_ALL)
+    if (!lowering->may_inline || lowering->frame->depth >= LOWER_MOST_DEPTH)
         return 0;
     for (const struct frame *frame = lowering->frame; frame; frame = frame->caller) {
         if (frame->method->definition == method->definition)
             return 0;
     }
-    if (lowering->target->has_no_tiers && !lowering->is_hot)
-        return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
-                                                                   : INLINED_WITHOUT_TIERS;
+    if (lowering->inlined_size > MOST_INLINED_IN_ALL ||
+        (!is_final && lowering->frame->depth >= MOST_DEPTH))
+        return lowering->is_hot && lowering->inlined_size <= MOST_WITH_THE_SMALLEST
+                   ? SMALLER_THAN_A_CALL
+                   : 0;
     if (lowering->is_hot || is_final)
-        return facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING ? INLINED_ON_REQUEST
-               : type_is_value(method->owner)                      ? INLINED_OF_STRUCTS_IN_LOOPS
-                                                                   : INLINED_IN_LOOPS;
+        return limit_for_speed(lowering, method);
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
-    bool is_generic = method_is_instantiation(method);
-    bool is_framework = origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK;
-    return !is_framework || is_generic || facts->is_non_versionable ? ALWAYS_INLINED : 0;
+    if (origin_of(lowering, method->owner) != ORIGIN_FRAMEWORK)
+        return INLINED_OF_THE_APP;
+    return method_is_instantiation(method) || lower_callee(lowering, method)->is_non_versionable
+               ? INLINED_OF_THE_FRAMEWORK
+               : 0;
 }
 
 /* The size of the body, or 0 if the call is better made. */
@@ -48,8 +66,7 @@ static uint32_t worthwhile_size(struct lowering *lowering, const struct method *
         limit ? callee_inline_size(lowering, method, lowering->is_cold ? EMPTY_BODY : limit) : 0;
     /* The JIT's first tier shows every frame in a stack trace. It gives that up only in long loops.
      */
-    bool keeps_frames =
-        !lowering->is_hot && !lowering->target->whole_program && !lowering->target->has_no_tiers;
+    bool keeps_frames = !lowering->is_hot && !lowering->target->whole_program;
     return keeps_frames && !lower_callee(lowering, method)->is_quiet ? 0 : size;
 }
 

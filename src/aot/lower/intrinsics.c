@@ -161,8 +161,14 @@ static bool compare_type_objects(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
     struct value a = *lower_peek(lowering, 1), b = *lower_peek(lowering, 0);
-    if (a.form != FORM_TYPE_OBJECT || b.form != FORM_TYPE_OBJECT)
+    if (a.form != FORM_TYPE_OBJECT && b.form != FORM_TYPE_OBJECT)
         return false;
+    /* One of the runtime's own types equals only itself. */
+    if (a.form != b.form) {
+        ir_value second = lower_pop_as(lowering, IR_REF), first = lower_pop_as(lowering, IR_REF);
+        lower_push(lowering, ir_compare(call->function, call->variant, first, second));
+        return true;
+    }
     enum sameness sameness = compare_types(lowering, a.named_type, b.named_type);
     if (sameness != UNDECIDED)
         return answer(call, 2, (sameness == SAME) == (call->variant == IR_EQ));

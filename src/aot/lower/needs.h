@@ -43,7 +43,8 @@ enum need_kind {
     /* Called. */
     NEED_ROUTINE,  /* `number` */
     NEED_CALL,     /* `method`, or `type`'s implementation of it; `number` is 1 for IR_TAIL */
-    NEED_DISPATCH, /* `method`, on the object's own type */
+    NEED_DISPATCH, /* `method`, on the object's own type; `number` and `context_method` part its
+                      cells */
     /* Called, and bound to `type` or `field` only then, so that what never runs loads nothing. */
     NEED_NEW,
     NEED_NEW_VECTOR, /* (length) */
@@ -102,6 +103,13 @@ struct stamp {
     assembly_set loads; /* what checking it loads */
 };
 
+/* The classes that training made, and that can be cast to some type. */
+struct subtypes {
+    uint32_t count;
+    bool has_itself;
+    const struct type *first[2];
+};
+
 struct lower_target {
     const struct target *machine;
     struct layouts *layouts;
@@ -114,6 +122,8 @@ struct lower_target {
     const struct stamp *(*stamp_of)(const void *context, const struct assembly *dependency);
     /* Its counts and histograms; NULL if it has none. */
     const struct profile_entry *(*measures_of)(const void *context, const struct method *method);
+    struct subtypes (*subtypes_of)(const void *context,
+                                   const struct type *type); /* without tiers */
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
     bool has_no_tiers;                         /* so the JIT replaces nothing */
     bool is_program;                           /* the home assembly is the one with Main */

@@ -91,6 +91,13 @@ ir_value lower_call_need(struct lowering *lowering, struct need need, enum ir_ty
                              throws ? IR_NO_RETURN : 0);
 }
 
+static ir_value call_idempotent(struct lowering *lowering, struct need need, enum ir_type result,
+                                ir_value argument)
+{
+    return lower_call_symbol(lowering, need_symbol(lowering, need), result, (ir_value[4]){argument},
+                             IR_IDEMPOTENT);
+}
+
 static size_t answer_for(struct lowering *lowering, const struct need *need)
 {
     size_t index = 0;
@@ -143,7 +150,7 @@ static struct need in_context(struct lowering *lowering, struct need need)
     if (!has_variables(&need))
         return need;
     /* The callee's own dictionary serves all its callers; ours would need a new entry. */
-    if (lowering->frame->caller)
+    if (lowering->frame->caller && !lowering->is_hot)
         lower_decline(lowering, "it looks up a generic type");
     if (!lowering->context_kind)
         lower_decline(lowering, MALFORMED);
@@ -159,8 +166,8 @@ static ir_value look_up(struct lowering *lowering, struct need need)
 {
     ir_value context = lowering->context;
     if (need.context == IR_THIS_CONTEXT)
-        context = ir_load(&lowering->function, IR_I64, ir_at(context, 0), 0);
-    return lower_call_need(lowering, need, IR_I64, (ir_value[4]){context});
+        context = ir_load(&lowering->function, IR_I64, ir_at(context, 0), IR_INVARIANT);
+    return call_idempotent(lowering, need, IR_I64, context);
 }
 
 /* Whether the hidden argument is itself the handle that is wanted. */
@@ -233,39 +240,64 @@ static bool has_no_subtypes(struct lowering *lowering, const struct type *type)
            origin_of(lowering, type) != ORIGIN_FRAMEWORK;
 }
 
+static ir_value cast_by_helper(struct lowering *lowering, const struct type *type, ir_value object,
+                               bool throws)
+{
+    if (goes_by_handle(lowering, type))
+        return LOWER_ROUTINE(lowering, throws ? ROUTINE_CAST : ROUTINE_IS_INSTANCE, IR_REF,
+                             lower_type_handle(lowering, type), object);
+    return lower_call_need(lowering,
+                           (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type},
+                           IR_REF, (ir_value[4]){object});
+}
+
+/* Whether comparing the object's type with this one settles the cast often enough. */
+static bool is_worth_comparing(struct lowering *lowering, const struct type *type, bool is_decisive)
+{
+    const struct lower_target *target = lowering->target;
+    bool is_hot = lowering->is_hot && !lowering->is_cold;
+    if (type->traits & HAS_VARIABLES)
+        return is_hot;
+    if (!is_decisive && (!is_hot || (type_token(type) && (type_flags(type) & TYPE_ATTR_ABSTRACT))))
+        return false;
+    return target->expects_type(target->context, type) ||
+           (is_decisive && (is_hot || goes_by_handle(lowering, type)));
+}
+
 ir_value cast_object(struct lowering *lowering, const struct type *type, ir_value object,
                      bool throws)
 {
     struct ir_function *function = &lowering->function;
     if (type->primitive == ELEMENT_OBJECT)
         return object;
-    bool is_compared = !throws && has_no_subtypes(lowering, type) &&
-                       lowering->target->expects_type(lowering->target->context, type);
-    if (!is_compared && !goes_by_handle(lowering, type))
-        return lower_call_need(lowering,
-                               (struct need){throws ? NEED_CAST : NEED_IS_INSTANCE, .type = type},
-                               IR_REF, (ir_value[4]){object});
+    bool is_decisive = !throws && has_no_subtypes(lowering, type);
+    if (!is_worth_comparing(lowering, type, is_decisive))
+        return cast_by_helper(lowering, type, object, throws);
     ir_value handle = lower_type_handle(lowering, type);
-    if (throws || !has_no_subtypes(lowering, type))
-        return LOWER_ROUTINE(lowering, throws ? ROUTINE_CAST : ROUTINE_IS_INSTANCE, IR_REF, handle,
-                             object);
     ir_value result = ir_variable(function, IR_REF), null = lower_integer(lowering, IR_REF, 0);
-    ir_assign(function, result, object);
-    ir_label after_null = lower_if(lowering, IR_NE, object, null);
-    ir_label after = lower_if(lowering, IR_NE,
-                              ir_load(function, IR_I64, ir_at(object, 0), IR_INVARIANT), handle);
+    /* Each way sets the result in a block of its own, which a test of it can then be copied to. */
+    ir_label after = ir_new_label(function), next = lower_if(lowering, IR_EQ, object, null);
     ir_assign(function, result, null);
+    ir_jump(function, after);
+    lower_begin_block(lowering, next);
+    next = lower_if(lowering, IR_EQ, ir_load(function, IR_I64, ir_at(object, 0), IR_INVARIANT),
+                    handle);
+    ir_assign(function, result, object);
+    ir_jump(function, after);
+    lower_begin_block(lowering, next);
+    ir_assign(function, result,
+              is_decisive ? null : cast_by_helper(lowering, type, object, throws));
     lower_end_if(lowering, after);
-    lower_end_if(lowering, after_null);
     return ir_move(function, IR_REF, result);
 }
 
 static ir_value call_for_statics(struct lowering *lowering, struct need need)
 {
     if (need.kind == NEED_STATIC_ADDRESS || !goes_by_handle(lowering, need.type))
-        return lower_call_need(lowering, need, IR_BYREF, (ir_value[4]){0});
-    return LOWER_ROUTINE(lowering, ROUTINE_STATICS + need.number, IR_BYREF,
-                         lower_type_handle(lowering, need.type));
+        return call_idempotent(lowering, need, IR_BYREF, 0);
+    return call_idempotent(lowering,
+                           (struct need){NEED_ROUTINE, .number = ROUTINE_STATICS + need.number},
+                           IR_BYREF, lower_type_handle(lowering, need.type));
 }
 
 ir_value statics_of(struct lowering *lowering, const struct type *type, enum static_block block)
@@ -297,8 +329,7 @@ void initialize_type(struct lowering *lowering, const struct type *type)
     lower_settle_stack(lowering);
     assume_body(lowering, helper);
     ir_value handle = lower_type_handle(lowering, type);
-    lower_call_need(lowering, (struct need){NEED_CALL, .method = helper}, IR_VOID,
-                    (ir_value[4]){handle});
+    call_idempotent(lowering, (struct need){NEED_CALL, .method = helper}, IR_VOID, handle);
 }
 
 void initialize_on_entry(struct lowering *lowering)

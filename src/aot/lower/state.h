@@ -166,7 +166,7 @@ struct lowering {
     struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
     bool may_run_long; /* see counts_may_run_long */
-    bool is_hot;       /* in a loop of such a method */
+    bool is_hot;       /* in a loop of such a method, or anywhere if there are no tiers */
     bool is_rare;      /* the IR blocks that begin now */
 
     jmp_buf *escape;
@@ -267,6 +267,8 @@ bool counts_may_run_long(struct lowering *lowering);
 /* Of a call that is not inlined. `method` is NULL if the target is unknown. */
 void counts_note_call(struct lowering *lowering, const struct method *method);
 uint32_t counts_avoidable_calls(struct lowering *lowering);
+/* Whether its handle can be taken on entry, only for a guess. */
+bool can_name(struct lowering *lowering, const struct type *type);
 typedef void call_lowerer(struct lowering *lowering, const struct method *method);
 /* Pops nothing unless it succeeds. */
 bool try_guesses(struct lowering *lowering, const struct method *method, call_lowerer *usual);

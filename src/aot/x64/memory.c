@@ -50,9 +50,13 @@ static void copy_scalar(struct generator *g, enum ir_type type, struct operand t
 
 void x64_copy_bytes(struct generator *g, struct operand to, struct operand from, uint32_t size)
 {
-    if (size >= IR_VECTOR_SIZE)
+    /* A struct in the frame was mostly just stored by words, and a wider load would wait. */
+    enum { LARGEST_BY_WORDS = 40 };
+    bool by_scalars = size < IR_VECTOR_SIZE ||
+                      (g->function->stays && from.base == RBP && size <= LARGEST_BY_WORDS);
+    if (!by_scalars)
         store_vectors(g, to, &from, size, R10);
-    for (uint32_t done = 0; size < IR_VECTOR_SIZE && done < size;) {
+    for (uint32_t done = 0; by_scalars && done < size;) {
         enum ir_type type = largest_integer(size - done);
         copy_scalar(g, type, plus(to, done), plus(from, done));
         done += ir_size_of(type);

@@ -38,6 +38,11 @@ struct Counts : IStep, IMakes<object>
 
 struct Shared<T> : IStep { public int Next(int number) => number + typeof(T).Name.Length; }
 
+interface INamed { string Name { get; } }
+class Cat : INamed { public string Name => "cat"; }
+class Dog : INamed { public virtual string Name => "dog"; }
+class Puppy : Dog { public override string Name => "puppy"; }
+
 static class Program
 {
     static readonly int Modulus = 1000;
@@ -113,6 +118,36 @@ static class Program
         return sum;
     }
 
+    static string Names(INamed? named) => named!.Name + (named as Dog)?.Name;
+
+    static void Put<T>(T[] items, int index, T item) => items[index] = item;
+
+    // The array may be one of a derived type.
+    static int Stores(Dog?[] dogs, Dog? dog, int count)
+    {
+        int stored = 0;
+        for (; stored < count; stored++)
+            Put(dogs, stored, stored == 0 ? null : dog);
+        return Array.LastIndexOf(dogs, dog);
+    }
+
+    static int Casts<T>(object? item) where T : class
+    {
+        int sum = 0;
+        for (int i = 0; i < 20; i++)
+            sum += (item is Dog ? 1 : 0) + (item is T ? 2 : 0) + (item is string ? 4 : ((Plain?)item)?.Next(i) ?? 8);
+        return sum;
+    }
+
+    // Changing the stack makes its enumerator throw, through a helper that is given its address.
+    static int Walks(Stack<int> stack, int changesAt)
+    {
+        int sum = 0;
+        foreach (int number in stack)
+            sum += number == changesAt ? stack.Pop() : number;
+        return sum;
+    }
+
     static IEnumerable<int> Yields()
     {
         for (int i = 0; i < 40; i++)
@@ -138,6 +173,10 @@ static class Program
             Show(() => Widens(Pick<IStep>(new Counts(), Class())));
             Show(() => Makes(Pick<IMakes<object>>(Class(), new Counts())));
             Show(() => Invokes(Pick(closure, Class().Next, Twice, "abc".Shifted, closure + Twice, new Counts().Next, null!)));
+            Show(() => Names(choice switch { 0 => new Cat(), 1 => new Dog(), 2 => new Puppy(), _ => null }));
+            Show(() => Stores(choice % 2 == 0 ? new Dog[4] : new Puppy[4], choice < 2 ? null : choice < 4 ? new Dog() : new Puppy(), choice));
+            Show(() => Casts<Plain>(Pick<object?>(Class(), null, "text", new Overrides(), 5)));
+            Show(() => Walks(new(numbers), choice - 2));
             Show(() => Sums(Pick(Yields(), numbers.ToList(), numbers, numbers.ToHashSet(), numbers.Where(n => n > 2)), choice - 1));
         }
         Console.WriteLine(Late);
