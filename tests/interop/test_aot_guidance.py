@@ -107,7 +107,7 @@ def test_only_a_loop_of_avoidable_calls_is_left_to_the_jit(tmp_path: Path) -> No
     copy, summary = targets.HOST.compile(app, tmp_path / "copy", "--profile", profile)
     printed, jitted = programs.run_listing_jit(*targets.HOST.command(copy), 1)
     left = {name.split("(")[0] for name in jitted if name.startswith("Program:")}
-    assert {"Program:Collections"} <= left <= {"Program:Collections", "Program:Allocating"}
+    assert left == {"Program:Collections", "Program:Reversing"}
     assert summary["reasons"]["its loop would stay slower than the JIT's"] == len(left)
     results = [
         [line.split()[:2] for line in each.splitlines()]

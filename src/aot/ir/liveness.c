@@ -29,6 +29,13 @@ const uint64_t *liveness_out(const struct liveness *live, uint32_t position)
     return set_of(live, position, LIVE_OUT);
 }
 
+bool liveness_is_out(const struct liveness *live, uint32_t position, ir_value value)
+{
+    struct live_value facts = live->values.items[value];
+    uint32_t bit = facts.global - 1;
+    return facts.shared || (facts.global && liveness_out(live, position)[bit / 64] >> bit % 64 & 1);
+}
+
 const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position)
 {
     return set_of(live, position, ASSIGNED);

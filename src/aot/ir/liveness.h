@@ -38,6 +38,8 @@ void liveness_free(struct liveness *live);
 /* What is live at the start of the block at `position`, and at its end. */
 const uint64_t *liveness_in(const struct liveness *live, uint32_t position);
 const uint64_t *liveness_out(const struct liveness *live, uint32_t position);
+/* Whether anything may read the value after that block, a funclet too. */
+bool liveness_is_out(const struct liveness *live, uint32_t position, ir_value value);
 /* The globals that the block assigns. */
 const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position);
 /* The first bit of `set` from `bit` on, or else the number of globals. */

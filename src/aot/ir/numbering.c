@@ -33,6 +33,7 @@ struct numberer {
     uint32_t *seen;    /* by position: the latest join that looked at it */
     uint32_t joins;
     bool *may_be_negative; /* by variable */
+    ir_value *originals;   /* by value: the variable that its one assignment copied */
 
     /* By value; then by kind of memory; then, by number, the value that holds it. */
     u32_vec current;
@@ -201,6 +202,9 @@ static void assign(struct numberer *n, struct ir_instruction *instruction,
         !has_quality(&n->relations, NATURAL, number))
         n->was_wrong = n->may_be_negative[result] = true;
     set(n, result, number);
+    if (instruction->op == IR_MOVE && is_assigned_once(n, result) &&
+        n->live->values.items[instruction->a].global)
+        n->originals[result] = instruction->a;
     if (!is_worth_keeping(instruction))
         return;
     ir_value holder = n->current.items[n->first_holder + number - 1];
@@ -261,6 +265,16 @@ static void judge(struct numberer *n, struct ir_instruction *test, value_number 
     }
 }
 
+/* Simplifying does this only up to the next join. */
+static void read_originals(struct numberer *n, struct ir_instruction *instruction)
+{
+    IR_EACH_USE (use, instruction) {
+        ir_value original = n->originals[*use];
+        if (original && number_of(n, original) == number_of(n, *use))
+            *use = original;
+    }
+}
+
 /* Gives whether an earlier call has taken its place. */
 static bool reuse_call(struct numberer *n, struct ir_instruction *instruction)
 {
@@ -284,6 +298,7 @@ static bool reuse_call(struct numberer *n, struct ir_instruction *instruction)
 
 static void number_instruction(struct numberer *n, struct ir_instruction *instruction)
 {
+    read_originals(n, instruction);
     if (instruction->flags & IR_IDEMPOTENT)
         n->has_changed |= reuse_call(n, instruction);
     value_number operands[IR_OPERANDS] = {0};
@@ -382,6 +397,7 @@ static void begin(struct numberer *n)
     for (uint32_t position = 0; position < count; position++)
         IR_EACH (instruction, function, n->flow->order.items[position])
             n->written[position] |= memory_written(function, instruction);
+    n->originals = ARENA_ARRAY(&function->arena, ir_value, function->values.count);
     n->may_be_negative = ARENA_ARRAY(&function->arena, bool, function->values.count);
     for (ir_value value = 1; value < function->values.count; value++) {
         struct live_value live = n->live->values.items[value];

@@ -5,6 +5,7 @@
 #include "aot/ir/loops.h"
 #include "aot/ir/numbering.h"
 #include "aot/ir/promote.h"
+#include "aot/ir/rename.h"
 #include "aot/ir/select.h"
 #include "aot/ir/shortcuts.h"
 
@@ -107,6 +108,8 @@ bool optimize(struct ir_function *function, struct optimizer optimizer)
         flow_order(flow, function);
     if (promote_slots(function, flow, optimizer.live)) {
         ir_after_pass("promote", function, flow, optimizer.listing);
+        if (function->stays)
+            run(&p, "rename", rename_locals);
         run_simplify(&p);
     }
     if (function->stays)

@@ -139,13 +139,6 @@ bool thread_jumps(struct ir_function *function, const struct flow *flow,
     return has_changed;
 }
 
-static bool is_read_after(const struct liveness *live, uint32_t position, ir_value value)
-{
-    struct live_value facts = live->values.items[value];
-    uint32_t bit = facts.global - 1;
-    return facts.shared || (facts.global && liveness_out(live, position)[bit / 64] >> bit % 64 & 1);
-}
-
 bool empty_idle_blocks(struct ir_function *function, const struct flow *flow,
                        const struct liveness *live)
 {
@@ -157,7 +150,7 @@ bool empty_idle_blocks(struct ir_function *function, const struct flow *flow,
             continue;
         while (each-- > ir_first(function, label) &&
                (each->op == IR_NOP ||
-                (each->op == IR_MOVE && !is_read_after(live, position, each->result)))) {
+                (each->op == IR_MOVE && !liveness_is_out(live, position, each->result)))) {
             has_changed |= each->op != IR_NOP;
             *each = (struct ir_instruction){IR_NOP};
         }

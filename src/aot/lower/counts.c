@@ -2,6 +2,7 @@
  * spanning tree of its flow graph, and names each by the IL offsets of its two blocks. The others
  * follow, since as much leaves a block as enters it. Counts that do not fit the body are ignored,
  * and wrong ones cost only speed. */
+#include "aot/ir/walk.h"
 #include "aot/lower/state.h"
 #include "profile/profile.h"
 
@@ -147,6 +148,15 @@ void counts_apply(struct lowering *lowering)
     mark_rare(frame, edges);
 }
 
+static int64_t most_turns(const struct frame *frame)
+{
+    int64_t turns = 0;
+    for (const struct block *block = frame->blocks; block < frame->blocks + frame->block_count;
+         block++)
+        turns = MAX_OF(turns, block->in_loop ? block->count : 0);
+    return turns;
+}
+
 /* A library has thousands of loops. Most never ran in training, or lie in methods that are called
  * so often that tiering replaces them, or are so large that their callees take the time. */
 bool counts_may_run_long(struct lowering *lowering)
@@ -157,10 +167,7 @@ bool counts_may_run_long(struct lowering *lowering)
     if (!frame->has_loop || target->whole_program || target->has_no_tiers ||
         (target->is_program && origin_of(lowering, frame->method->owner) == ORIGIN_HOME))
         return frame->has_loop;
-    int64_t entries = frame->blocks[0].count, turns = 0;
-    for (const struct block *block = frame->blocks; block < frame->blocks + frame->block_count;
-         block++)
-        turns = MAX_OF(turns, block->in_loop ? block->count : 0);
+    int64_t entries = frame->blocks[0].count, turns = most_turns(frame);
     if (entries == UNKNOWN)
         return frame->body.code.size <= LARGEST_LIBRARY_METHOD;
     return entries <= MOST_ENTRIES &&
@@ -168,10 +175,15 @@ bool counts_may_run_long(struct lowering *lowering)
                                              frame->body.code.size <= LARGEST_LIBRARY_METHOD));
 }
 
+static bool is_in_long_loop(const struct lowering *lowering)
+{
+    return lowering->is_hot && lowering->in_loop && lowering->runs && !lowering->is_rare;
+}
+
 void counts_note_call(struct lowering *lowering, const struct method *method)
 {
     enum { MOST_INLINED_BY_THE_JIT = 1024 };
-    if (!lowering->is_hot || !lowering->runs || lowering->is_rare)
+    if (!is_in_long_loop(lowering))
         return;
     bool is_avoidable = method && method_is_instantiation(method) &&
                         origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
@@ -182,6 +194,23 @@ void counts_note_call(struct lowering *lowering, const struct method *method)
         lowering->loop_calls.avoidable += lowering->runs;
     else if (!lowering->frame->caller)
         lowering->loop_calls.others += lowering->runs;
+}
+
+/* The JIT calls the write barrier directly, and we through a cell. That tells only where a loop does
+ * little else. */
+void counts_note_barrier(struct lowering *lowering)
+{
+    enum { LARGEST_BLOCK = 48 };
+    const struct frame *frame = lowering->frame;
+    const struct ir_function *function = &lowering->function;
+    if (!is_in_long_loop(lowering) || frame->caller ||
+        frame->block->end - frame->block->offset > LARGEST_BLOCK ||
+        2 * frame->block->count < most_turns(frame))
+        return;
+    IR_EACH (instruction, function, function->current)
+        if (instruction->op == IR_CALL)
+            return;
+    lowering->loop_calls.avoidable += lowering->runs;
 }
 
 uint32_t counts_avoidable_calls(struct lowering *lowering)

@@ -115,6 +115,9 @@ void lower_field(struct lowering *lowering)
         lower_store(lowering, shape, at, value, in_object ? IR_IN_HEAP : 0);
     else
         lower_push_value(lowering, lower_load(lowering, shape, at));
+    int64_t null;
+    if (stores && in_object && shape.type == IR_REF && !lower_is_constant(lowering, value.ir, &null))
+        counts_note_barrier(lowering);
 }
 
 struct ir_parameter shape_of_opcode(struct lowering *lowering)

@@ -266,6 +266,8 @@ void counts_apply(struct lowering *lowering);
 bool counts_may_run_long(struct lowering *lowering);
 /* Of a call that is not inlined. `method` is NULL if the target is unknown. */
 void counts_note_call(struct lowering *lowering, const struct method *method);
+/* After a reference is stored in a field. */
+void counts_note_barrier(struct lowering *lowering);
 uint32_t counts_avoidable_calls(struct lowering *lowering);
 /* Whether its handle can be taken on entry, only for a guess. */
 bool can_name(struct lowering *lowering, const struct type *type);
