@@ -3,20 +3,20 @@
 import tempfile
 from pathlib import Path
 
-from bench import measure
+from bench import bench_service, measure
 from support import netpgo, peers, programs
 from support.netpgo import Word
 
 TIMED_SEED = 2
 
 
-def compare_compilers(app: Path, profile: Path, folder: Path) -> None:
+def compare_compilers(app: Path, profile: Path, folder: Path, web: bool = False) -> None:
     ours: list[Word] = [netpgo.PROGRAM, "aot", app.parent, "--profile", profile, "-o"]
     commands = {
         "netpgo aot --no-sidecar": [*ours, folder / "plain", "--no-sidecar"],
         "netpgo aot": [*ours, folder / "ours"],
         "crossgen2 --partial": programs.crossgen2_command(
-            app, folder / "timed", "--partial", "--mibc", profile
+            app, folder / "timed", "--partial", "--mibc", profile, web=web
         ),
     }
     measure.compare(f"{app.stem}: compiling", commands)
@@ -47,3 +47,8 @@ def main() -> None:
             )
             compare_compilers(app, profile, folder)
             compare_starts(app, profile, folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, launcher = Path(scratch), bench_service.publish("--no-self-contained")
+        profile = folder / "app.mibc"
+        bench_service.optimize(launcher, folder / "trained", "--save-profile", profile)
+        compare_compilers(launcher.with_suffix(".dll"), profile, folder, web=True)

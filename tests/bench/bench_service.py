@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.servers import first_response
 from support import netpgo, publishing, workloads
+from support.netpgo import Word
 from support.sandbox import free_port
 
 ROUNDS = 11
@@ -24,10 +25,10 @@ def publish(*flags: str) -> Path:
     return publishing.publish("linux-x64", *flags, sources=sources, more=ITEMS)
 
 
-def optimize(launcher: Path, output: Path) -> Path:
+def optimize(launcher: Path, output: Path, *flags: Word) -> Path:
     address = f"http://127.0.0.1:{free_port()}"
     training = "--url", address + TRAINING_PATH, "--", launcher, "--urls", address
-    netpgo.run("optimize", "-o", output, *training)
+    netpgo.run("optimize", "-o", output, *flags, *training)
     return output / launcher.name
 
 

@@ -196,8 +196,8 @@ void counts_note_call(struct lowering *lowering, const struct method *method)
         lowering->loop_calls.others += lowering->runs;
 }
 
-/* The JIT calls the write barrier directly, and we through a cell. That tells only where a loop does
- * little else. */
+/* The JIT calls the write barrier directly, and we through a cell. That tells only where a loop
+ * does little else. */
 void counts_note_barrier(struct lowering *lowering)
 {
     enum { LARGEST_BLOCK = 48 };

@@ -14,7 +14,7 @@ enum {
     INLINED_ON_REQUEST = 200,
     MOST_INLINED_IN_ALL = 4000,
     MOST_WITH_THE_SMALLEST = 8000,
-    MOST_DEPTH = 5,
+    MOST_DEPTH = 7,
 };
 
 /* For code that the JIT may never replace. */

@@ -116,7 +116,8 @@ void lower_field(struct lowering *lowering)
     else
         lower_push_value(lowering, lower_load(lowering, shape, at));
     int64_t null;
-    if (stores && in_object && shape.type == IR_REF && !lower_is_constant(lowering, value.ir, &null))
+    if (stores && in_object && shape.type == IR_REF &&
+        !lower_is_constant(lowering, value.ir, &null))
         counts_note_barrier(lowering);
 }
 
