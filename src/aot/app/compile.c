@@ -67,8 +67,7 @@ static void find_dependencies(const npgo_aot *aot, struct worker *worker, struct
                               const struct node *node, const struct lowered *lowered)
 {
     worker->dependencies.count = 0;
-    for (size_t i = 0; i < lowered->need_count; i++)
-        mark_dependencies(&aot->marker, node, &lowered->needs[i], &worker->dependencies);
+    mark_dependencies(&aot->marker, node, lowered, &worker->dependencies);
     job->dependency_count = worker->dependencies.count;
     if (job->dependency_count)
         job->dependencies = ARENA_COPY_VEC(&worker->results, &worker->dependencies);

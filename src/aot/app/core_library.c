@@ -1,25 +1,8 @@
 /* CoreLib is compiled where trimming has left it without code. It then needs care that no other
  * assembly does, because parts of it are the runtime's own. */
 #include "aot/app/compilation.h"
-#include "metadata/body.h"
-#include "metadata/il.h"
 
 #define SERVICES "System.Runtime.CompilerServices"
-
-/* That is how CoreLib has the JIT put an intrinsic's real code in its body. */
-static bool is_intrinsic_that_calls_itself(const struct metadata *file, uint32_t token)
-{
-    struct il_body body;
-    if (!metadata_find_attribute(file, token, SERVICES, "IntrinsicAttribute") ||
-        !metadata_body(file, token, &body))
-        return false;
-    struct il_instruction each = {0};
-    while (each.next < body.code.size && il_decode(body.code, each.next, &each)) {
-        if (each.opcode == IL_CALL && (uint32_t)each.operand == token)
-            return true;
-    }
-    return false;
-}
 
 const char *core_library_refusal(const struct method *method)
 {
@@ -29,9 +12,7 @@ const char *core_library_refusal(const struct method *method)
     uint32_t token = method_token(method);
     bool is_bypassed =
         metadata_find_attribute(file, token, "System.Runtime", "BypassReadyToRunAttribute");
-    return is_bypassed || is_intrinsic_that_calls_itself(file, token)
-               ? "the runtime supplies its body"
-               : NULL;
+    return is_bypassed ? "the runtime supplies its body" : NULL;
 }
 
 /* No profile has the helpers that our code calls where the JIT's does without, nor what runs after

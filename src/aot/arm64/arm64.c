@@ -33,7 +33,7 @@ const struct processor ARM64 = {
     .frame_pointer = FP,
     .scratch = X16,
     .dispatch = X11,
-    .vector_opcodes = &ARM64_VECTOR_OPCODES,
+    .vectors = &ARM64_VECTORS,
     .instruction_shift = 2,
     .method_alignment = 8,
     /* Linux runs on this processor with pages of 4, 16 or 64 KiB. */

@@ -57,7 +57,7 @@ void arm64_arithmetic(struct generator *g, const struct ir_instruction *instruct
 void arm64_convert(struct generator *g, const struct ir_instruction *instruction);
 
 /* vectors.c */
-extern const vector_opcodes ARM64_VECTOR_OPCODES;
+extern const struct vector_unit ARM64_VECTORS;
 void arm64_vector(struct generator *g, const struct ir_instruction *instruction);
 
 /* memory.c */

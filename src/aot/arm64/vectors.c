@@ -17,7 +17,7 @@ enum {
 #define ANY(code) code, code, code, code, code, code, code, code, code, code
 #define CONVERTING(code) [LANES_I32] = PAIR(code, UNSIGNED_FORM, 0), PAIR(code, UNSIGNED_FORM, 1)
 
-const vector_opcodes ARM64_VECTOR_OPCODES = {
+static const vector_opcodes OPCODES = {
     [V_FROM_SCALAR] = {ANY(OP_FMOV_FROM_INTEGER)},
     [V_TO_SCALAR] = {ANY(OP_FMOV_TO_INTEGER)},
     [V_AND] = {ANY(0x4E201C00)},
@@ -57,6 +57,18 @@ const vector_opcodes ARM64_VECTOR_OPCODES = {
     [V_LOOK_UP] = {0x4E000000, 0x4E000000},
 };
 
+static const struct instruction_set SETS[] = {{"AdvSimd", 17}, {0}};
+
+const struct vector_unit ARM64_VECTORS = {
+    .opcodes = &OPCODES,
+    .namespace = VECTOR_NAMESPACE ".Arm",
+    .sets = SETS,
+    .narrowest = 8,
+    .widest = 16,
+    .usual_type = "Vector128`1",
+    .usual_size_set = 39,
+};
+
 /* Writing a scalar clears the rest of its register. */
 static void move_scalar(struct generator *g, uint32_t opcode, machine_reg work, ir_value from)
 {
@@ -93,7 +105,7 @@ static void shift(struct generator *g, const struct ir_instruction *instruction,
 void arm64_vector(struct generator *g, const struct ir_instruction *instruction)
 {
     enum ir_vector_op op = instruction->condition;
-    uint32_t opcode = ARM64_VECTOR_OPCODES[op][instruction->lanes];
+    uint32_t opcode = OPCODES[op][instruction->lanes];
     machine_reg work = gen_work_register(g, instruction->result);
     if (op == V_FROM_SCALAR || op == V_TO_SCALAR) {
         move_scalar(g, opcode, work, instruction->a);

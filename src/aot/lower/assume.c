@@ -13,7 +13,7 @@ bool is_fixed_type(struct lowering *lowering, const struct type *type)
         return lower_layout(lowering, type)->self_contained;
     if (type->kind != TYPE_INSTANCE)
         return member_is_public(type, ACCESS_PUBLIC) && type_enum_underlying(type);
-    return type_is_core(type, "System", "Span`1") ||
+    return type_is_core(type, "System", "Span`1") || simd_is_fixed_type(type) ||
            type_is_core(type, "System", "ReadOnlySpan`1") ||
            (type_is_core(type, "System", "Nullable`1") &&
             is_fixed_type(lowering, type->arguments->items[0]));

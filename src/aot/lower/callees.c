@@ -2,22 +2,6 @@
 #include "aot/lower/state.h"
 #include "types/overrides.h"
 
-static const struct type *outermost(const struct type *type)
-{
-    while (type->enclosing)
-        type = type->enclosing;
-    return type;
-}
-
-static bool is_vector_type(const struct type *type)
-{
-    static const char HARDWARE[] = "System.Runtime.Intrinsics";
-    type = outermost(type);
-    return !strncmp(type->namespace, HARDWARE, strlen(HARDWARE)) ||
-           type_is_core(type, "System.Numerics", "Vector") ||
-           type_is_core(type, "System.Numerics", "Vector`1");
-}
-
 static bool is_truthful(const struct runtime *runtime, const struct type *type)
 {
     for (const char *const *name = runtime->truthful_types; *name; name++) {
@@ -55,6 +39,19 @@ static bool chooses_an_integer(const struct method *method)
            (!strcmp(method->name, "Min") || !strcmp(method->name, "Max"));
 }
 
+static bool never_returns(const struct method *method)
+{
+    struct il_body body;
+    if (!metadata_body(type_metadata(method->owner), method_token(method), &body))
+        return false;
+    for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
+        if (!il_decode(body.code, instruction.next, &instruction) || instruction.opcode == IL_RET ||
+            instruction.opcode == IL_JMP)
+            return false;
+    }
+    return true;
+}
+
 static void examine_core_method(const struct runtime *runtime, struct callee *facts,
                                 const struct method *method)
 {
@@ -63,7 +60,6 @@ static void examine_core_method(const struct runtime *runtime, struct callee *fa
     const struct metadata *file = type_metadata(owner);
     uint32_t token = method_token(method);
     facts->intrinsic = intrinsic_find(method);
-    facts->uses_vectors = is_vector_type(owner);
     facts->is_non_versionable = metadata_find_attribute(file, token, "System.Runtime.Versioning",
                                                         "NonVersionableAttribute");
     bool is_intrinsic = metadata_find_attribute(file, token, SERVICES, "IntrinsicAttribute");
@@ -72,8 +68,12 @@ static void examine_core_method(const struct runtime *runtime, struct callee *fa
         (type_is_core(owner, "System", "Math") && chooses_an_integer(method)) ||
         (type_is_core(owner, "System.Threading", "Interlocked") && method->declared->arity) ||
         (type_is_core(owner, SERVICES, "RuntimeHelpers") && !strncmp(method->name, "Enum", 4));
-    facts->has_false_body = (is_intrinsic && !is_true) || type_is_core(owner, SERVICES, "Unsafe");
+    bool is_unsafe = type_is_core(owner, SERVICES, "Unsafe");
+    facts->is_intrinsic = is_intrinsic;
+    facts->has_false_body = (is_intrinsic && !is_true) || is_unsafe;
     facts->differs_when_expanded = is_intrinsic && needs_the_jit(method);
+    facts->is_supplied = is_intrinsic && !is_true &&
+                         (is_unsafe || facts->differs_when_expanded || never_returns(method));
 }
 
 static uint32_t inline_size_of(const struct callee *facts, const struct method *method)
@@ -182,16 +182,8 @@ static bool is_overridden_by_owner(const struct method *method)
 /* The name spares reading every callee's IL, and keeps the framework to its word. */
 static bool is_throw_helper(const struct method *method)
 {
-    struct il_body body;
-    if (method->declared->result->primitive != ELEMENT_VOID || !strstr(method->name, "Throw") ||
-        !metadata_body(type_metadata(method->owner), method_token(method), &body))
-        return false;
-    for (struct il_instruction instruction = {0}; instruction.next < body.code.size;) {
-        if (!il_decode(body.code, instruction.next, &instruction) || instruction.opcode == IL_RET ||
-            instruction.opcode == IL_JMP)
-            return false;
-    }
-    return true;
+    return method->declared->result->primitive == ELEMENT_VOID && strstr(method->name, "Throw") &&
+           never_returns(method);
 }
 
 static void examine(struct lowering *lowering, struct callee *facts, const struct method *method)
@@ -214,8 +206,10 @@ static void examine(struct lowering *lowering, struct callee *facts, const struc
         (row.rva && assembly_facts_of(lowering, type_assembly(owner))->is_debug_build);
     facts->only_throws = !lowering->target->whole_program && is_throw_helper(method);
     facts->is_replaced = (row.flags & METHOD_ATTR_VIRTUAL) && is_overridden_by_owner(method);
-    if (type_assembly(owner) == lowering->core)
+    if (type_assembly(owner) == lowering->core) {
         examine_core_method(lowering->runtime, facts, method);
+        simd_examine(lowering, facts, method);
+    }
     if (lowering->target->whole_program)
         lowering->target->whole_program->examine(lowering, facts, method);
 }

@@ -111,7 +111,7 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
     if (whole && whole->expand_call(lowering, method))
         return true;
     if (facts->uses_vectors)
-        lower_decline(lowering, USES_VECTORS);
+        return simd_expand(lowering, method);
     if (facts->differs_when_expanded && !whole)
         lower_decline(lowering, "it calls an intrinsic that only the JIT can expand");
     return facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method);
@@ -142,12 +142,17 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
     const struct callee *facts = lower_callee(lowering, method);
     if (facts->flags & METHOD_ATTR_ABSTRACT)
         lower_decline(lowering, MALFORMED);
-    if (try_expand(lowering, method) || try_inline(lowering, method))
+    if (try_expand(lowering, method) || try_inline(lowering, method) ||
+        (lowering->has_vectors && simd_avoid_call(lowering, method)))
         return;
     if (lowering->frame->caller &&
         (facts->has_false_body || (facts->flags & METHOD_ATTR_REQUIRE_SEC_OBJECT)))
         lower_decline(lowering, "its callee may look at its caller");
     const struct lower_target *target = lowering->target;
+    if (facts->is_intrinsic && !target->whole_program && method == lowering->frame->method)
+        lower_decline(lowering, SUPPLIED_BODY);
+    if ((facts->is_intrinsic || lowering->was_told_no) && !method_is_instantiation(method))
+        vec_push(&lowering->untrained, method);
     struct call_site site = lower_site(lowering, method);
     struct need need = {NEED_CALL, .method = shared_method(lowering, method)};
     site.hidden = hidden_argument_of(need.method);

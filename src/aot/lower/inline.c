@@ -137,15 +137,15 @@ static struct value as_unknown(struct lowering *lowering, struct value result)
 bool try_inline(struct lowering *lowering, const struct method *method)
 {
     uint32_t size = worthwhile_size(lowering, method);
-    if (!size)
-        return false;
+    return size && inline_call(lowering, method, size);
+}
+
+bool inline_call(struct lowering *lowering, const struct method *method, uint32_t size)
+{
     struct frame *caller = lowering->frame;
     size_t count = method->declared->parameters->count +
                    ((method->declared->header & SIGNATURE_HAS_THIS) != 0);
-    lower_drop(lowering, count);
-    const struct value *arguments = arena_copy(
-        &lowering->arena, count ? lowering->stack.items + lowering->stack.count : (void *)"",
-        count * sizeof *arguments);
+    const struct value *arguments = take_arguments(lowering, count);
     lower_settle_stack(lowering);
 
     struct ir_mark mark = ir_mark(&lowering->function);

@@ -106,6 +106,12 @@ static bool write_memory(const struct expansion *call)
     return true;
 }
 
+static bool block_operation(const struct expansion *call)
+{
+    lower_block_of_bytes(call->lowering, call->variant);
+    return true;
+}
+
 static bool cast_bits(const struct expansion *call)
 {
     struct lowering *lowering = call->lowering;
@@ -146,6 +152,13 @@ static bool is_bitwise_equatable(const struct expansion *call)
         return answer(call, 0, stored <= IR_I64);
     return lower_layout(call->lowering, type)->has_references && holds_references(call) &&
            answer(call, 1, false);
+}
+
+static bool type_of_object(const struct expansion *call)
+{
+    ir_value object = lower_pop_as(call->lowering, IR_REF);
+    lower_push(call->lowering, ir_load(call->function, IR_I64, ir_at(object, 0), IR_INVARIANT));
+    return true;
 }
 
 static bool type_from_handle(const struct expansion *call)
@@ -285,6 +298,29 @@ static bool exchange(const struct expansion *call)
     return true;
 }
 
+/* A volatile access that may be unaligned is a plain one beside just the barrier that is wanted. */
+static bool half_barrier(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    struct ir_address at = ir_at(new_slot_address(lowering, ir_scalar_layout(IR_I32), 0), 0);
+    lower_settle_stack(lowering);
+    if (call->variant == IR_LOAD)
+        ir_load(call->function, IR_I32, at, IR_VOLATILE | IR_UNALIGNED);
+    else
+        ir_store(call->function, IR_I32, at, lower_integer(lowering, IR_I32, 0),
+                 IR_VOLATILE | IR_UNALIGNED);
+    return true;
+}
+
+static bool poll_collector(const struct expansion *call)
+{
+    const struct method *poll =
+        core_helper(call->lowering, "System.Threading", "Thread", "PollGC", 0);
+    vec_push(&call->lowering->untrained, poll);
+    lower_call_directly(call->lowering, poll);
+    return true;
+}
+
 static bool keep_alive(const struct expansion *call)
 {
     ir_keep_alive(call->function, lower_pop_as(call->lowering, IR_REF));
@@ -318,6 +354,11 @@ static const struct intrinsic INTRINSICS[] = {
     {UNSAFE, "Write", 2, write_memory},
     {UNSAFE, "WriteUnaligned", 2, write_memory},
     {UNSAFE, "BitCast", 1, cast_bits},
+    {UNSAFE, "CopyBlock", 3, block_operation, IL_CPBLK},
+    {UNSAFE, "CopyBlockUnaligned", 3, block_operation, IL_CPBLK},
+    {UNSAFE, "InitBlock", 3, block_operation, IL_INITBLK},
+    {UNSAFE, "InitBlockUnaligned", 3, block_operation, IL_INITBLK},
+    {HELPERS, "GetMethodTable", 1, type_of_object},
     {HELPERS, "IsReferenceOrContainsReferences", 0, holds_references},
     {HELPERS, "IsBitwiseEquatable", 0, is_bitwise_equatable},
     {HELPERS, "IsKnownConstant", 1, give_false},
@@ -337,10 +378,18 @@ static const struct intrinsic INTRINSICS[] = {
     {"System.ReadOnlySpan`1", "get_Item", 1, span_element},
     {"System.BitConverter", "DoubleToInt64Bits", 1, cast_bits},
     {"System.BitConverter", "Int64BitsToDouble", 1, cast_bits},
+    {"System.BitConverter", "DoubleToUInt64Bits", 1, cast_bits},
+    {"System.BitConverter", "UInt64BitsToDouble", 1, cast_bits},
+    {"System.BitConverter", "SingleToUInt32Bits", 1, cast_bits},
+    {"System.BitConverter", "UInt32BitsToSingle", 1, cast_bits},
     {"System.BitConverter", "SingleToInt32Bits", 1, cast_bits},
     {"System.BitConverter", "Int32BitsToSingle", 1, cast_bits},
     {"System.Threading.Volatile", "Read", 1, read_memory, true},
     {"System.Threading.Volatile", "Write", 2, write_memory, true},
+    {"System.Threading.Volatile", "ReadBarrier", 0, half_barrier, IR_LOAD},
+    {"System.Threading.Volatile", "WriteBarrier", 0, half_barrier, IR_STORE},
+    {"System.Runtime.CompilerServices.StaticsHelpers", "VolatileReadAsByref", 1, read_memory, true},
+    {"System.Threading.Thread", "FastPollGC", 0, poll_collector},
     {"System.Threading.Interlocked", "Exchange", 2, exchange, IR_EXCHANGE},
     {"System.Threading.Interlocked", "ExchangeAdd", 2, exchange, IR_EXCHANGE_ADD},
     {"System.Threading.Interlocked", "CompareExchange", 3, exchange, IR_COMPARE_EXCHANGE},

@@ -8,6 +8,7 @@ struct lowering *lowering_new(struct type_system *system)
     lowering->system = system;
     lowering->core = assembly_core(system);
     lowering->canon = type_canon(system);
+    lowering->variable_vector = type_named(lowering->core, "System.Numerics", "Vector`1");
     return lowering;
 }
 
@@ -33,6 +34,7 @@ void lowering_free(struct lowering *lowering)
     vec_free(&lowering->needs);
     vec_free(&lowering->need_chains);
     vec_free(&lowering->answers);
+    vec_free(&lowering->untrained);
     vec_free(&lowering->edges);
     free(lowering);
 }
@@ -311,10 +313,8 @@ static void check_method(struct lowering *lowering, const struct method *method)
         lower_decline(lowering, "it is synchronized");
     if (facts->impl_flags & METHOD_IMPL_ASYNC)
         lower_decline(lowering, "it is a runtime-async method");
-    if (facts->uses_vectors)
-        lower_decline(lowering, USES_VECTORS);
-    if (facts->has_false_body)
-        lower_decline(lowering, "the runtime supplies its body");
+    if (lowering->target->whole_program ? facts->has_false_body : facts->is_supplied)
+        lower_decline(lowering, SUPPLIED_BODY);
 }
 
 static bool has_native_callers(struct lowering *lowering, const struct method *method)
@@ -373,6 +373,8 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     lowering->native_caller = lowering->relay.record = 0;
     lowering->is_cold = lowering->in_loop = lowering->is_hot = lowering->is_rare = false;
     lowering->loop_calls = (struct loop_calls){0};
+    lowering->has_vectors = lowering->must_not_call = lowering->was_told_no = false;
+    lowering->untrained.count = 0;
     lowering->visit++;
     jmp_buf escape;
     lowering->escape = &escape;
@@ -395,7 +397,8 @@ const char *lower_method(struct lowering *lowering, const struct lower_target *t
         if (lowering->reason || lowering->widenings.count > MOST_WIDENINGS)
             return lowering->reason ? lowering->reason : "it is too large";
     }
-    *result = (struct lowered){&lowering->function, lowering->needs.items, lowering->needs.count,
-                               counts_avoidable_calls(lowering)};
+    *result = (struct lowered){&lowering->function,       lowering->needs.items,
+                               lowering->needs.count,     counts_avoidable_calls(lowering),
+                               lowering->untrained.items, lowering->untrained.count};
     return NULL;
 }

@@ -21,6 +21,10 @@ struct lowered {
     /* If it was entered seldom, and its loops make only calls that the JIT would inline:
      * how many of those it made in training. Otherwise 0. */
     uint32_t avoidable_calls;
+    /* Callees that may run here though training never called them, since the JIT expanded them or
+     * took a path for wider vectors. */
+    const struct method *const *untrained;
+    size_t untrained_count;
 };
 
 /* `method` is canonical. Gives NULL, or a constant string that says why it was declined. */

@@ -175,8 +175,12 @@ void lower_indirect(struct lowering *lowering)
 
 void lower_block_operation(struct lowering *lowering)
 {
+    lower_block_of_bytes(lowering, lowering->frame->instruction.opcode);
+}
+
+void lower_block_of_bytes(struct lowering *lowering, enum il_opcode opcode)
+{
     struct ir_function *function = &lowering->function;
-    enum il_opcode opcode = lowering->frame->instruction.opcode;
     struct value count = lower_pop(lowering);
     ir_value size = count.type == IR_I32
                         ? ir_convert(function, IR_I64, count.ir, IR_UNSIGNED | IR_TO_UNSIGNED)

@@ -111,6 +111,8 @@ const struct intrinsic NUMBER_INTRINSICS[] = {
     {"System.Math", "BigMul", 3, multiply_wide},
     {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
     {"System.MathF", "Abs", 1, float_operation, IR_ABS},
+    {"System.Double", "Abs", 1, float_operation, IR_ABS},
+    {"System.Single", "Abs", 1, float_operation, IR_ABS},
     {BITS, "RotateLeft", 2, rotate},
     {BITS, "RotateRight", 2, rotate, true},
     {BITS, "PopCount", 1, count_ones, IR_COUNT_ONES},

@@ -12,7 +12,7 @@
 #include <setjmp.h>
 
 #define MALFORMED "the IL is malformed"
-#define USES_VECTORS "it uses hardware vectors"
+#define SUPPLIED_BODY "the runtime supplies its body"
 
 struct variable {
     const struct type *type;
@@ -126,7 +126,7 @@ enum { NEED_BUCKETS = 128 };
 struct lowering {
     struct type_system *system;
     const struct assembly *core;
-    const struct type *canon;
+    const struct type *canon, *variable_vector; /* the second is Vector<> */
     struct arena lasting;
     struct map struct_layouts;             /* type id to its ir_layout */
     VEC(struct callee *) callees;          /* by the id of a definition */
@@ -155,7 +155,8 @@ struct lowering {
     uint32_t need_buckets[NEED_BUCKETS]; /* indexes of needs, plus one */
     u32_vec need_chains;
     VEC(struct answer) answers;
-    assembly_set loaded;            /* by the time that the JIT has compiled this method */
+    VEC(const struct method *) untrained; /* see struct lowered */
+    assembly_set loaded;                  /* by the time that the JIT has compiled this method */
     assembly_set dormant;           /* those of them whose module initializer may not have run */
     assembly_set activated, tested; /* the dormant ones, by how the method uses them */
     ir_region region;
@@ -165,9 +166,12 @@ struct lowering {
     uint64_t runs; /* of the method's own block under way, in training */
     struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
-    bool may_run_long; /* see counts_may_run_long */
-    bool is_hot;       /* in a loop of such a method, or anywhere if there are no tiers */
-    bool is_rare;      /* the IR blocks that begin now */
+    bool may_run_long;  /* see counts_may_run_long */
+    bool is_hot;        /* in a loop of such a method, or anywhere if there are no tiers */
+    bool is_rare;       /* the IR blocks that begin now */
+    bool has_vectors;   /* so far */
+    bool was_told_no;   /* about something that the processor may have had in training */
+    bool must_not_call; /* the body under way is worth inlining only if all its callees are */
 
     jmp_buf *escape;
     const char *reason; /* NULL to start again with more widenings */
@@ -216,6 +220,8 @@ void end_own_try(struct lowering *lowering, cleaner *clean_up, const void *conte
 
 /* ---- values.c */
 const struct type *concrete(struct lowering *lowering, const struct type *type);
+/* Pops them as they are, and gives them with the first one first. */
+const struct value *take_arguments(struct lowering *lowering, size_t count);
 struct value handle_struct(struct lowering *lowering, ir_value object);
 
 /* ---- variables.c */
@@ -295,6 +301,8 @@ struct block *lower_branch(struct lowering *lowering);
 void lower_field(struct lowering *lowering);
 void lower_indirect(struct lowering *lowering);
 void lower_block_operation(struct lowering *lowering);
+/* localloc, cpblk or initblk. */
+void lower_block_of_bytes(struct lowering *lowering, enum il_opcode opcode);
 struct ir_parameter shape_of_opcode(struct lowering *lowering);
 void lower_vector(struct lowering *lowering);
 struct ir_address checked_element(struct lowering *lowering, ir_value base, ir_value length,
@@ -320,6 +328,8 @@ const struct method *core_helper(struct lowering *lowering, const char *namespac
     lower_call_need(lowering, (struct need){NEED_CALL, .method = (helper)}, result,                \
                     (ir_value[4]){__VA_ARGS__})
 bool try_inline(struct lowering *lowering, const struct method *method);
+/* The same without asking whether it is worth it. `size` counts against the method's budget. */
+bool inline_call(struct lowering *lowering, const struct method *method, uint32_t size);
 void lower_inlined_return(struct lowering *lowering);
 const struct intrinsic *intrinsic_find(const struct method *definition);
 
@@ -327,6 +337,17 @@ const struct intrinsic *intrinsic_find(const struct method *definition);
 bool tail_call_is_a_jump(struct lowering *lowering, const struct ir_signature *signature);
 /* One that is no jump cannot have IR_DISPATCH. */
 void lower_tail_call(struct lowering *lowering, struct ir_call *call, unsigned flags);
+
+/* ---- simd.c */
+void simd_examine(struct lowering *lowering, struct callee *facts, const struct method *method);
+/* Its layout follows from its name. */
+bool simd_is_fixed_type(const struct type *type);
+/* What stands for a Vector<T>, given a check of the processor; else that itself. */
+const struct type *simd_sized_type(struct lowering *lowering, const struct type *variable);
+/* These two pop nothing unless they succeed. The first is for a method that `uses_vectors`, and the
+ * second for any that is about to be called once the lowering `has_vectors`. */
+bool simd_expand(struct lowering *lowering, const struct method *method);
+bool simd_avoid_call(struct lowering *lowering, const struct method *method);
 
 /* ---- interop.c */
 void lower_import_stub(struct lowering *lowering);

@@ -78,6 +78,8 @@ struct ir_parameter lower_shape(struct lowering *lowering, const struct type *ty
                         : storage == ELEMENT_NONE || type_is_value(type)) {
         note_type(lowering, type, USE_DECLARES);
         type = concrete(lowering, type);
+        if (type_definition(type) == lowering->variable_vector)
+            type = simd_sized_type(lowering, type);
         storage = storage_of(type);
         if (storage == ELEMENT_NONE)
             lower_decline(lowering, LOWER_MISSING);
@@ -189,6 +191,14 @@ void lower_drop(struct lowering *lowering, size_t count)
     if (count)
         lower_peek(lowering, count - 1);
     lowering->stack.count -= count;
+}
+
+const struct value *take_arguments(struct lowering *lowering, size_t count)
+{
+    lower_drop(lowering, count);
+    return arena_copy(&lowering->arena,
+                      count ? lowering->stack.items + lowering->stack.count : (void *)"",
+                      count * sizeof(struct value));
 }
 
 /* RuntimeTypeHandle and its like are structs of one reference. */

@@ -44,8 +44,11 @@ struct value {
 struct callee {
     uint32_t flags, impl_flags;
     const struct intrinsic *intrinsic;
-    bool uses_vectors;
-    bool has_false_body;          /* the runtime runs something other than its IL */
+    const struct simd_row *simd_row;
+    bool uses_vectors;   /* it belongs to one of their classes */
+    bool is_intrinsic;   /* by its attribute; a call to itself then stands for its expansion */
+    bool has_false_body; /* a call may do other than its IL says */
+    bool is_supplied;    /* even as a method of its own, it runs something other than its IL */
     bool has_precise_initializer; /* entering it runs a class constructor, which must run just then
                                    */
     bool is_invoke;               /* of a delegate */

@@ -140,11 +140,9 @@ static void depend_on_members(const struct marker *marker, const struct type *ty
     }
 }
 
-void mark_dependencies(const struct marker *marker, const struct node *node,
-                       const struct need *need, dependency_vec *found)
+static void follow_need(const struct marker *marker, const struct node *node,
+                        const struct need *need, dependency_vec *found)
 {
-    if (node->distance >= MOST_DISTANCE || !can_lead_on(need))
-        return;
     struct generic_context context = method_context(node->method);
     if (need_method(need)) {
         const struct method *callee = method_canonical(method_substitute(need->method, &context));
@@ -155,4 +153,17 @@ void mark_dependencies(const struct marker *marker, const struct node *node,
         if (type && type->depth <= MOST_NESTING && !pe_is_ready_to_run(&type_metadata(type)->pe))
             depend_on_members(marker, type, found);
     }
+}
+
+void mark_dependencies(const struct marker *marker, const struct node *node,
+                       const struct lowered *lowered, dependency_vec *found)
+{
+    if (node->distance >= MOST_DISTANCE)
+        return;
+    for (size_t i = 0; i < lowered->need_count; i++) {
+        if (can_lead_on(&lowered->needs[i]))
+            follow_need(marker, node, &lowered->needs[i], found);
+    }
+    for (size_t i = 0; i < lowered->untrained_count; i++)
+        depend_on(marker, lowered->untrained[i], "is called by", found);
 }

@@ -1,10 +1,10 @@
 /* What is compiled for a runtime that has a JIT. The roots are a profile's methods, or all of an
  * assembly's. A method depends on the generic instantiations that it uses, since nothing but its
- * use says that they exist, and on the stubs of its DllImports, which no trace names. Any other
- * callee is a root or is left to the JIT. */
+ * use says that they exist, on the stubs of its DllImports, which no trace names, and on what it
+ * calls where the JIT's code did not. Any other callee is a root or is left to the JIT. */
 #pragma once
 
-#include "aot/lower/needs.h"
+#include "aot/lower/lower.h"
 #include "aot/mark/graph.h"
 #include "profile/profile.h"
 
@@ -31,7 +31,7 @@ struct dependency {
 };
 typedef VEC(struct dependency) dependency_vec;
 
-/* Appends what a need of the node calls for and the graph lacks. Any thread may ask, while the
+/* Appends what the node's code calls for and the graph lacks. Any thread may ask, while the
  * graph does not change. */
 void mark_dependencies(const struct marker *marker, const struct node *node,
-                       const struct need *need, dependency_vec *found);
+                       const struct lowered *lowered, dependency_vec *found);

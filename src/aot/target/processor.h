@@ -34,6 +34,25 @@ struct stub_writer {
     void (*aim_bridge)(struct buffer *out); /* ... */
 };
 
+#define VECTOR_NAMESPACE "System.Runtime.Intrinsics"
+
+/* A class of hardware intrinsics, and the number by which the runtime checks for it. */
+struct instruction_set {
+    const char *name;
+    uint8_t number;
+};
+
+struct vector_unit {
+    const vector_opcodes *opcodes;
+    const char *namespace; /* of its hardware intrinsics */
+    /* Those that nearly every machine has, up to one without a name. The opcodes need the first. */
+    const struct instruction_set *sets;
+    uint8_t narrowest, widest; /* the bytes of the vectors that the JIT may have instructions for */
+    /* What a Vector<T> is like on most machines, and the number of the check for that. */
+    const char *usual_type;
+    uint8_t usual_size_set;
+};
+
 struct processor {
     const struct emitter *emitter; /* see codegen/generator.h */
     machine_reg stack_pointer, frame_pointer;
@@ -41,7 +60,7 @@ struct processor {
 
     /* The runtime's number for the extension that IR_COUNT_ONES needs, or 0. */
     uint8_t count_ones_extension;
-    const vector_opcodes *vector_opcodes;
+    const struct vector_unit *vectors;
 
     uint8_t instruction_shift; /* instructions start at multiples of 1 << this */
     uint8_t method_alignment, padding;

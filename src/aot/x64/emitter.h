@@ -64,7 +64,7 @@ void x64_multiply_high(struct generator *g, const struct ir_instruction *instruc
 void x64_convert(struct generator *g, const struct ir_instruction *instruction);
 
 /* vectors.c */
-extern const vector_opcodes X64_VECTOR_OPCODES;
+extern const struct vector_unit X64_VECTORS;
 void x64_vector(struct generator *g, const struct ir_instruction *instruction);
 
 /* memory.c */

@@ -20,7 +20,7 @@ enum { IS_EQUAL, IS_LESS, IS_AT_MOST };
 enum { TO_NEAREST = 8, DOWNWARDS, UPWARDS, TO_ZERO };
 enum { EVEN_WORDS = 0x88, ODD_WORDS = 0xDD };
 
-const vector_opcodes X64_VECTOR_OPCODES = {
+static const vector_opcodes OPCODES = {
     [V_FROM_SCALAR] = {ANY(OP_BITS_TO_FLOAT)},
     [V_TO_SCALAR] = {ANY(OP_FLOAT_TO_BITS)},
     [V_SIGN_BITS] = {BY_SIZE(P(0xD7), 0, PS(0x50), P(0x50)), FLOATS(0x50)},
@@ -59,6 +59,20 @@ const vector_opcodes X64_VECTOR_OPCODES = {
     [V_PACK] = {P(0x63), P(0x67), P(0x6B), P38(0x2B)},
     [V_MULTIPLY_PAIRS] = {[LANES_U8] = P38(0x04), [LANES_I16] = P(0xF5)},
     [V_LOOK_UP_WRAPPED] = {P38(0x00), P38(0x00)},
+};
+
+static const struct instruction_set SETS[] = {
+    {"Sse42", 6}, {"Sse", 1}, {"Sse2", 2}, {"Sse3", 3}, {"Ssse3", 4}, {"Sse41", 5}, {0},
+};
+
+const struct vector_unit X64_VECTORS = {
+    .opcodes = &OPCODES,
+    .namespace = VECTOR_NAMESPACE ".X86",
+    .sets = SETS,
+    .narrowest = 16,
+    .widest = 64,
+    .usual_type = "Vector256`1",
+    .usual_size_set = 40,
 };
 
 static void put(struct generator *g, uint32_t opcode, machine_reg reg, machine_reg other)
@@ -111,7 +125,7 @@ static machine_reg combine(struct generator *g, uint32_t opcode, machine_reg wor
 void x64_vector(struct generator *g, const struct ir_instruction *instruction)
 {
     enum ir_vector_op op = instruction->condition;
-    uint32_t opcode = X64_VECTOR_OPCODES[op][instruction->lanes];
+    uint32_t opcode = OPCODES[op][instruction->lanes];
     ir_value a = instruction->a, b = instruction->b;
     machine_reg work = gen_work_register(g, instruction->result);
     if (op == V_FROM_SCALAR) {
