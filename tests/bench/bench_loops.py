@@ -10,8 +10,8 @@ from support import netpgo, peers, programs, workloads
 TRAINING_SCALE, TIMED_SCALE, ROUNDS = 1, 5_000_000, 3
 
 
-def main() -> None:
-    app = workloads.build("Loops")
+def compare(workload: str) -> None:
+    app = workloads.build(workload)
     times: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
     results: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -23,9 +23,14 @@ def main() -> None:
                 name, result, milliseconds = line.split()
                 assert results.setdefault(name, result) == result
                 times[name][program].append(float(milliseconds))
-    print(f"\nLoops trained short and run long (medians of {ROUNDS})")
+    print(f"\n{workload} trained short and run long (medians of {ROUNDS})")
     print(f"  {'':14}{'netpgo':>12}{'the JIT':>12}")
     for name, each in times.items():
         compiled, jit = statistics.median(each[ours]), statistics.median(each[app])
         left = "  left to the JIT" * any(f"Program:{name}(" in method for method in jitted)
         print(f"  {name:14}{compiled:9.1f} ms{jit:9.1f} ms{compiled / jit:7.2f}x{left}")
+
+
+def main() -> None:
+    for workload in "Loops", "VectorLoops":
+        compare(workload)

@@ -72,8 +72,10 @@ def test_vectors_in_a_program(target: Target, tmp_path: Path) -> None:
     copy, _ = target.compile(app, tmp_path / "out", "--all", "--map", tmp_path / "map")
     declined = [name for name, reason in read_map(tmp_path / "map").items() if "slower" in reason]
     # Arm has nothing wider than our halves.
-    in_halves = [] if "arm64" in target.platform else ["Program.SlowInHalves"]
-    assert sorted(declined) == ["Program.SlowInCalls", *in_halves]
+    in_halves = (
+        [] if "arm64" in target.platform else ["Program.SlowInAHelper", "Program.SlowInHalves"]
+    )
+    assert set(declined) == {"Program.SlowInCalls", *in_halves}
 
     def compare(rounds: int, settings: dict[str, str], ours: dict[str, str]) -> list[str]:
         command = *target.command(copy), rounds

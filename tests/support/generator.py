@@ -9,6 +9,8 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from support import vector_expressions
+
 INTEGERS = ["int", "long", "uint", "ulong", "byte", "sbyte", "short", "ushort", "char", "nint"]
 FLOATS = ["double", "float"]
 NUMBERS = INTEGERS + FLOATS
@@ -22,11 +24,14 @@ FIELDS = {
     "Nested": {"P": "Pair", "T": "Tagged", "C": "char"},
     "Large": {"A": "long", "T": "Tagged", "W": "Weighted", "V": "Vector", "O": "Odd", "N": "Node"},
     "Overlaid": {"L": "long", "P": "Pair", "H": "ushort", "U": "uint"},
+    "Packed": {"B": "byte", "I": "Ints", "N": "Node", "S": "Shorts"},
+    "Twins": {"A": "Bytes", "R": "Reals"},
     "Node": {"I": "int", "D": "double", "B": "byte", "Next": "Node", "T": "Tagged", "L": "Large"},
 }
-STRUCTS = [name for name in FIELDS if name != "Node"]
+VECTORS = list(vector_expressions.KINDS)
+STRUCTS = [name for name in FIELDS if name != "Node"] + VECTORS
 TYPES = NUMBERS + ["int"] * 5 + ["long", "double", "bool", "string", "Node", "Node"] + STRUCTS
-ARRAYS = ["int", "long", "byte", "short", "double", "Node", "Tagged", "Odd", "Vector"]
+ARRAYS = ["int", "long", "byte", "short", "double", "Node", "Tagged", "Odd", "Vector", "Ints"]
 EDGES = [0, 1, 2, 3, 5, 7, 8, 10, 31, 32, 63, 64, 127, 128, 255, 256, 641, 1000, 32767, 65535]
 EDGES += [
     2**31 - 1,
@@ -163,6 +168,9 @@ class Writer:
         if pick.random() < 0.25:
             source = self.varying(pick.choice(NUMBERS), depth)
             return f"{context}(({kind})unchecked({source}))"
+        if pick.random() < 0.04:
+            source = vector_expressions.scalar(pick, lambda each: self.varying(each, depth))
+            return f"unchecked(({kind}){source})"
         left, right = self.varying(kind, depth), self.expression(kind, depth)
         operator = pick.choice("+-*/%+-*" if kind in FLOATS else "+-*/%&|^+-<>~u")
         if kind in FLOATS and pick.random() < 0.15:
@@ -199,11 +207,16 @@ class Writer:
             other = pick.choice(["null", self.varying("Node", depth)])
             return f"({self.varying('Node', depth)} == {other})"
 
-        return self.one_of(comparison, comparison, comparison, logic, identity)
+        def lanes() -> str:
+            return vector_expressions.condition(pick, lambda each: self.varying(each, depth))
+
+        return self.one_of(*[comparison] * 6, logic, logic, identity, identity, lanes)
 
     def made(self, kind: str, depth: int) -> str:
         if kind == "string":
             return f"({self.varying('byte', depth)}).ToString()"
+        if kind in VECTORS:
+            return vector_expressions.vector(self.chance, kind, lambda t: self.expression(t, depth))
         if kind != "Node" and self.chance.random() < 0.1:
             return f"default({kind})"
         chosen = [each for each in FIELDS[kind].items() if self.chance.random() < 0.7]
@@ -420,6 +433,7 @@ def program(seed: int, function_count: int) -> str:
     return (
         "#nullable disable\n#pragma warning disable\n"
         + "using System;\nusing System.Runtime.CompilerServices;\n"
+        + "using System.Runtime.Intrinsics;\n"
         + "static partial class Program {\n"
         + "\n".join(texts)
         + "static readonly Action[] Cases = {\n"

@@ -9,17 +9,23 @@ import random
 
 NUMBERS = ["byte", "sbyte", "short", "int", "long", "float", "double"]
 FAMILIES = [["float"], ["double"], ["byte"], [*NUMBERS, "string"], ["string", "long", "float"]]
+VECTORS = ["Vector64<int>", "Vector128<int>", "Vector256<int>", "Vector512<int>"]
+FAMILIES += [VECTORS[:1], VECTORS[1:2], [*VECTORS[:3], "double", "string"]]
 
 
 def make(kind: str, seed: str) -> str:
     if kind == "string":
         return f"({seed}).ToString()"
+    if kind in VECTORS:
+        return f"{kind}.Indices * (int)({seed})"
     return f"({kind})({seed})" if kind in NUMBERS else f"{kind}.Make({seed})"
 
 
 def digest(kind: str, name: str) -> str:
     if kind == "string":
         return f"long.Parse({name})"
+    if kind in VECTORS:
+        return f"{kind.partition('<')[0]}.Dot({name}, {kind}.Indices + {kind}.One)"
     return f"(long){name}" if kind in NUMBERS else f"{name}.Digest()"
 
 
@@ -79,13 +85,16 @@ class Case{index} : I{index} {{
 def program(seed: int, count: int) -> str:
     """It prints a line for each of `count` signatures, after that of Main."""
     chance = random.Random(seed)
-    names, text = structs(chance, 40)
-    mixes = [NUMBERS + names, ["float", "double", *names[::5]], ["int", "string", *names[3::5]]]
+    names, text = structs(chance, 8 * len(FAMILIES))
+    of_family = [names[index :: len(FAMILIES)] for index in range(len(FAMILIES))]
+    mixes = [NUMBERS + VECTORS + names, ["float", "double", *of_family[0]]]
+    mixes += [["int", "string", *of_family[3]], ["float", "long", *VECTORS * 2, *of_family[6]]]
     lines = ""
     for index in range(count):
         kinds = chance.choices(chance.choice(mixes), k=chance.randrange(13))
         text += case(index, chance.choice(mixes[0]), kinds)
         lines += f"{{ var c = new Case{index}(); "
         lines += 'System.Console.WriteLine($"{c.Caller(c, 3)} {c.JCaller(c, 5)}"); }\n'
-    header = "using System.Runtime.CompilerServices; using static Program;\n#nullable disable\n"
+    header = "using System.Runtime.CompilerServices; using System.Runtime.Intrinsics;\n"
+    header += "using static Program;\n#nullable disable\n"
     return f"{header}{text}\nstatic partial class Program {{ static void RunAll() {{\n{lines} }} }}"

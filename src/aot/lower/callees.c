@@ -72,8 +72,9 @@ static void examine_core_method(const struct runtime *runtime, struct callee *fa
     facts->is_intrinsic = is_intrinsic;
     facts->has_false_body = (is_intrinsic && !is_true) || is_unsafe;
     facts->differs_when_expanded = is_intrinsic && needs_the_jit(method);
-    facts->is_supplied = is_intrinsic && !is_true &&
-                         (is_unsafe || facts->differs_when_expanded || never_returns(method));
+    facts->is_supplied =
+        is_intrinsic && !is_true &&
+        (is_unsafe || never_returns(method) || (facts->differs_when_expanded && !facts->intrinsic));
 }
 
 static uint32_t inline_size_of(const struct callee *facts, const struct method *method)

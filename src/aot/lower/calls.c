@@ -112,9 +112,11 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
         return true;
     if (facts->uses_vectors)
         return simd_expand(lowering, method);
+    if (facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method))
+        return true;
     if (facts->differs_when_expanded && !whole)
         lower_decline(lowering, "it calls an intrinsic that only the JIT can expand");
-    return facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method);
+    return false;
 }
 
 /* The framework's helpers only read the struct that they throw for. So they get a copy, and the

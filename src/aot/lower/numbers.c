@@ -21,6 +21,26 @@ static bool float_operation(const struct expansion *call)
            give(call, ir_unary(call->function, call->variant, lower_pop_as(call->lowering, type)));
 }
 
+/* To an int or a long, as the processor's instruction does it. */
+static bool convert_natively(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    enum element result = method_signature(call->method)->result->primitive;
+    if ((result != ELEMENT_I4 && result != ELEMENT_I8) || lowering->target->whole_program)
+        return false;
+    enum ir_type from = parameter_shape(call, 0).type, to = result_shape(call).type;
+    int64_t least = to == IR_I32 ? INT32_MIN : INT64_MIN;
+    ir_value real = lower_pop_as(lowering, from);
+    ir_value made = ir_move(call->function, to, ir_convert(call->function, to, real, 0));
+    if (lowering->target->machine->processor->overflows_to_least) {
+        ir_value limit = ir_float_constant(call->function, from, -(double)least);
+        struct rare_way way = begin_rarely(lowering, IR_GE_UN, real, limit);
+        ir_assign(call->function, made, lower_integer(lowering, to, least));
+        end_rarely(lowering, way);
+    }
+    return give(call, made);
+}
+
 static bool rotate(const struct expansion *call)
 {
     enum ir_type type = result_shape(call).type;
@@ -113,6 +133,8 @@ const struct intrinsic NUMBER_INTRINSICS[] = {
     {"System.MathF", "Abs", 1, float_operation, IR_ABS},
     {"System.Double", "Abs", 1, float_operation, IR_ABS},
     {"System.Single", "Abs", 1, float_operation, IR_ABS},
+    {"System.Double", "ConvertToIntegerNative", 1, convert_natively},
+    {"System.Single", "ConvertToIntegerNative", 1, convert_natively},
     {BITS, "RotateLeft", 2, rotate},
     {BITS, "RotateRight", 2, rotate, true},
     {BITS, "PopCount", 1, count_ones, IR_COUNT_ONES},

@@ -11,6 +11,9 @@
 
 enum { LARGEST_INLINED = 400, LARGEST_HELPER = 32 }; /* in bytes of IL */
 
+const char JIT_INSTRUCTIONS[] = "it is written for instructions that only the JIT has";
+static const char SLOWER[] = "its vector code would stay slower than the JIT's";
+
 static const struct vector_unit *unit_of(const struct lowering *lowering)
 {
     return lowering->target->machine->processor->vectors;
@@ -178,13 +181,14 @@ static bool expand_row(struct lowering *lowering, const struct simd_row *row,
     return true;
 }
 
-/* CoreLib's loops are bounded by their spans, and the runtime ships them in 128 bits too. */
+/* The framework's loops pass once over a span, so one that takes long waits for memory anyway. */
 void simd_allow_slow_code(struct lowering *lowering)
 {
-    bool may_stay = lowering->may_run_long && lowering->in_loop &&
-                    type_assembly(lowering->method->owner) != lowering->core;
+    bool may_stay =
+        lowering->may_run_long && lowering->in_loop &&
+        !text_starts_with(assembly_name(type_assembly(lowering->method->owner)), "System.");
     if ((lowering->target->has_no_tiers || may_stay) && !lowering->is_cold)
-        lower_decline(lowering, "its vector code would stay slower than the JIT's");
+        lower_decline(lowering, SLOWER);
 }
 
 /* With a loop or a call left in it, the body would be no better than a call. */
@@ -238,6 +242,14 @@ static bool passes_vectors(const struct signature *signature)
     return is_vector(signature->result);
 }
 
+/* Whether the JIT would inline what we have just failed to. */
+static bool is_missed(struct lowering *lowering, const struct callee *facts)
+{
+    const char *reason = TAKE(lowering->reason);
+    return facts->uses_vectors || (facts->impl_flags & METHOD_IMPL_AGGRESSIVE_INLINING) ||
+           reason == SLOWER || reason == JIT_INSTRUCTIONS;
+}
+
 bool simd_avoid_call(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = lower_callee(lowering, method);
@@ -250,7 +262,7 @@ bool simd_avoid_call(struct lowering *lowering, const struct method *method)
         return true;
     if (lowering->must_not_call)
         lower_decline(lowering, "it makes a call");
-    if (lowering->in_loop && !(facts->impl_flags & METHOD_IMPL_NO_INLINING) &&
+    if (is_missed(lowering, facts) && lowering->in_loop &&
         passes_vectors(lower_site(lowering, method).signature))
         simd_allow_slow_code(lowering);
     return false;

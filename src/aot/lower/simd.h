@@ -14,8 +14,6 @@
 #include "aot/lower/state.h"
 #include "aot/target/processor.h"
 
-#define JIT_INSTRUCTIONS "it is written for instructions that only the JIT has"
-
 enum { MOST_VECTOR_PARTS = 8, MOST_LANES = 64 };
 
 struct vector {
@@ -98,6 +96,7 @@ static inline bool simd_require(struct simd_call *call, bool condition)
 }
 
 /* ---- simd.c */
+extern const char JIT_INSTRUCTIONS[]; /* a reason to decline */
 /* -1 unless the type is a vector of numbers. */
 int simd_lanes_of(const struct type *type);
 /* Declines the method if code that is slower than the JIT's would matter here. */

@@ -60,6 +60,8 @@ struct processor {
 
     /* The runtime's number for the extension that IR_COUNT_ONES needs, or 0. */
     uint8_t count_ones_extension;
+    bool overflows_to_least; /* in its own conversion of a float, and of NaN; or else that saturates
+                              */
     const struct vector_unit *vectors;
 
     uint8_t instruction_shift; /* instructions start at multiples of 1 << this */

@@ -57,6 +57,7 @@ const struct processor X64 = {
     .scratch = RAX,
     .dispatch = R11,
     .count_ones_extension = 15,
+    .overflows_to_least = true,
     .vectors = &X64_VECTORS,
     .method_alignment = 16,
     .padding = OP_INT3,

@@ -2,9 +2,15 @@
 // The arguments are how many rounds to run, and the first seed of the inputs.
 #nullable disable
 #pragma warning disable CS0649
+global using Bytes = System.Runtime.Intrinsics.Vector128<byte>;
+global using Ints = System.Runtime.Intrinsics.Vector128<int>;
+global using Longs = System.Runtime.Intrinsics.Vector128<long>;
+global using Reals = System.Runtime.Intrinsics.Vector128<float>;
+global using Shorts = System.Runtime.Intrinsics.Vector64<short>;
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics;
 
 struct Pair { public int A, B; }
 struct Odd { public byte A; public sbyte B; public byte C; }
@@ -14,6 +20,8 @@ struct Tagged { public Node N; public int A; }
 struct Weighted { public double A; public string S; }
 struct Nested { public Pair P; public Tagged T; public char C; }
 struct Large { public long A; public Tagged T; public Weighted W; public Vector V; public Odd O; public Node N; }
+struct Packed { public byte B; public Ints I; public Node N; public Shorts S; }
+struct Twins { public Bytes A; public Reals R; }
 
 [StructLayout(LayoutKind.Explicit)]
 struct Overlaid
@@ -57,6 +65,8 @@ static class Statics
     public static Pair Pair_; public static Odd Odd_; public static Vector Vector_; public static Mixed Mixed_;
     public static Tagged Tagged_; public static Weighted Weighted_; public static Nested Nested_;
     public static Large Large_; public static Overlaid Overlaid_;
+    public static Ints Ints_; public static Bytes Bytes_; public static Longs Longs_; public static Reals Reals_;
+    public static Shorts Shorts_; public static Packed Packed_; public static Twins Twins_;
 
     public static void Reset(int seed)
     {
@@ -75,6 +85,11 @@ static class Statics
         Nested_ = new Nested { P = Pair_, T = Tagged_, C = 'n' };
         Large_ = new Large { A = bits, T = Tagged_, W = Weighted_, V = Vector_, O = Odd_, N = Node_ };
         Overlaid_ = new Overlaid { L = bits };
+        (Longs_, Ints_) = (Vector128.Create(bits, ~bits >> 7), Vector128.Create(int_, -1, seed, int.MinValue));
+        (Bytes_, Shorts_) = (Longs_.AsByte() + Bytes.Indices, Vector64.Create(bits >> 5).AsInt16());
+        Reals_ = Vector128.Create(float_, -0f, 2.5f, seed);
+        Packed_ = new Packed { B = 3, I = -Ints_, N = Node_, S = ~Shorts_ };
+        Twins_ = new Twins { A = ~Bytes_, R = Reals_ * 3 };
     }
 }
 
@@ -114,6 +129,13 @@ static partial class Program
     static void Mix(Nested value) { Mix(value.P); Mix(value.T); Mix(value.C + 0); }
     static void Mix(Large value) { Mix(value.A); Mix(value.T); Mix(value.W); Mix(value.V); Mix(value.O); Mix(value.N); }
     static void Mix(Overlaid value) => Mix(value.L);
+    static void Mix(Longs value) { Mix(value[0]); Mix(value[1]); }
+    static void Mix(Ints value) => Mix(value.AsInt64());
+    static void Mix(Bytes value) => Mix(value.AsInt64());
+    static void Mix(Shorts value) => Mix(value.AsInt64()[0]);
+    static void Mix(Reals value) { Mix(value[0]); Mix(value[1]); Mix(value[2]); Mix(value[3]); }
+    static void Mix(Packed value) { Mix(value.B + 0); Mix(value.I); Mix(value.N); Mix(value.S); }
+    static void Mix(Twins value) { Mix(value.A); Mix(value.R); }
     static void Mix(Node node)
     {
         for (int depth = 0; depth < 3 && node != null; depth++, node = node.Next)
@@ -132,6 +154,7 @@ static partial class Program
     static void Mix(Span<Node> items) { foreach (var item in items) Mix(item); }
     static void Mix(Span<Tagged> items) { foreach (var item in items) Mix(item); }
     static void Mix(Span<Odd> items) { foreach (var item in items) Mix(item); }
+    static void Mix(Span<Ints> items) { foreach (var item in items) Mix(item); }
     static void Mix(Span<Vector> items) { foreach (var item in items) Mix(item); }
 
     static void Main(string[] arguments)

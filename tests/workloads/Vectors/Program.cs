@@ -52,6 +52,13 @@ static partial class Program
             Try(query);
     }
 
+    static void NativeConversions()
+    {
+        foreach (double real in new[] { -2.5, 2147483647.5, 2147483648, -3e9, 1e19, -1e19, double.NaN })
+            Show((double.ConvertToIntegerNative<int>(real), double.ConvertToIntegerNative<long>(real),
+                float.ConvertToIntegerNative<int>((float)real), float.ConvertToIntegerNative<long>((float)real)));
+    }
+
     static void Faults()
     {
         Try(() => Vector128.LoadUnsafe(ref Unsafe.NullRef<int>()));
@@ -158,6 +165,15 @@ static partial class Program
         return Vector256.Sum(sums);
     }
 
+    static Vector256<int> Halved(Vector256<int> numbers) => numbers >> 1;
+
+    static int SlowInAHelper(Vector256<int> numbers)
+    {
+        for (int i = 0; i < 3; i++)
+            numbers = Halved(numbers);
+        return numbers[0];
+    }
+
     static int SlowInCalls(Vector128<int> numbers)
     {
         for (int i = 2; i < 5; i++)
@@ -167,7 +183,7 @@ static partial class Program
 
     static void Loops(int rounds)
     {
-        long sum = SlowInHalves(new int[20]) + SlowInCalls(Vector128.Create(1000));
+        long sum = SlowInHalves(new int[20]) + SlowInAHelper(Vector256.Create(99)) + SlowInCalls(Vector128.Create(1000));
         for (int round = 0; round < rounds; round++)
         {
             var bytes = new byte[4096];
@@ -185,6 +201,7 @@ static partial class Program
             return;
         }
         Queries();
+        NativeConversions();
         Faults();
         JKeepsVectors(Vector128.Create(1, -2, 3, 5));
         Fields();
