@@ -65,6 +65,7 @@ const struct vector_unit ARM64_VECTORS = {
     .sets = SETS,
     .narrowest = 8,
     .widest = 16,
+    .has_exact_extremes = true,
     .usual_type = "Vector128`1",
     .usual_size_set = 39,
 };

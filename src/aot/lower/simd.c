@@ -164,6 +164,8 @@ static bool expand_row(struct lowering *lowering, const struct simd_row *row,
     size_t stack_count = lowering->stack.count;
     struct ir_mark mark = ir_mark(call.function);
     row->expand(&call);
+    if (call.is_slow)
+        simd_allow_slow_code(lowering);
     if (call.has_failed) {
         ir_rewind(call.function, mark);
         lowering->stack.count = stack_count;
@@ -171,8 +173,6 @@ static bool expand_row(struct lowering *lowering, const struct simd_row *row,
             lower_push_value(lowering, call.arguments[i]);
         return false;
     }
-    if (call.is_slow)
-        simd_allow_slow_code(lowering);
     const struct instruction_set *set = simd_set_of(call.unit, method->owner);
     if (set)
         simd_need_set(lowering, set->number);

@@ -89,7 +89,7 @@ static void shuffle_by_number(struct simd_call *call)
     struct vector table = simd_operand(call, 0);
     table.parts[1] = part_of(call, sources - 1);
     table.size *= sources;
-    call->is_slow = true;
+    call->is_slow = sources > 1;
     simd_give_part(call, simd_look_up(call, &table, simd_bytes(call, indices)));
 }
 

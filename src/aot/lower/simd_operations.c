@@ -152,7 +152,6 @@ static struct vector combined(struct simd_call *call)
         b = simd_operand(call, 1);
         simd_require(call, b.size == a.size && (lanes < 0 || lanes == (int)call->lanes));
     }
-    simd_require(call, !(variant & INTEGERS_ONLY) || !lanes_are_float(call->lanes));
     for (uint32_t i = 0; !call->has_failed && i < part_count(a.size); i++) {
         ir_value first = a.parts[i], second = b.parts[i];
         a.parts[i] =

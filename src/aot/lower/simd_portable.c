@@ -179,7 +179,6 @@ static void shuffle(struct simd_call *call)
 {
     struct vector table = simd_operand(call, 0), indices = simd_operand(call, 1);
     bool has_bytes = lane_size(call->lanes) == 1;
-    call->is_slow |= !has_bytes;
     for (uint32_t i = 0; i < part_count(table.size); i++)
         indices.parts[i] = simd_look_up(
             call, &table, has_bytes ? indices.parts[i] : indices_of_bytes(call, indices.parts[i]));
@@ -190,6 +189,14 @@ static void shuffle_natively(struct simd_call *call)
 {
     simd_require(call, call->size == IR_VECTOR_SIZE && lane_size(call->lanes) == 1);
     call->variant = simd_has(call, V_LOOK_UP, LANES_U8) ? V_LOOK_UP : V_LOOK_UP_WRAPPED;
+    simd_lanewise(call);
+}
+
+/* For floats the IL serves, at several times the cost of the JIT's instructions. */
+static void extreme(struct simd_call *call)
+{
+    bool is_plain = !(call->variant & INTEGERS_ONLY) && call->unit->has_exact_extremes;
+    call->is_slow = !simd_require(call, is_plain || !lanes_are_float(call->lanes));
     simd_lanewise(call);
 }
 
@@ -244,10 +251,10 @@ const struct simd_row PORTABLE_ROWS[] = {
     {"op_UnaryNegation", "v", simd_negate},
     {"AddSaturate", "vv", simd_lanewise, V_ADD_SATURATED},
     {"SubtractSaturate", "vv", simd_lanewise, V_SUBTRACT_SATURATED},
-    {"Min", "vv", simd_lanewise, V_MIN | INTEGERS_ONLY},
-    {"Max", "vv", simd_lanewise, V_MAX | INTEGERS_ONLY},
-    {"MinNumber", "vv", simd_lanewise, V_MIN | INTEGERS_ONLY},
-    {"MaxNumber", "vv", simd_lanewise, V_MAX | INTEGERS_ONLY},
+    {"Min", "vv", extreme, V_MIN},
+    {"Max", "vv", extreme, V_MAX},
+    {"MinNumber", "vv", extreme, V_MIN | INTEGERS_ONLY},
+    {"MaxNumber", "vv", extreme, V_MAX | INTEGERS_ONLY},
     {"MinNative", "vv", native_extreme, V_MIN},
     {"MaxNative", "vv", native_extreme, V_MAX},
     {"Abs", "v", simd_lanewise, V_ABS},

@@ -48,6 +48,7 @@ struct vector_unit {
     /* Those that nearly every machine has, up to one without a name. The opcodes need the first. */
     const struct instruction_set *sets;
     uint8_t narrowest, widest; /* the bytes of the vectors that the JIT may have instructions for */
+    bool has_exact_extremes;   /* V_MIN and V_MAX give NaN for NaN, and put -0 below 0 */
     /* What a Vector<T> is like on most machines, and the number of the check for that. */
     const char *usual_type;
     uint8_t usual_size_set;

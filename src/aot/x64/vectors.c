@@ -111,6 +111,14 @@ static void shift(struct generator *g, uint32_t opcode, machine_reg work, ir_val
     put(g, opcode, work, second_float_scratch(g));
 }
 
+/* Of floats, the order decides which NaN comes out. */
+static bool commutes(enum ir_vector_op op, enum ir_lanes lanes)
+{
+    bool of_integers = op == V_ADD || op == V_MULTIPLY || op == V_MIN || op == V_MAX;
+    return op == V_AND || op == V_OR || op == V_XOR || op == V_EQUAL ||
+           (of_integers && !lanes_are_float(lanes));
+}
+
 /* Gives the register that then holds the result. */
 static machine_reg combine(struct generator *g, uint32_t opcode, machine_reg work, ir_value a,
                            ir_value b)
@@ -136,7 +144,8 @@ void x64_vector(struct generator *g, const struct ir_instruction *instruction)
         gen_load_value(g, work, a);
         shift(g, opcode, work, b);
     } else if (b) {
-        work = opcode & SWAPS ? combine(g, opcode, work, b, a) : combine(g, opcode, work, a, b);
+        bool swaps = opcode & SWAPS || (work == reg_of(g, b) && commutes(op, instruction->lanes));
+        work = swaps ? combine(g, opcode, work, b, a) : combine(g, opcode, work, a, b);
     } else {
         put(g, opcode, work, gen_in_register(g, a, float_scratch(g)));
     }
