@@ -24,11 +24,13 @@ static const struct vector_unit *unit_of(const struct lowering *lowering)
 static bool is_vector(const struct type *type)
 {
     static const char *const SIZED[] = {"Vector64`1", "Vector128`1", "Vector256`1", "Vector512`1"};
-    for (size_t i = 0; type->kind == TYPE_INSTANCE && i < COUNT_OF(SIZED); i++) {
+    if (type->kind != TYPE_INSTANCE || !text_starts_with(type->generic->name, "Vector"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(SIZED); i++) {
         if (type_is_core(type, VECTOR_NAMESPACE, SIZED[i]))
             return true;
     }
-    return type->kind == TYPE_INSTANCE && type_is_core(type, "System.Numerics", "Vector`1");
+    return type_is_core(type, "System.Numerics", "Vector`1");
 }
 
 static int lanes_of_element(const struct type *type)
@@ -140,6 +142,8 @@ static bool find_lanes(struct simd_call *call, const struct type *owner)
         if (lanes < 0)
             return false;
         uint32_t size = lower_size(lower_shape(call->lowering, type));
+        if (size < IR_WORD || size > MOST_LANES || (size & (size - 1)))
+            lower_decline(call->lowering, MALFORMED);
         if (is_result) {
             call->result_lanes = lanes;
             call->result_size = size;

@@ -104,7 +104,8 @@ static enum verdict is_supported(struct lowering *lowering, const struct vector_
 static enum verdict is_accelerated(struct lowering *lowering, const struct vector_unit *unit,
                                    const struct type *type)
 {
-    uint32_t size = strtoul(type_definition(type)->name + strlen("Vector"), NULL, 10) / 8;
+    const char *name = type_definition(type)->name;
+    uint32_t size = strtoul(name + strcspn(name, "`123456789"), NULL, 10) / 8;
     if (size && (size < unit->narrowest || size > unit->widest))
         return NO;
     if (size > IR_VECTOR_SIZE)
