@@ -75,7 +75,7 @@ def test_vectors_in_a_program(target: Target, tmp_path: Path) -> None:
     in_halves = (
         [] if "arm64" in target.platform else ["Program.SlowInAHelper", "Program.SlowInHalves"]
     )
-    assert set(declined) == {"Program.SlowInCalls", *in_halves}
+    assert set(declined) == {"Program.SlowInCalls", "Program.SlowInSpace", *in_halves}
 
     def compare(rounds: int, settings: dict[str, str], ours: dict[str, str]) -> list[str]:
         command = *target.command(copy), rounds

@@ -25,7 +25,7 @@ enum { LANE_KINDS = LANES_F64 + 1 };
 
 /* Operands and results are IR_V128, and lanes are independent, unless a comment says otherwise. */
 enum ir_vector_op {
-    V_FROM_SCALAR, /* an IR_I64 or IR_F64, with zeros above it */
+    V_FROM_SCALAR, /* a word with zeros above it, or an IR_F32 with anything */
     V_TO_SCALAR,   /* the lowest bits, as the instruction's type */
     V_SIGN_BITS,   /* an IR_I32 with a bit for each lane */
 

@@ -114,6 +114,8 @@ static bool try_expand(struct lowering *lowering, const struct method *method)
         return simd_expand(lowering, method);
     if (facts->intrinsic && lower_intrinsic(lowering, facts->intrinsic, method))
         return true;
+    if (facts->is_geometric && !whole)
+        simd_allow_slow_code(lowering);
     if (facts->differs_when_expanded && !whole)
         lower_decline(lowering, "it calls an intrinsic that only the JIT can expand");
     return false;

@@ -1,6 +1,6 @@
 /* The intrinsics for arithmetic and bits that processors have instructions for. */
 #include "aot/lower/intrinsics.h"
-#include "aot/target/processor.h"
+#include "aot/lower/simd.h"
 
 static ir_value with_number(struct ir_function *function, enum ir_op op, ir_value a, int64_t number)
 {
@@ -19,6 +19,22 @@ static bool float_operation(const struct expansion *call)
     enum ir_type type = result_shape(call).type;
     return ir_is_float(type) &&
            give(call, ir_unary(call->function, call->variant, lower_pop_as(call->lowering, type)));
+}
+
+/* In the first lane of a vector. */
+static bool round_float(const struct expansion *call)
+{
+    struct lowering *lowering = call->lowering;
+    struct ir_function *function = call->function;
+    enum ir_type type = result_shape(call).type;
+    if (!ir_is_float(type) || lowering->target->whole_program)
+        return false;
+    enum ir_lanes lanes = type == IR_F32 ? LANES_F32 : LANES_F64;
+    simd_need_set(lowering, lowering->target->machine->processor->vectors->sets->number);
+    ir_value vector =
+        ir_vector(function, V_FROM_SCALAR, lanes, IR_V128, lower_pop_as(lowering, type), 0);
+    vector = ir_vector(function, call->variant, lanes, IR_V128, vector, 0);
+    return give(call, ir_vector(function, V_TO_SCALAR, lanes, type, vector, 0));
 }
 
 /* To an int or a long, as the processor's instruction does it. */
@@ -122,17 +138,22 @@ static bool multiply_wide(const struct expansion *call)
 }
 
 #define BITS "System.Numerics.BitOperations"
+/* clang-format off */
+#define OF_FLOATS(name, expand, variant) \
+    {"System.Math", name, 1, expand, variant}, {"System.Double", name, 1, expand, variant}, \
+    {"System.MathF", name, 1, expand, variant}, {"System.Single", name, 1, expand, variant}
+/* clang-format on */
 
 const struct intrinsic NUMBER_INTRINSICS[] = {
-    {"System.Math", "Sqrt", 1, float_operation, IR_SQRT},
-    {"System.Math", "Abs", 1, float_operation, IR_ABS},
+    OF_FLOATS("Sqrt", float_operation, IR_SQRT),
+    OF_FLOATS("Abs", float_operation, IR_ABS),
+    OF_FLOATS("Floor", round_float, V_FLOOR),
+    OF_FLOATS("Ceiling", round_float, V_CEILING),
+    OF_FLOATS("Truncate", round_float, V_TRUNCATE),
+    OF_FLOATS("Round", round_float, V_ROUND),
     {"System.Math", "Min", 2, extreme, IR_MIN},
     {"System.Math", "Max", 2, extreme, IR_MAX},
     {"System.Math", "BigMul", 3, multiply_wide},
-    {"System.MathF", "Sqrt", 1, float_operation, IR_SQRT},
-    {"System.MathF", "Abs", 1, float_operation, IR_ABS},
-    {"System.Double", "Abs", 1, float_operation, IR_ABS},
-    {"System.Single", "Abs", 1, float_operation, IR_ABS},
     {"System.Double", "ConvertToIntegerNative", 1, convert_natively},
     {"System.Single", "ConvertToIntegerNative", 1, convert_natively},
     {BITS, "RotateLeft", 2, rotate},

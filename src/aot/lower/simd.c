@@ -106,6 +106,17 @@ static const struct simd_row *find_row(const struct simd_row *row, const struct 
     return NULL;
 }
 
+/* Their operations are called, where the JIT would keep them in a register. */
+static bool is_geometric(const struct type *type)
+{
+    static const char *const NAMES[] = {"Vector2", "Vector3", "Vector4", "Quaternion", "Plane"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (type_is_core(type, "System.Numerics", NAMES[i]))
+            return true;
+    }
+    return false;
+}
+
 void simd_examine(struct lowering *lowering, struct callee *facts, const struct method *method)
 {
     const struct type *owner = method->owner;
@@ -114,6 +125,7 @@ void simd_examine(struct lowering *lowering, struct callee *facts, const struct 
     facts->uses_vectors = is_hardware || !strcmp(owner->namespace, VECTOR_NAMESPACE) ||
                           type_is_core(owner, "System.Numerics", "Vector") ||
                           type_is_core(owner, "System.Numerics", "Vector`1");
+    facts->is_geometric = facts->is_intrinsic && is_geometric(owner);
     if (!facts->uses_vectors || lowering->target->whole_program)
         return;
     if (simd_set_of(unit, owner))

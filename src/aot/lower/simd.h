@@ -99,8 +99,6 @@ static inline bool simd_require(struct simd_call *call, bool condition)
 extern const char JIT_INSTRUCTIONS[]; /* a reason to decline */
 /* -1 unless the type is a vector of numbers. */
 int simd_lanes_of(const struct type *type);
-/* Declines the method if code that is slower than the JIT's would matter here. */
-void simd_allow_slow_code(struct lowering *lowering);
 
 /* ---- simd_queries.c */
 bool simd_is_hardware_class(const struct type *type);

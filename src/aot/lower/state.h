@@ -344,6 +344,8 @@ void simd_examine(struct lowering *lowering, struct callee *facts, const struct 
 bool simd_is_fixed_type(const struct type *type);
 /* What stands for a Vector<T>, given a check of the processor; else that itself. */
 const struct type *simd_sized_type(struct lowering *lowering, const struct type *variable);
+/* Declines the method if code that is slower than the JIT's would matter here. */
+void simd_allow_slow_code(struct lowering *lowering);
 /* These two pop nothing unless they succeed. The first is for a method that `uses_vectors`, and the
  * second for any that is about to be called once the lowering `has_vectors`. */
 bool simd_expand(struct lowering *lowering, const struct method *method);

@@ -45,6 +45,7 @@ struct callee {
     uint32_t flags, impl_flags;
     const struct intrinsic *intrinsic;
     const struct simd_row *simd_row;
+    bool is_geometric;   /* an intrinsic of Vector3 or its like */
     bool uses_vectors;   /* it belongs to one of their classes */
     bool is_intrinsic;   /* by its attribute; a call to itself then stands for its expansion */
     bool has_false_body; /* a call may do other than its IL says */

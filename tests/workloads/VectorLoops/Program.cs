@@ -118,6 +118,25 @@ static class Program
         return Vector.Sum(sums);
     }
 
+    static long Orbiting(int scale)
+    {
+        Vector3 place = Vector3.UnitX, speed = Vector3.UnitY;
+        for (int round = 0; round < 5 * scale; round++)
+        {
+            speed -= place * 0.001f;
+            place += speed * 0.001f;
+        }
+        return (long)(place.X * 1000);
+    }
+
+    static long Rounding(int scale)
+    {
+        double sum = 0;
+        for (int i = 0; i < 20 * scale; i++)
+            sum += Math.Floor(i * 0.37) - Math.Round(i * 0.11);
+        return (long)sum;
+    }
+
     static readonly SearchValues<char> Vowels = SearchValues.Create("aeiouAEIOU");
     static char[] book = [];
 
@@ -129,7 +148,7 @@ static class Program
         int scale = int.Parse(arguments[0]);
         book = new char[20 * scale + 200];
         book.AsSpan().Fill('x');
-        foreach (var loop in new[] { Summing, Counting, Casing, Scaling, Hexing, Blending, Extremes, Mixing, Widest, Searching, Ranging })
+        foreach (var loop in new[] { Summing, Counting, Casing, Scaling, Hexing, Blending, Extremes, Mixing, Widest, Orbiting, Rounding, Searching, Ranging })
         {
             long start = Stopwatch.GetTimestamp(), result = loop(scale);
             Console.WriteLine($"{loop.Method.Name} {result} {Stopwatch.GetElapsedTime(start).TotalMilliseconds}");

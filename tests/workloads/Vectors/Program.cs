@@ -59,6 +59,13 @@ static partial class Program
                 float.ConvertToIntegerNative<int>((float)real), float.ConvertToIntegerNative<long>((float)real)));
     }
 
+    static void Rounding()
+    {
+        foreach (double real in new[] { -2.5, -0.3, -0.0, 0.49999999999999994, 0.5, 1.5, 4503599627370497, 1e300, double.NaN })
+            Show((Math.Floor(real), Math.Ceiling(real), double.Truncate(real), Math.Round(real),
+                float.Floor((float)real), MathF.Ceiling((float)real), MathF.Truncate((float)real), MathF.Round((float)real)));
+    }
+
     static void Faults()
     {
         Try(() => Vector128.LoadUnsafe(ref Unsafe.NullRef<int>()));
@@ -174,6 +181,13 @@ static partial class Program
         return numbers[0];
     }
 
+    static int SlowInSpace(Vector3 place)
+    {
+        while (place.X < 100)
+            place += Vector3.One;
+        return (int)place.Y;
+    }
+
     static int SlowInCalls(Vector128<int> numbers)
     {
         for (int i = 2; i < 5; i++)
@@ -183,7 +197,7 @@ static partial class Program
 
     static void Loops(int rounds)
     {
-        long sum = SlowInHalves(new int[20]) + SlowInAHelper(Vector256.Create(99)) + SlowInCalls(Vector128.Create(1000));
+        long sum = SlowInSpace(default) + SlowInHalves(new int[20]) + SlowInAHelper(Vector256.Create(99)) + SlowInCalls(Vector128.Create(1000));
         for (int round = 0; round < rounds; round++)
         {
             var bytes = new byte[4096];
@@ -202,6 +216,7 @@ static partial class Program
         }
         Queries();
         NativeConversions();
+        Rounding();
         Faults();
         JKeepsVectors(Vector128.Create(1, -2, 3, 5));
         Fields();
