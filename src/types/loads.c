@@ -2,6 +2,7 @@
 
 #include "types/layout.h"
 #include "types/overrides.h"
+#include "types/resolve.h"
 
 struct walk {
     assembly_set *set;
@@ -52,7 +53,7 @@ static void meet_fields(struct walk *walk, const struct type *definition)
     for (uint32_t token = fields.first; token < fields.end; token++) {
         if (metadata_field(file, token).flags & FIELD_ATTR_LITERAL)
             continue;
-        const struct field *field = field_at(definition, token);
+        const struct field *field = resolve_field(definition->assembly, token, NULL);
         if (field && !type_is_value(field->type))
             continue;
         walk->is_broken |= !field || is_misplaced(field);

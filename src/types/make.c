@@ -163,6 +163,10 @@ const struct type_list *type_list_of(struct type_system *system, const struct ty
 {
     if (!count && system->empty_list)
         return system->empty_list;
+    /* Half of all lists have one item, and the table is seldom in the cache. */
+    struct type *only = count == 1 ? (struct type *)items[0] : NULL;
+    if (only && only->known_alone)
+        return only->known_alone;
     struct extent extent = {0};
     for (size_t i = 0; i < count; i++) {
         if (!items[i])
@@ -173,8 +177,11 @@ const struct type_list *type_list_of(struct type_system *system, const struct ty
         return NULL;
     struct type_list head = {0, (uint32_t)count, (uint16_t)extent.parts, (uint8_t)extent.depth,
                              (uint8_t)extent.traits};
-    return intern(system, INTERN_LISTS, (const void *)items, count * sizeof(void *), &head,
+    const struct type_list *list = intern(system, INTERN_LISTS, (const void *)items, count * sizeof(void *), &head,
                   sizeof head);
+    if (only)
+        REMEMBER(only->known_alone, list);
+    return list;
 }
 
 const struct type *type_instance(const struct type *generic, const struct type_list *arguments)

@@ -189,11 +189,9 @@ const struct type *type_enum_underlying(const struct type *type)
     return NULL;
 }
 
-const struct type_list *type_interfaces(const struct type *type)
+static const struct type_list *read_interfaces(const struct type *type)
 {
     const struct metadata *file = type_metadata(type);
-    if (!file)
-        return type ? type->system->empty_list : NULL;
     struct token_range rows =
         metadata_find(file, TABLE_INTERFACE_IMPL, COLUMN(interface_impl, type), type_token(type));
     struct generic_context context = {type_arguments(type)};
@@ -203,4 +201,14 @@ const struct type_list *type_interfaces(const struct type *type)
         room.items[token - rows.first] = resolve_type(
             type_assembly(type), metadata_interface_impl(file, token).interface, &context);
     return type_list_of(type->system, room.items, rows.end - rows.first);
+}
+
+const struct type_list *type_interfaces(const struct type *type)
+{
+    if (!type_token(type))
+        return type ? type->system->empty_list : NULL;
+    const struct type_list *list = type->known_interfaces;
+    if (!list)
+        REMEMBER(((struct type *)type)->known_interfaces, list = read_interfaces(type));
+    return list;
 }

@@ -79,6 +79,7 @@ struct type {
     _Atomic uint8_t known_storage;    /* see layout.h */
     _Atomic uint32_t known_token;
     _Atomic(const struct type *) known_canonical;
+    _Atomic(const struct type_list *) known_interfaces, known_alone; /* the list of just itself */
     _Atomic(void *) layout; /* the compiler's own */
 };
 

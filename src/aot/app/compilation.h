@@ -36,6 +36,7 @@ struct job {
     const struct assembly **ties;          /* whose builds the code checks */
     const struct dependency *dependencies; /* those that the graph lacked */
     const char *listing;
+    bool is_large;
 };
 
 struct worker {
@@ -110,6 +111,8 @@ void core_library_mark(const struct marker *marker, const struct assembly *core)
 MUST_USE npgo_error *plan_roots(npgo_aot *aot);
 /* Gives each new node its job. */
 void plan_jobs(npgo_aot *aot);
+/* Of its IL; 0 if it has none. */
+size_t body_size_of(const struct method *method);
 /* Compiles the jobs from `first` on. */
 void compile_jobs(npgo_aot *aot, size_t first);
 /* Frees the working memory, and keeps the results. */

@@ -3,15 +3,21 @@
 #include "aot/r2r/fixups.h"
 #include "aot/r2r/instances.h"
 #include "base/pool.h"
+#include "metadata/body.h"
 #include "types/spell.h"
 
 /* Neighbours in the graph tend to share callees, which a worker remembers; but the others wait for
  * the last batch of a wave. */
 enum { MOST_JOBS_AT_ONCE = 16, BATCHES_A_WORKER = 100 };
 
+/* In bytes of IL. Such a method can take as long as hundreds of others, so it must not start last. */
+enum { LARGE_BODY = 4000 };
+
+/* Its tasks are the large jobs one by one, and then the others in batches. */
 struct wave {
     npgo_aot *aot;
-    size_t first;
+    size_t first, batch_size;
+    u32_vec large;
 };
 
 static void name_symbol(void *context, ir_symbol symbol, struct buffer *out)
@@ -111,7 +117,7 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
     job->listing = arena_string(&worker->results, buffer_string(&text));
 }
 
-static void compile_some(void *context, size_t first, size_t end, unsigned worker_index)
+static npgo_error *compile_some(void *context, size_t task, unsigned worker_index)
 {
     const struct wave *wave = context;
     npgo_aot *aot = wave->aot;
@@ -120,17 +126,41 @@ static void compile_some(void *context, size_t first, size_t end, unsigned worke
         worker->lowering = lowering_new(aot->app.types);
         worker->generator = generator_new(aot->app.target);
     }
-    for (size_t i = wave->first + first; i < wave->first + end; i++) {
-        if (!aot->jobs.items[i].declined)
-            compile_job(aot, worker, &aot->jobs.items[i], &aot->graph.nodes.items[i]);
+    bool is_large = task < wave->large.count;
+    size_t first = is_large ? wave->large.items[task]
+                            : wave->first + (task - wave->large.count) * wave->batch_size;
+    size_t end = MIN_OF(first + (is_large ? 1 : wave->batch_size), aot->jobs.count);
+    for (size_t i = first; i < end; i++) {
+        struct job *job = &aot->jobs.items[i];
+        if (job->is_large == is_large && !job->declined)
+            compile_job(aot, worker, job, &aot->graph.nodes.items[i]);
     }
+    return NULL;
+}
+
+size_t body_size_of(const struct method *method)
+{
+    struct il_body body;
+    return metadata_body(type_metadata(method->owner), method_token(method), &body) ? body.code.size
+                                                                                   : 0;
 }
 
 void compile_jobs(npgo_aot *aot, size_t first)
 {
     size_t count = aot->jobs.count - first;
     size_t size = MIN_OF(count / aot->worker_count / BATCHES_A_WORKER + 1, MOST_JOBS_AT_ONCE);
-    pool_run_batches(aot->worker_count, count, size, compile_some, &(struct wave){aot, first});
+    struct wave wave = {aot, first, size};
+    for (size_t i = first; i < aot->jobs.count; i++) {
+        /* Nearly all are tables, and reading every header would hold the workers up. */
+        const struct method *method = aot->graph.nodes.items[i].method;
+        aot->jobs.items[i].is_large =
+            !strcmp(method->name, ".cctor") && body_size_of(method) > LARGE_BODY;
+        if (aot->jobs.items[i].is_large)
+            vec_push(&wave.large, i);
+    }
+    npgo_error_free(pool_run(aot->worker_count, wave.large.count + (count + size - 1) / size,
+                             compile_some, &wave));
+    vec_free(&wave.large);
 }
 
 void workers_retire(npgo_aot *aot)

@@ -3,7 +3,6 @@
  * far as that costs the start next to nothing. */
 #include "aot/app/compilation.h"
 #include "base/sort.h"
-#include "metadata/body.h"
 
 /* In microseconds. The budget is about 2% of a start. */
 enum { JIT_COST_OF_A_METHOD = 200, BUDGET = 900, METHODS_FOR_ONE_MORE = 4 };
@@ -12,13 +11,6 @@ static int compare_losses(const void *left, const void *right)
 {
     const struct job *a = *(struct job *const *)left, *b = *(struct job *const *)right;
     return ORDER_OF(b->avoidable_calls, a->avoidable_calls);
-}
-
-static size_t jit_cost(const struct method *method)
-{
-    struct il_body body;
-    metadata_body(type_metadata(method->owner), method_token(method), &body);
-    return JIT_COST_OF_A_METHOD + body.code.size;
 }
 
 void leave_long_loops(npgo_aot *aot)
@@ -31,7 +23,7 @@ void leave_long_loops(npgo_aot *aot)
     vec_sort(&candidates, compare_losses);
     size_t budget = BUDGET + aot->profile->entries.count / METHODS_FOR_ONE_MORE;
     VEC_EACH (job, &candidates) {
-        size_t cost = jit_cost(aot->graph.nodes.items[*job - aot->jobs.items].method);
+        size_t cost = JIT_COST_OF_A_METHOD + body_size_of(aot->graph.nodes.items[*job - aot->jobs.items].method);
         if (cost > budget)
             continue;
         budget -= cost;

@@ -157,8 +157,42 @@ static int64_t most_turns(const struct frame *frame)
     return turns;
 }
 
+/* Whether the call stays a call, however hard we try. */
+static bool is_unavoidable(struct lowering *lowering, const struct il_instruction *call)
+{
+    enum { MOST_INLINED = 200 };
+    const struct frame *frame = lowering->frame;
+    const struct method *method = resolve_method(frame->scope, call->operand, NULL);
+    if (!method_token(method) || lower_callee(lowering, method)->intrinsic)
+        return false;
+    uint32_t flags = lower_callee(lowering, method)->flags;
+    if (call->opcode == IL_CALLVIRT && (flags & METHOD_ATTR_VIRTUAL) &&
+        !(flags & METHOD_ATTR_FINAL))
+        return !frame->measured;
+    return !callee_inline_size(lowering, method, MOST_INLINED);
+}
+
+/* Without counts, every block is taken to run once a turn. */
+static bool is_mostly_calls(struct lowering *lowering, int64_t turns)
+{
+    enum { CALLS_A_TURN = 3 };
+    const struct frame *frame = lowering->frame;
+    int64_t calls = 0, most = CALLS_A_TURN * MAX_OF(turns, 1);
+    for (const struct block *block = frame->blocks;
+         block < frame->blocks + frame->block_count && calls < most; block++) {
+        int64_t runs = !block->in_loop || block->throws ? 0 : turns ? block->count : 1;
+        for (struct il_instruction each = {.next = block->offset};
+             runs > 0 && each.next < block->end;) {
+            il_decode(frame->body.code, each.next, &each);
+            if (each.opcode == IL_CALL || each.opcode == IL_CALLVIRT || each.opcode == IL_NEWOBJ)
+                calls += is_unavoidable(lowering, &each) ? runs : 0;
+        }
+    }
+    return calls >= most;
+}
+
 /* A library has thousands of loops. Most never ran in training, or lie in methods that are called
- * so often that tiering replaces them, or are so large that their callees take the time. */
+ * so often that tiering replaces them, or leave the work to their callees. */
 bool counts_may_run_long(struct lowering *lowering)
 {
     enum { FEW_ENTRIES = 2, MOST_ENTRIES = 8, MANY_TURNS = 4, LARGEST_LIBRARY_METHOD = 400 };
@@ -168,11 +202,12 @@ bool counts_may_run_long(struct lowering *lowering)
         (target->is_program && origin_of(lowering, frame->method->owner) == ORIGIN_HOME))
         return frame->has_loop;
     int64_t entries = frame->blocks[0].count, turns = most_turns(frame);
+    bool is_small = frame->body.code.size <= LARGEST_LIBRARY_METHOD;
     if (entries == UNKNOWN)
-        return frame->body.code.size <= LARGEST_LIBRARY_METHOD;
-    return entries <= MOST_ENTRIES &&
-           (turns > MANY_TURNS * entries || (entries <= FEW_ENTRIES && turns > entries &&
-                                             frame->body.code.size <= LARGEST_LIBRARY_METHOD));
+        return is_small && !is_mostly_calls(lowering, 0);
+    bool turned_often =
+        turns > MANY_TURNS * entries || (entries <= FEW_ENTRIES && turns > entries && is_small);
+    return entries <= MOST_ENTRIES && turned_often && !is_mostly_calls(lowering, turns);
 }
 
 static bool is_in_long_loop(const struct lowering *lowering)
