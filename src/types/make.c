@@ -177,8 +177,8 @@ const struct type_list *type_list_of(struct type_system *system, const struct ty
         return NULL;
     struct type_list head = {0, (uint32_t)count, (uint16_t)extent.parts, (uint8_t)extent.depth,
                              (uint8_t)extent.traits};
-    const struct type_list *list = intern(system, INTERN_LISTS, (const void *)items, count * sizeof(void *), &head,
-                  sizeof head);
+    const struct type_list *list = intern(system, INTERN_LISTS, (const void *)items,
+                                          count * sizeof(void *), &head, sizeof head);
     if (only)
         REMEMBER(only->known_alone, list);
     return list;

@@ -80,7 +80,7 @@ struct type {
     _Atomic uint32_t known_token;
     _Atomic(const struct type *) known_canonical;
     _Atomic(const struct type_list *) known_interfaces, known_alone; /* the list of just itself */
-    _Atomic(void *) layout; /* the compiler's own */
+    _Atomic(void *) layout;                                          /* the compiler's own */
 };
 
 struct type_list {

@@ -10,7 +10,8 @@
  * the last batch of a wave. */
 enum { MOST_JOBS_AT_ONCE = 16, BATCHES_A_WORKER = 100 };
 
-/* In bytes of IL. Such a method can take as long as hundreds of others, so it must not start last. */
+/* In bytes of IL. Such a method can take as long as hundreds of others, so it must not start last.
+ */
 enum { LARGE_BODY = 4000 };
 
 /* Its tasks are the large jobs one by one, and then the others in batches. */
@@ -142,7 +143,7 @@ size_t body_size_of(const struct method *method)
 {
     struct il_body body;
     return metadata_body(type_metadata(method->owner), method_token(method), &body) ? body.code.size
-                                                                                   : 0;
+                                                                                    : 0;
 }
 
 void compile_jobs(npgo_aot *aot, size_t first)

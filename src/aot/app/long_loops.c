@@ -23,7 +23,8 @@ void leave_long_loops(npgo_aot *aot)
     vec_sort(&candidates, compare_losses);
     size_t budget = BUDGET + aot->profile->entries.count / METHODS_FOR_ONE_MORE;
     VEC_EACH (job, &candidates) {
-        size_t cost = JIT_COST_OF_A_METHOD + body_size_of(aot->graph.nodes.items[*job - aot->jobs.items].method);
+        size_t cost = JIT_COST_OF_A_METHOD +
+                      body_size_of(aot->graph.nodes.items[*job - aot->jobs.items].method);
         if (cost > budget)
             continue;
         budget -= cost;

@@ -157,19 +157,22 @@ static int64_t most_turns(const struct frame *frame)
     return turns;
 }
 
-/* Whether the call stays a call, however hard we try. */
-static bool is_unavoidable(struct lowering *lowering, const struct il_instruction *call)
+enum { WHOLE_CALL = 100 };
+
+/* How much of a call's cost stays however hard we try. A body is taken to cost as much as it has
+ * bytes, since the large ones mostly make calls themselves. */
+static uint32_t remaining_cost(struct lowering *lowering, const struct il_instruction *call)
 {
-    enum { MOST_INLINED = 200 };
     const struct frame *frame = lowering->frame;
     const struct method *method = resolve_method(frame->scope, call->operand, NULL);
     if (!method_token(method) || lower_callee(lowering, method)->intrinsic)
-        return false;
-    uint32_t flags = lower_callee(lowering, method)->flags;
-    if (call->opcode == IL_CALLVIRT && (flags & METHOD_ATTR_VIRTUAL) &&
-        !(flags & METHOD_ATTR_FINAL))
-        return !frame->measured;
-    return !callee_inline_size(lowering, method, MOST_INLINED);
+        return 0;
+    const struct callee *facts = lower_callee(lowering, method);
+    if (call->opcode == IL_CALLVIRT && (facts->flags & METHOD_ATTR_VIRTUAL) &&
+        !(facts->flags & METHOD_ATTR_FINAL))
+        return frame->measured ? WHOLE_CALL / 2 : WHOLE_CALL;
+    uint32_t size = callee_inline_size(lowering, method, WHOLE_CALL);
+    return !size ? WHOLE_CALL : facts->is_quiet ? 0 : size;
 }
 
 /* Without counts, every block is taken to run once a turn. */
@@ -177,7 +180,7 @@ static bool is_mostly_calls(struct lowering *lowering, int64_t turns)
 {
     enum { CALLS_A_TURN = 3 };
     const struct frame *frame = lowering->frame;
-    int64_t calls = 0, most = CALLS_A_TURN * MAX_OF(turns, 1);
+    int64_t calls = 0, most = (int64_t)CALLS_A_TURN * WHOLE_CALL * MAX_OF(turns, 1);
     for (const struct block *block = frame->blocks;
          block < frame->blocks + frame->block_count && calls < most; block++) {
         int64_t runs = !block->in_loop || block->throws ? 0 : turns ? block->count : 1;
@@ -185,7 +188,7 @@ static bool is_mostly_calls(struct lowering *lowering, int64_t turns)
              runs > 0 && each.next < block->end;) {
             il_decode(frame->body.code, each.next, &each);
             if (each.opcode == IL_CALL || each.opcode == IL_CALLVIRT || each.opcode == IL_NEWOBJ)
-                calls += is_unavoidable(lowering, &each) ? runs : 0;
+                calls += runs * remaining_cost(lowering, &each);
         }
     }
     return calls >= most;
@@ -203,8 +206,9 @@ bool counts_may_run_long(struct lowering *lowering)
         return frame->has_loop;
     int64_t entries = frame->blocks[0].count, turns = most_turns(frame);
     bool is_small = frame->body.code.size <= LARGEST_LIBRARY_METHOD;
-    if (entries == UNKNOWN)
+    if (entries == UNKNOWN && !turns)
         return is_small && !is_mostly_calls(lowering, 0);
+    entries = entries == UNKNOWN ? 1 : entries;
     bool turned_often =
         turns > MANY_TURNS * entries || (entries <= FEW_ENTRIES && turns > entries && is_small);
     return entries <= MOST_ENTRIES && turned_often && !is_mostly_calls(lowering, turns);

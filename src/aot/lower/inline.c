@@ -13,7 +13,7 @@ enum {
     INLINED_OF_STRUCTS_FOR_SPEED = 128, /* an enumerator, whose fields can then stay in registers */
     INLINED_ON_REQUEST = 200,
     MOST_INLINED_IN_ALL = 4000,
-    MOST_WITH_THE_SMALLEST = 8000,
+    MOST_INLINED_IN_LIBRARY_LOOPS = 600,
     MOST_DEPTH = 7,
 };
 
@@ -33,6 +33,15 @@ static uint32_t limit_for_speed(struct lowering *lowering, const struct method *
     return type_is_value(method->owner) ? INLINED_OF_STRUCTS_FOR_SPEED : INLINED_FOR_SPEED;
 }
 
+/* For a whole method; as much again goes to the smallest bodies. A library has many loops, and the
+ * callees that stay calls get the JIT's best code. */
+static uint32_t budget_of(const struct lowering *lowering)
+{
+    const struct lower_target *target = lowering->target;
+    bool is_library = !target->is_program && !target->has_no_tiers && !target->whole_program;
+    return is_library && lowering->is_hot ? MOST_INLINED_IN_LIBRARY_LOOPS : MOST_INLINED_IN_ALL;
+}
+
 /* The largest body that is worth inlining here. */
 static uint32_t size_limit(struct lowering *lowering, const struct method *method)
 {
@@ -43,11 +52,9 @@ static uint32_t size_limit(struct lowering *lowering, const struct method *metho
         if (frame->method->definition == method->definition)
             return 0;
     }
-    if (lowering->inlined_size > MOST_INLINED_IN_ALL ||
-        (!is_final && lowering->frame->depth >= MOST_DEPTH))
-        return lowering->is_hot && lowering->inlined_size <= MOST_WITH_THE_SMALLEST
-                   ? SMALLER_THAN_A_CALL
-                   : 0;
+    uint32_t budget = budget_of(lowering);
+    if (lowering->inlined_size > budget || (!is_final && lowering->frame->depth >= MOST_DEPTH))
+        return lowering->is_hot && lowering->inlined_size <= 2 * budget ? SMALLER_THAN_A_CALL : 0;
     if (lowering->is_hot || is_final)
         return limit_for_speed(lowering, method);
     /* The framework has its own code for the rest, and checking a body costs as much as a call. */
