@@ -112,6 +112,25 @@ void builder_begin_assembly(struct metadata_builder *builder, const char *name,
                                                .method_list = token_of(TABLE_METHOD_DEF, 1)});
 }
 
+static uint32_t rows_to_keep(const struct metadata *file, enum table table)
+{
+    return table == TABLE_MODULE ? 0 : file->row_counts[table];
+}
+
+void builder_continue(struct metadata_builder *builder, const struct metadata *file)
+{
+    buffer_append(&builder->strings.bytes, file->strings.data, file->strings.size);
+    buffer_append(&builder->user_strings.bytes, file->user_strings.data, file->user_strings.size);
+    buffer_append(&builder->blobs.bytes, file->blobs.data, file->blobs.size);
+    buffer_append(&builder->guids, file->guids.data,
+                  file->guids.size - file->guids.size % sizeof(struct guid));
+#define TABLE(constant, name, columns)                                                             \
+    for (uint32_t row = 1; row <= rows_to_keep(file, TABLE_##constant); row++)                     \
+        builder_add_##name(builder, metadata_##name(file, token_of(TABLE_##constant, row)));
+#include "formats/metadata_tables.def"
+#undef TABLE
+}
+
 static void write_rows(const struct metadata_builder *builder, enum table table,
                        unsigned wide_heaps, struct buffer *out)
 {

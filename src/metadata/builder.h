@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "metadata/ecma.h"
+#include "metadata/metadata.h"
 
 struct heap_builder {
     struct buffer bytes;
@@ -28,6 +28,9 @@ void metadata_builder_free(struct metadata_builder *builder);
  * an `mvid`, one is derived from the contents when they are written. */
 void builder_begin_assembly(struct metadata_builder *builder, const char *name,
                             const struct guid *mvid);
+
+/* Fills an empty builder with the heaps of `file`, and all its rows but the Module. */
+void builder_continue(struct metadata_builder *builder, const struct metadata *file);
 
 /* These return what a row's column holds. */
 uint32_t builder_string(struct metadata_builder *builder, const char *text);

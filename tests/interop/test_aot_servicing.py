@@ -48,9 +48,9 @@ def test_a_swapped_dependency(precompiled: bool, tmp_path: Path) -> None:
 
 @pytest.fixture(scope="module")
 def precompiled_app(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, Path]:
-    """An app after crossgen2, with a deps.json as `dotnet publish` writes one, and its profile."""
+    """A composite app, with a deps.json as `dotnet publish` writes one, and its profile."""
     folder = tmp_path_factory.mktemp("precompiled")
-    app = programs.precompile(programs.build("Yaml"), folder / "app")
+    app = programs.composite(programs.build("Yaml"), folder / "app")
     files = sorted(app.parent.glob("*.dll"))
     assets: dict[str, object] = {
         f"{file.stem}/1.0.0": {"runtime": {file.name: {}}} for file in files
@@ -101,7 +101,7 @@ def test_a_hook_changes_no_setting(precompiled_app: tuple[Path, Path], tmp_path:
 
 
 def test_no_hook_where_it_would_not_pay(tmp_path: Path) -> None:
-    app = programs.precompile(workloads.build("hello"), tmp_path / "app")
+    app = programs.composite(workloads.build("hello"), tmp_path / "app")
     profile = programs.profile(tmp_path / "app.mibc", peers.dotnet(), app)
     assert not netpgo.run_json("aot", app.parent, "--profile", profile, "-o", tmp_path / "out")[
         "sidecar"

@@ -57,7 +57,7 @@ def test_a_ready_to_run_single_file_that_extracts_itself(
 ) -> None:
     """The side-car joins the bundle, which must not be taken for the one that was extracted."""
     monkeypatch.setenv("DOTNET_BUNDLE_EXTRACT_BASE_DIR", str(sandbox / "extracted"))
-    flags = ["-p:PublishReadyToRun=true", "-p:IncludeAllContentForSelfExtract=true"]
+    flags = [*publishing.COMPOSITE, "-p:IncludeAllContentForSelfExtract=true"]
     app = publishing.publish("linux-x64", "--no-self-contained", *SINGLE_FILE, *flags)
     assert (
         json.loads(sandbox.run("optimize", "--json", "-o", "fast", "--", app).stdout)["sidecar"]
@@ -206,7 +206,7 @@ def test_the_way_back_keeps_an_update(sandbox: Sandbox) -> None:
 
 @pytest.mark.unsanitized
 def test_a_startup_hook_in_place(sandbox: Sandbox) -> None:
-    original = programs.precompile(languages.build("Constructs"), sandbox / "original")
+    original = programs.composite(languages.build("Constructs"), sandbox / "original")
     app = Path(shutil.copytree(original.parent, sandbox / "app")) / original.name
     result = sandbox.run("optimize", "--in-place", "--json", "--", peers.dotnet(), app)
     assert json.loads(result.stdout)["sidecar"] == "hook"

@@ -165,7 +165,7 @@ def test_a_copy_that_does_other_work_gets_no_figures(sandbox: Sandbox) -> None:
 
 
 def test_nothing_is_claimed_where_nothing_is_compiled(sandbox: Sandbox) -> None:
-    app = programs.precompile(chores(sandbox), sandbox / "ready")
+    app = programs.composite(chores(sandbox), sandbox / "ready")
     summary, said = optimize(sandbox, "--measure", "--", peers.dotnet(), app, "log-input")
     assert summary["compiled"] == 0 and "after" not in summary and len(logged_runs(sandbox)) == 1
     assert "ReadyToRun already" in said

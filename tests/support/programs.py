@@ -102,11 +102,22 @@ def crossgen2_command(
     return [*command, "--single-file-compilation", "--out-near-input", *flags]
 
 
-def precompile(app: Path, output: Path, *flags: Word, web: bool = False) -> Path:
+def precompile(
+    app: Path, output: Path, *flags: Word, web: bool = False, target: Target = targets.HOST
+) -> Path:
     """A copy of the app's folder after crossgen2."""
-    workloads.run(*crossgen2_command(app, output, *flags, web=web))
+    workloads.run(*crossgen2_command(app, output, *flags, web=web, target=target))
     for image in output.glob("*.ni.dll"):
         image.replace(output / image.name.replace(".ni.dll", ".dll"))
+    return output / app.name
+
+
+def composite(app: Path, output: Path) -> Path:
+    """The same with all the code in one more file, to which netpgo cannot add."""
+    shutil.copytree(app.parent, output, ignore=shutil.ignore_patterns("*.dll"))
+    inputs = sorted(app.parent.glob("*.dll"))
+    image = output / f"{app.stem}.r2r.dll"
+    workloads.run(*targets.HOST.crossgen2(), *inputs, "-O", "--composite", "-o", image)
     return output / app.name
 
 

@@ -83,9 +83,10 @@ static const char *why_nothing(const npgo_aot *aot)
 {
     bool has_plain_assembly = false;
     VEC_EACH (unit, &aot->units)
-        has_plain_assembly |= (*unit)->file != NULL;
+        has_plain_assembly |=
+            (*unit)->file && !pe_is_ready_to_run(&assembly_metadata((*unit)->assembly)->pe);
     if (!has_plain_assembly)
-        return "the app's assemblies are ReadyToRun already, and leave too little for a side-car";
+        return "the app's assemblies are ReadyToRun already, and leave nothing worth adding";
     return aot->summary.reason_count ? aot->summary.reasons[0].text
                                      : "no method of its IL-only assemblies was asked for";
 }

@@ -3,7 +3,7 @@
 #include "aot/app/frameworks.h"
 #include "aot/app/host_json.h"
 #include "aot/app/single_file.h"
-#include "aot/r2r/container.h"
+#include "aot/r2r/base.h"
 #include "base/output.h"
 #include "base/scratch.h"
 #include "base/text.h"
@@ -84,7 +84,9 @@ static void adopt(struct app *app, struct app_file *file)
     file->assembly = assembly_bind(app->types, metadata);
     if (!file->assembly)
         return;
-    file->is_il_only = text_starts_with(file->name, app->prefix) && is_il_only(app, &metadata->pe);
+    file->takes_code =
+        text_starts_with(file->name, app->prefix) &&
+        (is_il_only(app, &metadata->pe) || base_can_take_more(app->target, &metadata->pe));
     vec_resize(&app->own, MAX_OF(app->own.count, file->assembly->id + 1));
     app->own.items[file->assembly->id] = file - app->files.items + 1;
 }

@@ -3,6 +3,7 @@
  */
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
+#include "aot/r2r/base.h"
 #include "aot/r2r/instances.h"
 #include "base/pool.h"
 #include "profile/freshness.h"
@@ -204,10 +205,11 @@ static bool is_complete(const struct method *method)
 
 static bool is_supplied(const struct method *method)
 {
-    return method_is_instantiation(method) &&
-           (image_has_instance(type_assembly(method->owner), method) ||
-            is_supplied_through(type_arguments(method->owner), method) ||
-            is_supplied_through(method->arguments, method));
+    if (!method_is_instantiation(method))
+        return base_has_method(&type_metadata(method->owner)->pe, token_row(method_token(method)));
+    return image_has_instance(type_assembly(method->owner), method) ||
+           is_supplied_through(type_arguments(method->owner), method) ||
+           is_supplied_through(method->arguments, method);
 }
 
 /* The image that would hold the method, or NULL. */
@@ -250,7 +252,7 @@ npgo_error *plan_roots(npgo_aot *aot)
     const struct npgo_aot_options *options = &aot->options;
     aot->ties = ties_new(&aot->app);
     VEC_EACH (file, &aot->app.files) {
-        if (file->is_il_only)
+        if (file->takes_code)
             add_unit(aot, file->assembly, file);
     }
     TRY(choose_sidecar(aot));
@@ -265,7 +267,7 @@ npgo_error *plan_roots(npgo_aot *aot)
     if (own_unit(aot, assembly_core(aot->app.types)))
         core_library_mark(&aot->marker, assembly_core(aot->app.types));
     VEC_EACH (unit, &aot->units) {
-        if (options->all)
+        if (options->all && !pe_is_ready_to_run(&assembly_metadata((*unit)->assembly)->pe))
             mark_assembly(&aot->marker, (*unit)->assembly);
     }
     VEC_EACH (node, &aot->graph.nodes) {

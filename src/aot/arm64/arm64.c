@@ -45,5 +45,6 @@ const struct processor ARM64 = {
     .write_thunk = write_thunk,
     .write_jump = write_jump,
     .write_unwind = arm64_write_unwind,
+    .skip_unwind = arm64_skip_unwind,
     .disassemble = arm64_disassemble,
 };

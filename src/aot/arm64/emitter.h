@@ -36,6 +36,7 @@ void arm64_allocate_stack(struct generator *g, const struct ir_instruction *inst
 /* unwind.c */
 /* How many of a prolog's first steps its epilogs undo, each with one instruction. */
 uint32_t arm64_undone_steps(const struct code_part *part);
+void arm64_skip_unwind(struct cursor *in);
 void arm64_write_unwind(const struct code_part *part, const u32_vec *returns, bool has_handler,
                         struct buffer *out);
 

@@ -133,3 +133,15 @@ void arm64_write_unwind(const struct code_part *part, const u32_vec *returns, bo
                        ((*offset - part->begin) / INSTRUCTION_SIZE - undone) | epilog_codes << 22);
     buffer_append(out, codes.bytes, codes.size);
 }
+
+void arm64_skip_unwind(struct cursor *in)
+{
+    enum { HAS_NO_EPILOG_LIST = 1 << 21 };
+    uint32_t header = cursor_u32(in), epilogs = header >> 22 & LARGEST_IN_HEADER;
+    uint32_t words = header >> 27;
+    if (!epilogs && !words) {
+        epilogs = cursor_u16(in);
+        words = (uint8_t)cursor_u16(in);
+    }
+    cursor_skip(in, ((header & HAS_NO_EPILOG_LIST ? 0 : epilogs) + words) * sizeof(uint32_t));
+}

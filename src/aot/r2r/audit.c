@@ -176,18 +176,12 @@ static const char *run_fixups(struct audit *audit, struct cursor entry)
 
 /* ---- The manifest */
 
-static npgo_error *open_manifest(const struct metadata *file, struct metadata **manifest)
-{
-    return metadata_over_root(pe_bytes(&file->pe, reader_section(&file->pe, R2R_SECTION_MANIFEST)),
-                              file->path, manifest);
-}
-
 bool audit_is_sidecar(const struct metadata *file)
 {
     if (!(reader_header(&file->pe).flags & R2R_UNRELATED_CODE))
         return false;
     AUTO_PTR(metadata_close) struct metadata *manifest = NULL;
-    AUTO_PTR(npgo_error_free) npgo_error *error = open_manifest(file, &manifest);
+    AUTO_PTR(npgo_error_free) npgo_error *error = reader_manifest(&file->pe, &manifest);
     return !error &&
            !strcmp(
                metadata_string(manifest, metadata_module(manifest, token_of(TABLE_MODULE, 1)).name),
@@ -220,15 +214,18 @@ npgo_error *audit_image(const struct target *target, const struct assembly *imag
 {
     const struct metadata *file = assembly_metadata(image);
     AUTO_PTR(metadata_close) struct metadata *manifest = NULL;
-    TRY(open_manifest(file, &manifest));
+    TRY(reader_manifest(&file->pe, &manifest));
     AUTO_PTR(scope_close) const struct assembly *scope = scope_open(image->system, manifest);
     struct audit audit = {target, image, scope, &file->pe, layouts, is_dependency, context};
     bind_modules(&audit, manifest);
     struct instance_table table = reader_instances(&file->pe);
     for (uint32_t index = 0; index < table.bucket_count; index++) {
-        struct cursor bucket = reader_bucket(&table, index), entry;
-        for (uint8_t low_byte; reader_next_instance(&table, &bucket, &low_byte, &entry);) {
-            if (reader_method_header(&entry).module)
+        struct cursor bucket = reader_bucket(&table, index);
+        uint32_t address;
+        for (uint8_t low_byte; reader_next_instance(&bucket, &low_byte, &address);) {
+            struct cursor entry = reader_at(&file->pe, address);
+            bool is_ours = address > cursor_offset(&table.rest); /* and not the base's */
+            if (is_ours && reader_method_header(&entry).module)
                 report(context, run_fixups(&audit, entry));
         }
     }

@@ -1,6 +1,7 @@
 #include "aot/r2r/cells.h"
 
 #include "aot/r2r/abi.h"
+#include "aot/r2r/base.h"
 #include "aot/r2r/encoding.h"
 #include "metadata/builder.h"
 
@@ -115,23 +116,24 @@ static uint32_t put_jump(const struct cells *cells, struct new_section *text, en
 static uint32_t put_thunk(const struct cells *cells, struct new_section *text,
                           enum r2r_import_kind kind, enum own_cell resolver)
 {
-    struct import_thunk thunk = {section_end(text), kind, cell_rva(cells, MODULE),
-                                 cell_rva(cells, resolver), kind == R2R_IMPORT_DISPATCH};
+    struct import_thunk thunk = {section_end(text), cells->first_section + kind,
+                                 cell_rva(cells, MODULE), cell_rva(cells, resolver),
+                                 kind == R2R_IMPORT_DISPATCH};
     cells->processor->write_thunk(&text->bytes, thunk);
     buffer_align(&text->bytes, sizeof(uint32_t));
     return thunk.address;
 }
 
-static uint64_t first_contents(const struct cells *cells, uint32_t id)
+static uint64_t first_contents(const struct cells *cells, uint32_t id, uint64_t image_base)
 {
     const struct cell_name *name = name_of(cells, id);
     switch (name->kind) {
     case R2R_IMPORT_CALL:
-        return CONTAINER_IMAGE_BASE + cells->call_thunk;
+        return image_base + cells->call_thunk;
     case R2R_IMPORT_DISPATCH:
-        return CONTAINER_IMAGE_BASE + cells->dispatch_thunk;
+        return image_base + cells->dispatch_thunk;
     case R2R_IMPORT_HELPER:
-        return CONTAINER_IMAGE_BASE + cells->helper_thunks[name->objects];
+        return image_base + cells->helper_thunks[name->objects];
     default:
         return 0;
     }
@@ -141,6 +143,8 @@ void cells_place(struct cells *cells, struct container *container)
 {
     struct new_section *text = &container->text;
     uint32_t rva = container->cells.rva;
+    cells->first_section =
+        reader_section(&container->input, R2R_SECTION_IMPORTS).size / R2R_IMPORT_SECTION_SIZE;
     for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++) {
         cells->section_rvas[kind] = rva;
         rva += cells->of_kind[kind].count * IR_WORD;
@@ -153,10 +157,12 @@ void cells_place(struct cells *cells, struct container *container)
             put_thunk(cells, text, R2R_IMPORT_HELPER, RESOLVE_HELPER + objects);
     /* The runtime knows a filter by its personality routine alone. */
     cells->personality = put_jump(cells, text, PERSONALITY);
+    if (reader_section(&container->input, R2R_SECTION_FUNCTIONS).size)
+        cells->personality = base_personality(cells->processor, &container->input);
     cells->filter_personality = put_jump(cells, text, FILTER_PERSONALITY);
     for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++)
         VEC_EACH (id, &cells->of_kind[kind])
-            buffer_u64(&container->cells.bytes, first_contents(cells, *id));
+            buffer_u64(&container->cells.bytes, first_contents(cells, *id, container->image_base));
 }
 
 static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
@@ -176,7 +182,8 @@ static uint32_t put_ref_maps(const struct cells *cells, const u32_vec *ids,
 }
 
 /* The cells that point at thunks are one run. There is a block for each page of it. */
-static struct pe_range put_relocations(const struct cells *cells, struct new_section *text)
+static struct pe_range put_relocations(const struct cells *cells, const struct pe *base,
+                                       struct new_section *text)
 {
     struct buffer *out = &text->bytes;
     uint32_t start = section_end(text);
@@ -192,6 +199,8 @@ static struct pe_range put_relocations(const struct cells *cells, struct new_sec
         buffer_align(out, sizeof(uint32_t));
         buffer_patch_u32(out, block + sizeof(uint32_t), out->size - block);
     } while (rva < end);
+    struct bytes others = pe_bytes(base, base->directories[PE_DIRECTORY_RELOCATION]);
+    buffer_append(out, others.data, pe_is_ready_to_run(base) ? others.size : 0);
     return (struct pe_range){start, section_end(text) - start};
 }
 
@@ -205,6 +214,7 @@ struct pe_range cells_describe(const struct cells *cells, struct container *cont
         [R2R_IMPORT_STRING] = {.type = TYPE_STRING},
     };
     struct new_section *text = &container->text;
+    const struct pe *base = &container->input;
     uint32_t signatures = section_end(text);
     buffer_append(&text->bytes, cells->signatures.data, cells->signatures.size);
     for (int kind = 0; kind < R2R_IMPORT_KINDS; kind++) {
@@ -218,8 +228,11 @@ struct pe_range cells_describe(const struct cells *cells, struct container *cont
         if (sections[kind].type == TYPE_DISPATCH)
             sections[kind].ref_maps = put_ref_maps(cells, ids, text);
     }
-    container->relocations = put_relocations(cells, text);
-    struct pe_range list = {section_end(text), sizeof sections};
+    container->relocations = put_relocations(cells, base, text);
+    struct bytes earlier = pe_bytes(base, reader_section(base, R2R_SECTION_IMPORTS));
+    buffer_align(&text->bytes, sizeof(uint32_t));
+    struct pe_range list = {section_end(text), earlier.size + sizeof sections};
+    buffer_append(&text->bytes, earlier.data, earlier.size);
     buffer_append(&text->bytes, sections, sizeof sections);
     return list;
 }
@@ -237,7 +250,7 @@ void cells_fixup_list(struct cells *cells, const uint32_t *ids, size_t count, st
     for (size_t i = 0; i < count; i++) {
         struct cell cell = cells->by_id.items[ids[i] - 1];
         if (cell.kind >= R2R_IMPORT_GUARD)
-            vec_push(places, (uint64_t)cell.kind << 32 | cell.index);
+            vec_push(places, (uint64_t)(cells->first_section + cell.kind) << 32 | cell.index);
     }
     if (!places->count)
         return;

@@ -23,6 +23,7 @@ struct cells {
     struct buffer signatures;
     u32_vec signature_offsets; /* by id, as far as they are encoded */
     u64_vec places;            /* working space */
+    uint32_t first_section;    /* ours are numbered after those of the base */
     uint32_t section_rvas[R2R_IMPORT_KINDS];
     uint32_t call_thunk, dispatch_thunk, helper_thunks[HELPER_THUNKS];
     uint32_t personality, filter_personality;

@@ -1,6 +1,5 @@
 #include "aot/r2r/container.h"
 
-#include "aot/target/processor.h"
 #include "metadata/metadata.h"
 
 enum {
@@ -16,6 +15,7 @@ enum {
     SECTION_EXECUTE = 1 << 29,
     SECTION_READ = 1 << 30,
 };
+static const uint64_t IMAGE_BASE = 0x180000000;
 static const uint32_t SECTION_WRITE = 1U << 31;
 
 /* As the file stores them. */
@@ -44,7 +44,8 @@ struct debug_entry {
     uint32_t size, rva, file_offset;
 };
 
-/* The input's relocations serve only its native entry stub, which is not carried over. */
+/* An IL-only input's relocations serve only its native entry stub, which is not carried over. An
+ * image's join ours. */
 static bool is_kept(const struct pe *input, struct pe_section section)
 {
     return section.virtual_size && section.rva != input->directories[PE_DIRECTORY_RELOCATION].rva;
@@ -57,7 +58,7 @@ uint32_t container_first_free_rva(const struct pe *input)
         struct pe_section section = pe_section(input, i);
         if (!is_kept(input, section))
             continue;
-        if (section.rva < end || section.rva % CONTAINER_PAGE)
+        if (section.rva < end || (section.rva % CONTAINER_PAGE && !pe_is_ready_to_run(input)))
             return 0;
         end = align_up((uint64_t)section.rva + section.virtual_size, CONTAINER_PAGE);
     }
@@ -90,9 +91,11 @@ static uint32_t next_rva(const struct container *container, uint32_t wanted)
     return end + align_up(sections->file_size, CONTAINER_PAGE) % page;
 }
 
-static void add_section(struct sections *sections, struct pe_section header)
+static void add_section(struct container *container, struct pe_section header)
 {
-    header.file_offset = align_up(sections->file_size, CONTAINER_PAGE);
+    struct sections *sections = &container->written;
+    header.file_offset = sections->file_size + (header.rva - sections->file_size) %
+                                                   container->target->processor->largest_page;
     header.file_size = align_up(header.virtual_size, FILE_ALIGNMENT);
     sections->file_size = header.file_offset + header.file_size;
     sections->headers[sections->count++] = header;
@@ -232,27 +235,45 @@ static npgo_error *update_addresses(const struct container *container)
     return NULL;
 }
 
+/* An image's cells hold addresses, and its sections need not start on pages. */
+static void take_over_headers(struct container *container)
+{
+    struct headers headers;
+    memcpy((char *)&headers + offsetof(struct headers, magic), container->input.optional_header,
+           offsetof(struct headers, file_alignment) - offsetof(struct headers, magic));
+    container->image_base = headers.image_base;
+    container->section_alignment = headers.section_alignment;
+}
+
 npgo_error *container_open(struct container *container, const struct target *target,
                            struct bytes assembly, FILE *out)
 {
     const struct pe *input = &container->input;
     struct sections *sections = &container->written;
-    *container = (struct container){target, out, {.file_size = CONTAINER_PAGE}};
+    *container = (struct container){target,
+                                    out,
+                                    {.file_size = CONTAINER_PAGE},
+                                    .image_base = IMAGE_BASE,
+                                    .section_alignment = CONTAINER_PAGE};
     TRY(pe_parse(assembly, &container->input));
     if (!container_first_free_rva(input))
         return error_new("its sections cannot be mapped from an image");
-    bool has_moved = false;
+    bool has_moved = false, is_image = pe_is_ready_to_run(input);
+    if (is_image)
+        take_over_headers(container);
     for (unsigned i = 0; i < input->section_count; i++) {
         struct pe_section section = pe_section(input, i);
         if (!is_kept(input, section))
             continue;
         struct bytes contents = pe_bytes_from(input, section.rva);
-        container->moves[i] = next_rva(container, section.rva) - section.rva;
+        if (!is_image) {
+            container->moves[i] = next_rva(container, section.rva) - section.rva;
+            section.characteristics =
+                (section.characteristics & SECTION_WRITE) | SECTION_READ | SECTION_DATA;
+        }
         has_moved |= container->moves[i] != 0;
         section.rva += container->moves[i];
-        section.characteristics =
-            (section.characteristics & SECTION_WRITE) | SECTION_READ | SECTION_DATA;
-        add_section(sections, section);
+        add_section(container, section);
         write_at(out, sections->headers[sections->count - 1].file_offset, contents.data,
                  MIN_OF(contents.size, section.virtual_size));
     }
@@ -274,8 +295,8 @@ static struct headers make_headers(const struct container *container, unsigned s
         .optional_size = sizeof(struct headers) - offsetof(struct headers, magic),
         .characteristics = EXECUTABLE_LARGE_DLL,
         .magic = PE32_PLUS_MAGIC,
-        .image_base = CONTAINER_IMAGE_BASE,
-        .section_alignment = CONTAINER_PAGE,
+        .image_base = container->image_base,
+        .section_alignment = container->section_alignment,
         .file_alignment = FILE_ALIGNMENT,
         .system_version = {4},
         .subsystem_version = {4},
@@ -300,15 +321,13 @@ static struct headers make_headers(const struct container *container, unsigned s
 
 void container_place_text(struct container *container, uint32_t cells_size)
 {
-    add_section(
-        &container->written,
-        (struct pe_section){".cells", cells_size, container->cells.rva,
-                            .characteristics = SECTION_DATA | SECTION_READ | SECTION_WRITE});
+    add_section(container, (struct pe_section){".cells", cells_size, container->cells.rva,
+                                               .characteristics =
+                                                   SECTION_DATA | SECTION_READ | SECTION_WRITE});
     container->text.rva = next_rva(container, 0);
-    add_section(
-        &container->written,
-        (struct pe_section){".native", 0, container->text.rva,
-                            .characteristics = SECTION_CODE | SECTION_READ | SECTION_EXECUTE});
+    add_section(container, (struct pe_section){".native", 0, container->text.rva,
+                                               .characteristics =
+                                                   SECTION_CODE | SECTION_READ | SECTION_EXECUTE});
 }
 
 void container_put_pointed_to(struct container *container, struct bytes bytes, uint32_t pointer)

@@ -1,8 +1,9 @@
 /* The PE file around an image: the assembly's own sections, then one of cells and one of code and
  * tables. The assembly's stay at their addresses, so that its metadata needs no change, unless the
- * target has pages so large that they would share one. */
+ * target has pages so large that they would share one. Those of a ReadyToRun image always stay. */
 #pragma once
 
+#include "aot/target/processor.h"
 #include "aot/target/target.h"
 #include "base/buffer.h"
 #include "metadata/pe.h"
@@ -10,7 +11,6 @@
 #include <stdio.h>
 
 enum { CONTAINER_PAGE = 0x1000, CONTAINER_MOST_SECTIONS = 64 };
-static const uint64_t CONTAINER_IMAGE_BASE = 0x180000000;
 
 /* A section under construction, or the part of one that is not yet in the file. */
 struct new_section {
@@ -21,6 +21,12 @@ struct new_section {
 static inline uint32_t section_end(const struct new_section *section)
 {
     return section->rva + section->bytes.size;
+}
+
+/* Of a RUNTIME_FUNCTION. */
+static inline size_t function_record_size(const struct processor *processor)
+{
+    return (2 + processor->lists_function_ends) * sizeof(uint32_t);
 }
 
 struct sections {
@@ -35,6 +41,8 @@ struct container {
     struct sections written;
     uint64_t flushed; /* bytes of the text */
     struct pe input;
+    uint64_t image_base;
+    uint32_t section_alignment;
     uint32_t moves[CONTAINER_MOST_SECTIONS]; /* of each of the input's sections */
     struct new_section cells, text;
     struct pe_range native_header, functions, relocations;

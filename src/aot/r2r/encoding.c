@@ -1,6 +1,6 @@
 #include "aot/r2r/encoding.h"
 
-enum { BLOCK = 16, HAS_LEFT = 1, HAS_RIGHT = 2, FOUR_BYTE_OFFSETS = 2, LONGEST_NUMBER = 5 };
+enum { FOUR_BYTE_OFFSETS = 2, LONGEST_NUMBER = 5 };
 
 void bits_put(struct bit_writer *writer, uint32_t value, unsigned count)
 {
@@ -75,8 +75,8 @@ static void put_tree(struct buffer *out, const struct bytes *elements, size_t co
         return;
     uint8_t node[LONGEST_NUMBER];
     size_t size = 1;
-    while (size != spell_unsigned(node, (both > left ? (size + left) << 2 | HAS_RIGHT : 0) |
-                                            (left ? HAS_LEFT : 0)))
+    while (size != spell_unsigned(node, (both > left ? (size + left) << 2 | NATIVE_HAS_RIGHT : 0) |
+                                            (left ? NATIVE_HAS_LEFT : 0)))
         size++;
     buffer_extend(out, size);
     memmove(out->data + start + size, out->data + start, both);
@@ -86,13 +86,13 @@ static void put_tree(struct buffer *out, const struct bytes *elements, size_t co
 void native_array(struct buffer *out, const struct bytes *elements, size_t count)
 {
     native_unsigned(out, count << 2 | FOUR_BYTE_OFFSETS);
-    size_t offsets = out->size, blocks = (count + BLOCK - 1) / BLOCK;
+    size_t offsets = out->size, blocks = (count + NATIVE_BLOCK - 1) / NATIVE_BLOCK;
     buffer_zeros(out, blocks * sizeof(uint32_t));
     for (size_t block = 0; block < blocks; block++) {
         size_t start = out->size;
         buffer_patch_u32(out, offsets + block * sizeof(uint32_t), start - offsets);
-        put_tree(out, elements, count, block * BLOCK, BLOCK);
+        put_tree(out, elements, count, block * NATIVE_BLOCK, NATIVE_BLOCK);
         if (out->size == start)
-            native_unsigned(out, BLOCK << 2); /* a leaf for an index that no block has */
+            native_unsigned(out, NATIVE_BLOCK << 2); /* a leaf for an index that no block has */
     }
 }

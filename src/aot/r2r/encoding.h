@@ -26,5 +26,6 @@ static inline unsigned bits_needed(uint32_t value)
 enum { NATIVE_FULL_WIDTH = 0x0F };
 void native_unsigned(struct buffer *out, uint32_t value);
 
+enum { NATIVE_BLOCK = 16, NATIVE_HAS_LEFT = 1, NATIVE_HAS_RIGHT = 2 };
 /* Appends an array of `count` elements, of which those with no bytes are absent. */
 void native_array(struct buffer *out, const struct bytes *elements, size_t count);

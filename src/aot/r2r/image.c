@@ -1,4 +1,5 @@
 /* Lays out an image's text: thunks, code, then the tables that the ReadyToRun header lists. */
+#include "aot/r2r/base.h"
 #include "aot/r2r/cells.h"
 #include "aot/r2r/encoding.h"
 #include "base/pool.h"
@@ -12,18 +13,6 @@ enum {
     FLUSHED_SIZE = 1 << 16,
 };
 
-enum section_type {
-    IMPORT_SECTIONS = 101,
-    RUNTIME_FUNCTIONS,
-    METHOD_ENTRY_POINTS,
-    EXCEPTION_INFO,
-    DEBUG_INFO,
-    THUNKS,
-    INSTANCE_ENTRY_POINTS = 109,
-    MANIFEST_METADATA = 112,
-    SECTION_TYPE_END,
-};
-
 struct placed_method {
     uint32_t first_cell;        /* in `cell_ids` */
     uint32_t first_function;    /* in the table of runtime functions */
@@ -33,6 +22,7 @@ struct placed_method {
 struct writer {
     const struct r2r_image *image;
     struct container container;
+    const struct pe *base;
     struct new_section *text;
     struct cells cells;
     u32_vec cell_ids;
@@ -41,7 +31,7 @@ struct writer {
     uint32_t function_count;
     struct buffer entries;
     struct bytes manifest;
-    struct pe_range sections[SECTION_TYPE_END - IMPORT_SECTIONS];
+    VEC(struct listed_section) sections; /* at first the base's */
 };
 
 static void writer_free(struct writer *writer)
@@ -52,6 +42,7 @@ static void writer_free(struct writer *writer)
     free(writer->placed);
     free(writer->rvas);
     buffer_free(&writer->entries);
+    vec_free(&writer->sections);
 }
 
 static uint32_t begin_table(struct writer *writer)
@@ -60,10 +51,35 @@ static uint32_t begin_table(struct writer *writer)
     return section_end(writer->text);
 }
 
-static struct pe_range end_table(struct writer *writer, enum section_type type, uint32_t start)
+static struct pe_range set_section(struct writer *writer, enum r2r_section type,
+                                   struct pe_range range)
 {
-    return writer->sections[type - IMPORT_SECTIONS] =
-               (struct pe_range){start, section_end(writer->text) - start};
+    VEC_EACH (section, &writer->sections)
+        if (section->type == type)
+            return section->range = range;
+    vec_push(&writer->sections, (struct listed_section){type, range});
+    return range;
+}
+
+static struct pe_range end_table(struct writer *writer, enum r2r_section type, uint32_t start)
+{
+    return set_section(writer, type, (struct pe_range){start, section_end(writer->text) - start});
+}
+
+static struct bytes base_table(const struct writer *writer, enum r2r_section type)
+{
+    return pe_bytes(writer->base, reader_section(writer->base, type));
+}
+
+static void take_over_base(struct writer *writer)
+{
+    writer->base = &writer->container.input;
+    struct cursor in = reader_sections(writer->base);
+    vec_resize(&writer->sections, cursor_left(&in) / sizeof(struct listed_section));
+    VEC_EACH (section, &writer->sections)
+        cursor_copy(&in, section, sizeof *section);
+    writer->function_count = base_table(writer, R2R_SECTION_FUNCTIONS).size /
+                             function_record_size(writer->image->target->processor);
 }
 
 static void number_cells(struct writer *writer)
@@ -137,11 +153,13 @@ static void put_runtime_functions(struct writer *writer)
 {
     struct buffer *out = &writer->text->bytes;
     uint32_t start = begin_table(writer);
+    struct bytes earlier = base_table(writer, R2R_SECTION_FUNCTIONS);
+    buffer_append(out, earlier.data, earlier.size);
     size_t field = out->size;
     bool has_ends = writer->image->target->processor->lists_function_ends;
-    size_t record_size = (2 + has_ends) * sizeof(uint32_t);
-    buffer_zeros(out, writer->function_count * record_size);
-    writer->container.functions = end_table(writer, RUNTIME_FUNCTIONS, start);
+    size_t record_size = function_record_size(writer->image->target->processor);
+    buffer_zeros(out, writer->function_count * record_size - earlier.size);
+    writer->container.functions = end_table(writer, R2R_SECTION_FUNCTIONS, start);
     buffer_u32(out, UINT32_MAX); /* ends the runtime's search */
     for (size_t i = 0; i < writer->image->method_count; i++) {
         const struct r2r_method *method = writer->image->methods[i];
@@ -161,7 +179,8 @@ static void put_runtime_functions(struct writer *writer)
     }
 }
 
-/* A method's clauses end where the next method's begin. */
+/* A method's clauses end where the next method's begin. So the base's last entry, which only ends
+ * its clauses, stays: with the address of our thunks, where no method starts. */
 static void put_exception_info(struct writer *writer)
 {
     const struct r2r_image *image = writer->image;
@@ -172,6 +191,11 @@ static void put_exception_info(struct writer *writer)
     uint32_t start = section_end(writer->text);
     if (start == clauses)
         return;
+    struct bytes earlier = base_table(writer, R2R_SECTION_CLAUSES);
+    if (earlier.size >= 2 * sizeof(uint32_t)) {
+        buffer_append(out, earlier.data, earlier.size);
+        buffer_patch_u32(out, out->size - 2 * sizeof(uint32_t), writer->cells.call_thunk);
+    }
     for (size_t i = 0; i < image->method_count; i++) {
         if (!image->methods[i]->clauses.size)
             continue;
@@ -181,7 +205,7 @@ static void put_exception_info(struct writer *writer)
     }
     buffer_u32(out, UINT32_MAX);
     buffer_u32(out, clauses);
-    end_table(writer, EXCEPTION_INFO, start);
+    end_table(writer, R2R_SECTION_CLAUSES, start);
 }
 
 static void put_debug_info(struct writer *writer)
@@ -190,8 +214,8 @@ static void put_debug_info(struct writer *writer)
     for (size_t i = 0; i < writer->image->method_count; i++)
         maps[writer->placed[i].first_function] = writer->image->methods[i]->lines;
     uint32_t start = begin_table(writer);
-    native_array(&writer->text->bytes, maps, writer->function_count);
-    end_table(writer, DEBUG_INFO, start);
+    base_put_array(writer->base, R2R_SECTION_LINES, maps, writer->function_count, writer->text);
+    end_table(writer, R2R_SECTION_LINES, start);
 }
 
 static struct bytes entry_of(const struct writer *writer, size_t index)
@@ -211,19 +235,37 @@ static void put_method_entry_points(struct writer *writer)
         if (image->methods[i]->row)
             entries[image->methods[i]->row - 1] = entry_of(writer, i);
     uint32_t start = begin_table(writer);
-    native_array(&writer->text->bytes, entries, rows);
-    end_table(writer, METHOD_ENTRY_POINTS, start);
+    base_put_array(writer->base, R2R_SECTION_METHODS, entries, rows, writer->text);
+    end_table(writer, R2R_SECTION_METHODS, start);
 }
 
 struct instance {
     uint32_t place; /* its bucket, then the low byte of its hash */
     uint32_t method;
+    uint32_t base_entry; /* the address of its entry, if it is the base's */
 };
+typedef VEC(struct instance) instance_vec;
 
 static int compare_instances(const void *left, const void *right)
 {
     const struct instance *a = left, *b = right;
-    return a->place != b->place ? ORDER_OF(a->place, b->place) : ORDER_OF(a->method, b->method);
+    if (a->place != b->place)
+        return ORDER_OF(a->place, b->place);
+    return a->method != b->method ? ORDER_OF(a->method, b->method)
+                                  : ORDER_OF(a->base_entry, b->base_entry);
+}
+
+/* The base's table keeps too little of a hash to choose among more buckets, so its entries go in
+ * each that they could belong to. */
+static void add_base_instances(const struct instance_table *table, uint32_t buckets,
+                               instance_vec *instances)
+{
+    for (uint32_t index = 0; table->bucket_count && index < buckets; index++) {
+        struct cursor bucket = reader_bucket(table, index % table->bucket_count);
+        uint32_t entry;
+        for (uint8_t low_byte; reader_next_instance(&bucket, &low_byte, &entry);)
+            vec_push(instances, (struct instance){index << 8 | low_byte, .base_entry = entry});
+    }
 }
 
 /* A hash table: the offsets of the buckets, the buckets, then the entries that they point to. */
@@ -231,16 +273,19 @@ static void put_instance_entry_points(struct writer *writer)
 {
     enum { BUCKET_ITEM = 2 + sizeof(uint32_t) };
     const struct r2r_image *image = writer->image;
-    AUTO_VEC VEC(struct instance) instances = {0};
+    AUTO_VEC instance_vec instances = {0};
     for (size_t i = 0; i < image->method_count; i++)
         if (!image->methods[i]->row)
             vec_push(&instances, (struct instance){image->methods[i]->hash, i});
     if (!instances.count)
         return;
-    unsigned bucket_bits = bits_needed(instances.count / ENTRIES_PER_BUCKET);
+    struct instance_table earlier = reader_instances(writer->base);
+    unsigned bucket_bits =
+        bits_needed(MAX_OF(instances.count / ENTRIES_PER_BUCKET, earlier.bucket_count / 2));
     uint32_t buckets = 1U << bucket_bits;
     VEC_EACH (instance, &instances)
         instance->place &= (buckets << 8) - 1;
+    add_base_instances(&earlier, buckets, &instances);
     vec_sort(&instances, compare_instances);
 
     struct buffer *out = &writer->text->bytes;
@@ -254,42 +299,60 @@ static void put_instance_entry_points(struct writer *writer)
     size_t entry = out->size + instances.count * BUCKET_ITEM;
     VEC_EACH (instance, &instances) {
         buffer_u8(out, instance->place);
-        uint32_t distance = entry - out->size;
+        uint32_t distance = instance->base_entry ? instance->base_entry - section_end(writer->text)
+                                                 : entry - out->size;
         buffer_u8(out, NATIVE_FULL_WIDTH);
         buffer_u32(out, distance);
-        entry += writer->placed[instance->method].entry_size;
+        entry += instance->base_entry ? 0 : writer->placed[instance->method].entry_size;
     }
     VEC_EACH (instance, &instances) {
         struct bytes bytes = entry_of(writer, instance->method);
-        buffer_append(out, bytes.data, bytes.size);
+        buffer_append(out, bytes.data, instance->base_entry ? 0 : bytes.size);
     }
-    end_table(writer, INSTANCE_ENTRY_POINTS, start);
+    end_table(writer, R2R_SECTION_INSTANCES, start);
 }
 
 static void put_manifest(struct writer *writer)
 {
     uint32_t start = begin_table(writer);
     buffer_append(&writer->text->bytes, writer->manifest.data, writer->manifest.size);
-    end_table(writer, MANIFEST_METADATA, start);
+    end_table(writer, R2R_SECTION_MANIFEST, start);
+}
+
+/* The runtime reads one for each of the manifest's references. Zeros ask for no check. */
+static void put_manifest_mvids(struct writer *writer)
+{
+    AUTO_PTR(metadata_close) struct metadata *manifest = NULL;
+    if (reader_section(writer->base, R2R_SECTION_MANIFEST_MVIDS).rva)
+        npgo_error_free(metadata_over_root(writer->manifest, "", &manifest));
+    if (!manifest)
+        return;
+    struct bytes earlier = base_table(writer, R2R_SECTION_MANIFEST_MVIDS);
+    size_t size = manifest->row_counts[TABLE_ASSEMBLY_REF] * sizeof(struct guid);
+    uint32_t start = begin_table(writer);
+    buffer_append(&writer->text->bytes, earlier.data, earlier.size);
+    buffer_zeros(&writer->text->bytes, size - MIN_OF(size, earlier.size));
+    end_table(writer, R2R_SECTION_MANIFEST_MVIDS, start);
+}
+
+static int compare_sections(const void *left, const void *right)
+{
+    return ORDER_OF(((const struct listed_section *)left)->type,
+                    ((const struct listed_section *)right)->type);
 }
 
 static void put_header(struct writer *writer)
 {
     struct buffer *out = &writer->text->bytes;
-    uint32_t start = begin_table(writer), count = 0;
+    uint32_t start = begin_table(writer);
     buffer_u32(out, SIGNATURE);
     buffer_u16(out, writer->image->target->runtime->format_major);
     buffer_u16(out, writer->image->target->runtime->format_minor);
-    buffer_u32(out, writer->image->flags);
-    size_t count_field = out->size;
-    buffer_u32(out, 0);
-    for (size_t i = 0; i < COUNT_OF(writer->sections); i++) {
-        if (!writer->sections[i].rva)
-            continue;
-        buffer_u32(out, IMPORT_SECTIONS + i);
-        buffer_append(out, &writer->sections[i], sizeof writer->sections[i]);
-        buffer_patch_u32(out, count_field, ++count);
-    }
+    buffer_u32(out, writer->image->flags | reader_header(writer->base).flags);
+    buffer_u32(out, writer->sections.count);
+    vec_sort(&writer->sections, compare_sections);
+    buffer_append(out, writer->sections.items,
+                  writer->sections.count * sizeof(struct listed_section));
     writer->container.native_header = (struct pe_range){start, section_end(writer->text) - start};
 }
 
@@ -312,16 +375,19 @@ npgo_error *r2r_image_write(const struct r2r_image *image, FILE *out)
     writer.text = &writer.container.text;
     writer.placed = NEW_ARRAY(struct placed_method, image->method_count);
     writer.rvas = NEW_ARRAY(uint32_t, image->method_count);
+    take_over_base(&writer);
     number_cells(&writer);
     cells_place(&writer.cells, &writer.container);
-    end_table(&writer, THUNKS, writer.text->rva);
+    uint32_t first_thunk = reader_section(writer.base, R2R_SECTION_THUNKS).rva;
+    end_table(&writer, R2R_SECTION_THUNKS, first_thunk ? first_thunk : writer.text->rva);
     /* Both need only the cells' numbers. */
     pool_run_both(image->method_count >= LEAST_SHARED_METHODS ? image->threads : 1,
                   encode_signatures, put_methods, &writer);
     put_method_entry_points(&writer);
     put_instance_entry_points(&writer);
-    writer.sections[0] = cells_describe(&writer.cells, &writer.container);
+    set_section(&writer, R2R_SECTION_IMPORTS, cells_describe(&writer.cells, &writer.container));
     put_manifest(&writer);
+    put_manifest_mvids(&writer);
     if (image->stamp.size)
         container_put_pointed_to(&writer.container, image->stamp, image->stamp_pointer);
     put_header(&writer);

@@ -67,7 +67,7 @@ enum r2r_image_flag {
 
 struct r2r_image {
     const struct target *target;
-    struct bytes assembly; /* the IL-only file */
+    struct bytes assembly; /* the IL-only file, or an image to add to (base.h) */
     uint32_t flags;        /* enum r2r_image_flag */
     /* If not empty, a method's new IL body, and the address of the word that must point to it. */
     struct bytes stamp;

@@ -62,9 +62,11 @@ bool image_has_instance(const struct assembly *assembly, const struct method *me
         return false;
     uint32_t hash = instance_hash(method);
     struct instance_table table = reader_instances(&file->pe);
-    struct cursor bucket = reader_bucket(&table, (hash >> 8) & (table.bucket_count - 1)), entry;
-    for (uint8_t low_byte; reader_next_instance(&table, &bucket, &low_byte, &entry);) {
-        if (low_byte == (uint8_t)hash && has_definition(assembly, entry, method))
+    struct cursor bucket = reader_bucket(&table, (hash >> 8) & (table.bucket_count - 1));
+    uint32_t entry;
+    for (uint8_t low_byte; reader_next_instance(&bucket, &low_byte, &entry);) {
+        if (low_byte == (uint8_t)hash &&
+            has_definition(assembly, reader_at(&file->pe, entry), method))
             return true;
     }
     return false;

@@ -1,5 +1,7 @@
 #include "aot/r2r/names.h"
 
+#include "aot/r2r/reader.h"
+
 #include <stdio.h>
 
 enum { HOME_MODULE = 0, NO_MODULE = UINT32_MAX };
@@ -58,6 +60,11 @@ void names_open(struct names *names, const struct assembly *home, reference_find
                             find_reference, context};
     names->emitter =
         (struct emitter){&names->manifest, .add_scope = add_scope, .scope_context = names};
+    AUTO_PTR(metadata_close) struct metadata *base = NULL;
+    if (pe_is_ready_to_run(&assembly_metadata(home)->pe))
+        npgo_error_free(reader_manifest(&assembly_metadata(home)->pe, &base));
+    if (base)
+        builder_continue(&names->manifest, base);
     struct module_row module = {.name = builder_string(&names->manifest, MANIFEST_NAME)};
     module.mvid = builder_guid(&names->manifest, &assembly_metadata(home)->mvid);
     builder_add_module(&names->manifest, module);

@@ -1,5 +1,6 @@
 #include "aot/r2r/reader.h"
 
+#include "aot/r2r/encoding.h"
 #include "aot/r2r/names.h"
 
 static struct r2r_header read_header(const struct pe *pe, struct cursor *in)
@@ -19,18 +20,34 @@ struct r2r_header reader_header(const struct pe *pe)
     return read_header(pe, &(struct cursor){0});
 }
 
-struct pe_range reader_section(const struct pe *pe, enum r2r_section type)
+struct cursor reader_sections(const struct pe *pe)
 {
     struct cursor in;
     read_header(pe, &in);
-    for (uint32_t left = cursor_u32(&in); left && cursor_ok(&in); left--) {
-        uint32_t found = cursor_u32(&in);
-        struct pe_range range;
-        cursor_copy(&in, &range, sizeof range);
-        if (found == type)
-            return range;
+    uint64_t count = cursor_u32(&in);
+    return cursor_split(&in, count * sizeof(struct listed_section));
+}
+
+struct pe_range reader_section(const struct pe *pe, enum r2r_section type)
+{
+    for (struct cursor in = reader_sections(pe); cursor_left(&in);) {
+        struct listed_section section;
+        cursor_copy(&in, &section, sizeof section);
+        if (section.type == type)
+            return section.range;
     }
     return (struct pe_range){0};
+}
+
+npgo_error *reader_manifest(const struct pe *pe, struct metadata **manifest)
+{
+    return metadata_over_root(pe_bytes(pe, reader_section(pe, R2R_SECTION_MANIFEST)),
+                              "its manifest", manifest);
+}
+
+struct cursor reader_at(const struct pe *pe, uint32_t rva)
+{
+    return cursor_over(pe_bytes_from(pe, rva), rva);
 }
 
 /* The count of low one bits says how many more bytes follow; four mean a whole 32-bit number. */
@@ -47,15 +64,63 @@ static uint32_t read_number(struct cursor *in, bool is_signed)
                      : bits >> (unused + more + 1);
 }
 
+uint32_t reader_number(struct cursor *in)
+{
+    return read_number(in, false);
+}
+
+struct sparse_array reader_array(struct bytes bytes, uint32_t rva)
+{
+    struct sparse_array array = {cursor_over(bytes, rva)};
+    uint32_t header = reader_number(&array.whole), count = header >> 2;
+    array.offset_size = 1U << (header & 3);
+    array.offsets = cursor_offset(&array.whole);
+    if ((header & 3) != 3 && count / NATIVE_BLOCK * array.offset_size < cursor_left(&array.whole))
+        array.count = count;
+    return array;
+}
+
+static void seek_address(struct cursor *in, uint32_t rva)
+{
+    cursor_seek(in, rva - (uint32_t)in->origin);
+}
+
+uint32_t reader_block(const struct sparse_array *array, uint32_t block)
+{
+    struct cursor in = array->whole;
+    uint32_t offset = 0;
+    seek_address(&in, array->offsets + block * array->offset_size);
+    cursor_copy(&in, &offset, MIN_OF(array->offset_size, sizeof offset));
+    return array->offsets + offset;
+}
+
+/* A node without children is a leaf: it gives the index, within the block, of what follows. */
+struct cursor reader_element(const struct sparse_array *array, uint32_t index)
+{
+    struct cursor in = array->whole;
+    if (index >= array->count)
+        cursor_fail(&in);
+    seek_address(&in, reader_block(array, index / NATIVE_BLOCK));
+    for (uint32_t bit = NATIVE_BLOCK / 2; bit; bit /= 2) {
+        uint32_t start = cursor_offset(&in), node = reader_number(&in);
+        if (node == index % NATIVE_BLOCK << 2)
+            break;
+        if (!(node & (index & bit ? NATIVE_HAS_RIGHT : NATIVE_HAS_LEFT)))
+            cursor_fail(&in);
+        if (index & bit)
+            seek_address(&in, start + (node >> 2));
+    }
+    return in;
+}
+
 struct instance_table reader_instances(const struct pe *pe)
 {
     enum { MOST_BUCKET_BITS = 24 };
     struct pe_range range = reader_section(pe, R2R_SECTION_INSTANCES);
     struct bytes section = pe_bytes(pe, range);
-    struct instance_table table = {cursor_over(pe->file, 0)};
+    struct instance_table table = {reader_at(pe, range.rva + 1)};
     if (!section.size || section.data[0] >> 2 > MOST_BUCKET_BITS || (section.data[0] & 3) == 3)
         return table;
-    table.start = section.data + 1 - pe->file.data;
     table.bucket_count = 1U << (section.data[0] >> 2);
     table.offset_size = 1U << (section.data[0] & 3);
     return table;
@@ -63,24 +128,22 @@ struct instance_table reader_instances(const struct pe *pe)
 
 struct cursor reader_bucket(const struct instance_table *table, uint32_t index)
 {
-    struct cursor in = table->image;
+    struct cursor in = table->rest;
     uint32_t first = 0, end = 0;
     if (index >= table->bucket_count)
         cursor_fail(&in);
-    cursor_seek(&in, table->start + (size_t)index * table->offset_size);
+    cursor_seek(&in, (size_t)index * table->offset_size);
     cursor_copy(&in, &first, table->offset_size);
     cursor_copy(&in, &end, table->offset_size);
-    cursor_seek(&in, table->start + first);
+    cursor_seek(&in, first);
     return cursor_split(&in, end - first);
 }
 
-bool reader_next_instance(const struct instance_table *table, struct cursor *bucket,
-                          uint8_t *low_byte, struct cursor *entry)
+bool reader_next_instance(struct cursor *bucket, uint8_t *low_byte, uint32_t *entry)
 {
     *low_byte = cursor_u8(bucket);
-    uint64_t field = cursor_offset(bucket);
-    *entry = table->image;
-    cursor_seek(entry, field + (int32_t)read_number(bucket, true));
+    *entry = cursor_offset(bucket);
+    *entry += read_number(bucket, true);
     return cursor_ok(bucket);
 }
 
@@ -153,7 +216,7 @@ static uint32_t read_nibbles(struct fixup_list *list)
 
 bool reader_next_fixup(struct fixup_list *list, uint32_t *signature)
 {
-    enum { SECTION_SIZE = 20, SIGNATURES_FIELD = 12 };
+    enum { SIGNATURES_FIELD = 12 };
     uint32_t step = list->has_begun ? read_nibbles(list) : 0;
     list->cell += step;
     if (!step) {
@@ -166,7 +229,7 @@ bool reader_next_fixup(struct fixup_list *list, uint32_t *signature)
     list->has_begun = true;
     struct cursor in =
         cursor_over(pe_bytes(list->pe, reader_section(list->pe, R2R_SECTION_IMPORTS)), 0);
-    cursor_seek(&in, (uint64_t)list->section * SECTION_SIZE + SIGNATURES_FIELD);
+    cursor_seek(&in, (uint64_t)list->section * R2R_IMPORT_SECTION_SIZE + SIGNATURES_FIELD);
     in = cursor_over(pe_bytes_from(list->pe, cursor_u32(&in)), 0);
     cursor_seek(&in, (uint64_t)list->cell * sizeof *signature);
     *signature = cursor_u32(&in);

@@ -4,6 +4,7 @@
 #include "aot/ir/code.h"
 #include "aot/ir/vectors.h"
 #include "aot/target/registers.h"
+#include "base/cursor.h"
 
 /* The group sizes of those fields of the GC information in which processors differ. */
 struct gc_encoding {
@@ -82,6 +83,8 @@ struct processor {
      * the handler's address. */
     void (*write_unwind)(const struct code_part *part, const u32_vec *returns, bool has_handler,
                          struct buffer *out);
+    /* Passes over such data, up to the handler's address. */
+    void (*skip_unwind)(struct cursor *in);
     /* Appends the text of the instruction at `offset`, and gives its size: 0 if there is none. */
     uint32_t (*disassemble)(struct bytes code, uint32_t offset, struct buffer *out);
 

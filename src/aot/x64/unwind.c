@@ -69,3 +69,10 @@ void x64_write_unwind(const struct code_part *part, const u32_vec *returns, bool
         buffer_u16(out, 0);
     memcpy(out->data + start, header, sizeof header);
 }
+
+void x64_skip_unwind(struct cursor *in)
+{
+    uint8_t header[HEADER_SIZE];
+    cursor_copy(in, header, sizeof header);
+    cursor_skip(in, align_up(header[SLOT_COUNT] * sizeof(uint16_t), sizeof(uint32_t)));
+}

@@ -70,6 +70,7 @@ const struct processor X64 = {
     .write_thunk = write_thunk,
     .write_jump = write_jump,
     .write_unwind = x64_write_unwind,
+    .skip_unwind = x64_skip_unwind,
     .disassemble = disassemble,
     .stubs = &X64_STUBS,
 };

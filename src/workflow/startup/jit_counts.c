@@ -1,5 +1,6 @@
 #include "workflow/startup/jit_counts.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "model/jit_work.h"
 #include "model/shelf.h"
@@ -25,6 +26,17 @@ static int64_t beginning_of_app(const struct model *model, const struct model_ru
     return 0;
 }
 
+static bool has_got_code(const struct model *model, uint32_t assembly,
+                         const struct npgo_aot_summary *compiled)
+{
+    for (size_t i = 0; assembly && compiled && i < compiled->image_count; i++) {
+        if (!strcmp(model_text(model, model_assembly(model, assembly)->name),
+                    path_name(compiled->images[i].name)))
+            return true;
+    }
+    return false;
+}
+
 static void count(const struct model *model, const struct compilation *code,
                   const bool *is_ready_to_run, struct jit_counts *counts)
 {
@@ -40,7 +52,8 @@ static void count(const struct model *model, const struct compilation *code,
     counts->passed_over += is_ready_to_run[method->assembly] && !is_generic;
 }
 
-struct jit_counts jit_counts_of(const struct traced_run *traced)
+struct jit_counts jit_counts_of(const struct traced_run *traced,
+                                const struct npgo_aot_summary *compiled)
 {
     const struct model *model = &traced->trace->model;
     const struct model_trace *trace = model->traces.items[0];
@@ -54,6 +67,7 @@ struct jit_counts jit_counts_of(const struct traced_run *traced)
         is_ready_to_run[module->assembly] = module->flags & MODULE_IS_READY_TO_RUN;
         counts.has_precompiled_core |=
             is_ready_to_run[module->assembly] && is_core(model, module->assembly);
+        is_ready_to_run[module->assembly] &= !has_got_code(model, module->assembly, compiled);
     }
     AUTO_FREE struct code_history *histories = model_code_histories(model, trace, run);
     for (size_t i = 0; i < run->compilations.count; i++) {

@@ -3,6 +3,8 @@
 
 #include "workflow/startup/launch.h"
 
+#include <netpgo/aot.h>
+
 struct jit_counts {
     /* When the app's own code first ran, or 0 if what came before is the app's doing too. Much of
      * the runtime's start is caused by tracing: EventSource describes itself through reflection. */
@@ -12,4 +14,6 @@ struct jit_counts {
     bool has_precompiled_core;
 };
 
-struct jit_counts jit_counts_of(const struct traced_run *traced);
+/* `compiled` may be NULL. No method of its images counts as passed over. */
+struct jit_counts jit_counts_of(const struct traced_run *traced,
+                                const struct npgo_aot_summary *compiled);

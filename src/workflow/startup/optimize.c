@@ -135,9 +135,8 @@ static npgo_error *train(struct job *job)
                   job->training.run.status);
         launch_show_ending(&job->launch, run.child_output);
     }
-    job->counts = jit_counts_of(&job->training);
+    job->counts = jit_counts_of(&job->training, NULL);
     job->summary->before = job->counts.startup;
-    job->summary->passed_over_methods = job->counts.passed_over;
     return NULL;
 }
 
@@ -177,6 +176,8 @@ static npgo_error *compile(struct job *job)
     TRY(aot_compile(source_of(job), options->output, &compiling, &result));
     job->summary->compiled_methods = npgo_aot_summary(result)->compiled_count;
     job->summary->declined_methods = npgo_aot_summary(result)->declined_count;
+    job->summary->passed_over_methods =
+        jit_counts_of(&job->training, npgo_aot_summary(result)).passed_over;
     if (options->result)
         *options->result = TAKE(result);
     /* Last, since it may be meant to lie in the output, which compiling replaces. */

@@ -51,7 +51,7 @@ static npgo_error *trace_one(struct contest *contest, enum side side)
     TRY(prepare(contest, side));
     TRY(launch_traced(contest->launch, launch_options(contest->launch, contender->command),
                       &traced));
-    contender->startup = jit_counts_of(&traced).startup;
+    contender->startup = jit_counts_of(&traced, NULL).startup;
     return check_run(contest, side, &traced.run);
 }
 
