@@ -32,5 +32,5 @@ def compare(workload: str) -> None:
 
 
 def main() -> None:
-    for workload in "Loops", "VectorLoops":
+    for workload in "Loops", "MoreLoops", "VectorLoops":
         compare(workload)

@@ -1,4 +1,5 @@
-"""Steady speed with tiering off, where precompiled code stays for good: ours beside crossgen2's."""
+"""Steady speed with tiering off, where precompiled code stays for good: ours beside crossgen2's.
+`aot` is told by runtimeconfig.json, or by the variable if it runs under that too."""
 
 import tempfile
 from pathlib import Path
@@ -20,8 +21,8 @@ def compare(app: Path, folder: Path) -> None:
     configured = programs.without_tiers(app, folder / "off")
     apps = {
         "crossgen2 --partial": theirs,
-        "aot, configured": compiled(configured, profile, folder / "configured"),
-        "aot, by variable": compiled(app, profile, folder / "plain"),
+        "aot, told": compiled(configured, profile, folder / "configured"),
+        "aot, not told": compiled(app, profile, folder / "plain"),
         "IL": app,
     }
     warmed.compare(app.stem, apps, PROCESSES, programs.NO_TIERING)
