@@ -1,4 +1,7 @@
-"""The vectors of generator.py's programs. tests/workloads/Generated/Frame.cs gives them these names."""
+"""The vectors of generator.py's programs. tests/workloads/Generated/Frame.cs names them.
+
+No operation here is one for which a loop is left to the JIT.
+"""
 
 import random
 from collections.abc import Callable
@@ -28,7 +31,6 @@ def vector(pick: random.Random, kind: str, make: Maker) -> str:
     forms: list[Callable[[], str]] = [
         lambda: f"({make(kind)} {pick.choice('+-' if kind == 'Longs' else '+-*')} {make(kind)})",
         lambda: f"(-{make(kind)})",
-        lambda: call(pick.choice(["Min", "Max"]), kind, kind),
         lambda: call("Abs", kind),
         lambda: call(f"Create<{element}>", element),
         lambda: call("Create", *[element] * count) if count <= 4 else f"{kind}.Indices",
@@ -42,7 +44,9 @@ def vector(pick: random.Random, kind: str, make: Maker) -> str:
             lambda: f"({make(kind)} {pick.choice('&|^')} ~{make(kind)})",
             lambda: f"({make(kind)} {pick.choice(['<<', '>>', '>>>'])} {make('int')})",
             lambda: f"({make('Ints')}).As<int, {element}>(){'.GetUpper()' * (kind == 'Shorts')}",
-            lambda: call(pick.choice(["AddSaturate", "SubtractSaturate"]), kind, kind),
+            lambda: call(
+                pick.choice(["Min", "Max", "AddSaturate", "SubtractSaturate"]), kind, kind
+            ),
         ]
     return pick.choice(forms)()
 
