@@ -40,6 +40,9 @@ struct npgo_create_options {
      * a run (50). */
     bool spgo;
     uint32_t spgo_min_samples;
+
+    /* Also keep what the JIT compiled before the span. It comes after all that lies in the span. */
+    bool keeps_earlier_jit_work;
 };
 
 /* Why a method of the trace is not in the profile. */

@@ -47,6 +47,24 @@ def test_each_compiler_supplies_half(target: Target, name: str, tmp_path: Path) 
     assert len(own_methods(after)) < len(own_methods(before)) / 4
 
 
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("target", [targets.HOST, Target("win-x64", "10")], ids=str)
+def test_the_framework_of_a_self_contained_app(target: Target, tmp_path: Path) -> None:
+    """.NET 10's images lack some of the methods that compile an expression."""
+    app = programs.build("Json")
+    profile = target.profile(tmp_path / "app.mibc", app, programs.TRAINING_SEED)
+    launcher = target.self_contained(app, tmp_path / "app")
+    summary = netpgo.run_json("aot", launcher.parent, "--profile", profile, "-o", tmp_path / "copy")
+    printed, jitted = programs.run_listing_jit(
+        *target.emulator(), tmp_path / "copy" / launcher.name, programs.TRAINING_SEED
+    )
+    assert printed == workloads.run(*target.emulator(), launcher, programs.TRAINING_SEED)
+    assert "System.Linq.Expressions" in {image["name"] for image in summary["images"]}
+    left = programs.first_compilations(jitted)
+    assert not [method for method in left if method.startswith("System.Linq.Expressions")]
+
+
 @pytest.fixture(scope="module")
 def functional(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, Path]:
     """F# as PublishReadyToRun leaves it, and its profile."""

@@ -65,6 +65,14 @@ char *app_path_of(const struct app *app, const struct app_file *file)
                             : str_format("%s/%s", app->source, file->name);
 }
 
+/* It stays the framework's, on which no other image relies, but can gain methods of its own. */
+static void adopt_carried(struct app *app, struct app_file *file, const struct metadata *metadata)
+{
+    file->is_framework = file->takes_code = base_can_take_more(app->target, &metadata->pe);
+    if (file->takes_code)
+        file->assembly = assembly_named(app->types, metadata->name);
+}
+
 static void adopt(struct app *app, struct app_file *file)
 {
     AUTO_FREE char *path = app_path_of(app, file);
@@ -79,7 +87,11 @@ static void adopt(struct app *app, struct app_file *file)
     bool is_framework = shared && (file_same(shared->path, path)
                                        ? frameworks_include(metadata, app->target->dotnet_major)
                                        : version_of(shared) >= version_of(metadata));
-    if (is_framework || strcasecmp(expected, path_name(file->name)) != 0)
+    if (strcasecmp(expected, path_name(file->name)) != 0)
+        return;
+    if (is_framework && !app->host && file_same(shared->path, path))
+        adopt_carried(app, file, shared);
+    if (is_framework)
         return;
     file->assembly = assembly_bind(app->types, metadata);
     if (!file->assembly)

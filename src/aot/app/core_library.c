@@ -3,6 +3,7 @@
 #include "aot/app/compilation.h"
 
 #define SERVICES "System.Runtime.CompilerServices"
+#define TRACING "System.Diagnostics.Tracing"
 
 const char *core_library_refusal(const struct method *method)
 {
@@ -27,6 +28,13 @@ void core_library_mark(const struct marker *marker, const struct assembly *core)
         {"System", "AppContext", "OnProcessExit"},
         {"System", "AppDomain", "OnProcessExit"},
         {"System.Runtime.Loader", "AssemblyLoadContext", "OnProcessExit"},
+        {"System.Runtime.InteropServices", "GCHandle", "InternalFree"},
+        {TRACING, "EventListener", "DisposeOnShutdown"},
+        {TRACING, "EventSource", "Dispose"},
+        {TRACING, "EventProvider", "Dispose"},
+        {TRACING, "EventProviderImpl", "Disable"},
+        {TRACING, "EventProviderImpl", "Unregister"},
+        {TRACING, "EventPipeEventProvider", "Unregister"},
     };
     for (size_t i = 0; i < COUNT_OF(HELPERS); i++)
         mark_methods(marker, type_find(core, SERVICES, HELPERS[i]), NULL,

@@ -15,6 +15,7 @@ struct app_file {
     struct access access;
     bool is_bundled;                 /* it lies inside a single-file app, as PROGRAM/NAME */
     const struct assembly *assembly; /* if the file is the one that goes by its name */
+    bool is_framework;               /* a self-contained app carries it */
     bool takes_code;                 /* it is IL-only, or an image that we can add to */
 };
 

@@ -126,7 +126,7 @@ static void study_profile(npgo_aot *aot)
         note_referrer(&aot->app, type_metadata(method->owner));
     }
     VEC_EACH (file, &aot->app.files) {
-        if (file->assembly)
+        if (file->assembly && !file->is_framework)
             note_referrer(&aot->app, assembly_metadata(file->assembly));
     }
 }
@@ -218,6 +218,8 @@ static struct unit *unit_for(const npgo_aot *aot, const struct method *method)
     struct unit *own = own_unit(aot, type_assembly(method->owner));
     if (!method_is_instantiation(method))
         return own;
+    if (own && own->file && own->file->is_framework)
+        own = NULL;
     struct unit *plugins =
         aot->app.host && !aot->options.no_sidecar ? plugins_unit_for(aot, method) : NULL;
     return plugins ? plugins : own ? own : aot->sidecar;
@@ -264,7 +266,7 @@ npgo_error *plan_roots(npgo_aot *aot)
     }
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
     pool_run_both(aot->worker_count, study, mark, aot);
-    if (own_unit(aot, assembly_core(aot->app.types)))
+    if (app_file_of(&aot->app, assembly_core(aot->app.types)))
         core_library_mark(&aot->marker, assembly_core(aot->app.types));
     VEC_EACH (unit, &aot->units) {
         if (options->all && !pe_is_ready_to_run(&assembly_metadata((*unit)->assembly)->pe))

@@ -223,6 +223,14 @@ static void note_use(struct selector *selector, uint32_t method, enum npgo_omiss
     *position = (uint32_t)selector->selection->methods.count;
 }
 
+static void select_earlier_jit_work(struct selector *selector, const struct borrowed_run *run)
+{
+    VEC_EACH (compilation, &run->run->compilations)
+        if (!compilation->is_precompiled && compilation->time != NO_TIME &&
+            compilation->time < run->from)
+            note_use(selector, compilation->method, NOT_OMITTED);
+}
+
 static void select_methods(struct selector *selector, const struct borrowed_run *run)
 {
     AUTO(map_free) struct map ngen_assemblies = {0};
@@ -238,6 +246,8 @@ static void select_methods(struct selector *selector, const struct borrowed_run 
                 (!instance || compilation->clr_instance == *instance))
                 note_use(selector, compilation->method,
                          judge(selector, run, compilation, &ngen_assemblies));
+    if (selector->options->keeps_earlier_jit_work)
+        select_earlier_jit_work(selector, run);
 }
 
 static void filter_by_name(struct selector *selector)

@@ -147,6 +147,8 @@ static npgo_error *make_profile(const struct job *job, npgo_profile **profile)
     if (job->counts.has_precompiled_core) {
         creating.from_ms = &job->counts.app_begins_ms;
         creating.exclude_methods = TRACING_METHODS;
+        /* Without a trace, the app itself may be the first to need those methods. */
+        creating.keeps_earlier_jit_work = true;
     }
     struct npgo_create_summary made;
     TRY(npgo_profile_create(job->training.trace, &creating, profile, &made));
