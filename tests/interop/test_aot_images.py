@@ -30,6 +30,18 @@ def run_carried(target: Target, folder: Path, **settings: str) -> list[str]:
     return output.splitlines()[4:]
 
 
+def added_to(target: Target, folder: Path) -> Path:
+    """An image of crossgen2's that lacked Main, which it now has."""
+    whole = programs.profile(folder / "whole.mibc", peers.dotnet(), carried())
+    rest = ["--exclude-methods", "Main", "-o", folder / "rest.mibc"]
+    netpgo.run("create-mibc", "--trace", folder / "whole.nettrace", *rest)
+    flags = "--partial", "--mibc", folder / "rest.mibc"
+    base = programs.precompile(carried(), folder / "base", *flags, target=target)
+    copy, summary = target.compile(base, folder / "added", "--profile", whole)
+    assert summary["compiled"] and not (copy.parent / "netpgo.sidecar.dll").exists()
+    return copy
+
+
 def sections(file: bytes) -> list[tuple[int, ...]]:
     """The size, address, size in the file and offset there of each."""
     (signature,) = struct.unpack_from("<I", file, 0x3C)
@@ -44,12 +56,21 @@ def test_an_arm64_image_can_be_mapped_or_copied(tmp_path: Path) -> None:
     assert run_carried(ARM64, tmp_path, DOTNET_PELoader_DisableMapping="1") == ["copied"]
 
 
+def test_an_image_that_was_added_to_can_be_copied(tmp_path: Path) -> None:
+    settings = {"DOTNET_PELoader_DisableMapping": "1"}
+    output, jitted = programs.run_listing_jit(
+        *ARM64.command(added_to(ARM64, tmp_path)), env=settings
+    )
+    assert output == ARM64.run(carried(), env=settings)
+    assert [method for method in jitted if method.startswith("Program")] == []
+
+
 @pytest.mark.parametrize("page", [16384, 65536])
 def test_arm64_sections_suit_large_pages(tmp_path: Path, page: int) -> None:
     """The conditions of the runtime's MAPMapPEFile, which crossgen2's images meet too. The runtime
     does not start under qemu with such pages."""
     ours, _ = ARM64.compile(carried(), tmp_path / "out", "--all")
-    for image in ours, ARM64.framework() / "System.Linq.dll":
+    for image in ours, added_to(ARM64, tmp_path), ARM64.framework() / "System.Linq.dll":
         end = page
         for size, address, file_size, offset in sections(image.read_bytes()):
             assert address >= end and address % page == offset % page and size <= file_size
@@ -84,7 +105,7 @@ def test_the_version_resource_is_whole(tmp_path: Path, target: Target) -> None:
 def test_windows_sections_leave_no_gap(tmp_path: Path) -> None:
     """The PE format demands it, and Wine does not check."""
     ours, _ = WINDOWS.compile(carried(), tmp_path / "out", "--all")
-    for image in ours, WINDOWS.framework() / "System.Linq.dll":
+    for image in ours, added_to(WINDOWS, tmp_path), WINDOWS.framework() / "System.Linq.dll":
         file = image.read_bytes()
         (signature,) = struct.unpack_from("<I", file, 0x3C)
         alignment, image_size, end = struct.unpack_from("<I20xII", file, signature + 56)
