@@ -200,7 +200,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
         lowering->is_cold = block->throws || (lowering->region && in_handler(lowering));
         lowering->in_loop = block->in_loop;
         lowering->is_hot =
-            (block->in_loop && lowering->may_run_long) || lowering->target->has_no_tiers;
+            (block->in_loop && lowering->may_run_long) || lowering->stays_whole;
         lowering->runs = MAX_OF(block->count, 0);
     }
     struct block *successor = NULL;
@@ -342,6 +342,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     frame_open(lowering, frame, open);
     counts_apply(lowering);
     lowering->may_run_long = counts_may_run_long(lowering);
+    lowering->stays_whole = lowering->target->has_no_tiers && strcmp(method->name, ".cctor") != 0;
     loading_begin(lowering);
     variables_note_types(lowering);
     assume_body(lowering, method);
@@ -351,7 +352,7 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     struct ir_signature signature = lower_signature(lowering, &site);
     ir_reserve(&lowering->function, frame->body.code.size);
     ir_begin(&lowering->function, &signature);
-    lowering->function.stays = lowering->may_run_long || lowering->target->has_no_tiers;
+    lowering->function.stays = lowering->may_run_long || lowering->stays_whole;
     lowering->context_kind =
         site.hidden || !(method_traits(method) & HAS_CANON) ? site.hidden : IR_THIS_CONTEXT;
     variables_receive(lowering);
