@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import netpgo, programs, targets, workloads
+from support import netpgo, peers, programs, targets, workloads
 from support.netpgo import Word
 from support.programs import NO_TIERING
 from support.targets import Target
@@ -133,3 +133,21 @@ def test_loops_get_their_passes_on_every_target(
     flags: list[Word] = ["--all", "-o", tmp_path / "copy", *target.aot_flags(), "--print-ir"]
     listing = netpgo.run("aot", workloads.build("Loops"), *flags, "--disasm", f"Program.{method}(")
     assert passes <= set(re.findall(r"; after (\w+)", listing.stdout))
+
+
+def test_an_app_without_tiers_is_trained_with_them(tmp_path: Path) -> None:
+    app = programs.without_tiers(workloads.build("Guesses"), tmp_path / "app")
+    flags: list[Word] = ["-o", tmp_path / "copy", "--save-profile", tmp_path / "app.mibc"]
+    assert (
+        "Tiered compilation is off"
+        in netpgo.run("optimize", *flags, "--", peers.dotnet(), app, 0).stdout
+    )
+    flags = [
+        "--profile",
+        tmp_path / "app.mibc",
+        "-o",
+        tmp_path / "x",
+        "--disasm",
+        "Program.Invokes(",
+    ]
+    assert "code of Program" in netpgo.run("aot", app, *flags).stdout

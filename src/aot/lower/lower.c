@@ -199,8 +199,7 @@ static struct block *lower_block(struct lowering *lowering, struct block *block)
     if (!frame->caller) {
         lowering->is_cold = block->throws || (lowering->region && in_handler(lowering));
         lowering->in_loop = block->in_loop;
-        lowering->is_hot =
-            (block->in_loop && lowering->may_run_long) || lowering->stays_whole;
+        lowering->is_hot = (block->in_loop && lowering->may_run_long) || lowering->stays_whole;
         lowering->runs = MAX_OF(block->count, 0);
     }
     struct block *successor = NULL;

@@ -167,7 +167,7 @@ struct lowering {
     struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
     bool may_run_long;  /* see counts_may_run_long */
-    bool stays_whole;  /* there are no tiers, and it may run more than once */
+    bool stays_whole;   /* there are no tiers, and it may run more than once */
     bool is_hot;        /* in a loop of such a method, or anywhere in one that stays whole */
     bool is_rare;       /* the IR blocks that begin now */
     bool has_vectors;   /* so far */

@@ -102,10 +102,12 @@ static npgo_error *before_app_runs(void *context)
     return job->refusal ? error_new("refused") : NULL;
 }
 
-/* A callee that the JIT inlines leaves no event, though our code may call it. */
+/* A callee that the JIT inlines leaves no event, though our code may call it. Only the first
+ * tier counts what loops do. */
 static void plan_environment(const struct job *job, string_vec *settings)
 {
     vec_push(settings, str_copy("DOTNET_JitNoInline=1"));
+    vec_push(settings, str_copy("DOTNET_TieredCompilation=1"));
     for (const char *const *setting = job->options->run.environment; setting && *setting; setting++)
         vec_push(settings, str_copy(*setting));
     host_log_settings(job->host_log, settings);
