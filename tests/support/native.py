@@ -63,7 +63,7 @@ def link_for_macos(library: Path, object_file: Path) -> Path:
 
 def under_wine(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     starter, *words = wine.command()
-    return netpgo.run(*words, program, *arguments, program=Path(starter), status=None)
+    return netpgo.run(*words, program, *arguments, program=Path(str(starter)), status=None)
 
 
 def tool(*command: Word) -> str:
