@@ -27,8 +27,9 @@ struct npgo_aot_options {
     /* Keeps the code of each method whose name holds this text, for npgo_aot_listing. */
     const char *disassemble;
     const struct npgo_log *log;
-    bool in_place;    /* change the app itself, and write no copy */
-    bool list_passes; /* that listing also has the IR after each pass */
+    bool in_place;     /* change the app itself, and write no copy */
+    bool list_passes;  /* that listing also has the IR after each pass */
+    bool no_run_ahead; /* start no thread that prepares the profile's methods early */
 };
 
 enum npgo_sidecar {

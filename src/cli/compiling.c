@@ -20,6 +20,7 @@ npgo_error *compiling_flags_read(const struct args *args, const struct npgo_log 
         .profile_count = profiles.count,
         .all = args_switch(args, "--all", false),
         .no_sidecar = args_switch(args, "--no-sidecar", false),
+        .no_run_ahead = args_switch(args, "--no-run-ahead", false),
         .jobs = jobs,
         .frameworks = frameworks.items,
         .framework_count = frameworks.count,

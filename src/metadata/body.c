@@ -112,3 +112,12 @@ uint32_t il_body_write(struct buffer *out, struct bytes code, uint16_t max_stack
     buffer_append(out, code.data, code.size);
     return start;
 }
+
+void il_body_add_clause(struct buffer *out, size_t code_size, struct il_clause clause)
+{
+    out->data[out->size - code_size - (size_t)FAT_HEADER_WORDS * WORD] |= FAT_MORE_SECTIONS;
+    buffer_align(out, WORD);
+    buffer_u32(out, (WORD + FAT_CLAUSE_SIZE) << 8 | SECTION_FAT | SECTION_CLAUSES);
+    _Static_assert(sizeof clause == FAT_CLAUSE_SIZE, "as the file has it");
+    buffer_append(out, &clause, sizeof clause);
+}

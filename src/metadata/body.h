@@ -36,3 +36,6 @@ struct il_clause il_body_clause(const struct il_body *body, uint32_t index);
 
 /* Appends a body that has no clauses, aligned as its header needs, and returns where it starts. */
 uint32_t il_body_write(struct buffer *out, struct bytes code, uint16_t max_stack, uint32_t locals);
+/* Gives a clause to the body that ends `out`, which has a fat header and `code_size` bytes of code.
+ */
+void il_body_add_clause(struct buffer *out, size_t code_size, struct il_clause clause);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/sort.h"
 #include "formats/probes.h"
 #include "types/members.h"
 
@@ -123,6 +124,16 @@ static inline void profile_prefetch_after(const npgo_profile *profile,
     __builtin_prefetch(entry->method);
     for (uintptr_t line = 0; entry->probe_count && line < LINES_OF_PROBES; line++)
         __builtin_prefetch((const void *)((uintptr_t)entry->probes + line * CACHE_LINE_SIZE));
+}
+
+/* Orders entries of one profile by first use, then by weight, then by their place. */
+static inline int profile_compare_first_use(const struct profile_entry *a,
+                                            const struct profile_entry *b)
+{
+    /* A rank of 0 is unknown, and wraps round to come last. */
+    if (a->rank != b->rank)
+        return ORDER_OF(a->rank - 1, b->rank - 1);
+    return a->weight != b->weight ? ORDER_OF(b->weight, a->weight) : ORDER_OF(a, b);
 }
 
 /* Empties the profile and returns how many entries it had. Those stay in `entries.items` until they

@@ -83,6 +83,15 @@ static void write_list(struct emitter *emitter, const struct type_list *list)
         write_type(emitter, list->items[i]);
 }
 
+uint32_t emit_locals(struct emitter *emitter, const struct type_list *locals)
+{
+    size_t start = emitter->scratch.size;
+    buffer_u8(&emitter->scratch, SIGNATURE_LOCALS);
+    write_list(emitter, locals);
+    struct standalone_sig_row row = {take_blob(emitter, start)};
+    return builder_add_standalone_sig(emitter->builder, row);
+}
+
 static void write_signature(struct emitter *emitter, const struct signature *signature)
 {
     struct buffer *out = &emitter->scratch;

@@ -21,5 +21,7 @@ void emitter_free(struct emitter *emitter);
 uint32_t emit_type(struct emitter *emitter, const struct type *type);
 /* A MemberRef, or a MethodSpec around one. */
 uint32_t emit_method(struct emitter *emitter, const struct method *method);
+/* A StandAloneSig. */
+uint32_t emit_locals(struct emitter *emitter, const struct type_list *locals);
 /* A MemberRef. */
 uint32_t emit_field(struct emitter *emitter, const struct field *field);

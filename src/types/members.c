@@ -224,3 +224,9 @@ const struct field *field_find(const struct type *owner, const char *name,
     }
     return NULL;
 }
+
+bool method_is_complete(const struct method *method)
+{
+    return !type_list_missing_part(method->arguments) && !type_missing_part(method->owner) &&
+           method->arguments->count == method->declared->arity;
+}

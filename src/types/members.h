@@ -52,6 +52,8 @@ const struct method *method_canonical(const struct method *method);
 const struct method *method_substitute(const struct method *method,
                                        const struct generic_context *context);
 
+/* It has all its arguments, and every type in them and in its owner is defined. */
+bool method_is_complete(const struct method *method);
 /* The MethodDef in type_metadata(method->owner); 0 if there is none, as for an array's methods. */
 uint32_t method_token(const struct method *method);
 /* Zeros without a definition. */

@@ -1,13 +1,11 @@
-"""Compiling real programs beside crossgen2, and how each one's output starts."""
+"""Compiling real programs beside crossgen2."""
 
 import tempfile
 from pathlib import Path
 
-from bench import bench_service, measure
-from support import netpgo, peers, programs
+from bench import measure
+from support import netpgo, peers, programs, service
 from support.netpgo import Word
-
-TIMED_SEED = 2
 
 
 def compare_compilers(app: Path, profile: Path, folder: Path, web: bool = False) -> None:
@@ -22,22 +20,6 @@ def compare_compilers(app: Path, profile: Path, folder: Path, web: bool = False)
     measure.compare(f"{app.stem}: compiling", commands)
 
 
-def compare_starts(app: Path, profile: Path, folder: Path) -> None:
-    copies = {
-        "netpgo aot": folder / "ours" / app.name,
-        "netpgo aot --no-sidecar": folder / "plain" / app.name,
-        "crossgen2 --partial": programs.precompile(
-            app, folder / "partial", "--partial", "--mibc", profile
-        ),
-        "crossgen2, all methods": programs.precompile(app, folder / "full"),
-        "IL": app,
-    }
-    commands: dict[str, list[Word]] = {
-        name: [peers.dotnet(), copy, TIMED_SEED] for name, copy in copies.items()
-    }
-    measure.compare(f"{app.stem}: one run", commands, rounds=11)
-
-
 def main() -> None:
     for name in programs.LIBRARIES:
         with tempfile.TemporaryDirectory() as scratch:
@@ -46,9 +28,8 @@ def main() -> None:
                 folder / "app.mibc", peers.dotnet(), app, programs.TRAINING_SEED
             )
             compare_compilers(app, profile, folder)
-            compare_starts(app, profile, folder)
     with tempfile.TemporaryDirectory() as scratch:
-        folder, launcher = Path(scratch), bench_service.publish("--no-self-contained")
+        folder, launcher = Path(scratch), service.publish("--no-self-contained")
         profile = folder / "app.mibc"
-        bench_service.optimize(launcher, folder / "trained", "--save-profile", profile)
+        service.optimize(launcher, folder / "trained", "--save-profile", profile)
         compare_compilers(launcher.with_suffix(".dll"), profile, folder, web=True)

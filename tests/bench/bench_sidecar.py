@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from bench import measure
-from bench.servers import first_response
+from support.servers import first_response
 from support import netpgo, peers, programs, workloads
 
 ROUNDS = 15

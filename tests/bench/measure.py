@@ -1,6 +1,7 @@
 """Times whole commands in turn, so that a busy spell of the machine slows them all alike."""
 
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ from support.netpgo import Word
 class Cost:
     seconds: float
     mebibytes: float
+    processor_seconds: float = 0
 
 
 def peak_mebibytes(command: Sequence[str]) -> float:
@@ -36,6 +38,12 @@ def seconds(command: Sequence[str]) -> float:
     return elapsed
 
 
+def processor_seconds() -> float:
+    """Of all children so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def compare(
     title: str,
     commands: Mapping[str, Sequence[Word]],
@@ -46,14 +54,20 @@ def compare(
     spelled = {name: [str(word) for word in command] for name, command in commands.items()}
     memory: dict[str, float] = {}
     times: dict[str, list[float]] = {name: [] for name in commands}
+    work: dict[str, list[float]] = {name: [] for name in commands}
     for name, command in spelled.items():  # this round also warms the caches
         prepare()
         memory[name] = peak_mebibytes(command)
     for _ in range(rounds):
         for name, command in spelled.items():
             prepare()
+            before = processor_seconds()
             times[name].append(seconds(command))
-    costs = {name: Cost(statistics.median(times[name]), memory[name]) for name in commands}
+            work[name].append(processor_seconds() - before)
+    costs = {
+        name: Cost(statistics.median(times[name]), memory[name], statistics.median(work[name]))
+        for name in commands
+    }
     show(f"{title} (medians of {rounds})", costs)
     return costs
 
@@ -64,6 +78,11 @@ def show(title: str, costs: Mapping[str, Cost]) -> None:
     for name, cost in costs.items():
         print(
             f"  {name:34}{cost.seconds * 1000:10.1f} ms {cost.seconds / ours.seconds:7.2f}x"
-            f"{cost.mebibytes:10.1f} MiB {cost.mebibytes / ours.mebibytes:7.2f}x",
+            f"{cost.mebibytes:10.1f} MiB {cost.mebibytes / ours.mebibytes:7.2f}x"
+            + (
+                f"{cost.processor_seconds * 1000:10.1f} ms of processor"
+                if cost.processor_seconds
+                else ""
+            ),
             flush=True,
         )

@@ -173,15 +173,19 @@ def crossgen2(runtime: str = "10") -> list[str | Path]:
     return [executable(tools / "crossgen2")]
 
 
-def dotnet_trace() -> list[str | Path]:
-    """The command that starts dotnet-trace."""
+def tool(package: str, version: str, program: str) -> Path:
+    """The .dll of an installed .NET tool. `program` is the end of its path."""
 
     def tool_install(folder: Path) -> None:
-        command = ["tool", "install", "dotnet-trace", "--version", DOTNET_TRACE]
-        install("dotnet-trace", dotnet(), *command, "--tool-path", folder)
+        command = ["tool", "install", package, "--version", version]
+        install(package, dotnet(), *command, "--tool-path", folder)
 
-    folder = cached(f"dotnet-trace-{DOTNET_TRACE}", tool_install)
-    return [dotnet(), next(folder.glob(".store/**/dotnet-trace.dll"))]
+    return next(cached(f"{package}-{version}", tool_install).glob(f".store/**/{program}"))
+
+
+def dotnet_trace() -> list[str | Path]:
+    """The command that starts dotnet-trace."""
+    return [dotnet(), tool("dotnet-trace", DOTNET_TRACE, "dotnet-trace.dll")]
 
 
 def trace_event() -> list[Path]:

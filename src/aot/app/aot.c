@@ -58,9 +58,12 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
                           job->dependencies[i].cause);
         }
     }
-    workers_retire(aot);
     if (!aot->options.all)
         leave_long_loops(aot);
+    size_t first = aot->jobs.count;
+    if (ahead_plan(aot))
+        compile_jobs(aot, first);
+    workers_retire(aot);
     plan_images(aot);
     charge(&aot->summary.mark_seconds, since);
 }
@@ -202,6 +205,7 @@ void npgo_aot_free(npgo_aot *result)
     vec_free(&result->expected_types);
     vec_free(&result->expected_methods);
     vec_free(&result->looping);
+    schedule_free(&result->schedule);
     made_types_free(&result->made);
     map_free(&result->measured);
     if (result->profile)
@@ -215,6 +219,7 @@ void npgo_aot_free(npgo_aot *result)
     if (result->hook_file)
         metadata_close(result->hook_file);
     buffer_free(&result->hook);
+    thread_free(&result->thread);
     arena_free(&result->reports);
     free(result);
 }

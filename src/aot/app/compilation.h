@@ -2,6 +2,7 @@
  * compile.c compiles them, write.c makes the folder, and outcome.c reports. */
 #pragma once
 
+#include "aot/ahead/thread.h"
 #include "aot/app/folder.h"
 #include "aot/app/made_types.h"
 #include "aot/app/ties.h"
@@ -37,6 +38,10 @@ struct job {
     const struct dependency *dependencies; /* those that the graph lacked */
     const char *listing;
     bool is_large;
+    const struct method *body; /* to lower in place of the node's: a part of the thread */
+    /* What the runtime supplies before the code first runs. Kept only for running ahead. */
+    const struct need *early_needs;
+    uint32_t early_need_count;
 };
 
 struct worker {
@@ -45,6 +50,7 @@ struct worker {
     struct arena results;
     struct r2r_methods encoded;
     VEC(struct r2r_import) imports;
+    VEC(struct need) needs;
     dependency_vec dependencies;
     char gap[CACHE_LINE_SIZE]; /* keeps workers off each other's cache lines */
 };
@@ -70,6 +76,8 @@ struct npgo_aot {
     bool has_no_tiers;
     struct buffer hook;
     struct metadata *hook_file;
+    struct schedule schedule;
+    struct ahead_thread thread;
 
     struct graph graph;
     struct marker marker;
@@ -106,6 +114,17 @@ struct fate parts_fate_of(const npgo_aot *aot, size_t index);
 /* Why a method of CoreLib must be left to the JIT; else NULL. */
 const char *core_library_refusal(const struct method *method);
 void core_library_mark(const struct marker *marker, const struct assembly *core);
+
+/* Has the side-car's first method start a thread that runs ahead, if that is worth it. */
+void ahead_choose(npgo_aot *aot);
+static inline bool runs_ahead(const npgo_aot *aot)
+{
+    return aot->sidecar && aot->sidecar->target.first_method;
+}
+/* Once all else is compiled: plans that thread's work. Gives whether it added jobs for its code. */
+bool ahead_plan(npgo_aot *aot);
+/* What those are lowered for. */
+struct lower_target ahead_target(const struct unit *sidecar);
 
 /* Marks the roots. */
 MUST_USE npgo_error *plan_roots(npgo_aot *aot);

@@ -92,12 +92,40 @@ static void find_ties(struct worker *worker, struct job *job, const struct lower
     }
 }
 
+static void keep_early_needs(struct worker *worker, struct job *job, const struct lowered *lowered)
+{
+    worker->needs.count = 0;
+    for (size_t i = 0; i < lowered->need_count; i++) {
+        if (fixup_import_kind(&lowered->needs[i]) >= R2R_IMPORT_GUARD)
+            vec_push(&worker->needs, lowered->needs[i]);
+    }
+    job->early_need_count = worker->needs.count;
+    if (job->early_need_count)
+        job->early_needs = ARENA_COPY_VEC(&worker->results, &worker->needs);
+}
+
+static const char *lower_thread(struct worker *worker, const struct job *job,
+                                struct lowered *lowered)
+{
+    struct lower_target target = ahead_target(job->unit);
+    const char *declined = lower_method(worker->lowering, &target, job->body, lowered);
+    if (declined)
+        return declined;
+    struct need *needs = ARENA_ARRAY(&worker->results, struct need, lowered->need_count);
+    for (size_t i = 0; i < lowered->need_count; i++)
+        needs[i] = thread_renamed(&job->unit->aot->thread, lowered->needs[i]);
+    lowered->needs = needs;
+    return NULL;
+}
+
 static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *job,
                         const struct node *node)
 {
     const struct method *method = node->method;
     struct lowered lowered;
-    job->declined = lower_method(worker->lowering, &job->unit->target, method, &lowered);
+    job->declined = job->body
+                        ? lower_thread(worker, job, &lowered)
+                        : lower_method(worker->lowering, &job->unit->target, method, &lowered);
     if (job->declined)
         return;
     AUTO(buffer_free) struct buffer text = {0};
@@ -112,6 +140,8 @@ static void compile_job(const npgo_aot *aot, struct worker *worker, struct job *
     job->avoidable_calls = lowered.avoidable_calls;
     find_dependencies(aot, worker, job, node, &lowered);
     find_ties(worker, job, &lowered);
+    if (runs_ahead(aot))
+        keep_early_needs(worker, job, &lowered);
     if (!is_listed)
         return;
     list_code(aot->app.target, code, &lowered, &text);
@@ -183,6 +213,7 @@ void workers_free(npgo_aot *aot)
         arena_free(&worker->results);
         r2r_methods_free(&worker->encoded);
         vec_free(&worker->imports);
+        vec_free(&worker->needs);
         vec_free(&worker->dependencies);
     }
     free(aot->workers);

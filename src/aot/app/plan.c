@@ -3,7 +3,6 @@
  */
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
-#include "aot/r2r/base.h"
 #include "aot/r2r/instances.h"
 #include "base/pool.h"
 #include "profile/freshness.h"
@@ -181,35 +180,9 @@ static npgo_error *choose_sidecar(npgo_aot *aot)
     return NULL;
 }
 
-static bool is_supplied_through(const struct type_list *arguments, const struct method *method)
-{
-    for (uint32_t i = 0; i < arguments->count; i++) {
-        const struct type *argument = arguments->items[i];
-        if ((type_assembly(argument) != type_assembly(method->owner) && !argument->primitive &&
-             argument != type_canon(argument->system) &&
-             image_has_instance(type_assembly(argument), method)) ||
-            is_supplied_through(type_arguments(argument), method))
-            return true;
-    }
-    return false;
-}
-
-static bool is_complete(const struct method *method)
-{
-    for (uint32_t i = 0; i < method->arguments->count; i++) {
-        if (type_missing_part(method->arguments->items[i]))
-            return false;
-    }
-    return !type_missing_part(method->owner) && method->arguments->count == method->declared->arity;
-}
-
 static bool is_supplied(const struct method *method)
 {
-    if (!method_is_instantiation(method))
-        return base_has_method(&type_metadata(method->owner)->pe, token_row(method_token(method)));
-    return image_has_instance(type_assembly(method->owner), method) ||
-           is_supplied_through(type_arguments(method->owner), method) ||
-           is_supplied_through(method->arguments, method);
+    return image_with_entry(method, &(struct cursor){0});
 }
 
 /* The image that would hold the method, or NULL. */
@@ -228,14 +201,14 @@ static struct unit *unit_for(const npgo_aot *aot, const struct method *method)
 static const struct method *wanted(void *context, const struct method *method)
 {
     const npgo_aot *aot = context;
-    if (!unit_for(aot, method))
+    if (!unit_for(aot, method) || thread_is_carried_by(&aot->thread, method))
         return NULL;
     const struct method *defined = method_canonical(method_or_inherited(method));
     if (defined != method)
         return defined ? wanted(context, defined) : NULL;
     struct method_def_row row = method_row(method);
     bool has_code = row.rva || (row.flags & METHOD_ATTR_PINVOKE);
-    return has_code && is_complete(method) && !is_supplied(method) ? method : NULL;
+    return has_code && method_is_complete(method) && !is_supplied(method) ? method : NULL;
 }
 
 static void study(void *aot)
@@ -264,6 +237,7 @@ npgo_error *plan_roots(npgo_aot *aot)
         (*unit)->target.is_program =
             aot->program && (*unit)->assembly == assembly_named(aot->app.types, aot->program);
     }
+    ahead_choose(aot);
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
     pool_run_both(aot->worker_count, study, mark, aot);
     if (app_file_of(&aot->app, assembly_core(aot->app.types)))

@@ -7,12 +7,23 @@
 #include "base/pool.h"
 
 struct encoder {
-    const struct target *target;
+    const npgo_aot *aot;
     struct names names;
-    struct layouts *layouts;
     struct buffer manifest;
     npgo_error *error;
 };
+
+static void encode_need(struct encoder *encoder, const struct need *need, struct buffer *out)
+{
+    const npgo_aot *aot = encoder->aot;
+    if (!thread_needs_table(&aot->thread, need)) {
+        fixup_write(aot->app.target, &encoder->names, aot->layouts, need, out);
+        return;
+    }
+    AUTO(buffer_free) struct buffer table = {0};
+    schedule_write(&aot->schedule, &encoder->names, &table);
+    fixup_write_string(&encoder->names, buffer_bytes(&table), out);
+}
 
 /* A key is a need, or the method of an instantiation's entry. */
 static void encode_key(void *context, struct bytes key, struct buffer *out)
@@ -24,7 +35,7 @@ static void encode_key(void *context, struct bytes key, struct buffer *out)
     } named;
     memcpy(&named, key.data, key.size);
     if (key.size == sizeof named.need) {
-        fixup_write(encoder->target, &encoder->names, encoder->layouts, &named.need, out);
+        encode_need(encoder, &named.need, out);
         return;
     }
     bool is_foreign = module_of_method(&encoder->names, named.method);
@@ -53,7 +64,7 @@ static npgo_error *build_image(void *context, FILE *out)
     AUTO_VEC VEC(const struct r2r_method *) methods = {0};
     VEC_EACH (node, &unit->nodes)
         vec_push(&methods, aot->jobs.items[*node].code);
-    struct encoder encoder = {aot->app.target, .layouts = aot->layouts};
+    struct encoder encoder = {aot};
     names_open(&encoder.names, unit->assembly, app_find_reference, &aot->app);
     const struct stamp *stamp = job->stamp;
     AUTO(buffer_free) struct buffer stamped_body = {0};

@@ -141,6 +141,16 @@ static void spare_receiver(struct lowering *lowering, const struct method *metho
     receiver->ir = copy;
 }
 
+/* The thread that runs ahead binds what is bound on entry. Code that stays is better off with a
+ * cell that comes to lead straight to its callee. */
+static bool binds_early(struct lowering *lowering, const struct method *callee)
+{
+    const struct lower_target *target = lowering->target;
+    return target->binds_early && !target->has_no_tiers && !lowering->is_hot &&
+           !lowering->is_cold && !lowering->frame->is_tail &&
+           target->expects_method(target->context, callee);
+}
+
 void lower_call_directly(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = lower_callee(lowering, method);
@@ -171,6 +181,7 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
     } else if (site.hidden) {
         site.hidden_value = lower_type_handle(lowering, method->owner);
     }
+    need.is_early = binds_early(lowering, need.method);
     site.symbol = need_symbol(lowering, need);
     if (facts->only_throws && !lowering->frame->is_tail) {
         site.flags = IR_NO_RETURN;

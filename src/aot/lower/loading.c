@@ -172,7 +172,7 @@ static void note_types(struct lowering *lowering, const struct type_list *types,
 
 static bool checks_access(struct lowering *lowering)
 {
-    return !lowering->target->whole_program &&
+    return !lowering->target->whole_program && !lowering->target->ignores_access &&
            origin_of(lowering, lowering->frame->method->owner) != ORIGIN_FRAMEWORK;
 }
 

@@ -358,6 +358,10 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     regions_build(lowering);
     if (has_native_callers(lowering, method))
         enter_from_native(lowering);
+    if (method == lowering->target->first_method)
+        lower_call_need(lowering,
+                        (struct need){NEED_CALL, .method = lowering->target->called_first}, IR_VOID,
+                        (ir_value[4]){lower_integer(lowering, IR_BYREF, 0)});
     initialize_on_entry(lowering);
     lower_blocks(lowering);
     regions_finish(lowering);

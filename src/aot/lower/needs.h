@@ -75,7 +75,8 @@ struct need {
     /* Unless IR_NO_CONTEXT, the need has variables. It is then called with the generic context, and
      * gives what would otherwise be read, or a dispatch cell's address. */
     uint8_t context;
-    uint16_t is_exact; /* NEED_CALL: the callee finds its hidden argument by itself */
+    bool is_exact; /* NEED_CALL: the callee finds its hidden argument by itself */
+    bool is_early; /* NEED_CALL: it is bound before the caller first runs */
     uint32_t number;
     const struct type *type;
     union {
@@ -126,7 +127,11 @@ struct lower_target {
                                    const struct type *type); /* without tiers */
     const struct whole_program *whole_program; /* NULL if the code runs on the .NET runtime */
     bool has_no_tiers;                         /* so the JIT replaces nothing */
-    bool is_program;                           /* the home assembly is the one with Main */
+    bool binds_early;    /* a thread runs ahead, and does what methods need on entry */
+    bool ignores_access; /* the IL may name what is private */
+    /* Before its own code, `first_method` calls `called_first`, which takes one pointer. */
+    const struct method *first_method, *called_first;
+    bool is_program; /* the home assembly is the one with Main */
 };
 
 /* The hidden argument that the code of a canonical method takes. */

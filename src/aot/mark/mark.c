@@ -29,12 +29,8 @@ struct root {
 
 static int compare_roots(const void *left, const void *right)
 {
-    const struct profile_entry *a = ((const struct root *)left)->entry;
-    const struct profile_entry *b = ((const struct root *)right)->entry;
-    /* A rank of 0 is unknown, and wraps round to come last. */
-    if (a->rank != b->rank)
-        return ORDER_OF(a->rank - 1, b->rank - 1);
-    return a->weight != b->weight ? ORDER_OF(b->weight, a->weight) : ORDER_OF(a, b);
+    return profile_compare_first_use(((const struct root *)left)->entry,
+                                     ((const struct root *)right)->entry);
 }
 
 struct root_search {

@@ -60,11 +60,10 @@ static struct sparse_array array_in(const struct pe *image, enum r2r_section typ
     return reader_array(pe_bytes(image, range), range.rva);
 }
 
-bool base_has_method(const struct pe *image, uint32_t row)
+struct cursor base_method_entry(const struct pe *image, uint32_t row)
 {
     struct sparse_array methods = array_in(image, R2R_SECTION_METHODS);
-    struct cursor element = reader_element(&methods, row - 1);
-    return cursor_ok(&element);
+    return reader_element(&methods, row - 1);
 }
 
 /* An element of the base that shares a block with one of ours, and so is written again. Its

@@ -8,8 +8,8 @@
 
 /* False for a part of a composite image, for another runtime's, and for one of our own. */
 bool base_can_take_more(const struct target *target, const struct pe *image);
-/* Whether it has code for the MethodDef in this row. */
-bool base_has_method(const struct pe *image, uint32_t row);
+/* The entry of the MethodDef in this row; it has failed if there is none. */
+struct cursor base_method_entry(const struct pe *image, uint32_t row);
 /* That of its first function. The runtime takes a funclet with any other for a filter. */
 uint32_t base_personality(const struct processor *processor, const struct pe *image);
 /* Appends the array of R2R_SECTION_METHODS or R2R_SECTION_LINES: `elements`, and those of the

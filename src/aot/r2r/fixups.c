@@ -67,17 +67,12 @@ static const struct {
 
 enum r2r_import_kind fixup_import_kind(const struct need *need)
 {
+    if (need->is_early)
+        return R2R_IMPORT_VALUE;
     /* The usual thunk finds its cell by the return address, which a tail call does not leave. */
     if (need->kind == NEED_CALL && need->number)
         return R2R_IMPORT_DISPATCH;
     return need->context ? R2R_IMPORT_HELPER : KINDS[need->kind].import;
-}
-
-static void write_kind(struct buffer *out, enum fixup kind, uint32_t module)
-{
-    buffer_u8(out, kind | (module ? FIXUP_IN_MODULE : 0));
-    if (module)
-        buffer_compressed(out, module);
 }
 
 void fixup_write_layout(const struct target *target, struct layouts *layouts,
@@ -112,15 +107,21 @@ uint32_t fixup_checked_offset(const struct field *field, uint32_t offset)
     return offset + (type_is_value(field->owner) ? 0 : OBJECT_HEADER_SIZE);
 }
 
+void fixup_write_string(struct names *names, struct bytes text, struct buffer *out)
+{
+    write_fixup_kind(out, FIXUP_STRING, names->manifest_module);
+    buffer_compressed(out, token_row(builder_utf16_string(&names->manifest, text)));
+}
+
 static void write_string(struct names *names, const struct need *need, struct buffer *out)
 {
-    uint32_t token = need->number;
-    bool is_foreign = token && need->scope != names->home;
-    if (is_foreign)
-        token = builder_utf16_string(&names->manifest,
-                                     metadata_user_string(assembly_metadata(need->scope), token));
-    write_kind(out, FIXUP_STRING, is_foreign ? names->manifest_module : 0);
-    buffer_compressed(out, token_row(token));
+    if (need->number && need->scope != names->home) {
+        fixup_write_string(names,
+                           metadata_user_string(assembly_metadata(need->scope), need->number), out);
+        return;
+    }
+    buffer_u8(out, FIXUP_STRING);
+    buffer_compressed(out, token_row(need->number));
 }
 
 static void write_body_check(struct names *names, const struct need *need, struct buffer *out)
@@ -132,7 +133,7 @@ static void write_body_check(struct names *names, const struct need *need, struc
     body_check_make(&check, method,
                     (struct bytes){stamp, need->kind == NEED_SAME_BUILD ? sizeof stamp : 0});
     uint32_t module = module_of_method(names, method);
-    write_kind(out, FIXUP_CHECK_BODY, module);
+    write_fixup_kind(out, FIXUP_CHECK_BODY, module);
     buffer_compressed(out, check.blob.size);
     buffer_append(out, check.blob.data, check.blob.size);
     buffer_compressed(out, check.types.count);
@@ -148,7 +149,7 @@ static void write_method_need(struct names *names, const struct need *need, stru
     bool is_exact = need->kind == NEED_CALL
                         ? need->is_exact
                         : need->kind != NEED_DISPATCH && !(method_traits(method) & HAS_CANON);
-    write_kind(out, KINDS[need->kind].fixup, module_of_method(names, method));
+    write_fixup_kind(out, KINDS[need->kind].fixup, module_of_method(names, method));
     write_method(names, out, method,
                  is_exact && (is_generic || need->type) ? MEMBER_INSTANTIATING_STUB : 0,
                  need->type);
@@ -184,7 +185,7 @@ void fixup_write(const struct target *target, struct names *names, struct layout
     } else if (need_method(need)) {
         write_method_need(names, need, out);
     } else if (need->field) {
-        write_kind(out, kind, module_of_field(names, need->field));
+        write_fixup_kind(out, kind, module_of_field(names, need->field));
         if (need->kind == NEED_SAME_OFFSET)
             buffer_compressed(out, fixup_checked_offset(need->field, need->number));
         write_field(names, out, need->field);

@@ -16,3 +16,5 @@ void fixup_write_layout(const struct target *target, struct layouts *layouts,
                         const struct type *type, struct buffer *out);
 /* What an offset check compares for a field at this layout_offset. */
 uint32_t fixup_checked_offset(const struct field *field, uint32_t offset);
+/* That of a literal which no assembly has, from its UTF-16. */
+void fixup_write_string(struct names *names, struct bytes text, struct buffer *out);

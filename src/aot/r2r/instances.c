@@ -1,5 +1,6 @@
 #include "aot/r2r/instances.h"
 
+#include "aot/r2r/base.h"
 #include "aot/r2r/names.h"
 #include "aot/r2r/reader.h"
 #include "types/resolve.h"
@@ -42,10 +43,10 @@ uint32_t instance_hash(const struct method *method)
 }
 
 /* Overloads have one hash. */
-static bool has_definition(const struct assembly *assembly, struct cursor entry,
+static bool has_definition(const struct assembly *assembly, struct cursor *entry,
                            const struct method *method)
 {
-    struct method_header header = reader_method_header(&entry);
+    struct method_header header = reader_method_header(entry);
     if (header.flags & MEMBER_ASYNC_VARIANT)
         return false;
     if (token_table(header.token) == TABLE_METHOD_DEF)
@@ -55,7 +56,8 @@ static bool has_definition(const struct assembly *assembly, struct cursor entry,
     return named && named->definition == method->definition;
 }
 
-bool image_has_instance(const struct assembly *assembly, const struct method *method)
+static bool has_instance(const struct assembly *assembly, const struct method *method,
+                         struct cursor *entry)
 {
     const struct metadata *file = assembly_metadata(assembly);
     if (!file || !pe_is_ready_to_run(&file->pe))
@@ -63,11 +65,41 @@ bool image_has_instance(const struct assembly *assembly, const struct method *me
     uint32_t hash = instance_hash(method);
     struct instance_table table = reader_instances(&file->pe);
     struct cursor bucket = reader_bucket(&table, (hash >> 8) & (table.bucket_count - 1));
-    uint32_t entry;
-    for (uint8_t low_byte; reader_next_instance(&bucket, &low_byte, &entry);) {
-        if (low_byte == (uint8_t)hash &&
-            has_definition(assembly, reader_at(&file->pe, entry), method))
+    uint32_t rva;
+    for (uint8_t low_byte; reader_next_instance(&bucket, &low_byte, &rva);) {
+        if (low_byte != (uint8_t)hash)
+            continue;
+        *entry = reader_at(&file->pe, rva);
+        if (has_definition(assembly, entry, method))
             return true;
     }
     return false;
+}
+
+static const struct assembly *image_of_argument(const struct type_list *arguments,
+                                                const struct method *method, struct cursor *entry)
+{
+    const struct assembly *image = NULL;
+    for (uint32_t i = 0; !image && i < arguments->count; i++) {
+        const struct type *argument = arguments->items[i];
+        if (type_assembly(argument) != type_assembly(method->owner) && !argument->primitive &&
+            argument != type_canon(argument->system) &&
+            has_instance(type_assembly(argument), method, entry))
+            return type_assembly(argument);
+        image = image_of_argument(type_arguments(argument), method, entry);
+    }
+    return image;
+}
+
+const struct assembly *image_with_entry(const struct method *method, struct cursor *entry)
+{
+    const struct assembly *own = type_assembly(method->owner);
+    if (!method_is_instantiation(method)) {
+        *entry = base_method_entry(&assembly_metadata(own)->pe, token_row(method_token(method)));
+        return cursor_ok(entry) ? own : NULL;
+    }
+    if (has_instance(own, method, entry))
+        return own;
+    const struct assembly *image = image_of_argument(type_arguments(method->owner), method, entry);
+    return image ? image : image_of_argument(method->arguments, method, entry);
 }

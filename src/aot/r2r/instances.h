@@ -7,6 +7,7 @@
 /* Of a canonical method. */
 uint32_t instance_hash(const struct method *method);
 
-/* Whether `assembly` is a ReadyToRun image with code for this canonical instantiation. The types in
- * an entry are not read, so about one answer in 50,000 is a false yes. */
-bool image_has_instance(const struct assembly *assembly, const struct method *method);
+/* The assembly whose ReadyToRun image has code for a canonical method, or NULL. `entry` is left
+ * past its signature. The types in an entry are not read, so about one answer in 50,000 for an
+ * instantiation is a false yes. */
+const struct assembly *image_with_entry(const struct method *method, struct cursor *entry);

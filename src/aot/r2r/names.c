@@ -37,18 +37,34 @@ static uint32_t add_reference(struct names *names, const struct assembly *assemb
     return token_row(builder_add_assembly_ref(&names->manifest, row));
 }
 
+static uint32_t module_number(struct names *names, const struct assembly *assembly)
+{
+    if (assembly == names->home)
+        return HOME_MODULE;
+    vec_resize(&names->modules, MAX_OF(names->modules.count, assembly->id + 1));
+    uint32_t *module = &names->modules.items[assembly->id];
+    if (!*module)
+        *module = own_reference(assembly_metadata(names->home), assembly);
+    if (!*module)
+        *module = names->manifest_module + add_reference(names, assembly);
+    return *module;
+}
+
+/* Where an assembly's types and members are looked up. */
+static uint32_t module_for(struct names *names, const struct assembly *assembly)
+{
+    return assembly == names->home || names->goes_by_rows ? module_number(names, assembly)
+                                                          : names->manifest_module;
+}
+
 /* The manifest's types are scoped to module references: the core library's name, or "#:" and the
  * number of a module. */
 static uint32_t add_scope(void *context, const struct assembly *assembly)
 {
     struct names *names = context;
     char name[sizeof CORE_LIBRARY] = CORE_LIBRARY;
-    if (assembly != assembly_core(assembly->system)) {
-        uint32_t module = own_reference(assembly_metadata(names->home), assembly);
-        if (!module && assembly != names->home)
-            module = names->manifest_module + add_reference(names, assembly);
-        snprintf(name, sizeof name, MODULE_PREFIX "%u", module);
-    }
+    if (assembly != assembly_core(assembly->system))
+        snprintf(name, sizeof name, MODULE_PREFIX "%u", module_number(names, assembly));
     return builder_add_module_ref(&names->manifest,
                                   (struct module_ref_row){builder_string(&names->manifest, name)});
 }
@@ -72,31 +88,36 @@ void names_open(struct names *names, const struct assembly *home, reference_find
 
 void names_close(struct names *names)
 {
+    vec_free(&names->modules);
     emitter_free(&names->emitter);
     metadata_builder_free(&names->manifest);
 }
 
-uint32_t module_of_method(const struct names *names, const struct method *method)
+void write_fixup_kind(struct buffer *out, enum fixup kind, uint32_t module)
 {
-    return type_assembly(method->owner) == names->home && method_token(method)
-               ? HOME_MODULE
-               : names->manifest_module;
+    buffer_u8(out, kind | (module ? FIXUP_IN_MODULE : 0));
+    if (module)
+        buffer_compressed(out, module);
+}
+
+uint32_t module_of_method(struct names *names, const struct method *method)
+{
+    return method_token(method) ? module_for(names, type_assembly(method->owner))
+                                : names->manifest_module;
 }
 
 /* By its row, the runtime would take the field of the generic definition, not of the instance. */
-uint32_t module_of_field(const struct names *names, const struct field *field)
+uint32_t module_of_field(struct names *names, const struct field *field)
 {
-    return field->owner->kind == TYPE_NAMED && field->owner->assembly == names->home
-               ? HOME_MODULE
-               : names->manifest_module;
+    return field->owner->kind == TYPE_NAMED ? module_for(names, field->owner->assembly)
+                                            : names->manifest_module;
 }
 
 static void write_defined(struct names *names, struct buffer *out, const struct type *type,
                           uint32_t module)
 {
     const struct type *definition = type_definition(type);
-    bool is_home = definition->assembly == names->home;
-    uint32_t wanted = is_home ? HOME_MODULE : names->manifest_module;
+    uint32_t wanted = module_for(names, definition->assembly);
     if (wanted != module) {
         buffer_u8(out, ELEMENT_IN_MODULE);
         buffer_compressed(out, wanted);
@@ -104,8 +125,8 @@ static void write_defined(struct names *names, struct buffer *out, const struct 
     if (type != definition)
         buffer_u8(out, ELEMENT_GENERICINST);
     buffer_u8(out, type_is_value(definition) ? ELEMENT_VALUETYPE : ELEMENT_CLASS);
-    buffer_type_token(out,
-                      is_home ? type_token(definition) : emit_type(&names->emitter, definition));
+    buffer_type_token(out, wanted == names->manifest_module ? emit_type(&names->emitter, definition)
+                                                            : type_token(definition));
     if (type == definition)
         return;
     buffer_compressed(out, type->arguments->count);
@@ -141,7 +162,7 @@ void write_method(struct names *names, struct buffer *out, const struct method *
                   unsigned flags, const struct type *constraint)
 {
     uint32_t module = module_of_method(names, method);
-    flags |= (module != HOME_MODULE ? MEMBER_BY_REFERENCE : 0) |
+    flags |= (module == names->manifest_module ? MEMBER_BY_REFERENCE : 0) |
              (method->owner->kind != TYPE_NAMED ? MEMBER_HAS_OWNER : 0) |
              (method->arguments->count ? MEMBER_HAS_ARGUMENTS : 0) |
              (constraint ? MEMBER_CONSTRAINED : 0);
@@ -152,7 +173,7 @@ void write_method(struct names *names, struct buffer *out, const struct method *
     uint32_t reader = flags & MEMBER_HAS_MODULE ? NO_MODULE : module;
     if (flags & MEMBER_HAS_OWNER)
         write_type(names, out, method->owner, reader);
-    buffer_compressed(out, token_row(module == HOME_MODULE
+    buffer_compressed(out, token_row(module != names->manifest_module
                                          ? method_token(method)
                                          : emit_method(&names->emitter, method->definition)));
     if (method->arguments->count)
@@ -167,12 +188,12 @@ void write_field(struct names *names, struct buffer *out, const struct field *fi
 {
     uint32_t module = module_of_field(names, field);
     bool has_owner = field->owner->kind != TYPE_NAMED;
-    buffer_compressed(out, (module != HOME_MODULE ? MEMBER_BY_REFERENCE : 0) |
+    buffer_compressed(out, (module == names->manifest_module ? MEMBER_BY_REFERENCE : 0) |
                                (has_owner ? MEMBER_HAS_OWNER : 0));
     if (has_owner)
         write_type(names, out, field->owner, module);
     const struct field *definition = field_at(type_definition(field->owner), field->token);
-    buffer_compressed(
-        out,
-        token_row(module == HOME_MODULE ? field->token : emit_field(&names->emitter, definition)));
+    buffer_compressed(out, token_row(module != names->manifest_module
+                                         ? field->token
+                                         : emit_field(&names->emitter, definition)));
 }

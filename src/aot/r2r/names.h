@@ -3,6 +3,7 @@
  * rows change from one build of an assembly to the next. */
 #pragma once
 
+#include "aot/r2r/abi.h"
 #include "types/emit.h"
 
 #define MANIFEST_NAME "netpgo"
@@ -13,6 +14,7 @@
 enum member_flag {
     MEMBER_INSTANTIATING_STUB = 0x02,
     MEMBER_HAS_ARGUMENTS = 0x04,
+    MEMBER_BY_SLOT = 0x08,
     MEMBER_BY_REFERENCE = 0x10,
     MEMBER_CONSTRAINED = 0x20,
     MEMBER_HAS_OWNER = 0x40,
@@ -35,6 +37,9 @@ struct names {
     const void *context;
     struct metadata_builder manifest;
     struct emitter emitter;
+    u32_vec modules; /* by assembly id */
+    /* For signatures that are read only where every assembly is known to be the build we saw. */
+    bool goes_by_rows;
 };
 
 void names_open(struct names *names, const struct assembly *home, reference_finder *find_reference,
@@ -42,9 +47,10 @@ void names_open(struct names *names, const struct assembly *home, reference_find
 void names_close(struct names *names);
 
 /* The module whose row the signature of this member holds. */
-uint32_t module_of_method(const struct names *names, const struct method *method);
-uint32_t module_of_field(const struct names *names, const struct field *field);
+uint32_t module_of_method(struct names *names, const struct method *method);
+uint32_t module_of_field(struct names *names, const struct field *field);
 
+void write_fixup_kind(struct buffer *out, enum fixup kind, uint32_t module);
 /* `module` is the one in which the reader looks up tokens unless told otherwise. */
 void write_type(struct names *names, struct buffer *out, const struct type *type, uint32_t module);
 /* For a reader in module_of_method, unless `flags` has MEMBER_HAS_MODULE. */

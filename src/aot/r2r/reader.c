@@ -193,8 +193,12 @@ struct method_header reader_method_header(struct cursor *in)
 
 struct fixup_list reader_fixups(const struct pe *pe, struct cursor entry)
 {
-    if (!(read_number(&entry, false) & 1))
+    enum { HAS_LIST = 1, SHARES_LIST = 2 };
+    uint32_t flags = reader_number(&entry), start = cursor_offset(&entry);
+    if (!(flags & HAS_LIST))
         cursor_fail(&entry);
+    else if (flags & SHARES_LIST)
+        entry = reader_at(pe, start - reader_number(&entry));
     return (struct fixup_list){pe, entry, -1};
 }
 
