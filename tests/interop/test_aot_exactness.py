@@ -130,3 +130,10 @@ def test_intrinsics_give_the_jits_results_at_the_edges(target: Target, tmp_path:
         method.split("(")[0].split("[")[0] for method in jitted if method.startswith("Program:")
     }
     assert left == {"Program:Converts"}
+
+
+def test_synchronized_methods(target: Target, tmp_path: Path) -> None:
+    app = workloads.build("Synchronized")
+    printed, jitted = run(target, target.compile(app, tmp_path / "copy", "--all")[0])
+    assert printed == run(target, app)[0] and printed.endswith("100000")
+    assert [method for method in jitted if method.startswith("Locked")] == []

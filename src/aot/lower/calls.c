@@ -89,7 +89,9 @@ const struct method *core_helper(struct lowering *lowering, const char *namespac
 {
     const struct type *type = type_find(lowering->core, namespace, owner);
     const struct method *helper = type ? method_find(type, name, NULL) : NULL;
-    if (!helper || helper->declared->parameters->count != parameter_count)
+    while (helper && helper->declared->parameters->count != parameter_count)
+        helper = method_next_named(type, name, helper);
+    if (!helper)
         lower_decline(lowering, LOWER_MISSING);
     struct method_def_row row = method_row(helper);
     if (row.rva && !member_is_public(type, row.flags))

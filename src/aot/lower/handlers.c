@@ -277,3 +277,15 @@ void end_own_try(struct lowering *lowering, cleaner *clean_up, const void *conte
     lower_begin_block(lowering, after);
     clean_up(lowering, context);
 }
+
+void begin_try_around_body(struct lowering *lowering)
+{
+    struct frame *frame = lowering->frame;
+    ir_region try = add_region(lowering, IR_TRY, 0, frame->body.code.size);
+    for (ir_region region = 1; region < try; region++)
+        if (!info_of(lowering, region)->parent)
+            info_of(lowering, region)->parent = try;
+    for (struct block *block = frame->blocks; block < frame->blocks + frame->block_count; block++)
+        block->region = block->region ? block->region : try;
+    move_to(lowering, try);
+}

@@ -77,8 +77,12 @@ static void lower_return(struct lowering *lowering)
         return;
     }
     struct ir_parameter result = lowering->function.signature.result;
-    if (lowering->region)
+    if (lowering->region != lowering->frame->locked)
         lower_decline(lowering, MALFORMED);
+    if (lowering->region) {
+        join_arrive(lowering, &lowering->frame->exit);
+        return;
+    }
     if (lowering->native_caller)
         return_to_native(lowering);
     ir_return(&lowering->function,
@@ -301,6 +305,13 @@ static const struct method *open_method(struct lowering *lowering, const struct 
                            opened(lowering, method->arguments, TYPE_METHOD_VARIABLE));
 }
 
+static bool has_native_callers(struct lowering *lowering, const struct method *method)
+{
+    return (lower_callee(lowering, method)->flags & METHOD_ATTR_STATIC) &&
+           !lowering->target->whole_program &&
+           unmanaged_callers_only(type_metadata(method->owner), method_token(method));
+}
+
 static void check_method(struct lowering *lowering, const struct method *method)
 {
     const struct callee *facts = lower_callee(lowering, method);
@@ -308,19 +319,13 @@ static void check_method(struct lowering *lowering, const struct method *method)
         lower_decline(lowering, "it asks for the optimizing JIT");
     if (facts->is_unoptimized && !lowering->target->whole_program)
         lower_decline(lowering, "it is a Debug build, or marked NoOptimization");
-    if (facts->impl_flags & METHOD_IMPL_SYNCHRONIZED)
+    if ((facts->impl_flags & METHOD_IMPL_SYNCHRONIZED) &&
+        (lowering->target->whole_program || has_native_callers(lowering, method)))
         lower_decline(lowering, "it is synchronized");
     if (facts->impl_flags & METHOD_IMPL_ASYNC)
         lower_decline(lowering, "it is a runtime-async method");
     if (lowering->target->whole_program ? facts->has_false_body : facts->is_supplied)
         lower_decline(lowering, SUPPLIED_BODY);
-}
-
-static bool has_native_callers(struct lowering *lowering, const struct method *method)
-{
-    return (lower_callee(lowering, method)->flags & METHOD_ATTR_STATIC) &&
-           !lowering->target->whole_program &&
-           unmanaged_callers_only(type_metadata(method->owner), method_token(method));
 }
 
 static void lower_body(struct lowering *lowering, const struct method *method)
@@ -363,8 +368,12 @@ static void lower_body(struct lowering *lowering, const struct method *method)
                         (struct need){NEED_CALL, .method = lowering->target->called_first}, IR_VOID,
                         (ir_value[4]){lower_integer(lowering, IR_BYREF, 0)});
     initialize_on_entry(lowering);
-    lower_blocks(lowering);
-    regions_finish(lowering);
+    if (lower_callee(lowering, method)->impl_flags & METHOD_IMPL_SYNCHRONIZED) {
+        lower_synchronized(lowering);
+    } else {
+        lower_blocks(lowering);
+        regions_finish(lowering);
+    }
     loading_finish(lowering);
 }
 

@@ -74,7 +74,8 @@ struct frame {
     bool is_volatile, is_unaligned, is_readonly, is_tail;
     bool names_field; /* a scalar one of an object */
 
-    /* Where the returns of an inlined body meet. */
+    ir_region locked; /* the try around the body of a synchronized method */
+    /* Where the returns of such a body meet, or those of an inlined one. */
     struct join exit;
     bool has_returned;
 };
@@ -217,6 +218,7 @@ void lower_handler_end(struct lowering *lowering);
  * way out, and for an exception. */
 typedef void cleaner(struct lowering *lowering, const void *context);
 void begin_own_try(struct lowering *lowering);
+void begin_try_around_body(struct lowering *lowering);
 void end_own_try(struct lowering *lowering, cleaner *clean_up, const void *context);
 
 /* ---- values.c */
@@ -333,6 +335,9 @@ bool try_inline(struct lowering *lowering, const struct method *method);
 bool inline_call(struct lowering *lowering, const struct method *method, uint32_t size);
 void lower_inlined_return(struct lowering *lowering);
 const struct intrinsic *intrinsic_find(const struct method *definition);
+
+/* ---- monitors.c: in place of lower_blocks and regions_finish */
+void lower_synchronized(struct lowering *lowering);
 
 /* ---- tail_calls.c */
 bool tail_call_is_a_jump(struct lowering *lowering, const struct ir_signature *signature);
