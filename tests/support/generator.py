@@ -177,6 +177,9 @@ class Writer:
             return f"(({kind}){pick.choice(['-', 'Math.Abs', 'Math.Sqrt'])}({left}))"
         if kind in INTEGERS and pick.random() < 0.06:
             bits = f"({pick.choice(['uint', 'ulong'])})({left})"
+            if kind in ("sbyte", "short"):
+                # The JIT of .NET 11.0.0 for arm64 would count only the bits of the small type.
+                bits = f"Kept({bits})"
             return f"unchecked(({kind})System.{pick.choice(BIT_FUNCTIONS)}({bits}))"
         if operator == "~":
             return f"unchecked(({kind})({pick.choice('~' if kind == 'ulong' else '~-')}{left}))"
