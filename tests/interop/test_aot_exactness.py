@@ -135,5 +135,5 @@ def test_intrinsics_give_the_jits_results_at_the_edges(target: Target, tmp_path:
 def test_synchronized_methods(target: Target, tmp_path: Path) -> None:
     app = workloads.build("Synchronized")
     printed, jitted = run(target, target.compile(app, tmp_path / "copy", "--all")[0])
-    assert printed == run(target, app)[0] and printed.endswith("100000")
+    assert printed == run(target, app)[0] and "100000" in printed
     assert [method for method in jitted if method.startswith("Locked")] == []

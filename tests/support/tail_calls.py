@@ -28,7 +28,8 @@ def add(kind: str) -> str:
 
 
 def library(kinds: list[str], structs: str) -> str:
-    text = "using static Kinds;\n" + structs.replace("struct S", "public struct S")
+    text = "using System.Runtime.Intrinsics;\nusing static Kinds;\n"
+    text += structs.replace("struct S", "public struct S")
     text += "partial class Kinds {\n"
     for kind in kinds:
         text += f"  public static {kind} Make{kind}(long n) => {signatures.make(kind, 'n')};\n"
