@@ -148,13 +148,14 @@ void counts_apply(struct lowering *lowering)
     mark_rare(frame, edges);
 }
 
-static int64_t most_turns(const struct frame *frame)
+/* Of the blocks in loops, or of the others. */
+static int64_t most_runs(const struct frame *frame, bool in_loop)
 {
-    int64_t turns = 0;
+    int64_t runs = 0;
     for (const struct block *block = frame->blocks; block < frame->blocks + frame->block_count;
          block++)
-        turns = MAX_OF(turns, block->in_loop ? block->count : 0);
-    return turns;
+        runs = MAX_OF(runs, block->in_loop == in_loop ? block->count : 0);
+    return runs;
 }
 
 enum { WHOLE_CALL = 100 };
@@ -204,11 +205,12 @@ bool counts_may_run_long(struct lowering *lowering)
     if (!frame->has_loop || target->whole_program || target->has_no_tiers ||
         (target->is_program && origin_of(lowering, frame->method->owner) == ORIGIN_HOME))
         return frame->has_loop;
-    int64_t entries = frame->blocks[0].count, turns = most_turns(frame);
+    int64_t entries = frame->blocks[0].count, turns = most_runs(frame, true);
     bool is_small = frame->body.code.size <= LARGEST_LIBRARY_METHOD;
-    if (entries == UNKNOWN && !turns)
+    if (entries == UNKNOWN && (!turns || !is_small))
         return is_small && !is_mostly_calls(lowering, 0);
-    entries = entries == UNKNOWN ? 1 : entries;
+    /* A block outside the loops runs at most once a call. */
+    entries = entries == UNKNOWN ? MAX_OF(most_runs(frame, false), 1) : entries;
     bool turned_often =
         turns > MANY_TURNS * entries || (entries <= FEW_ENTRIES && turns > entries && is_small);
     return entries <= MOST_ENTRIES && turned_often && !is_mostly_calls(lowering, turns);
@@ -244,7 +246,7 @@ void counts_note_barrier(struct lowering *lowering)
     const struct ir_function *function = &lowering->function;
     if (!is_in_long_loop(lowering) || frame->caller ||
         frame->block->end - frame->block->offset > LARGEST_BLOCK ||
-        2 * frame->block->count < most_turns(frame))
+        2 * frame->block->count < most_runs(frame, true))
         return;
     IR_EACH (instruction, function, function->current)
         if (instruction->op == IR_CALL)
