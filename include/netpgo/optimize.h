@@ -44,6 +44,8 @@ struct npgo_optimize_summary {
     /* What the JIT compiled in the training run and no compiler can be given: methods that a
      * ReadyToRun assembly lacks code for, and those that a profile cannot name. */
     size_t passed_over_methods, unnamed_methods;
+    /* Of before.dynamic_methods, the runtime's stubs that compiled code does without. */
+    size_t spared_stubs;
 };
 
 /* Fails if the training run crashes. Fails too, though the output is kept, if the copy is measured

@@ -15,8 +15,8 @@ static void list_reasons(const struct npgo_optimize_summary *summary,
     const struct npgo_aot_reason others[] = {
         {"its assembly is ReadyToRun already, but has no code for it",
          summary->passed_over_methods},
-        {"it is made at run time, as expressions and interop stubs are",
-         summary->before.dynamic_methods},
+        {"it is made at run time, as compiled expressions are",
+         summary->before.dynamic_methods - summary->spared_stubs},
         {"the trace does not say which method it is", summary->unnamed_methods},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++) {

@@ -42,7 +42,10 @@ static void count(const struct model *model, const struct compilation *code,
 {
     const struct model_method *method = model_method(model, code->method);
     if (method->identity == IDENTITY_DYNAMIC) {
+        const char *name = model_name(model, method->name);
         counts->startup.dynamic_methods++;
+        counts->stubs += text_starts_with(name, "IL_STUB_") &&
+                         (strstr(name, "TailCall") || strstr(name, "PInvoke"));
         return;
     }
     counts->startup.jit_methods++;

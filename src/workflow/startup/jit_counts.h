@@ -11,6 +11,7 @@ struct jit_counts {
     double app_begins_ms;
     struct npgo_startup startup; /* only its counts, and the time in the JIT */
     size_t passed_over;          /* of those methods, the plain ones of ReadyToRun assemblies */
+    size_t stubs;                /* of the dynamic methods, those for P/Invokes and tail calls */
     bool has_precompiled_core;
 };
 

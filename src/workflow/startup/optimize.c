@@ -139,6 +139,7 @@ static npgo_error *train(struct job *job)
     }
     job->counts = jit_counts_of(&job->training, NULL);
     job->summary->before = job->counts.startup;
+    job->summary->spared_stubs = job->counts.stubs;
     return NULL;
 }
 
