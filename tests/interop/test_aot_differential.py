@@ -33,7 +33,9 @@ def beyond_framework(methods: list[str]) -> list[str]:
 
 @functools.cache
 def run_original(target: Target, app: Path, *arguments: Word) -> tuple[str, list[str]]:
-    return programs.run_listing_jit(*target.command(app), *arguments)
+    # The JIT's optimiser gets a few generated functions wrong; see docs/compiler.md.
+    env = {"DOTNET_JITMinOpts": "1"} if app.stem == "Generated" else {}
+    return programs.run_listing_jit(*target.command(app), *arguments, env=env)
 
 
 @dataclass
