@@ -113,3 +113,29 @@ def test_the_core_librarys_vector_code(target: Target, tmp_path: Path) -> None:
     replacing = {"DOTNET_TC_AggressiveTiering": "1", "DOTNET_TC_BackgroundWorkerTimeoutMs": "0"}
     for settings in replacing, *switches(target)[:3]:
         assert workloads.run(*command, env=settings) == expected, settings
+
+
+def test_the_frameworks_instantiations_in_the_side_car(target: Target, tmp_path: Path) -> None:
+    """The runtime ships Fill for a size of Vector<T> that few machines have."""
+    targets.skip_in_ci(target)
+    app = workloads.build("Vectors")
+    profile = target.profile(tmp_path / "app.mibc", app, "framework")
+    flags: list[Word] = ["--profile", profile, "--no-run-ahead", "--map", tmp_path / "map"]
+    copy, _ = target.compile(app, tmp_path / "out", *flags)
+    printed, jitted = programs.run_listing_jit(*target.command(copy), "framework")
+    expected, usual = programs.run_listing_jit(*target.command(app), "framework")
+    assert printed == expected
+    generic = r"System\.(SpanHelpers|PackedSpanHelpers|Buffers\.IndexOfAnyAsciiSearcher):\w+\["
+    assert sum(bool(re.match(generic, method)) for method in usual) > 10
+    left = [method for method in programs.first_compilations(jitted) if re.match(generic, method)]
+    looping = [name for name, reason in read_map(tmp_path / "map").items() if "OSR" in reason]
+    assert len(left) == sum("SpanHelpers" in name for name in looping), left
+
+
+def test_an_app_without_tiering_gets_no_slower_code(target: Target, tmp_path: Path) -> None:
+    app = programs.without_tiers(workloads.build("Vectors"), tmp_path / "app")
+    copy, _ = target.compile(app, tmp_path / "out", "--all", "--map", tmp_path / "map")
+    reasons = read_map(tmp_path / "map")
+    assert ("slower" in reasons["Program.Twice"]) == ("x64" in target.platform)
+    assert reasons["Program.Scan"] == reasons["Program.Crowded"] == ""
+    assert target.run(copy, 1) == target.run(app, 1)

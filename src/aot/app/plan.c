@@ -4,6 +4,7 @@
 #include "aot/app/compilation.h"
 #include "aot/app/hook.h"
 #include "aot/r2r/instances.h"
+#include "aot/target/processor.h"
 #include "base/pool.h"
 #include "profile/freshness.h"
 #include "types/resolve.h"
@@ -180,9 +181,16 @@ static npgo_error *choose_sidecar(npgo_aot *aot)
     return NULL;
 }
 
-static bool is_supplied(const struct method *method)
+/* The runtime refuses CoreLib's code for another size of Vector<T>, and then looks in the side-car.
+ */
+static bool is_supplied(const npgo_aot *aot, const struct method *method)
 {
-    return image_with_entry(method, &(struct cursor){0});
+    struct cursor entry;
+    const struct assembly *image = image_with_entry(method, &entry);
+    if (image != assembly_core(aot->app.types) || !method_is_instantiation(method))
+        return image;
+    return entry_suits_vectors(&assembly_metadata(image)->pe, entry,
+                               aot->app.target->processor->vectors->usual_size_set);
 }
 
 /* The image that would hold the method, or NULL. */
@@ -208,7 +216,7 @@ static const struct method *wanted(void *context, const struct method *method)
         return defined ? wanted(context, defined) : NULL;
     struct method_def_row row = method_row(method);
     bool has_code = row.rva || (row.flags & METHOD_ATTR_PINVOKE);
-    return has_code && method_is_complete(method) && !is_supplied(method) ? method : NULL;
+    return has_code && method_is_complete(method) && !is_supplied(aot, method) ? method : NULL;
 }
 
 static void study(void *aot)

@@ -1,5 +1,6 @@
 #include "aot/r2r/instances.h"
 
+#include "aot/r2r/abi.h"
 #include "aot/r2r/base.h"
 #include "aot/r2r/names.h"
 #include "aot/r2r/reader.h"
@@ -102,4 +103,21 @@ const struct assembly *image_with_entry(const struct method *method, struct curs
         return own;
     const struct assembly *image = image_of_argument(type_arguments(method->owner), method, entry);
     return image ? image : image_of_argument(method->arguments, method, entry);
+}
+
+/* A check lists instruction sets, each with a bit that says whether it must be there or absent. */
+bool entry_suits_vectors(const struct pe *image, struct cursor entry, uint32_t size_set)
+{
+    enum { VECTOR_T_128 = 39, VECTOR_T_512 = 41 };
+    struct fixup_list list = reader_fixups(image, entry);
+    for (uint32_t signature; reader_next_fixup(&list, &signature);) {
+        struct cursor in = reader_at(image, signature);
+        uint32_t left = cursor_u8(&in) == FIXUP_CHECK_INSTRUCTIONS ? cursor_compressed(&in) : 0;
+        for (; left && cursor_ok(&in); left--) {
+            uint32_t check = cursor_compressed(&in), set = check >> 1;
+            if (set >= VECTOR_T_128 && set <= VECTOR_T_512 && (check & 1) != (set == size_set))
+                return false;
+        }
+    }
+    return true;
 }
