@@ -167,7 +167,7 @@ void lower_call_directly(struct lowering *lowering, const struct method *method)
     const struct lower_target *target = lowering->target;
     if (facts->is_intrinsic && !target->whole_program && method == lowering->frame->method)
         lower_decline(lowering, SUPPLIED_BODY);
-    if ((facts->is_intrinsic || lowering->was_told_no) && !method_is_instantiation(method))
+    if ((facts->is_intrinsic || lowering->has_asked) && !method_is_instantiation(method))
         vec_push(&lowering->untrained, method);
     struct call_site site = lower_site(lowering, method);
     struct need need = {NEED_CALL, .method = shared_method(lowering, method)};

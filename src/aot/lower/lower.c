@@ -386,7 +386,7 @@ static bool attempt(struct lowering *lowering, const struct method *method)
     lowering->native_caller = lowering->relay.record = 0;
     lowering->is_cold = lowering->in_loop = lowering->is_hot = lowering->is_rare = false;
     lowering->loop_calls = (struct loop_calls){0};
-    lowering->has_vectors = lowering->must_not_call = lowering->was_told_no = false;
+    lowering->has_vectors = lowering->must_not_call = lowering->has_asked = false;
     lowering->untrained.count = 0;
     lowering->visit++;
     jmp_buf escape;

@@ -22,7 +22,7 @@ struct lowered {
      * how many of those it made in training. Otherwise 0. */
     uint32_t avoidable_calls;
     /* Callees that may run here though training never called them, since the JIT expanded them or
-     * took a path for wider vectors. */
+     * took the path for another processor. */
     const struct method *const *untrained;
     size_t untrained_count;
 };

@@ -106,6 +106,21 @@ static const struct simd_row *find_row(const struct simd_row *row, const struct 
     return NULL;
 }
 
+static const struct simd_row *row_of(const struct vector_unit *unit, const struct method *method)
+{
+    const struct type *owner = method->owner;
+    if (!simd_is_hardware_class(owner)) {
+        bool is_portable =
+            text_starts_with(owner->name, "Vector") && strcmp(owner->name, "VectorMath") != 0;
+        return is_portable ? find_row(PORTABLE_ROWS, method) : NULL;
+    }
+    if (!simd_set_of(unit, owner))
+        return NULL;
+    const struct simd_row *own =
+        find_row(text_ends_with(unit->namespace, "X86") ? X86_ROWS : ARM_ROWS, method);
+    return own ? own : find_row(HARDWARE_ROWS, method);
+}
+
 /* Their operations are called, where the JIT would keep them in a register. */
 static bool is_geometric(const struct type *type)
 {
@@ -120,7 +135,6 @@ static bool is_geometric(const struct type *type)
 void simd_examine(struct lowering *lowering, struct callee *facts, const struct method *method)
 {
     const struct type *owner = method->owner;
-    const struct vector_unit *unit = unit_of(lowering);
     bool is_hardware = simd_is_hardware_class(owner);
     facts->uses_vectors = is_hardware || !strcmp(owner->namespace, VECTOR_NAMESPACE) ||
                           type_is_core(owner, "System.Numerics", "Vector") ||
@@ -128,12 +142,7 @@ void simd_examine(struct lowering *lowering, struct callee *facts, const struct 
     facts->is_geometric = facts->is_intrinsic && is_geometric(owner);
     if (!facts->uses_vectors || lowering->target->whole_program)
         return;
-    if (simd_set_of(unit, owner))
-        facts->simd_row =
-            find_row(text_ends_with(unit->namespace, "X86") ? X86_ROWS : ARM_ROWS, method);
-    else if (!is_hardware && text_starts_with(owner->name, "Vector") &&
-             strcmp(owner->name, "VectorMath") != 0)
-        facts->simd_row = find_row(PORTABLE_ROWS, method);
+    facts->simd_row = row_of(unit_of(lowering), method);
     facts->has_false_body = facts->is_supplied = is_hardware;
 }
 

@@ -61,7 +61,7 @@ enum {
 };
 
 /* Each ends with a row that has no name. */
-extern const struct simd_row PORTABLE_ROWS[], X86_ROWS[], ARM_ROWS[];
+extern const struct simd_row PORTABLE_ROWS[], HARDWARE_ROWS[], X86_ROWS[], ARM_ROWS[];
 
 static inline uint32_t part_count(uint32_t size)
 {

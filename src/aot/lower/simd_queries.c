@@ -122,9 +122,8 @@ void simd_answer_query(struct lowering *lowering, const struct method *method)
                                : is_supported(lowering, unit, method->owner);
     if (verdict == DOUBTFUL && !may_be_told_no(lowering, unit))
         lower_decline(lowering, JIT_INSTRUCTIONS);
-    if (verdict == DOUBTFUL) {
+    if (verdict == DOUBTFUL)
         simd_allow_slow_code(lowering);
-        lowering->was_told_no = true;
-    }
+    lowering->has_asked |= lowering->frame->scope == lowering->core;
     lower_push_int(lowering, verdict == YES);
 }

@@ -167,12 +167,12 @@ struct lowering {
     uint64_t runs; /* of the method's own block under way, in training */
     struct loop_calls loop_calls;
     bool is_cold, in_loop, may_inline;
-    bool may_run_long;  /* see counts_may_run_long */
-    bool stays_whole;   /* there are no tiers, and it may run more than once */
-    bool is_hot;        /* in a loop of such a method, or anywhere in one that stays whole */
-    bool is_rare;       /* the IR blocks that begin now */
-    bool has_vectors;   /* so far */
-    bool was_told_no;   /* about something that the processor may have had in training */
+    bool may_run_long; /* see counts_may_run_long */
+    bool stays_whole;  /* there are no tiers, and it may run more than once */
+    bool is_hot;       /* in a loop of such a method, or anywhere in one that stays whole */
+    bool is_rare;      /* the IR blocks that begin now */
+    bool has_vectors;  /* so far */
+    bool has_asked; /* CoreLib has, about the processor; in training the answer may have differed */
     bool must_not_call; /* the body under way is worth inlining only if all its callees are */
 
     jmp_buf *escape;
