@@ -30,6 +30,7 @@ struct npgo_aot_options {
     bool in_place;     /* change the app itself, and write no copy */
     bool list_passes;  /* that listing also has the IR after each pass */
     bool no_run_ahead; /* start no thread that prepares the profile's methods early */
+    unsigned nearby;   /* also compile what is up to this many calls from the profile's methods */
 };
 
 enum npgo_sidecar {

@@ -10,6 +10,9 @@
 extern "C" {
 #endif
 
+/* What the command gives as `compiling.nearby`. */
+enum { NPGO_USUAL_NEARBY = 4 };
+
 struct npgo_optimize_options {
     /* The training run, as npgo_measure takes one. The command is any that starts a published app.
      */

@@ -14,7 +14,8 @@ npgo_error *aot_native_check_flags(const struct args *args)
 {
     static const char *const NATIVE[] = {"--header", "--roots", "--reference", "--runtime", NULL};
     static const char *const OTHER[] = {
-        "--all", "--no-sidecar", "--no-run-ahead", "--in-place", "--disasm", "--print-ir", NULL};
+        "--all",      "--no-sidecar", "--nearby",   "--no-run-ahead",
+        "--in-place", "--disasm",     "--print-ir", NULL};
     bool is_native = args_switch(args, "--native", false);
     for (const char *const *flag = is_native ? OTHER : NATIVE; *flag; flag++)
         if (args_text(args, *flag))

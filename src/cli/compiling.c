@@ -4,14 +4,15 @@
 #include "base/text.h"
 #include "cli/console.h"
 
-enum { MOST_JOBS = 1024 };
+enum { MOST_JOBS = 1024, MOST_NEARBY = 100 };
 
 npgo_error *compiling_flags_read(const struct args *args, const struct npgo_log *log,
                                  struct npgo_aot_options *options)
 {
     struct strings profiles = args_list(args, "--profile"),
                    frameworks = args_list(args, "--framework");
-    int64_t jobs = 0;
+    int64_t jobs = 0, nearby = 0;
+    TRY(args_integer(args, "--nearby", 0, MOST_NEARBY, &nearby));
     TRY(args_integer(args, "--jobs", 1, MOST_JOBS, &jobs));
     for (size_t i = 0; args_text(args, "--map") && i < profiles.count; i++)
         TRY(output_spares(args_text(args, "--map"), profiles.items[i]));
@@ -21,6 +22,7 @@ npgo_error *compiling_flags_read(const struct args *args, const struct npgo_log 
         .all = args_switch(args, "--all", false),
         .no_sidecar = args_switch(args, "--no-sidecar", false),
         .no_run_ahead = args_switch(args, "--no-run-ahead", false),
+        .nearby = nearby,
         .jobs = jobs,
         .frameworks = frameworks.items,
         .framework_count = frameworks.count,

@@ -15,6 +15,7 @@ DEFINE_AUTO_PTR(npgo_aot_free, npgo_aot)
 #define COMPILING_FLAGS \
     {"--profile", "FILE", "a .mibc whose methods to compile", FLAG_REPEATS}, \
     {"--all", NULL, "compile every method of the app's IL-only assemblies"}, \
+    {"--nearby", "CALLS", "also compile what is up to this many calls from the profile's methods"}, \
     {"--no-run-ahead", NULL, "do not prepare the profile's methods early, on a spare core"}, \
     {"--no-sidecar", NULL, "leave instantiations of other assemblies' generics to the JIT"}, \
     {"--jobs -j", "COUNT", "threads to use; by default the cores, at most 24"}, \

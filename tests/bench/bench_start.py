@@ -42,7 +42,9 @@ def copies(program: Program, folder: Path) -> dict[str, Path]:
     app, profile = program.app, folder / "app.mibc"
     training = peers.dotnet(), app, *program.training
     netpgo.run("optimize", "-o", folder / "ours", "--save-profile", profile, "--", *training)
-    netpgo.run("aot", app, "--profile", profile, "--no-run-ahead", "-o", folder / "without")
+    netpgo.run(
+        "aot", app, "--profile", profile, "--nearby", 4, "--no-run-ahead", "-o", folder / "without"
+    )
     ours = {OURS: folder / "ours" / app.name, WITHOUT: folder / "without" / app.name}
     if program.is_precompiled:
         return {**ours, THEIRS: app}

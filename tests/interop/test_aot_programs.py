@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import netpgo, programs, targets
+from support import netpgo, programs, targets, workloads
 from support.targets import Target
 
 NAMES = [
@@ -59,3 +59,29 @@ def test_same_bytes_for_any_thread_count(tmp_path: Path) -> None:
     for jobs in (1, 7):
         netpgo.run("aot", app.parent, "--all", "-j", jobs, "-o", tmp_path / str(jobs))
     assert contents(tmp_path / "1") == contents(tmp_path / "7")
+
+
+def test_methods_near_the_profile(tmp_path: Path) -> None:
+    source = tmp_path / "Near.cs"
+    source.write_text(
+        """using static System.Console;
+        class Shape { public override string ToString() => $"shape {GetHashCode() * 0}"; }
+        class P {
+            static void Main(string[] words) { if (words.Length > 0) First(); }
+            static void First() { Write(1); Second(); Loops(); Write(new Shape()); }
+            static void Second() { Write(2); Third(); }
+            static void Third() => Write(3);
+            static void Loops() { for (int i = 4; i < 6; i++) Write(i); } }"""
+    )
+    app = workloads.build("Near", sources=[source])
+    profile = targets.HOST.profile(tmp_path / "app.mibc", app)
+
+    def left_by(nearby: int) -> set[str]:
+        flags = "--profile", profile, "--nearby", nearby
+        copy, _ = targets.HOST.compile(app, tmp_path / str(nearby), *flags)
+        printed, jitted = programs.run_listing_jit(*targets.HOST.command(copy), "other")
+        assert printed == "12345shape 0"
+        return {name.split("(")[0] for name in jitted if name.startswith(("P:", "Shape:T"))}
+
+    assert left_by(0) == {"P:First", "P:Second", "P:Third", "P:Loops", "Shape:ToString"}
+    assert left_by(2) == {"P:Third", "P:Loops"}

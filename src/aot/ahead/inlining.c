@@ -50,6 +50,13 @@ static void add_callee(method_vec *bodies, const struct method *callee)
         vec_push(bodies, callee->definition);
 }
 
+/* The optimizing JIT takes such a field for a constant, but only once its class is initialized. */
+static bool reads_constant_to_be(const struct assembly *scope, const struct il_instruction *load)
+{
+    const struct field *field = resolve_field(scope, load->operand, NULL);
+    return field && (field->flags & FIELD_ATTR_INIT_ONLY) && type_is_value(field->type);
+}
+
 /* CoreLib's own code names no other assembly. */
 static void add_callees(struct walk *walk, const struct method *method, method_vec *bodies)
 {
@@ -61,6 +68,8 @@ static void add_callees(struct walk *walk, const struct method *method, method_v
     struct il_instruction each = {0};
     const struct type *constraint = NULL;
     while (each.next < body.code.size && il_decode(body.code, each.next, &each)) {
+        if (each.opcode == IL_LDSFLD && reads_constant_to_be(scope, &each))
+            walk_forbid(walk);
         if (each.opcode == IL_CONSTRAINED)
             constraint = resolve_type(scope, each.operand, NULL);
         if (each.opcode != IL_CALL && each.opcode != IL_CALLVIRT && each.opcode != IL_NEWOBJ)

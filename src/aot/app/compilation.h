@@ -22,7 +22,7 @@ struct unit {
     const struct app_file *file; /* NULL for the hook */
     struct lower_target target;
     u32_vec nodes;
-    bool has_foreign_code;
+    bool has_roots, has_foreign_code;
     bool is_shared; /* it is a plug-in's, and the host has one of that name */
     uint64_t file_size;
 };

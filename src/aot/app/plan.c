@@ -219,6 +219,12 @@ static const struct method *wanted(void *context, const struct method *method)
     return has_code && method_is_complete(method) && !is_supplied(aot, method) ? method : NULL;
 }
 
+static bool has_roots(void *aot, const struct assembly *assembly)
+{
+    const struct unit *unit = own_unit(aot, assembly);
+    return unit && unit->has_roots;
+}
+
 static void study(void *aot)
 {
     study_profile(aot);
@@ -246,7 +252,9 @@ npgo_error *plan_roots(npgo_aot *aot)
             aot->program && (*unit)->assembly == assembly_named(aot->app.types, aot->program);
     }
     ahead_choose(aot);
-    aot->marker = (struct marker){&aot->graph, wanted, aot, options->all};
+    /* Without tiers, code that no training has guided would stay, and the JIT's is better. */
+    unsigned nearby = aot->has_no_tiers ? 0 : options->nearby;
+    aot->marker = (struct marker){&aot->graph, wanted, aot, options->all, nearby, has_roots};
     pool_run_both(aot->worker_count, study, mark, aot);
     if (app_file_of(&aot->app, assembly_core(aot->app.types)))
         core_library_mark(&aot->marker, assembly_core(aot->app.types));
@@ -255,8 +263,11 @@ npgo_error *plan_roots(npgo_aot *aot)
             mark_assembly(&aot->marker, (*unit)->assembly);
     }
     VEC_EACH (node, &aot->graph.nodes) {
-        if (own_unit(aot, type_assembly(node->method->owner)))
-            layouts_expect_image(aot->layouts, type_assembly(node->method->owner));
+        struct unit *unit = own_unit(aot, type_assembly(node->method->owner));
+        if (!unit)
+            continue;
+        unit->has_roots = true;
+        layouts_expect_image(aot->layouts, unit->assembly);
     }
     return NULL;
 }

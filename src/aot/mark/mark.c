@@ -1,6 +1,8 @@
 #include "aot/mark/mark.h"
 
 #include "base/pool.h"
+#include "metadata/body.h"
+#include "metadata/il.h"
 #include "types/resolve.h"
 
 /* Generic code can name ever larger instantiations; past these the JIT takes over. */
@@ -123,8 +125,11 @@ static void depend_on(const struct marker *marker, const struct method *method, 
         vec_push(found, (struct dependency){method, cause});
 }
 
-static void depend_on_members(const struct marker *marker, const struct type *type,
-                              dependency_vec *found)
+typedef void method_taker(const struct marker *marker, const struct method *method,
+                          const char *cause, dependency_vec *found);
+
+static void take_members(const struct marker *marker, const struct type *type, method_taker *take,
+                         dependency_vec *found)
 {
     const struct metadata *file = type_metadata(type);
     struct token_range methods = metadata_methods_of(file, type_token(type));
@@ -132,8 +137,46 @@ static void depend_on_members(const struct marker *marker, const struct type *ty
         bool is_virtual = metadata_method_def(file, token).flags & METHOD_ATTR_VIRTUAL;
         if ((is_virtual && !metadata_arity_of(file, token)) ||
             !strcmp(metadata_name_of(file, token), ".cctor"))
-            depend_on(marker, method_at(type, token, NULL), "belongs to a type used by", found);
+            take(marker, method_at(type, token, NULL), "belongs to a type used by", found);
     }
+}
+
+static bool has_loop(const struct method *method)
+{
+    struct il_body body;
+    metadata_body(type_metadata(method->owner), method_token(method), &body);
+    struct il_instruction each = {0};
+    while (each.next < body.code.size && il_decode(body.code, each.next, &each)) {
+        if (il_is_branch(each.opcode) && each.operand <= each.offset)
+            return true;
+    }
+    return false;
+}
+
+/* Nothing tells how long a loop that training never entered will run, and the JIT can replace it.
+ */
+static void take_nearby(const struct marker *marker, const struct method *method, const char *cause,
+                        dependency_vec *found)
+{
+    method = candidate(marker, method);
+    if (method && !has_loop(method))
+        vec_push(found, (struct dependency){method, cause});
+}
+
+static void follow_nearby(const struct marker *marker, const struct need *need,
+                          dependency_vec *found)
+{
+    bool calls =
+        need->kind == NEED_CALL || need->kind == NEED_ENTRY_POINT || need->kind == NEED_DISPATCH;
+    bool makes = need->kind == NEED_NEW || need->kind == NEED_STATICS;
+    const struct type *type = calls ? need->method->owner : makes ? need->type : NULL;
+    if (!type || type->kind != TYPE_NAMED || (calls && need->method->arguments->count) ||
+        !marker->has_roots(marker->context, type->assembly))
+        return;
+    if (calls)
+        take_nearby(marker, need->method, "is called by", found);
+    if (!calls || !strcmp(need->method->name, ".ctor"))
+        take_members(marker, type, take_nearby, found);
 }
 
 static void follow_need(const struct marker *marker, const struct node *node,
@@ -147,13 +190,15 @@ static void follow_need(const struct marker *marker, const struct node *node,
     } else if (marker->takes_overrides) {
         const struct type *type = type_canonical(type_substitute(need->type, &context));
         if (type && type->depth <= MOST_NESTING && !pe_is_ready_to_run(&type_metadata(type)->pe))
-            depend_on_members(marker, type, found);
+            take_members(marker, type, depend_on, found);
     }
 }
 
 void mark_dependencies(const struct marker *marker, const struct node *node,
                        const struct lowered *lowered, dependency_vec *found)
 {
+    for (size_t i = 0; node->distance < marker->nearby && i < lowered->need_count; i++)
+        follow_nearby(marker, &lowered->needs[i], found);
     if (node->distance >= MOST_DISTANCE)
         return;
     for (size_t i = 0; i < lowered->need_count; i++) {

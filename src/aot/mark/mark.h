@@ -15,6 +15,10 @@ struct marker {
     const struct method *(*wanted)(void *context, const struct method *method);
     void *context;
     bool takes_overrides; /* a generic type that is used brings its virtual methods */
+    /* Another input takes other paths. So up to this many calls from a root, methods that are not
+     * generic count too, where `has_roots` says so of their assembly. */
+    unsigned nearby;
+    bool (*has_roots)(void *context, const struct assembly *assembly);
 };
 
 /* In order of first use, then of weight. */

@@ -85,6 +85,8 @@ static npgo_error *read_flags(const struct args *args, const struct npgo_log *lo
     if (options->measure && options->no_measure)
         return error_usage("--measure and --no-measure contradict each other");
     TRY(compiling_flags_read(args, log, &options->compiling));
+    if (!args_text(args, "--nearby"))
+        options->compiling.nearby = NPGO_USUAL_NEARBY;
     bool runs_once = options->no_measure || !(options->measure || args_text(args, "--rounds"));
     return running_flags_read(args, options->run.show_child_io && runs_once, &options->run,
                               &options->visit, &options->rounds);
