@@ -4,45 +4,71 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from support import publishing
+from bench import measure
+from support import netpgo, peers, programs, publishing, workloads
+from support.netpgo import Word
+from support.sandbox import free_port
 from support.servers import first_response
 from support.service import TIMED_PATH, TRAINING_PATH, optimize, publish
 
-ROUNDS = 11
+ROUNDS = 21
 
-Start = tuple[Path, dict[str, str]]  # a launcher, and its settings
+Start = tuple[list[Word], dict[str, str]]  # a command, and its settings
 
 
 def with_multicore_jit(launcher: Path, record: Path) -> Start:
     """The runtime records one start, and from then on replays it on a thread of its own."""
     settings = {"DOTNET_MultiCoreJitProfile": str(record)}
     first_response([launcher], TRAINING_PATH, settings)
-    return launcher, {**settings, "DOTNET_MultiCoreJitNoProfileGather": "1"}
+    return [launcher], {**settings, "DOTNET_MultiCoreJitNoProfileGather": "1"}
 
 
-def starts(scratch: Path) -> dict[str, Start]:
+def service_starts(scratch: Path) -> dict[str, Start]:
     plain = publish("--no-self-contained")
-    launchers = {
-        "netpgo optimize": optimize(plain, scratch / "fast"),
+    ours = {
+        "optimize": optimize(plain, scratch / "fast"),
+        "optimize --no-run-ahead": optimize(plain, scratch / "without", "--no-run-ahead"),
+    }
+    stock = {
         "PublishReadyToRun": publish("--no-self-contained", "-p:PublishReadyToRun=true"),
         "composite": publish("--self-contained", *publishing.COMPOSITE),
     }
-    alone: dict[str, Start] = {name: (launcher, {}) for name, launcher in launchers.items()}
-    replayed = {
-        f"{name}, multicore JIT": with_multicore_jit(launcher, scratch / f"record{index}")
-        for index, (name, launcher) in enumerate(launchers.items())
-    }
-    return {**alone, **replayed, "IL": (plain, {})}
+    starts: dict[str, Start] = {name: ([each], {}) for name, each in {**ours, **stock}.items()}
+    for name, launcher in stock.items():
+        starts[f"{name}, multicore JIT"] = with_multicore_jit(launcher, scratch / name)
+    for name, launcher in ours.items():
+        starts[f"{name}, one core"] = [*measure.ON_ONE_CORE, launcher], {}
+    return {**starts, "IL": ([plain], {})}
+
+
+def small_starts(scratch: Path) -> dict[str, Start]:
+    app = workloads.build("server", web=True)
+    address = f"http://127.0.0.1:{free_port()}"
+    training = "--url", address + TRAINING_PATH, "--", peers.dotnet(), app, "--urls", address
+    netpgo.run("optimize", "-o", scratch / "small", *training)
+    theirs = programs.precompile(app, scratch / "theirs", web=True)
+    copies = {"optimize": scratch / "small" / app.name, "crossgen2": theirs}
+    return {name: ([peers.dotnet(), copy], {}) for name, copy in copies.items()}
+
+
+def run(start: Start) -> tuple[float, float]:
+    """The seconds to the first response, and those of the processor until the exit."""
+    before = measure.processor_seconds()
+    elapsed = first_response(start[0], TIMED_PATH, start[1])
+    return elapsed, measure.processor_seconds() - before
+
+
+def compare(title: str, starts: dict[str, Start]) -> None:
+    rounds = [[run(start) for start in starts.values()] for _ in range(ROUNDS)]
+    medians = [[statistics.median(each) * 1000 for each in zip(*runs)] for runs in zip(*rounds)]
+    print(f"\n{title}: time to first response (medians of {ROUNDS})")
+    for name, (wall, processor) in zip(starts, medians):
+        print(
+            f"  {name:36}{wall:8.0f} ms {wall / medians[0][0]:6.2f}x{processor:8.0f} ms of processor"
+        )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        ways = starts(Path(scratch))
-        rounds = [
-            [first_response([launcher], TIMED_PATH, env) for launcher, env in ways.values()]
-            for _ in range(ROUNDS)
-        ]
-    medians = [statistics.median(times) * 1000 for times in zip(*rounds)]
-    print(f"\nTime to first response (medians of {ROUNDS})")
-    for name, median in zip(ways, medians):
-        print(f"  {name:36}{median:8.0f} ms {median / medians[0]:6.2f}x")
+        compare("MVC and EF Core", service_starts(Path(scratch)))
+        compare("ASP.NET Core alone", small_starts(Path(scratch)))

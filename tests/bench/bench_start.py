@@ -1,7 +1,6 @@
 """How real programs start after `optimize`, beside crossgen2's output and their IL. Each is trained
 on one input and timed on another, on every core and pinned to one."""
 
-import os
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -58,9 +57,11 @@ def times_faster(program: Program) -> float:
             for name, copy in copies(program, Path(folder)).items()
         }
         for name in OURS, WITHOUT:
-            pinned = "taskset", "-c", min(os.sched_getaffinity(0)), *commands[name]
-            commands[f"{name}, one core"] = list(pinned)
+            commands[f"{name}, one core"] = [*measure.ON_ONE_CORE, *commands[name]]
         costs = measure.compare(f"{program.name}: one run", commands, ROUNDS)
+        for name in OURS, THEIRS:
+            jitted = programs.first_compilations(programs.run_listing_jit(*commands[name])[1])
+            print(f"  {name}: {len(jitted)} first JIT compilations")
     return costs[THEIRS].seconds / costs[OURS].seconds
 
 

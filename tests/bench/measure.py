@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from support import peers
 from support.netpgo import Word
 
+ON_ONE_CORE = "taskset", "-c", str(min(os.sched_getaffinity(0)))
+
 
 @dataclass
 class Cost:
