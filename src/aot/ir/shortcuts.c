@@ -102,15 +102,19 @@ static ir_value flag_tested_by(const struct ir_function *function, ir_label labe
     return flag;
 }
 
-/* Whether the block leaves the variable with a constant, a copy or the outcome of a comparison. */
+/* Whether the block leaves the variable with a constant, an object or the outcome of a comparison.
+ */
 static bool sets_flag(const struct ir_function *function, ir_label label, ir_value flag)
 {
     for (const struct ir_instruction *each = ir_last(function, label);
          each >= ir_first(function, label); each--) {
-        if (each->result == flag)
-            return each->op == IR_COMPARE ||
-                   (each->op == IR_MOVE &&
-                    (ir_is_constant(function, each->a) || each->type == IR_REF));
+        if (each->result != flag)
+            continue;
+        if (each->op != IR_MOVE)
+            return each->op == IR_COMPARE;
+        if (ir_is_constant(function, each->a) || each->type == IR_REF)
+            return true;
+        flag = each->a;
     }
     return false;
 }

@@ -69,9 +69,12 @@ static ir_value propagated(const struct simplifier *s, ir_value value)
     bool same_type = type == ir_type_of(function, copy->a);
     if (ir_is_constant(function, copy->a) && !same_type)
         return ir_constant(function, type, ir_bits(function, copy->a));
-    /* A variable stands for itself, so that what it was computed in can be merged with it. */
-    return !ir_is_register(function, copy->a) || (same_type && is_stable(s, value)) ? copy->a
-                                                                                    : value;
+    if (!ir_is_register(function, copy->a))
+        return copy->a;
+    /* A variable stands for itself, so that what it was computed in can be merged with it. A
+     * comparison is better merged with its test. */
+    const struct ir_instruction *made = s->facts[copy->a].definition;
+    return same_type && (is_stable(s, value) || (made && made->op == IR_COMPARE)) ? copy->a : value;
 }
 
 static bool add_offset(int32_t *offset, int64_t more)
@@ -262,6 +265,11 @@ static void propagate(struct simplifier *s, struct ir_instruction *instruction)
 static void simplify_instruction(struct simplifier *s, struct ir_instruction *instruction)
 {
     s->clock++;
+    if (instruction->op == IR_MOVE && !s->live->values.items[instruction->result].uses) {
+        remove_use(s, instruction->a);
+        *instruction = (struct ir_instruction){IR_NOP};
+        return;
+    }
     propagate(s, instruction);
     ir_value before[COUNT_OF(instruction->operands)];
     memcpy(before, instruction->operands, sizeof before);

@@ -235,11 +235,12 @@ static bool has_one_target(struct lowering *lowering, const struct method *metho
     uint32_t flags = lower_callee(lowering, method)->flags;
     if (type_is_value(method->owner) || type_is_interface(method->owner))
         return type_is_value(method->owner) || !(flags & METHOD_ATTR_VIRTUAL);
+    bool is_sealed = type_flags(method->owner) & TYPE_ATTR_SEALED;
+    /* Nothing will ever derive from String, whose inner methods the conversions to spans call. */
     if (origin_of(lowering, method->owner) == ORIGIN_FRAMEWORK &&
-        !member_is_public(method->owner, flags))
+        method->owner->primitive != ELEMENT_STRING && !member_is_public(method->owner, flags))
         return false;
-    return !(flags & METHOD_ATTR_VIRTUAL) || (flags & METHOD_ATTR_FINAL) ||
-           (type_flags(method->owner) & TYPE_ATTR_SEALED);
+    return !(flags & METHOD_ATTR_VIRTUAL) || (flags & METHOD_ATTR_FINAL) || is_sealed;
 }
 
 static void dispatch(struct lowering *lowering, const struct method *method)
