@@ -63,9 +63,7 @@ def compare(title: str, starts: dict[str, Start]) -> None:
     medians = [[statistics.median(each) * 1000 for each in zip(*runs)] for runs in zip(*rounds)]
     print(f"\n{title}: time to first response (medians of {ROUNDS})")
     for name, (wall, processor) in zip(starts, medians):
-        print(
-            f"  {name:36}{wall:8.0f} ms {wall / medians[0][0]:6.2f}x{processor:8.0f} ms of processor"
-        )
+        print(f"  {name:36}{wall:8.0f} ms {wall / medians[0][0]:6.2f}x{processor:8.0f} ms of CPU")
 
 
 def main() -> None:

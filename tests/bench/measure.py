@@ -82,9 +82,7 @@ def show(title: str, costs: Mapping[str, Cost]) -> None:
             f"  {name:34}{cost.seconds * 1000:10.1f} ms {cost.seconds / ours.seconds:7.2f}x"
             f"{cost.mebibytes:10.1f} MiB {cost.mebibytes / ours.mebibytes:7.2f}x"
             + (
-                f"{cost.processor_seconds * 1000:10.1f} ms of processor"
-                if cost.processor_seconds
-                else ""
+                f"{cost.processor_seconds * 1000:10.1f} ms of CPU" if cost.processor_seconds else ""
             ),
             flush=True,
         )
