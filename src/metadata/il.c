@@ -46,38 +46,37 @@ static const struct form FORMS[IL_TWO_BYTES + 256] = {
 };
 /* clang-format on */
 
-/* Reads four bytes whatever the size, repeating the last of the code where they run out. */
-static int64_t operand_at(struct bytes code, size_t offset, struct form form)
+/* The longest instruction but a switch. */
+enum { MOST_BYTES = 2 + sizeof(int64_t) };
+
+/* Reads eight bytes whatever the size, since a branch on that would often be guessed wrong. */
+static int64_t operand_at(const uint8_t *bytes, struct form form)
 {
-    if (form.size == sizeof(int64_t)) {
-        int64_t number;
-        memcpy(&number, code.data + offset, sizeof number);
-        return number;
-    }
-    uint64_t bits = 0, all = (uint64_t)1 << 8 * form.size, sign = all / 2 * form.is_signed;
-    for (size_t i = 0; i < sizeof(uint32_t); i++)
-        bits |= (uint64_t)code.data[MIN_OF(offset + i, code.size - 1)] << 8 * i;
+    uint64_t bits;
+    memcpy(&bits, bytes, sizeof bits);
+    uint64_t all = (uint64_t)1 << 4 * form.size << 4 * form.size; /* 0 for 2 to the 64th */
+    uint64_t sign = all / 2 * form.is_signed;
     return (int64_t)(((bits & (all - 1)) ^ sign) - sign);
 }
 
 bool il_decode(struct bytes code, uint32_t offset, struct il_instruction *instruction)
 {
-    struct cursor in = cursor_over(code, 0);
-    cursor_skip(&in, offset);
-    int opcode = cursor_u8(&in);
-    if (opcode == IL_PREFIX)
-        opcode = IL_TWO_BYTES + cursor_u8(&in);
+    size_t left = offset < code.size ? code.size - offset : 0;
+    uint8_t padded[MOST_BYTES] = {0};
+    for (size_t i = 0; left < MOST_BYTES && i < left; i++)
+        padded[i] = code.data[offset + i];
+    const uint8_t *bytes = left < MOST_BYTES ? padded : code.data + offset;
+    bool has_prefix = *bytes == IL_PREFIX;
+    int opcode = has_prefix ? IL_TWO_BYTES + bytes[1] : *bytes;
     struct form form = FORMS[opcode];
-    size_t start = cursor_position(&in);
-    cursor_skip(&in, form.size);
-    int64_t operand = cursor_ok(&in) ? operand_at(code, start, form) : 0;
-    if (opcode == IL_SWITCH)
-        cursor_skip(&in, operand * sizeof(int32_t));
-    uint32_t next = cursor_position(&in);
+    int64_t operand = operand_at(bytes + 1 + has_prefix, form);
+    uint64_t size =
+        1 + has_prefix + form.size + (opcode == IL_SWITCH ? operand * sizeof(int32_t) : 0);
+    uint32_t next = size <= left ? offset + size : code.size;
     int number = (opcode - form.zero) * form.is_numbered;
     *instruction = (struct il_instruction){opcode - number + form.step, offset, next,
                                            operand + number + (int64_t)next * form.is_branch};
-    return cursor_ok(&in);
+    return size <= left;
 }
 
 int64_t il_switch_target(struct bytes code, const struct il_instruction *instruction,

@@ -71,8 +71,18 @@ const struct method *method_at(const struct type *owner, uint32_t method_def,
                : NULL;
 }
 
-const struct method *method_next_named(const struct type *owner, const char *name,
-                                       const struct method *previous)
+/* Tells most overloads apart without decoding their signatures. */
+static bool may_be_declared_as(struct bytes blob, const struct signature *declared)
+{
+    struct cursor in = cursor_over(blob, 0);
+    uint32_t arity = cursor_u8(&in) & SIGNATURE_GENERIC ? cursor_compressed(&in) : 0;
+    return arity == declared->arity && cursor_compressed(&in) == declared->parameters->count;
+}
+
+/* It passes over some that are not `declared`, if that is given. */
+static const struct method *next_like(const struct type *owner, const char *name,
+                                      const struct signature *declared,
+                                      const struct method *previous)
 {
     const struct metadata *file = type_metadata(owner);
     if (!file)
@@ -80,7 +90,12 @@ const struct method *method_next_named(const struct type *owner, const char *nam
     struct token_range methods = metadata_methods_of(file, type_token(owner));
     for (uint32_t token = previous ? method_token(previous) + 1 : methods.first;
          token < methods.end; token++) {
-        if (strcmp(metadata_name_of(file, token), name) != 0)
+        const char *own = metadata_string(file, metadata_method_def(file, token).name);
+        if (*own != *name || strcmp(own, name) != 0)
+            continue;
+        if (declared &&
+            !may_be_declared_as(metadata_blob(file, metadata_method_def(file, token).signature),
+                                declared))
             continue;
         const struct method *method = method_defined(type_assembly(owner), token);
         if (method && method->owner == type_definition(owner))
@@ -89,12 +104,18 @@ const struct method *method_next_named(const struct type *owner, const char *nam
     return NULL;
 }
 
+const struct method *method_next_named(const struct type *owner, const char *name,
+                                       const struct method *previous)
+{
+    return next_like(owner, name, NULL, previous);
+}
+
 const struct method *method_find(const struct type *owner, const char *name,
                                  const struct signature *declared)
 {
     const struct method *method = NULL;
     do
-        method = method_next_named(owner, name, method);
+        method = next_like(owner, name, declared, method);
     while (method && declared && method->declared != declared);
     return method_instance(method, owner, NULL);
 }
