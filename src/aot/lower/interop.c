@@ -317,16 +317,14 @@ static bool check_import(struct lowering *lowering, const struct stub *stub)
            !metadata_find_attribute(file, token, INTEROP, "SuppressGCTransitionAttribute");
 }
 
-/* The runtime finds the library and the function at the first call through its own word, where it
- * may run the app's resolvers. Without a transition it cannot, so it does that before we start. */
+/* The runtime finds the library and the function when it would for its own stub, which the app's
+ * resolvers and Marshal.Prelink can tell. Its word can do so late only behind a transition. */
 static ir_value import_target(struct lowering *lowering, bool has_transition)
 {
-    const struct method *method = lowering->method;
-    if (!has_transition && lower_callee(lowering, method)->has_precise_initializer)
-        lower_decline(lowering, "its library would be loaded before its class constructor runs");
-    ir_value target = need_value(
-        lowering, (struct need){has_transition ? NEED_IMPORT_WORD : NEED_IMPORT, .method = method});
-    return has_transition ? ir_load(&lowering->function, IR_I64, ir_at(target, 0), 0) : target;
+    bool is_late = has_transition && lowering->runtime->finds_imports_late;
+    ir_value target = need_value(lowering, (struct need){is_late ? NEED_IMPORT_WORD : NEED_IMPORT,
+                                                         .method = lowering->method});
+    return is_late ? ir_load(&lowering->function, IR_I64, ir_at(target, 0), 0) : target;
 }
 
 static struct value call_import(struct lowering *lowering, struct stub *stub, bool has_transition)

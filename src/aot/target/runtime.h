@@ -22,6 +22,8 @@ struct runtime {
     bool saturates_small_integers;
     /* A struct of hardware vectors is no homogeneous aggregate if one of them is misaligned. */
     bool aligns_aggregated_vectors;
+    /* A DllImport's function is found when its stub calls it, not while the stub is prepared. */
+    bool finds_imports_late;
     /* CoreLib's types whose [Intrinsic] methods have IL that says what they do, up to a NULL. */
     const char *const *truthful_types;
 };

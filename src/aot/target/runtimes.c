@@ -41,5 +41,6 @@ const struct runtime DOTNET_11 = {
     .delegate_code_offset = 24,
     .saturates_small_integers = true,
     .aligns_aggregated_vectors = true,
+    .finds_imports_late = true,
     .truthful_types = TRUTHFUL_TYPES,
 };

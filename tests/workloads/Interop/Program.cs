@@ -84,6 +84,12 @@ static class Initialized
     [DllImport("late")] public static extern int abs(int number);
 }
 
+static class InitializedWithoutTransition
+{
+    static InitializedWithoutTransition() => Console.Write("[class constructor]");
+    [DllImport("late"), SuppressGCTransition] public static extern int labs(int number);
+}
+
 static unsafe class Entries
 {
     const MethodImplOptions Jitted = MethodImplOptions.AggressiveOptimization;
@@ -305,6 +311,7 @@ static unsafe class Program
         Show(Errors);
         Show(() => Thrown(() => PassHandles(closed: true)));
         Show(() => Initialized.abs(-1));
+        Show(() => InitializedWithoutTransition.labs(1));
         Show(() => new Func<int, int>(C.abs)(-6));
         Show(() => typeof(C).GetMethod("div")!.Invoke(null, [9, 2])!);
         Show(CrossBothWays);
@@ -318,6 +325,8 @@ static unsafe class Program
         Do(() => C.InNoLibrary());
         Show(() => Thrown(() => C.SuppressedInNoLibrary()));
         Do(() => PassHandles(closed: false));
+        Show(() => Thrown(() => C.NoSuchFunction(null!, null!)));
+        Show(() => Thrown(() => Marshal.Prelink(typeof(C).GetMethod(nameof(C.InNoLibrary))!)));
         Show(() => Left.OfWide(1));
         Show(() => Left.OfNullable(1));
         Do(() => Left.Checked(int.MinValue));
