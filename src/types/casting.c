@@ -1,7 +1,5 @@
 #include "types/casting.h"
 
-/* GenericParam's flags. */
-enum { COVARIANT = 1, CONTRAVARIANT = 2 };
 /* Hostile metadata can make interfaces and variance expand without end. */
 enum { MOST_INTERFACES = 10000, MOST_NESTED_QUESTIONS = 16 };
 
@@ -47,8 +45,8 @@ static bool is_variant_of(const struct type *from, const struct type *to, unsign
         const struct type *given = from->arguments->items[i], *wanted = to->arguments->items[i];
         uint32_t flags = file ? metadata_generic_param(file, first + i).flags : 0;
         if (given != wanted &&
-            !(flags & COVARIANT && converts_by_reference(given, wanted, depth)) &&
-            !(flags & CONTRAVARIANT && converts_by_reference(wanted, given, depth)))
+            !(flags & GENERIC_ATTR_COVARIANT && converts_by_reference(given, wanted, depth)) &&
+            !(flags & GENERIC_ATTR_CONTRAVARIANT && converts_by_reference(wanted, given, depth)))
             return false;
     }
     return true;

@@ -130,8 +130,43 @@ def test_another_build_is_left_alone(tmp_path: Path) -> None:
     assert targets.HOST.run(copy, LONG_PAUSE, *WAYS) == targets.HOST.run(original, 0, *WAYS)
 
 
+def test_the_file_from_before_compiling_is_left_alone(tmp_path: Path) -> None:
+    """It has the copy's MVID, but the JIT would load more for it than our code does."""
+    program = trained(targets.HOST, tmp_path)
+    copy, original = program.compile(tmp_path / "copy"), hide_resolved(program.app)
+    shutil.copy(original.with_name("Hub.dll"), copy.parent)
+    assert targets.HOST.run(copy, LONG_PAUSE, *WAYS) == targets.HOST.run(original, 0, *WAYS)
+
+
 def watched() -> dict[str, str]:
     return {"DOTNET_STARTUP_HOOKS": str(workloads.build("LoadWatcher", library=True))}
+
+
+def with_stale_profile(target: Target, folder: Path, *training: str) -> tuple[Path, Path]:
+    old = workloads.build("Stale", sources=[SOURCES / "Stale.cs"], options=["-define:OLD"])
+    new = workloads.build("Stale", sources=[SOURCES / "Stale.cs"])
+    profile = target.profile(folder / "old.mibc", old, *training)
+    return new, target.compile(new, folder / "copy", "--profile", profile)[0]
+
+
+@pytest.mark.parametrize("tiering", ["1", "0"])
+def test_a_profile_older_than_a_constraint(
+    tiering: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    """Without tiers, the classes that training made are also guessed at."""
+    monkeypatch.setenv("DOTNET_TieredCompilation", tiering)
+    app, copy = with_stale_profile(targets.HOST, tmp_path)
+    assert "netpgo ahead".encode("utf-16-le") in copy.read_bytes()
+    assert targets.HOST.run(copy, env=watched()) == targets.HOST.run(app)
+
+
+@pytest.mark.parametrize("target", targets.each(in_ci=targets.ALL[1:2]))
+def test_an_exception_ends_only_the_thread(target: Target, tmp_path: Path) -> None:
+    app, copy = with_stale_profile(target, tmp_path, "overlaid")
+    assert target.run(copy) == target.run(app)
+    if target == targets.HOST:
+        with pytest.raises(AssertionError, match="ahead of the app: System.TypeLoadException"):
+            target.run(copy, env=watched())
 
 
 def start_library(folder: Path) -> None:

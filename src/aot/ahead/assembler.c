@@ -67,7 +67,9 @@ static void put_line(struct assembler *assembler, const struct asm_line *line,
         buffer_u32(code, line->number);
 }
 
-/* `places` are by directive, from ASM_TRY on. */
+/* The places of the directives from ASM_TRY on. */
+enum { TRY, FILTER, CATCH, END, PLACE_COUNT };
+
 static void put_lines(struct assembler *assembler, uint32_t *labels, uint32_t *places,
                       struct buffer *code)
 {
@@ -93,20 +95,18 @@ void assembler_end_method(struct assembler *assembler, const char *name, const c
     static const uint8_t SIGNATURE[] = {SIGNATURE_DEFAULT, 1, ELEMENT_VOID, ELEMENT_OBJECT};
     struct metadata_builder *builder = &assembler->builder;
     AUTO(buffer_free) struct buffer code = {0};
-    uint32_t labels[ASM_MOST_LABELS] = {0}, places[3] = {0};
+    uint32_t labels[ASM_MOST_LABELS] = {0}, places[PLACE_COUNT] = {0};
     for (int pass = 0; pass < 2; pass++) /* the first finds the labels */
         put_lines(assembler, labels, places, &code);
     assembler->lines.count = 0;
     struct method_def_row row = {
         builder_body(builder, buffer_bytes(&code), MAX_STACK, add_locals(assembler, locals))};
-    if (places[2])
+    if (places[END])
         il_body_add_clause(&builder->bodies, code.size,
-                           (struct il_clause){IL_CLAUSE_CATCH,
-                                              places[0],
-                                              places[1] - places[0],
-                                              places[1],
-                                              places[2] - places[1],
-                                              {token_named(assembler, "System.Object", NULL)}});
+                           (struct il_clause){IL_CLAUSE_FILTER, places[TRY],
+                                              places[FILTER] - places[TRY], places[CATCH],
+                                              places[END] - places[CATCH],
+                                              .filter_offset = places[FILTER]});
     row.impl_flags = METHOD_IMPL_NO_INLINING;
     row.flags = ACCESS_PUBLIC | METHOD_ATTR_STATIC;
     row.name = builder_string(builder, name);

@@ -7,8 +7,9 @@
 
 enum { ASM_MOST_LABELS = 16 };
 
-/* Beside enum il_opcode. A method has at most one try, whose catch takes any exception. */
-enum asm_directive { ASM_LABEL = IL_OPCODE_LIMIT, ASM_TRY, ASM_CATCH, ASM_END_CATCH };
+/* Beside enum il_opcode. A method has at most one try. It has a filter, since the runtime would
+ * look for a caught type's token in the assembly of the method that carries the code. */
+enum asm_directive { ASM_LABEL = IL_OPCODE_LIMIT, ASM_TRY, ASM_FILTER, ASM_CATCH, ASM_END_CATCH };
 
 struct asm_line {
     unsigned opcode;

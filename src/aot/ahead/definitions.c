@@ -31,10 +31,9 @@ static void walk_fields(struct walk *walk, const struct assembly *assembly, uint
 
 static bool is_variant(const struct metadata *file, uint32_t type)
 {
-    enum { VARIANCE = 0x03 };
     struct token_range parameters = metadata_generic_params_of(file, type);
     for (uint32_t token = parameters.first; token < parameters.end; token++) {
-        if (metadata_generic_param(file, token).flags & VARIANCE)
+        if (metadata_generic_param(file, token).flags & GENERIC_ATTR_VARIANCE_MASK)
             return true;
     }
     return false;

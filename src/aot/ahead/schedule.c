@@ -1,6 +1,7 @@
 #include "aot/ahead/schedule.h"
 
 #include "aot/r2r/abi.h"
+#include "aot/r2r/stamp.h"
 
 enum {
     /* With its signatures, the table must fit into a string literal. */
@@ -82,9 +83,16 @@ static void write_gates(const struct schedule *schedule, struct schedule_layout 
     find_horizons(schedule, ends);
     buffer_zeros(out, layout.assemblies);
     for (uint32_t number = 1; reaches_assembly(schedule->reaches, number); number++) {
-        struct assembly_record record = {
-            0, layout.steps + ends[number] * sizeof(struct step_record),
-            assembly_metadata(reaches_assembly(schedule->reaches, number))->mvid};
+        const struct metadata *file =
+            assembly_metadata(reaches_assembly(schedule->reaches, number));
+        struct assembly_record record = {0,
+                                         layout.steps + ends[number] * sizeof(struct step_record),
+                                         file->mvid, file->pe.cli.metadata.size};
+        const struct stamp *stamp = schedule->stamps[number];
+        if (stamp) {
+            record.stamp_offset = stamp_offset(stamp);
+            record.unstamped = method_row(stamp->method).rva;
+        }
         buffer_append(out, &record, sizeof record);
     }
     VEC_EACH (pair, &schedule->pairs) {

@@ -8,11 +8,16 @@
 #include "aot/ahead/reach.h"
 #include "aot/r2r/names.h"
 
-/* Opens when the default load context has this build. */
+/* Opens when the default load context has this build. Its MVID does not tell that alone: a tool
+ * that rewrites IL keeps it, and so does our copy, without whose code and stamp the JIT would be at
+ * work. */
 struct assembly_record {
     uint32_t is_open;
     uint32_t horizon; /* the offset of the step before which the thread may then work */
     struct guid mvid;
+    uint32_t metadata_size;
+    uint32_t stamp_offset,
+        unstamped; /* a word of the metadata, and a value that it does not have */
 };
 
 /* Opens when two earlier gates have. */
@@ -54,6 +59,7 @@ struct schedule {
     VEC(struct step) steps;
     VEC(struct gate_record) pairs; /* with indexes for offsets */
     struct map pair_of;
+    const struct stamp *stamps[REACH_MOST_ASSEMBLIES]; /* by number: those that are written */
 };
 
 /* Leaves it out if `reach` forbids it. */

@@ -36,17 +36,19 @@
 #define FIRST_RECORD(offset) INT(offset), IN_TABLE, SET(RECORD)
 #define NEXT_RECORD(record) GET(RECORD), PLUS(sizeof(struct record)), SET(RECORD)
 #define SWALLOW_AND_RETURN(end) \
-    GO(LEAVE, end), {ASM_CATCH}, DO(POP), GO(LEAVE, end), {ASM_END_CATCH}, LABEL(end), DO(RET)
+    GO(LEAVE, end), {ASM_FILTER}, DO(POP), INT(true), DO(ENDFILTER), \
+    {ASM_CATCH}, DO(POP), GO(LEAVE, end), {ASM_END_CATCH}, LABEL(end), DO(RET)
 #define IF_SET_TO(variable, value, label) \
     TEXT(variable), CALL("System.Environment", "GetEnvironmentVariable(string)"), TEXT(value), \
     CALL("System.String", "Equals(string, string)"), GO(BRTRUE, label)
 
 /* The locals and labels of the work. The guard has the first local too. */
-enum { ID, TABLE, RECORD, HOME, HANDLE, HORIZON, INDEX, HASH, SEEN, ALL, USUAL, LOADED, ON_LOAD };
+enum { ID, TABLE, RECORD, HOME, HANDLE, METADATA, SIZE, HORIZON, INDEX, HASH, SEEN, ALL, USUAL,
+       LOADED, ON_LOAD };
 static const char *const WORK_LOCALS[] = {
     "System.Guid", "System.IntPtr", "System.IntPtr", "System.IntPtr", "System.IntPtr",
-    "System.Int32", "System.Int32", "System.Int32", "System.Int32[]", "System.Reflection.Assembly[]",
-    CONTEXT, SIGNAL, HANDLER, NULL};
+    "System.IntPtr", "System.Int32", "System.Int32", "System.Int32", "System.Int32", "System.Int32[]",
+    "System.Reflection.Assembly[]", CONTEXT, SIGNAL, HANDLER, NULL};
 enum { LOOK, ASSEMBLIES, BUILDS, OTHER_BUILD, NEXT_ASSEMBLY, LOOKED, GATES, STEPS, PREPARE, FOUND,
        NEXT_STEP, WAIT };
 enum { SEEN_COUNT = 1024, IDLE_MS = 10000 };
@@ -124,10 +126,16 @@ static void put_looking(struct assembler *assembler, struct schedule_layout layo
         THAT_ASSEMBLY, CALL(CONTEXT, "GetLoadContext(" ASSEMBLY ")"), GET(USUAL), GO(BNE_UN, NEXT_ASSEMBLY),
         THAT_ASSEMBLY, SEND(ASSEMBLY, "get_IsDynamic()"), GO(BRTRUE, NEXT_ASSEMBLY),
         THAT_ASSEMBLY, SEND(ASSEMBLY, "get_ManifestModule()"), SEND(MODULE, "get_ModuleVersionId()"), SET(ID),
+        THAT_ASSEMBLY, {IL_LDLOCA, METADATA}, {IL_LDLOCA, SIZE},
+        CALL("System.Reflection.Metadata.AssemblyExtensions", "TryGetRawMetadata(" ASSEMBLY ", ref byte*, ref int)"),
+        GO(BRFALSE, NEXT_ASSEMBLY),
         FIRST_RECORD(layout.assemblies),
         LABEL(BUILDS), GET(RECORD), INT(layout.gates), IN_TABLE, GO(BGE_UN, NEXT_ASSEMBLY),
         HALF_OF_ID(0), HALF_OF_RECORD(0), GO(BNE_UN, OTHER_BUILD),
         HALF_OF_ID(1), HALF_OF_RECORD(1), GO(BNE_UN, OTHER_BUILD),
+        GET(SIZE), WORD(assembly_record, metadata_size), GO(BNE_UN, OTHER_BUILD),
+        GET(METADATA), WORD(assembly_record, stamp_offset), DO(ADD), DO(LDIND_I4),
+        WORD(assembly_record, unstamped), GO(BEQ, OTHER_BUILD),
         GET(RECORD), INT(1), DO(STIND_I4),
         GET(HORIZON), WORD(assembly_record, horizon), GO(BGE, OTHER_BUILD),
         WORD(assembly_record, horizon), SET(HORIZON),

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "metadata/body.h"
 #include "metadata/il.h"
+#include "types/constraints.h"
 #include "types/resolve.h"
 
 enum { MOST_DISTANCE = 4, MOST_NESTING = 6 };
@@ -22,7 +23,7 @@ void methods_by_first_use(const npgo_profile *profile, method_vec *methods)
     VEC_EACH (entry, &entries) {
         const struct method *method = method_canonical(method_or_inherited((*entry)->method));
         if (method && method_row(method).rva && method_is_complete(method) &&
-            !(method_traits(method) & HAS_VARIABLES))
+            !(method_traits(method) & HAS_VARIABLES) && method_meets_constraints(method))
             vec_push(methods, method);
     }
 }

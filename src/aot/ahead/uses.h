@@ -8,7 +8,7 @@
 
 typedef VEC(const struct method *) method_vec;
 
-/* The profile's canonical methods that have IL. */
+/* The profile's canonical methods that have IL, and that the runtime still takes. */
 void methods_by_first_use(const npgo_profile *profile, method_vec *methods);
 
 /* Start with a zeroed one that has its schedule. */

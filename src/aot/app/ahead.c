@@ -106,6 +106,22 @@ bool ahead_plan(npgo_aot *aot)
     return true;
 }
 
+/* A dependency that gets code needs a stamp, even if no other's code names it. */
+void ahead_note_stamps(npgo_aot *aot)
+{
+    const struct lower_target *target = &aot->sidecar->target;
+    VEC_EACH (unit, &aot->units) {
+        const struct assembly *assembly = (*unit)->assembly;
+        if ((*unit)->nodes.count &&
+            target->origin_of(target->context, assembly) == ORIGIN_DEPENDENCY &&
+            target->stamp_of(target->context, assembly)->method)
+            ties_keep(aot->ties, assembly);
+    }
+    const struct assembly *each;
+    for (uint32_t number = 1; (each = reaches_assembly(aot->schedule.reaches, number)); number++)
+        aot->schedule.stamps[number] = ties_kept(aot->ties, app_file_of(&aot->app, each));
+}
+
 static enum origin origin_in_thread(const void *context, const struct assembly *assembly)
 {
     const struct unit *unit = context;

@@ -61,10 +61,13 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
     if (!aot->options.all)
         leave_long_loops(aot);
     size_t first = aot->jobs.count;
-    if (ahead_plan(aot))
+    bool has_thread = ahead_plan(aot);
+    if (has_thread)
         compile_jobs(aot, first);
     workers_retire(aot);
     plan_images(aot);
+    if (has_thread)
+        ahead_note_stamps(aot);
     charge(&aot->summary.mark_seconds, since);
 }
 

@@ -123,6 +123,8 @@ static inline bool runs_ahead(const npgo_aot *aot)
 }
 /* Once all else is compiled: plans that thread's work. Gives whether it added jobs for its code. */
 bool ahead_plan(npgo_aot *aot);
+/* Once the images are planned. */
+void ahead_note_stamps(npgo_aot *aot);
 /* What those are lowered for. */
 struct lower_target ahead_target(const struct unit *sidecar);
 

@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 #include "types/access.h"
 #include "types/casting.h"
+#include "types/constraints.h"
 #include "types/overrides.h"
 
 enum { MOST_GUESSES = 2, LEAST_PERCENT = 20 };
@@ -63,7 +64,7 @@ bool can_name(struct lowering *lowering, const struct type *type)
 {
     return type->kind <= TYPE_INSTANCE && !(type->traits & (HAS_VARIABLES | HAS_CANON)) &&
            !type_missing_part(type) && outlasts_servicing(lowering, type_arguments(type)) &&
-           is_loaded_already(lowering, type);
+           is_loaded_already(lowering, type) && type_meets_constraints(type);
 }
 
 static bool can_call(struct lowering *lowering, const struct method *target)

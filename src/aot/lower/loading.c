@@ -222,12 +222,12 @@ static void check_argument_access(struct lowering *lowering)
 
 static bool has_constraints(const struct metadata *file, uint32_t generic)
 {
-    enum { VARIANCE = 0x03 };
     struct token_range parameters = metadata_generic_params_of(file, generic);
     for (uint32_t token = parameters.first; token < parameters.end; token++) {
         struct token_range rows = metadata_find(file, TABLE_GENERIC_PARAM_CONSTRAINT,
                                                 COLUMN(generic_param_constraint, owner), token);
-        if (rows.first != rows.end || (metadata_generic_param(file, token).flags & ~VARIANCE))
+        if (rows.first != rows.end ||
+            (metadata_generic_param(file, token).flags & ~GENERIC_ATTR_VARIANCE_MASK))
             return true;
     }
     return false;

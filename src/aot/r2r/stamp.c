@@ -105,13 +105,13 @@ void stamp_free(struct stamp *stamp)
     vec_free(&stamp->loads);
 }
 
-/* Its first column is the address of its body. */
-static size_t row_offset(const struct method *method)
+/* It is the first column of the method's row. */
+uint32_t stamp_offset(const struct stamp *stamp)
 {
-    const struct metadata *file = type_metadata(method->owner);
-    size_t index = token_row(method_token(method)) - 1;
+    const struct metadata *file = type_metadata(stamp->method->owner);
+    size_t index = token_row(method_token(stamp->method)) - 1;
     return file->rows[TABLE_METHOD_DEF] + index * file->layouts[TABLE_METHOD_DEF].row_size -
-           file->pe.file.data;
+           pe_bytes(&file->pe, file->pe.cli.metadata).data;
 }
 
 uint32_t stamp_write_body(const struct stamp *stamp, struct buffer *out)
@@ -123,8 +123,7 @@ uint32_t stamp_write_body(const struct stamp *stamp, struct buffer *out)
     buffer_append(&code, body.code.data, body.code.size);
     stamp_code(stamp->hash, buffer_extend(&code, STAMP_SIZE));
     il_body_write(out, buffer_bytes(&code), MAX_OF(body.max_stack, 1), body.locals);
-    size_t root_offset = pe_bytes(&file->pe, file->pe.cli.metadata).data - file->pe.file.data;
-    return file->pe.cli.metadata.rva + row_offset(stamp->method) - root_offset;
+    return file->pe.cli.metadata.rva + stamp_offset(stamp);
 }
 
 void stamp_write_copy(const struct stamp *stamp, FILE *out)

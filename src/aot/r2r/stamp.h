@@ -21,6 +21,8 @@ void stamp_free(struct stamp *stamp);
 
 /* The instructions that follow the method's own. */
 void stamp_code(uint32_t hash, uint8_t code[STAMP_SIZE]);
+/* Where in the metadata the word lies that points to the method's body. */
+uint32_t stamp_offset(const struct stamp *stamp);
 /* Appends the method's new body, which must be placed at a multiple of four bytes. Gives the
  * address of the word in the metadata that must then point to it. */
 uint32_t stamp_write_body(const struct stamp *stamp, struct buffer *out);

@@ -25,6 +25,6 @@ class StartupHook
         Refuse("");
         Thread.Sleep(0);
         AppDomain.CurrentDomain.AssemblyLoad += OnLoad;
-        AppDomain.CurrentDomain.FirstChanceException += (_, thrown) => Refuse(thrown.Exception);
+        AppDomain.CurrentDomain.FirstChanceException += (_, thrown) => Refuse(thrown.Exception.GetType());
     }
 }
