@@ -169,6 +169,21 @@ def test_an_exception_ends_only_the_thread(target: Target, tmp_path: Path) -> No
             target.run(copy, env=watched())
 
 
+@pytest.mark.parametrize("precompiled", [False, True])
+def test_planning_survives_damaged_metadata(precompiled: bool, tmp_path: Path) -> None:
+    program = trained(targets.HOST, tmp_path, precompiled)
+    hub = program.app.with_name("Hub.dll")
+    whole = hub.read_bytes()
+    for seed in range(15):
+        choose, damaged = random.Random(seed), bytearray(whole)
+        for _ in range(6):
+            place = choose.randrange(whole.index(b"#Blob"), whole.index(b"<Module>"))
+            damaged[place] = choose.choice([0, 1, 0xFF, (damaged[place] + 4) % 256])
+        hub.write_bytes(damaged)
+        flags: list[Word] = ["--profile", program.profile, "-o", tmp_path / "copy"]
+        assert netpgo.run("aot", program.app, *flags, status=None).returncode in (0, 1), seed
+
+
 def start_library(folder: Path) -> None:
     app = programs.build("Compiler")
     netpgo.run("optimize", "-o", folder / "fast", "--", peers.dotnet(), app, 1)

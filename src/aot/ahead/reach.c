@@ -86,7 +86,8 @@ void walk_definition(struct walk *walk, const struct assembly *assembly, uint32_
     struct reaches *reaches = walk->reaches;
     if (assembly == reaches->core)
         return;
-    if (!token_row(type_def)) {
+    /* A call with varargs has a method where its type would be, and `known` has those too. */
+    if (token_table(type_def) != TABLE_TYPE_DEF || !token_row(type_def)) {
         walk_forbid(walk);
         return;
     }
