@@ -129,7 +129,7 @@ def test_intrinsics_give_the_jits_results_at_the_edges(target: Target, tmp_path:
     left = {
         method.split("(")[0].split("[")[0] for method in jitted if method.startswith("Program:")
     }
-    assert left == {"Program:Converts"}
+    assert left == {"Program:Converts", "Program:Natively"}
 
 
 def test_synchronized_methods(target: Target, tmp_path: Path) -> None:

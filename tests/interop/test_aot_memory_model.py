@@ -31,8 +31,6 @@ MEANINGS = {
 LEFT_TO_THE_FRAMEWORK = {
     "Or": "Interlocked.Or",
     "FullBarrier": "Interlocked.MemoryBarrier",
-    "ReadBarrier": "Volatile.ReadBarrier",
-    "WriteBarrier": "Volatile.WriteBarrier",
 }
 LATER_THAN_ARMV8_0 = re.compile(r"(swp|cas|ldadd|ldset|ldapr|ldapur|stlur)")
 

@@ -139,14 +139,12 @@ void reach_if_overlooked(struct reaches *reaches, struct reach *reach, const str
     walk_finish(&walk);
 }
 
-void reach_others_code(struct reaches *reaches, struct reach *reach, const struct method *method)
+bool reach_others_code(struct reaches *reaches, struct reach *reach, const struct method *method)
 {
     struct cursor entry;
     const struct assembly *image = image_with_entry(method, &entry);
-    if (!image) {
-        reach_jit(reaches, reach, method);
-        return;
-    }
+    if (!image)
+        return false;
     reach_if_overlooked(reaches, reach, method, image);
     const struct pe *pe = &assembly_metadata(image)->pe;
     struct fixup_list list = reader_fixups(pe, entry);
@@ -156,4 +154,5 @@ void reach_others_code(struct reaches *reaches, struct reach *reach, const struc
             reach_jit(reaches, reach, method);
         reach_join(reach, reach_of_fixup(reaches, image, signature, in));
     }
+    return true;
 }

@@ -55,8 +55,8 @@ void reach_type(struct reaches *reaches, struct reach *reach, const struct type 
 void reach_method(struct reaches *reaches, struct reach *reach, const struct method *method);
 /* Filling a cell of our own code before its method runs. */
 void reach_need(struct reaches *reaches, struct reach *reach, const struct need *need);
-/* Preparing a canonical method that we give no code. */
-void reach_others_code(struct reaches *reaches, struct reach *reach, const struct method *method);
+/* Preparing a canonical method from an image that is not ours. False if none has it. */
+bool reach_others_code(struct reaches *reaches, struct reach *reach, const struct method *method);
 /* Compiling it with the JIT. */
 void reach_jit(struct reaches *reaches, struct reach *reach, const struct method *method);
 /* Compiling it after all, if the runtime can fail to see that `image` has this instantiation. */

@@ -20,18 +20,26 @@ static uint32_t pair_of(struct schedule *schedule, uint32_t first, uint32_t seco
     return *known;
 }
 
+void schedule_restrict(struct schedule *schedule, struct step *step, const struct reach *reach)
+{
+    if (reach_has(reach, REACH_FORBIDDEN)) {
+        step->gate = REACH_FORBIDDEN;
+        return;
+    }
+    for (uint32_t word = 0; word < COUNT_OF(reach->words); word++) {
+        for (uint64_t bits = reach->words[word]; bits; bits &= bits - 1)
+            step->gate = pair_of(schedule, step->gate, word * 64 + __builtin_ctzll(bits));
+    }
+}
+
 /* Every step waits for the home assembly, whose load context binds the signatures' references. */
 void schedule_add(struct schedule *schedule, struct step step, const struct reach *reach)
 {
     step.gate = reaches_number(schedule->reaches, schedule->home);
-    if (reach_has(reach, REACH_FORBIDDEN) || step.gate == REACH_FORBIDDEN ||
-        schedule->steps.count == MOST_STEPS)
-        return;
-    for (uint32_t word = 0; word < COUNT_OF(reach->words); word++) {
-        for (uint64_t bits = reach->words[word]; bits; bits &= bits - 1)
-            step.gate = pair_of(schedule, step.gate, word * 64 + __builtin_ctzll(bits));
-    }
-    vec_push(&schedule->steps, step);
+    if (step.gate != REACH_FORBIDDEN)
+        schedule_restrict(schedule, &step, reach);
+    if (step.gate != REACH_FORBIDDEN && schedule->steps.count < MOST_STEPS)
+        vec_push(&schedule->steps, step);
 }
 
 static uint32_t assembly_count(const struct schedule *schedule)

@@ -48,7 +48,7 @@ struct schedule_layout {
 struct step {
     const struct method *method;
     const struct type *type;
-    bool prepares;
+    bool prepares, has_others_code;
     uint32_t gate; /* an index: of an assembly, or REACH_MOST_ASSEMBLIES and more of a pair */
 };
 
@@ -64,6 +64,8 @@ struct schedule {
 
 /* Leaves it out if `reach` forbids it. */
 void schedule_add(struct schedule *schedule, struct step step, const struct reach *reach);
+/* Has one of its steps wait for more, or for ever. */
+void schedule_restrict(struct schedule *schedule, struct step *step, const struct reach *reach);
 struct schedule_layout schedule_layout(const struct schedule *schedule);
 /* `names` are those of the home assembly's image. */
 void schedule_write(const struct schedule *schedule, struct names *names, struct buffer *out);

@@ -58,19 +58,28 @@ static void reach_own_code(const npgo_aot *aot, struct reach *reach, const struc
     }
 }
 
-static void schedule_method(npgo_aot *aot, const struct method *method)
+static void schedule_method(struct schedule *schedule, const struct method *method)
 {
     struct reach reach = {0};
-    const struct job *job = job_of(aot, method);
-    reach_method(aot->schedule.reaches, &reach, method);
-    if (job)
-        reach_own_code(aot, &reach, method, job);
-    else
-        reach_others_code(aot->schedule.reaches, &reach, method);
-    schedule_add(&aot->schedule, (struct step){method, .prepares = true}, &reach);
+    reach_method(schedule->reaches, &reach, method);
+    struct step step = {method, .prepares = true};
+    step.has_others_code = reach_others_code(schedule->reaches, &reach, method);
+    schedule_add(schedule, step, &reach);
 }
 
-static void schedule_profile(npgo_aot *aot)
+/* Only now is it known what has our code, and what that needs. */
+static void finish_step(npgo_aot *aot, struct step *step)
+{
+    struct reach reach = {0};
+    const struct job *job = job_of(aot, step->method);
+    if (job)
+        reach_own_code(aot, &reach, step->method, job);
+    else if (!step->has_others_code)
+        reach_jit(aot->schedule.reaches, &reach, step->method);
+    schedule_restrict(&aot->schedule, step, &reach);
+}
+
+void ahead_schedule(npgo_aot *aot)
 {
     struct schedule *schedule = &aot->schedule;
     schedule->home = aot->sidecar->assembly;
@@ -86,7 +95,7 @@ static void schedule_profile(npgo_aot *aot)
     VEC_EACH (method, &methods) {
         if (thread_is_carried_by(&aot->thread, *method)) /* the profile is of a compiled copy */
             continue;
-        schedule_method(aot, *method);
+        schedule_method(schedule, *method);
         uses_schedule(&uses, *method);
     }
 }
@@ -96,7 +105,10 @@ bool ahead_plan(npgo_aot *aot)
     const struct method *first = runs_ahead(aot) ? aot->sidecar->target.first_method : NULL;
     if (!first || !job_of(aot, first))
         return false;
-    schedule_profile(aot);
+    VEC_EACH (step, &aot->schedule.steps) {
+        if (step->prepares)
+            finish_step(aot, step);
+    }
     if (!thread_build(&aot->thread, schedule_layout(&aot->schedule), first->owner))
         return false;
     for (int part = 0; part < THREAD_PARTS; part++) {

@@ -44,8 +44,15 @@ static npgo_error *load_profiles(npgo_aot *aot)
     return NULL;
 }
 
-static void mark_and_compile(npgo_aot *aot, uint64_t *since)
+struct progress {
+    npgo_aot *aot;
+    uint64_t *since;
+};
+
+static void compile_waves(void *context)
 {
+    npgo_aot *aot = ((struct progress *)context)->aot;
+    uint64_t *since = ((struct progress *)context)->since;
     for (size_t done = 0; done < aot->graph.nodes.count;) {
         plan_jobs(aot);
         charge(&aot->summary.mark_seconds, since);
@@ -58,6 +65,20 @@ static void mark_and_compile(npgo_aot *aot, uint64_t *since)
                           job->dependencies[i].cause);
         }
     }
+}
+
+static void schedule(void *context)
+{
+    ahead_schedule(((struct progress *)context)->aot);
+}
+
+static void mark_and_compile(npgo_aot *aot, uint64_t *since)
+{
+    struct progress progress = {aot, since};
+    if (runs_ahead(aot))
+        pool_run_both(aot->worker_count, compile_waves, schedule, &progress);
+    else
+        compile_waves(&progress);
     if (!aot->options.all)
         leave_long_loops(aot);
     size_t first = aot->jobs.count;

@@ -121,7 +121,10 @@ static inline bool runs_ahead(const npgo_aot *aot)
 {
     return aot->sidecar && aot->sidecar->target.first_method;
 }
-/* Once all else is compiled: plans that thread's work. Gives whether it added jobs for its code. */
+/* Lists that thread's steps. Other threads may be compiling meanwhile. */
+void ahead_schedule(npgo_aot *aot);
+/* Once all else is compiled: completes that thread's work. Gives whether it added jobs for its
+ * code. */
 bool ahead_plan(npgo_aot *aot);
 /* Once the images are planned. */
 void ahead_note_stamps(npgo_aot *aot);

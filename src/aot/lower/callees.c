@@ -23,6 +23,10 @@ static bool needs_the_jit(const struct method *intrinsic)
         {"RuntimeHelpers", "IsRuntimeAsync"},
         {"Double", "ConvertToInteger"},
         {"Single", "ConvertToInteger"},
+        {"Double", "MaxNative"},
+        {"Double", "MinNative"},
+        {"Single", "MaxNative"},
+        {"Single", "MinNative"},
     };
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         if (!strcmp(intrinsic->owner->name, NAMES[i].owner) &&

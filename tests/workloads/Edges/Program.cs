@@ -29,9 +29,12 @@ static class Program
 
     static void Binary(double x, double y) =>
         Show(Math.Max(x, y), Math.Min(x, y), Math.MaxMagnitude(x, y), Math.MinMagnitude(x, y),
-            double.MaxNumber(x, y), double.MinMagnitudeNumber(x, y), double.MaxNative(x, y),
-            float.MinNative((float)x, (float)y), Math.CopySign(1, x) * y, x % y, Math.Pow(x, y),
+            double.MaxNumber(x, y), double.MinMagnitudeNumber(x, y),
+            Math.CopySign(1, x) * y, x % y, Math.Pow(x, y),
             Math.FusedMultiplyAdd(x, y, 0.1), double.MultiplyAddEstimate(x, y, 0.1));
+
+    static void Natively(double x, double y) =>
+        Show(double.MaxNative(x, y), float.MinNative((float)x, (float)y));
 
     static void Bits(long x) =>
         Show(BitOperations.LeadingZeroCount((ulong)x), BitOperations.TrailingZeroCount((int)x),
@@ -51,7 +54,10 @@ static class Program
             Casts(x);
             Unary(x);
             foreach (double y in Reals)
+            {
                 Binary(x, y);
+                Natively(x, y);
+            }
         }
         foreach (long x in Integers)
             Bits(x);
