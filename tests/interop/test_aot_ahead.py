@@ -114,6 +114,8 @@ def test_when_it_stays_off(tmp_path: Path) -> None:
     assert works(peers.dotnet(), copy)
     assert not works(peers.dotnet(), copy, NETPGO_RUN_AHEAD="0")
     assert not works(peers.dotnet(), copy, CORECLR_ENABLE_PROFILING="1")
+    assert not works(peers.dotnet(), copy, DOTNET_ReadyToRunExcludeList="Middle")
+    assert not works(peers.dotnet(), copy, DOTNET_JitStdOutFile=str(tmp_path / "jit.txt"))
     assert not works("taskset", "-c", min(os.sched_getaffinity(0)), peers.dotnet(), copy)
     assert not works(peers.dotnet(), program.compile(tmp_path / "plain", "--no-run-ahead"))
     assert not works(peers.host("10.0.0"), copy)

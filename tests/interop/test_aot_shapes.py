@@ -44,7 +44,9 @@ def test_a_single_file_app(sandbox: Sandbox, single_file: Path) -> None:
     assert_faster([single_file], [sandbox / "fast/app"])
     before, after = contents(single_file.parent), contents(sandbox / "fast")
     assert {name for name in after if after[name] != before.get(name)} == {"app", ".netpgo-aot"}
-    sandbox.run("aot", single_file.parent, "--profile", "app.mibc", "-o", "again", "-j", 1)
+    sandbox.run(
+        "aot", single_file.parent, "--profile", "app.mibc", "--nearby", 4, "-o", "again", "-j", 1
+    )
     assert contents(sandbox / "again") == after
     assert json.loads(sandbox.run("check", "fast", "--json").stdout)["percent"] == 100
     assert list(sandbox.folder.glob(".netpgo*")) == []

@@ -38,9 +38,9 @@
 #define SWALLOW_AND_RETURN(end) \
     GO(LEAVE, end), {ASM_FILTER}, DO(POP), INT(true), DO(ENDFILTER), \
     {ASM_CATCH}, DO(POP), GO(LEAVE, end), {ASM_END_CATCH}, LABEL(end), DO(RET)
+#define SETTING(variable) TEXT(variable), CALL("System.Environment", "GetEnvironmentVariable(string)")
 #define IF_SET_TO(variable, value, label) \
-    TEXT(variable), CALL("System.Environment", "GetEnvironmentVariable(string)"), TEXT(value), \
-    CALL("System.String", "Equals(string, string)"), GO(BRTRUE, label)
+    SETTING(variable), TEXT(value), CALL("System.String", "Equals(string, string)"), GO(BRTRUE, label)
 
 /* The locals and labels of the work. The guard has the first local too. */
 enum { ID, TABLE, RECORD, HOME, HANDLE, METADATA, SIZE, HORIZON, INDEX, HASH, SEEN, ALL, USUAL,
@@ -76,7 +76,8 @@ static void add_start(struct assembler *assembler)
 }
 
 /* The work uses what is private to CoreLib, so it is not even bound unless that is the build we
- * know. A profiler can rewrite IL, which the JIT would then compile on this thread. */
+ * know. A profiler or a list of exclusions has the JIT compile what we took for precompiled. And the
+ * runtime closes the JIT's listing at exit, which crashes a thread that is still writing to it. */
 static void add_guard(struct assembler *assembler)
 {
     enum { DONE, END };
@@ -88,6 +89,8 @@ static void add_guard(struct assembler *assembler)
         IF_SET_TO("NETPGO_RUN_AHEAD", "0", DONE),
         IF_SET_TO("CORECLR_ENABLE_PROFILING", "1", DONE),
         IF_SET_TO("DOTNET_ENABLE_PROFILING", "1", DONE),
+        SETTING("DOTNET_ReadyToRunExcludeList"), GO(BRTRUE, DONE),
+        SETTING("DOTNET_JitStdOutFile"), GO(BRTRUE, DONE),
         {IL_LDTOKEN, 0, "System.Object"}, TYPE_OBJECT, SEND("System.Type", "get_Module()"),
         SEND(MODULE, "get_ModuleVersionId()"), SET(ID),
         HALF_OF_ID(0), {IL_LDC_I8, mvid[0]}, GO(BNE_UN, DONE),

@@ -8,8 +8,6 @@
 /* A smaller start is over before the thread has paid for itself. */
 enum { LEAST_METHODS = 400 };
 
-#define CAUSE "runs ahead"
-
 /* Main, or the hook. */
 static const struct method *first_method(const struct unit *sidecar)
 {
@@ -35,8 +33,6 @@ void ahead_choose(npgo_aot *aot)
     aot->sidecar->target.called_first = aot->thread.carriers[THREAD_START];
     VEC_EACH (unit, &aot->units)
         (*unit)->target.binds_early = true;
-    /* Also where crossgen2 has given it code. */
-    graph_add(&aot->graph, first, 0, "starts the thread that " CAUSE);
 }
 
 static const struct job *job_of(const npgo_aot *aot, const struct method *method)
@@ -112,7 +108,7 @@ bool ahead_plan(npgo_aot *aot)
     if (!thread_build(&aot->thread, schedule_layout(&aot->schedule), first->owner))
         return false;
     for (int part = 0; part < THREAD_PARTS; part++) {
-        if (graph_add(&aot->graph, aot->thread.carriers[part], 0, CAUSE))
+        if (graph_add(&aot->graph, aot->thread.carriers[part], 0, "runs ahead"))
             vec_push(&aot->jobs, (struct job){aot->sidecar, .body = aot->thread.bodies[part]});
     }
     return true;

@@ -256,6 +256,9 @@ npgo_error *plan_roots(npgo_aot *aot)
     unsigned nearby = aot->has_no_tiers ? 0 : options->nearby;
     aot->marker = (struct marker){&aot->graph, wanted, aot, options->all, nearby, has_roots};
     pool_run_both(aot->worker_count, study, mark, aot);
+    if (runs_ahead(aot)) /* also where crossgen2 has given it code */
+        graph_add(&aot->graph, aot->sidecar->target.first_method, 0,
+                  "starts the thread that runs ahead");
     if (app_file_of(&aot->app, assembly_core(aot->app.types)))
         core_library_mark(&aot->marker, assembly_core(aot->app.types));
     VEC_EACH (unit, &aot->units) {
