@@ -47,7 +47,7 @@ class Compiled:
 
     def expected(self, *arguments: Word) -> str:
         # Wine reports an overflowing division in the JIT's code as one by zero.
-        misleads = self.target.is_windows and self.original.stem == "Constructs"
+        misleads = self.target.is_windows and self.original.stem in ("Constructs", "Generated")
         judge = Target("linux-x64", self.target.runtime) if misleads else self.target
         return run_original(judge, self.original, *arguments)[0]
 
