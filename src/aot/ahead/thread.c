@@ -184,7 +184,7 @@ static void put_waiting(struct assembler *assembler)
 }
 /* clang-format on */
 
-bool thread_find_carriers(struct ahead_thread *thread, const struct assembly *core)
+bool ahead_thread_find_carriers(struct ahead_thread *thread, const struct assembly *core)
 {
     /* Public, so that they outlast servicing, and of no use to anyone as type arguments. */
     static const char *const ARGUMENTS[THREAD_PARTS] = {
@@ -202,7 +202,7 @@ bool thread_find_carriers(struct ahead_thread *thread, const struct assembly *co
     return true;
 }
 
-bool thread_is_carried_by(const struct ahead_thread *thread, const struct method *method)
+bool ahead_thread_is_carried_by(const struct ahead_thread *thread, const struct method *method)
 {
     for (int part = 0; part < THREAD_PARTS; part++) {
         if (method == thread->carriers[part])
@@ -211,8 +211,8 @@ bool thread_is_carried_by(const struct ahead_thread *thread, const struct method
     return false;
 }
 
-bool thread_build(struct ahead_thread *thread, struct schedule_layout layout,
-                  const struct type *home)
+bool ahead_thread_build(struct ahead_thread *thread, struct schedule_layout layout,
+                        const struct type *home)
 {
     struct assembler assembler = {assembly_core(home->system)};
     assembler_begin(&assembler, "netpgo.ahead");
@@ -234,7 +234,7 @@ bool thread_build(struct ahead_thread *thread, struct schedule_layout layout,
     return thread->assembly;
 }
 
-struct need thread_renamed(const struct ahead_thread *thread, struct need need)
+struct need ahead_thread_renamed(const struct ahead_thread *thread, struct need need)
 {
     for (int part = 0; part < THREAD_PARTS; part++) {
         if (need_method(&need) == thread->bodies[part])
@@ -243,13 +243,13 @@ struct need thread_renamed(const struct ahead_thread *thread, struct need need)
     return need;
 }
 
-bool thread_needs_table(const struct ahead_thread *thread, const struct need *need)
+bool ahead_thread_needs_table(const struct ahead_thread *thread, const struct need *need)
 {
     return need->kind == NEED_STRING && need->number == thread->table_token &&
            need->scope == thread->assembly && thread->assembly;
 }
 
-void thread_free(struct ahead_thread *thread)
+void ahead_thread_free(struct ahead_thread *thread)
 {
     if (thread->file)
         metadata_close(thread->file);

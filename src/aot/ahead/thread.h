@@ -21,13 +21,13 @@ struct ahead_thread {
 };
 
 /* False if CoreLib lacks them. */
-bool thread_find_carriers(struct ahead_thread *thread, const struct assembly *core);
-bool thread_is_carried_by(const struct ahead_thread *thread, const struct method *method);
+bool ahead_thread_find_carriers(struct ahead_thread *thread, const struct assembly *core);
+bool ahead_thread_is_carried_by(const struct ahead_thread *thread, const struct method *method);
 /* `home` is a type of the schedule's home assembly that is loaded in any case. False if CoreLib
  * lacks something that the thread needs. */
-bool thread_build(struct ahead_thread *thread, struct schedule_layout layout,
-                  const struct type *home);
+bool ahead_thread_build(struct ahead_thread *thread, struct schedule_layout layout,
+                        const struct type *home);
 /* Gives a need of one part for another the carrier's name. */
-struct need thread_renamed(const struct ahead_thread *thread, struct need need);
-bool thread_needs_table(const struct ahead_thread *thread, const struct need *need);
-void thread_free(struct ahead_thread *thread);
+struct need ahead_thread_renamed(const struct ahead_thread *thread, struct need need);
+bool ahead_thread_needs_table(const struct ahead_thread *thread, const struct need *need);
+void ahead_thread_free(struct ahead_thread *thread);

@@ -27,7 +27,7 @@ void ahead_choose(npgo_aot *aot)
         return;
     const struct method *first = first_method(aot->sidecar);
     if (!first || !method_token(first) || method_is_instantiation(first) ||
-        !thread_find_carriers(&aot->thread, core))
+        !ahead_thread_find_carriers(&aot->thread, core))
         return;
     aot->sidecar->target.first_method = first;
     aot->sidecar->target.called_first = aot->thread.carriers[THREAD_START];
@@ -89,7 +89,8 @@ void ahead_schedule(npgo_aot *aot)
     AUTO(uses_free) struct uses uses = {schedule};
     uses_begin(&uses, &methods);
     VEC_EACH (method, &methods) {
-        if (thread_is_carried_by(&aot->thread, *method)) /* the profile is of a compiled copy */
+        if (ahead_thread_is_carried_by(&aot->thread,
+                                       *method)) /* the profile is of a compiled copy */
             continue;
         schedule_method(schedule, *method);
         uses_schedule(&uses, *method);
@@ -105,7 +106,7 @@ bool ahead_plan(npgo_aot *aot)
         if (step->prepares)
             finish_step(aot, step);
     }
-    if (!thread_build(&aot->thread, schedule_layout(&aot->schedule), first->owner))
+    if (!ahead_thread_build(&aot->thread, schedule_layout(&aot->schedule), first->owner))
         return false;
     for (int part = 0; part < THREAD_PARTS; part++) {
         if (graph_add(&aot->graph, aot->thread.carriers[part], 0, "runs ahead"))

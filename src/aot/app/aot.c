@@ -243,7 +243,7 @@ void npgo_aot_free(npgo_aot *result)
     if (result->hook_file)
         metadata_close(result->hook_file);
     buffer_free(&result->hook);
-    thread_free(&result->thread);
+    ahead_thread_free(&result->thread);
     arena_free(&result->reports);
     free(result);
 }

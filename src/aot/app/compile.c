@@ -113,7 +113,7 @@ static const char *lower_thread(struct worker *worker, const struct job *job,
         return declined;
     struct need *needs = ARENA_ARRAY(&worker->results, struct need, lowered->need_count);
     for (size_t i = 0; i < lowered->need_count; i++)
-        needs[i] = thread_renamed(&job->unit->aot->thread, lowered->needs[i]);
+        needs[i] = ahead_thread_renamed(&job->unit->aot->thread, lowered->needs[i]);
     lowered->needs = needs;
     return NULL;
 }

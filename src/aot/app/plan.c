@@ -209,7 +209,7 @@ static struct unit *unit_for(const npgo_aot *aot, const struct method *method)
 static const struct method *wanted(void *context, const struct method *method)
 {
     const npgo_aot *aot = context;
-    if (!unit_for(aot, method) || thread_is_carried_by(&aot->thread, method))
+    if (!unit_for(aot, method) || ahead_thread_is_carried_by(&aot->thread, method))
         return NULL;
     const struct method *defined = method_canonical(method_or_inherited(method));
     if (defined != method)

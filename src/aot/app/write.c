@@ -16,7 +16,7 @@ struct encoder {
 static void encode_need(struct encoder *encoder, const struct need *need, struct buffer *out)
 {
     const npgo_aot *aot = encoder->aot;
-    if (!thread_needs_table(&aot->thread, need)) {
+    if (!ahead_thread_needs_table(&aot->thread, need)) {
         fixup_write(aot->app.target, &encoder->names, aot->layouts, need, out);
         return;
     }
