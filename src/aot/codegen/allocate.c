@@ -174,7 +174,7 @@ static void scan_block(struct generator *g, uint32_t position)
     const struct liveness *live = &g->live;
     const uint64_t *out = liveness_out(live, position);
     g->open_values.count = 0;
-    for (uint32_t bit = 0; (bit = liveness_next(live, out, bit)) < live->globals.count; bit++)
+    EACH_LIVE (bit, live, out)
         make_live(g, live->globals.items[bit], last);
     for (uint32_t gap = last + 1; gap-- > first;)
         scan_instruction(g, gap, gap == first, g->flow.blocks.items[label].weight);

@@ -156,7 +156,7 @@ static bool flow_back(struct liveness *live, const struct ir_function *function,
 
 static void share(struct liveness *live, const uint64_t *set)
 {
-    for (uint32_t bit = 0; (bit = liveness_next(live, set, bit)) < live->globals.count; bit++)
+    EACH_LIVE (bit, live, set)
         live->values.items[live->globals.items[bit]].shared = true;
 }
 
@@ -194,7 +194,7 @@ bool liveness_find(struct liveness *live, const struct ir_function *function,
     if (flow->has_funclets)
         find_shared(live, function, flow);
     const uint64_t *entry = set_of(live, 0, LIVE_IN);
-    for (uint32_t bit = 0; (bit = liveness_next(live, entry, bit)) < live->globals.count; bit++)
+    EACH_LIVE (bit, live, entry)
         live->values.items[live->globals.items[bit]].at_entry = true;
     return true;
 }

@@ -44,3 +44,6 @@ bool liveness_is_out(const struct liveness *live, uint32_t position, ir_value va
 const uint64_t *liveness_assigned(const struct liveness *live, uint32_t position);
 /* The first bit of `set` from `bit` on, or else the number of globals. */
 uint32_t liveness_next(const struct liveness *live, const uint64_t *set, uint32_t bit);
+
+#define EACH_LIVE(bit, live, set)                                                                  \
+    for (uint32_t bit = 0; (bit = liveness_next(live, set, bit)) < (live)->globals.count; bit++)

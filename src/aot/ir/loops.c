@@ -87,7 +87,7 @@ int loop_spare_registers(const struct loop_pass *pass, const struct loop *loop)
     const struct liveness *live = pass->live;
     const uint64_t *in = liveness_in(live, pass->flow->blocks.items[loop->entry].position);
     int spare = (int)pass->registers - REGISTERS_FOR_TEMPORARIES;
-    for (uint32_t bit = 0; (bit = liveness_next(live, in, bit)) < live->globals.count; bit++)
+    EACH_LIVE (bit, live, in)
         spare -= ir_type_of(pass->function, live->globals.items[bit]) <= IR_BYREF;
     return spare;
 }

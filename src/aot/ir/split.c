@@ -22,9 +22,6 @@ struct splitter {
     struct global *globals; /* by bit, plus one; the first stands for all other values */
 };
 
-#define EACH_BIT(bit, live, set)                                                                   \
-    for (uint32_t bit = 0; (bit = liveness_next(live, set, bit)) < (live)->globals.count; bit++)
-
 static struct global *global_of(const struct splitter *s, ir_value value)
 {
     return &s->globals[value < s->live->values.count ? s->live->values.items[value].global : 0];
@@ -53,7 +50,7 @@ static void weigh_calls(struct splitter *s)
         IR_EACH (instruction, s->pass->function, label)
             weight += instruction->op == IR_CALL ? weight_of(s, label) : 0;
         if (weight)
-            EACH_BIT (bit, s->live, liveness_out(s->live, position))
+            EACH_LIVE (bit, s->live, liveness_out(s->live, position))
                 s->globals[bit + 1].call_weight += weight;
     }
 }
@@ -78,7 +75,7 @@ static void find_those_in_the_way(struct splitter *s)
         if (!loop->is_innermost || loop_spare_registers(s->pass, loop) >= 0)
             continue;
         weigh_uses(s, loop);
-        EACH_BIT (bit, s->live, live_into(s, loop->entry))
+        EACH_LIVE (bit, s->live, live_into(s, loop->entry))
             s->globals[bit + 1].is_in_the_way |= !s->globals[bit + 1].weight;
     }
 }
@@ -92,7 +89,7 @@ static bool is_shared(const struct splitter *s, ir_value value)
 static bool copy_in(struct splitter *s, const struct loop *loop)
 {
     struct ir_function *function = s->pass->function;
-    EACH_BIT (bit, s->live, live_into(s, loop->entry)) {
+    EACH_LIVE (bit, s->live, live_into(s, loop->entry)) {
         ir_value value = s->live->globals.items[bit];
         struct global *global = &s->globals[bit + 1];
         bool suffers_calls = !loop->calls && 2 * global->call_weight >= global->weight;
@@ -131,7 +128,7 @@ static ir_label copy_back(struct splitter *s, const struct loop *loop, ir_label 
 {
     struct ir_function *function = s->pass->function;
     ir_label added = 0;
-    EACH_BIT (bit, s->live, live_into(s, to)) {
+    EACH_LIVE (bit, s->live, live_into(s, to)) {
         ir_value value = s->live->globals.items[bit];
         struct global global = s->globals[bit + 1];
         if (!global.inside || !global.is_assigned || is_shared(s, value))
