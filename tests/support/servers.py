@@ -11,10 +11,12 @@ from support.netpgo import Word
 
 
 def first_response(command: Sequence[Word], path: str, env: Mapping[str, str] = {}) -> float:
-    """The seconds from starting the server to the end of its first answer."""
+    """The seconds from starting the server to the end of its first answer. The command ends in the
+    app, which runs in its own folder: ASP.NET Core watches every folder below the current one."""
+    words, folder = list(map(str, command)), os.path.dirname(str(command[-1]))
     start = time.perf_counter()
     with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, text=True, env={**os.environ, **env}
+        words, cwd=folder, stdout=subprocess.PIPE, text=True, env={**os.environ, **env}
     ) as server:
         assert server.stdout
         client = http.client.HTTPConnection(urlsplit(server.stdout.readline().strip()).netloc)
