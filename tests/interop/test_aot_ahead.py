@@ -104,6 +104,30 @@ def test_a_run_that_leaves_the_profiles_path(precompiled: bool, tmp_path: Path) 
     assert "Hub.Free.Run()" in ahead and "Hub.ByBase.Run()" not in ahead
 
 
+def test_it_keeps_out_of_the_apps_way(tmp_path: Path) -> None:
+    """It starts away from the app's next method, and early on what takes long."""
+    steps, apart = range(600), "[System.Runtime.CompilerServices.MethodImpl(8)] static int"
+    source = tmp_path / "Steps.cs"
+    source.write_text(
+        f"""static class Program {{
+            static void Main(string[] pause) {{
+                System.Threading.Thread.Sleep(int.Parse(pause[0]));
+                {"".join(f"Step{n}();" for n in steps)} Table();
+            }}
+            {"".join(f"{apart} Step{n}() => {n};" for n in steps)}
+            {apart} Table() => new[] {{ {",".join(f'"{n}"' for n in steps)} }}.Length;
+        }}"""
+    )
+    app = workloads.build("Steps", sources=[source])
+    profile = targets.HOST.profile(tmp_path / "app.mibc", app, 0)
+    copy, _ = targets.HOST.compile(app, tmp_path / "copy", "--profile", profile)
+    ahead = prepared_ahead([peers.dotnet(), copy, LONG_PAUSE], tmp_path)
+    first, second, middle, last, table = (
+        ahead.index(f"Program.{name}()") for name in "Step0 Step20 Step300 Step599 Table".split()
+    )
+    assert second < first < middle < last and table < middle
+
+
 def test_when_it_stays_off(tmp_path: Path) -> None:
     program = trained(targets.HOST, tmp_path)
     copy = program.compile(tmp_path / "copy")

@@ -64,9 +64,14 @@ uint32_t reaches_number(struct reaches *reaches, const struct assembly *assembly
     return dense_map_get(&reaches->numbers, assembly->id) - 1;
 }
 
+uint32_t reaches_count(const struct reaches *reaches)
+{
+    return reaches->assemblies.count;
+}
+
 const struct assembly *reaches_assembly(const struct reaches *reaches, uint32_t number)
 {
-    return number < reaches->assemblies.count ? reaches->assemblies.items[number] : NULL;
+    return reaches->assemblies.items[number];
 }
 
 void walk_forbid(struct walk *walk)

@@ -44,7 +44,8 @@ void reaches_free(struct reaches *reaches);
  * fails, and so calls the app's resolve handlers. */
 void reaches_note_references(struct reaches *reaches, const struct metadata *file);
 uint32_t reaches_number(struct reaches *reaches, const struct assembly *assembly);
-/* NULL for REACH_FORBIDDEN, and past the last. */
+/* Of the numbers so far, REACH_FORBIDDEN among them. */
+uint32_t reaches_count(const struct reaches *reaches);
 const struct assembly *reaches_assembly(const struct reaches *reaches, uint32_t number);
 
 /* Each of these adds to `reach`. */

@@ -8,6 +8,9 @@ enum {
     MOST_STEPS = 100000,
     /* How far the thread works past an assembly that the run has yet to load. */
     LEAD = 4000,
+    /* On the app's own course, the thread would do each step just as the app does, and they would
+     * wait for each other. So it goes backwards through each stretch, and they meet only once. */
+    STRETCH = 128,
 };
 
 static uint32_t pair_of(struct schedule *schedule, uint32_t first, uint32_t second)
@@ -42,19 +45,19 @@ void schedule_add(struct schedule *schedule, struct step step, const struct reac
         vec_push(&schedule->steps, step);
 }
 
-static uint32_t assembly_count(const struct schedule *schedule)
+void schedule_advance(struct schedule *schedule, struct step *step, size_t places)
 {
-    uint32_t count = 1;
-    while (reaches_assembly(schedule->reaches, count))
-        count++;
-    return count;
+    struct step moved = *step;
+    places = MIN_OF(places, (size_t)(step - schedule->steps.items));
+    memmove(step - places + 1, step - places, places * sizeof *step);
+    *(step - places) = moved;
 }
 
 /* REACH_FORBIDDEN's record is the first, and the thread passes over it. */
 struct schedule_layout schedule_layout(const struct schedule *schedule)
 {
     struct schedule_layout layout = {sizeof(struct assembly_record)};
-    layout.gates = assembly_count(schedule) * sizeof(struct assembly_record);
+    layout.gates = reaches_count(schedule->reaches) * sizeof(struct assembly_record);
     layout.steps = layout.gates + schedule->pairs.count * sizeof(struct gate_record);
     layout.signatures = layout.steps + schedule->steps.count * sizeof(struct step_record);
     return layout;
@@ -90,7 +93,7 @@ static void write_gates(const struct schedule *schedule, struct schedule_layout 
     uint32_t ends[REACH_MOST_ASSEMBLIES] = {0};
     find_horizons(schedule, ends);
     buffer_zeros(out, layout.assemblies);
-    for (uint32_t number = 1; reaches_assembly(schedule->reaches, number); number++) {
+    for (uint32_t number = 1; number < reaches_count(schedule->reaches); number++) {
         const struct metadata *file =
             assembly_metadata(reaches_assembly(schedule->reaches, number));
         struct assembly_record record = {0,
@@ -133,6 +136,12 @@ static enum step_action action_of(const struct step *step)
     return has_slot ? STEP_FILLS_SLOT : STEP_PREPARES;
 }
 
+static const struct step *step_taken_at(const struct schedule *schedule, size_t turn)
+{
+    size_t first = turn - turn % STRETCH, end = MIN_OF(first + STRETCH, schedule->steps.count);
+    return &schedule->steps.items[end - 1 - turn % STRETCH];
+}
+
 void schedule_write(const struct schedule *schedule, struct names *names, struct buffer *out)
 {
     struct schedule_layout layout = schedule_layout(schedule);
@@ -140,7 +149,7 @@ void schedule_write(const struct schedule *schedule, struct names *names, struct
     buffer_zeros(out, layout.signatures - layout.steps);
     names->goes_by_rows = true; /* a step runs only on these very builds */
     for (size_t i = 0; i < schedule->steps.count; i++) {
-        const struct step *step = &schedule->steps.items[i];
+        const struct step *step = step_taken_at(schedule, i);
         struct step_record record = {offset_of_gate(layout, step->gate), out->size,
                                      action_of(step)};
         memcpy(out->data + layout.steps + i * sizeof record, &record, sizeof record);

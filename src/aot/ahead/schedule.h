@@ -66,6 +66,8 @@ struct schedule {
 void schedule_add(struct schedule *schedule, struct step step, const struct reach *reach);
 /* Has one of its steps wait for more, or for ever. */
 void schedule_restrict(struct schedule *schedule, struct step *step, const struct reach *reach);
+/* Moves one of its steps towards the start, past that many others. */
+void schedule_advance(struct schedule *schedule, struct step *step, size_t places);
 struct schedule_layout schedule_layout(const struct schedule *schedule);
 /* `names` are those of the home assembly's image. */
 void schedule_write(const struct schedule *schedule, struct names *names, struct buffer *out);

@@ -8,6 +8,10 @@
 /* A smaller start is over before the thread has paid for itself. */
 enum { LEAST_METHODS = 400 };
 
+/* Such a step, as for a table of strings, starts early. If the app got there before its end, the
+ * two threads would contend for the runtime's lock at every cell. */
+enum { LEAST_NEEDS_OF_LONG_STEP = 100 };
+
 /* Main, or the hook. */
 static const struct method *first_method(const struct unit *sidecar)
 {
@@ -73,6 +77,8 @@ static void finish_step(npgo_aot *aot, struct step *step)
     else if (!step->has_others_code)
         reach_jit(aot->schedule.reaches, &reach, step->method);
     schedule_restrict(&aot->schedule, step, &reach);
+    if (job && job->early_need_count >= LEAST_NEEDS_OF_LONG_STEP)
+        schedule_advance(&aot->schedule, step, job->early_need_count);
 }
 
 void ahead_schedule(npgo_aot *aot)
@@ -126,9 +132,10 @@ void ahead_note_stamps(npgo_aot *aot)
             target->stamp_of(target->context, assembly)->method)
             ties_keep(aot->ties, assembly);
     }
-    const struct assembly *each;
-    for (uint32_t number = 1; (each = reaches_assembly(aot->schedule.reaches, number)); number++)
+    for (uint32_t number = 1; number < reaches_count(aot->schedule.reaches); number++) {
+        const struct assembly *each = reaches_assembly(aot->schedule.reaches, number);
         aot->schedule.stamps[number] = ties_kept(aot->ties, app_file_of(&aot->app, each));
+    }
 }
 
 static enum origin origin_in_thread(const void *context, const struct assembly *assembly)
