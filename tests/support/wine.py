@@ -47,6 +47,7 @@ def unpack(root: Path) -> None:
         for package in Path(scratch).glob("*.deb"):
             peers.install("Wine", "dpkg-deb", "--extract", package, root)
     adopt_zlib(root)
+    (root / "usr/share/wine/wine").symlink_to(".")  # where the server looks for its code pages
     shutil.move(root / PROGRAMS / "wineserver64", root / PROGRAMS / "wineserver")
     loader = ["--set-interpreter", str(root / LIBRARIES / "ld-linux-x86-64.so.2")]
     search = ["--force-rpath", "--set-rpath", str(root / LIBRARIES)]
