@@ -1,6 +1,7 @@
 """Which tests run, and what a missing peer means."""
 
 import os
+import signal
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -47,6 +48,14 @@ def program_of_another_host() -> None:
         hosts.write_starter(netpgo.PROGRAM, next((hosts.RELEASE / netpgo.HOST).glob("netpgo*")))
     if netpgo.ON_WINDOWS:
         hosts.pipe_bridge()  # which also keeps Wine's services running
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_that_hear_signals() -> None:
+    """nohup and a script's & leave these ignored. Children inherit that, but not a handler."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

@@ -200,6 +200,19 @@ def test_a_signal_leaves_a_whole_trace_and_no_app(
     assert not is_running(pid)
 
 
+def test_under_nohup_a_hangup_stops_nothing(sandbox: Sandbox) -> None:
+    flags = [*OUTPUT, "--show-child-io"]
+    collector = sandbox.start("nohup", netpgo.PROGRAM, "collect", *flags, "--", *tracee.command())
+    collector.wait_for("ready")
+    status = Path(f"/proc/{collector.pid}/status").read_text()
+    assert int(status.split("SigIgn:")[1].split()[0], 16) >> (signal.SIGHUP - 1) & 1
+    os.killpg(collector.pid, signal.SIGHUP)
+    collector.tell("mark a 1")
+    collector.wait_for("did mark")
+    collector.interrupt()
+    assert read_whole(sandbox / "t.nettrace")["DCEndComplete"] == 1
+
+
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_dotnet_children_are_not_left_suspended(sandbox: Sandbox, runtime: str) -> None:
     app = tracee.command("child", "exit 0", runtime=runtime)
