@@ -77,6 +77,15 @@ def test_no_optimization_keeps_frames_and_locals(target: Target, tmp_path: Path)
     assert left == ["Program:MarkedFrame", "Program:MarkedLocal"]
 
 
+def test_a_bypassed_method_is_neither_compiled_nor_inlined(target: Target, tmp_path: Path) -> None:
+    app = programs.without_tiers(workloads.build("Bypassed"), tmp_path / "app")
+    copy, summary = target.compile(app, tmp_path / "copy", "--all")
+    assert list(summary["reasons"]) == ["it is marked BypassReadyToRun"]
+    printed, jitted = run(target, copy)
+    assert printed == "13"
+    assert [method.split("(")[0] for method in jitted if "Program:" in method] == ["Program:Marked"]
+
+
 def test_invalid_types_throw_and_a_replaced_method_does_not_run(
     target: Target, tmp_path: Path
 ) -> None:

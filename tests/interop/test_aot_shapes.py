@@ -1,6 +1,7 @@
 """Apps that are more than a folder of assemblies print the same, and run our code."""
 
 import json
+import os
 import random
 import re
 import shutil
@@ -16,6 +17,10 @@ from support.stripping import strip_native_code
 from support.targets import Target
 
 ELSEWHERE = [Target("linux-arm64", "10"), Target("win-x64", "10")]
+
+with_and_without_tiers = pytest.mark.parametrize(
+    "tiering", [{}, programs.NO_TIERING], ids=["tiered", "untiered"]
+)
 
 
 def assert_faster(original: list[Word], copy: list[Word], share: float = 0.5) -> list[str]:
@@ -89,6 +94,26 @@ def test_a_trimmed_app(sandbox: Sandbox) -> None:
 
 @pytest.mark.full
 @pytest.mark.unsanitized
+@with_and_without_tiers
+def test_a_trimmed_app_with_cultures_and_tls(
+    sandbox: Sandbox, monkeypatch: pytest.MonkeyPatch, tiering: dict[str, str]
+) -> None:
+    """ICU is the default of every project, though the other workloads do without it."""
+    peers.debian("libicu72", "libssl3")
+    sources = [workloads.SOURCES / "system/Program.cs"]
+    app = publishing.publish(
+        "linux-x64", *TRIMMED, "-p:InvariantGlobalization=false", sources=sources
+    )
+    monkeypatch.delenv("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT")
+    for name, value in tiering.items():
+        monkeypatch.setenv(name, value)
+    sandbox.run("optimize", "-o", "fast", "--", app)
+    assert_faster([app], [sandbox / "fast/app"], share=0.1)
+    assert "Donnerstag, 29. Februar 2024" in workloads.run(sandbox / "fast/app")
+
+
+@pytest.mark.full
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("target", ELSEWHERE, ids=str)
 def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) -> None:
     app = publishing.publish(target.platform, *TRIMMED, *COMPRESSED)
@@ -107,12 +132,16 @@ def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) ->
 @pytest.mark.full
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
-def test_all_of_the_core_library(tmp_path: Path, target: Target) -> None:
-    """Trimming would leave less of it. With tiering off, our code is never replaced."""
+@with_and_without_tiers
+def test_all_of_the_core_library(tmp_path: Path, target: Target, tiering: dict[str, str]) -> None:
+    """Trimming would leave less of it. However compiled, it runs with tiering off, so that our code
+    is never replaced."""
     app = languages.build("Constructs")
     launcher = target.self_contained(app, tmp_path / "app")
     strip_native_code(launcher.parent / "System.Private.CoreLib.dll")
-    summary = netpgo.run_json("aot", launcher.parent, "--all", "-o", tmp_path / "fast")
+    summary = netpgo.run_json(
+        "aot", launcher.parent, "--all", "-o", tmp_path / "fast", env={**os.environ, **tiering}
+    )
     assert summary["compiled"] > 20_000
     command = [*target.emulator(), tmp_path / "fast" / launcher.name]
     printed, jitted = programs.run_listing_jit(

@@ -111,8 +111,6 @@ struct fate {
 };
 struct fate parts_fate_of(const npgo_aot *aot, size_t index);
 
-/* Why a method of CoreLib must be left to the JIT; else NULL. */
-const char *core_library_refusal(const struct method *method);
 void core_library_mark(const struct marker *marker, const struct assembly *core);
 
 /* Has the side-car's first method start a thread that runs ahead, if that is worth it. */

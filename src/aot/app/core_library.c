@@ -5,17 +5,6 @@
 #define SERVICES "System.Runtime.CompilerServices"
 #define TRACING "System.Diagnostics.Tracing"
 
-const char *core_library_refusal(const struct method *method)
-{
-    if (type_assembly(method->owner) != assembly_core(method->owner->system))
-        return NULL;
-    const struct metadata *file = type_metadata(method->owner);
-    uint32_t token = method_token(method);
-    bool is_bypassed =
-        metadata_find_attribute(file, token, "System.Runtime", "BypassReadyToRunAttribute");
-    return is_bypassed ? "the runtime supplies its body" : NULL;
-}
-
 /* No profile has the helpers that our code calls where the JIT's does without, nor what runs after
  * a trace has ended. */
 void core_library_mark(const struct marker *marker, const struct assembly *core)

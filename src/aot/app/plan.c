@@ -279,7 +279,7 @@ void plan_jobs(npgo_aot *aot)
 {
     while (aot->jobs.count < aot->graph.nodes.count) {
         const struct method *method = aot->graph.nodes.items[aot->jobs.count].method;
-        struct job job = {unit_for(aot, method), core_library_refusal(method)};
+        struct job job = {unit_for(aot, method)};
         if (set_has(&aot->looping, method->id))
             job.declined = "it needed on-stack replacement (OSR)";
         vec_push(&aot->jobs, job);

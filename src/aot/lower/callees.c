@@ -160,6 +160,14 @@ static void scan_body(struct callee *facts, const struct method *method)
     }
 }
 
+/* CoreLib's way to a thread's statics is marked so: precompiled, it would call itself. */
+bool callee_bypasses_images(const struct lowering *lowering, const struct method *method)
+{
+    return !lowering->target->whole_program &&
+           metadata_find_attribute(type_metadata(method->owner), method_token(method),
+                                   "System.Runtime", "BypassReadyToRunAttribute");
+}
+
 /* Most callees are never candidates, or are too large, so their IL is read only as needed. */
 uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most)
 {
@@ -169,7 +177,9 @@ uint32_t callee_inline_size(struct lowering *lowering, const struct method *meth
     facts->is_measured = true;
     if (!facts->inline_size || facts->inline_size > most)
         return 0;
-    if (!facts->is_scanned)
+    if (!facts->is_scanned && callee_bypasses_images(lowering, method))
+        facts->inline_size = 0;
+    else if (!facts->is_scanned)
         scan_body(facts, method);
     return facts->inline_size;
 }

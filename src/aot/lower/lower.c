@@ -333,6 +333,8 @@ static void lower_body(struct lowering *lowering, const struct method *method)
     const struct whole_program *whole = lowering->target->whole_program;
     if (whole && whole->lower_without_il(lowering))
         return;
+    if (callee_bypasses_images(lowering, method))
+        lower_decline(lowering, "it is marked BypassReadyToRun");
     if (!whole && (lower_callee(lowering, method)->flags & METHOD_ATTR_PINVOKE)) {
         lower_import_stub(lowering);
         return;

@@ -316,6 +316,8 @@ enum sameness { DIFFERENT, SAME, UNDECIDED };
 enum sameness compare_types(struct lowering *lowering, const struct type *a, const struct type *b);
 
 /* ---- callees.c */
+/* Whether no ReadyToRun image may hold its body, as a method or inlined. */
+bool callee_bypasses_images(const struct lowering *lowering, const struct method *method);
 /* The size of its IL; 0 if that is above `most`, or if it is never inlined. */
 uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most);
 
