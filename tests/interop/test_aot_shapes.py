@@ -151,6 +151,31 @@ def test_all_of_the_core_library(tmp_path: Path, target: Target, tiering: dict[s
     assert not any(method.startswith("System.String:Concat") for method in jitted)
 
 
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
+def test_the_public_methods_of_the_framework(tmp_path: Path, target: Target) -> None:
+    """Seeded calls, judged by the framework as shipped. The profile adds generic instantiations."""
+    target = target.with_recent_wine()
+    launcher = target.self_contained(workloads.build("PublicApi"), tmp_path / "app")
+
+    def results(folder: Path) -> tuple[str, list[str]]:
+        command = [*target.emulator(), folder / launcher.name]
+        return programs.run_listing_jit(*command, 1, 20, env=programs.NO_TIERING)
+
+    expected = results(launcher.parent)[0].splitlines()
+    for file in launcher.parent.glob("System.*.dll"):
+        strip_native_code(file)
+    trace = workloads.record(tmp_path / "app.nettrace", *target.emulator(), launcher, 2, 2)
+    netpgo.run("create-mibc", "-t", trace, "-r", launcher.parent, "-o", tmp_path / "app.mibc")
+    flags: list[Word] = ["--all", "--profile", tmp_path / "app.mibc", "-o", tmp_path / "fast"]
+    for tiering in {}, programs.NO_TIERING:
+        netpgo.run("aot", launcher.parent, *flags, env={**os.environ, **tiering})
+        printed, jitted = results(tmp_path / "fast")
+        assert printed.splitlines() == expected and len(expected) > 7000
+        assert not any(method.startswith("System.Decimal:") for method in jitted)
+
+
 @pytest.fixture
 def host(sandbox: Sandbox) -> Path:
     """Two plug-ins with different builds of one library, and assemblies that are only data."""
