@@ -100,7 +100,7 @@ def test_a_trimmed_app_with_cultures_and_tls(
 ) -> None:
     """ICU is the default of every project, though the other workloads do without it."""
     peers.debian("libicu72", "libssl3")
-    sources = [workloads.SOURCES / "system/Program.cs"]
+    sources = [workloads.SOURCES / "system_libraries/Program.cs"]
     app = publishing.publish(
         "linux-x64", *TRIMMED, "-p:InvariantGlobalization=false", sources=sources
     )
