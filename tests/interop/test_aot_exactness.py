@@ -1,6 +1,7 @@
 """Where the JIT does more than the IL's instructions say: when it loads and initializes, what it
 refuses, and what it keeps alive. Its first tier is the judge."""
 
+import os
 import random
 import re
 import shutil
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import languages, programs, targets, workloads
+from support import languages, netpgo, programs, targets, workloads
 from support.targets import Target
 
 # The runtime's version decides these, not the processor.
@@ -59,6 +60,35 @@ def test_an_assembly_that_is_absent_or_found_by_a_handler(target: Target, tmp_pa
     printed, jitted = run(target, copy, "Resolves")
     assert printed == "Resolves: [load][work]"
     assert [method for method in jitted if re.match("Ways|Helper|Thing", method)] == []
+
+
+def types_loaded_before_begun(target: Target, app: Path, trace: Path) -> set[str]:
+    type_loads = "Microsoft-Windows-DotNETRuntime:8000000000:5"
+    workloads.record(trace, *target.command(app), providers=type_loads)
+    names = [row["name"] for row in netpgo.run_json("sql", trace, "SELECT name FROM loads")]
+    return set(names[: names.index("Begun")])
+
+
+@pytest.mark.parametrize("tiering", [{}, programs.NO_TIERING], ids=["tiered", "untiered"])
+def test_what_calls_pass_by_value_is_loaded_before_the_caller_runs(
+    target: Target, tmp_path: Path, tiering: dict[str, str]
+) -> None:
+    """Or else a collection during a first call would load it, and might never end."""
+    passed = {"Direct", "Returned", "Virtual", "ByInterface", "ByDelegate", "ByPointer", "Plain"}
+    passed |= {"InGeneric", "Constructed", "Shared<__Canon>", "System.ConsoleSpecialKey"}
+    passed |= {
+        "System.Span<InSpan>",
+        "System.Nullable<InNullable>",
+        "System.Numerics.Vector<short>",
+    }
+    app = workloads.build("Passed")
+    assert passed - types_loaded_before_begun(target, app, tmp_path / "il.nettrace") == set()
+    profile = target.profile(tmp_path / "app.mibc", app)
+    flags = ["--profile", profile, "-o", tmp_path / "copy", *target.aot_flags()]
+    netpgo.run("aot", app, *flags, env={**os.environ, **tiering})
+    copy = tmp_path / "copy" / app.name
+    assert passed - types_loaded_before_begun(target, copy, tmp_path / "copy.nettrace") == set()
+    assert [method for method in run(target, copy)[1] if "Program:" in method] == []
 
 
 def test_a_debug_build_keeps_its_frames_and_locals(target: Target, tmp_path: Path) -> None:

@@ -38,6 +38,7 @@ void lower_call_site(struct lowering *lowering, const struct call_site *site)
 {
     struct ir_function *function = &lowering->function;
     struct ir_call call = {lower_signature(lowering, site), NULL, site->symbol, site->target};
+    load_values_of_call(lowering, site->signature);
     if (is_relayed(lowering, site))
         lower_settle_stack(lowering); /* a relay reads structs by whole words */
     call.arguments = arena_take(&lowering->arena, call.signature.count * sizeof(ir_value));

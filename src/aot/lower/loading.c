@@ -270,6 +270,46 @@ void note_field(struct lowering *lowering, const struct field *field)
     note_type(lowering, field->type, USE_DECLARES);
 }
 
+/* NULL unless it is a struct or an enum. */
+static const struct type *value_type_of(struct lowering *lowering, const struct type *type)
+{
+    if (type->kind == TYPE_VARIABLE || type->kind == TYPE_METHOD_VARIABLE)
+        type = concrete(lowering, type);
+    return !type->primitive && type_is_value(type) ? concrete(lowering, type) : NULL;
+}
+
+static bool is_loaded_by_caller(struct lowering *lowering, const struct type *value)
+{
+    const struct signature *own = method_signature(lowering->method);
+    for (uint32_t i = 0; i < own->parameters->count; i++) {
+        if (value_type_of(lowering, own->parameters->items[i]) == value)
+            return true;
+    }
+    return value == lowering->method->owner || value == value_type_of(lowering, own->result);
+}
+
+/* By the check of its layout, which unlike its handle runs no module initializer. */
+static void load_value_type(struct lowering *lowering, const struct type *type)
+{
+    type = value_type_of(lowering, type);
+    if (!type || is_loaded_by_caller(lowering, type))
+        return;
+    bool has_layout = type_definition(type) != lowering->variable_vector;
+    need_symbol(lowering,
+                (struct need){has_layout ? NEED_SAME_LAYOUT : NEED_TYPE_HANDLE, .type = type});
+}
+
+/* While the runtime prepares a callee, a collection finds its arguments by its signature. If that
+ * had to load a type, it could wait for ever for a thread that it has stopped. */
+void load_values_of_call(struct lowering *lowering, const struct signature *signature)
+{
+    if (lowering->target->whole_program)
+        return;
+    load_value_type(lowering, signature->result);
+    for (uint32_t i = 0; i < signature->parameters->count; i++)
+        load_value_type(lowering, signature->parameters->items[i]);
+}
+
 void loading_begin(struct lowering *lowering)
 {
     lowering->loaded.count = lowering->dormant.count = 0;

@@ -259,6 +259,8 @@ enum type_use {
 };
 void loading_begin(struct lowering *lowering);
 void note_type(struct lowering *lowering, const struct type *type, enum type_use use);
+/* Has the structs and enums that a call passes loaded before the caller runs. */
+void load_values_of_call(struct lowering *lowering, const struct signature *signature);
 void check_type_access(struct lowering *lowering, uint32_t token);
 /* What the instruction's token names. */
 void note_method(struct lowering *lowering, const struct method *method);
