@@ -132,6 +132,8 @@ static struct value call_native(struct lowering *lowering, struct ir_call *call,
     ir_value value = ir_call(function, call, 0);
     if (has_transition)
         LOWER_ROUTINE(lowering, ROUTINE_END_NATIVE_CALL, IR_VOID, record);
+    else /* the thread cannot be stopped in there, where a loop may spend all its time */
+        LOWER_ROUTINE(lowering, ROUTINE_POLL_COLLECTOR, IR_VOID, 0);
     return (struct value){address ? address : value, ir_widened(result.type),
                           .layout = result.layout};
 }

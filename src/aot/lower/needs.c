@@ -63,6 +63,7 @@ void need_spell(struct buffer *out, const struct need *need)
         "fill bytes",
         "fmodf",
         "fmod",
+        "poll collector",
         "begin native call",
         "end native call",
         "enter from native",

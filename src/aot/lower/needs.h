@@ -31,6 +31,7 @@ enum routine {
     ROUTINE_FILL_BYTES,     /* (to, byte, size) */
     ROUTINE_REMAINDER_F32,
     ROUTINE_REMAINDER_F64,
+    ROUTINE_POLL_COLLECTOR,
     ROUTINE_BEGIN_NATIVE_CALL, /* these four take the address of a record in the frame */
     ROUTINE_END_NATIVE_CALL,
     ROUTINE_ENTER_FROM_NATIVE,

@@ -47,6 +47,8 @@ static unsafe class C
     [DllImport("c", EntryPoint = "abs")]
     [UnmanagedCallConv(CallConvs = [typeof(CallConvCdecl), typeof(CallConvSuppressGCTransition)])]
     public static extern int SuppressedByConvention(int number);
+    [DllImport("c", EntryPoint = "memset"), SuppressGCTransition]
+    public static extern nint SuppressedFill(nint start, int value, nint size);
     [DllImport("c", EntryPoint = "llabs")] public static extern long OfArray(byte[]? bytes);
     [DllImport("c", EntryPoint = "llabs")] public static extern long OfPointer(Flagged* flagged);
     [DllImport("c", EntryPoint = "llabs")] public static extern long OfHandle(Handle handle);
@@ -291,6 +293,26 @@ static unsafe class Program
         return faults;
     }
 
+    // All but a millionth of the loop is native code that cannot be stopped, so each collection
+    // waits for the thread to ask.
+    static int FillWhileAnotherThreadCollects(bool byPointer)
+    {
+        const int Size = 32 << 20;
+        var fill = (delegate* unmanaged[Cdecl, SuppressGCTransition]<nint, int, nint, nint>)
+            NativeLibrary.GetExport(Library, "memset");
+        nint start = C.SuppressedFill(Marshal.AllocHGlobal(Size), 0, Size);
+        int collections = 0;
+        new Thread(() =>
+        {
+            for (; collections < 20; Thread.Sleep(1), Interlocked.Increment(ref collections))
+                GC.Collect(0);
+        }).Start();
+        while (Volatile.Read(ref collections) < 20)
+            _ = byPointer ? fill(start, 1, Size) : C.SuppressedFill(start, 1, Size);
+        Marshal.FreeHGlobal(start);
+        return collections;
+    }
+
     static void Main(string[] arguments)
     {
         NativeLibrary.SetDllImportResolver(typeof(Program).Assembly, Resolve);
@@ -319,6 +341,7 @@ static unsafe class Program
         Show(() => Entries.CallSuppressed(NativeLibrary.GetExport(Library, "abs")));
         Show(() => Left.strlen("four"));
         Show(() => CrossWhileAnotherThreadCollects());
+        Show(() => (FillWhileAnotherThreadCollects(false), FillWhileAnotherThreadCollects(true)));
         if (arguments is ["without faults"])
             return;
         Do(() => C.InNoLibrary());
