@@ -74,17 +74,13 @@ def test_what_calls_pass_by_value_is_loaded_before_the_caller_runs(
     target: Target, tmp_path: Path, tiering: dict[str, str]
 ) -> None:
     """Or else a collection during a first call would load it, and might never end."""
-    passed = {"Direct", "Returned", "Virtual", "ByInterface", "ByDelegate", "ByPointer", "Plain"}
-    passed |= {"InGeneric", "Constructed", "Shared<__Canon>", "System.ConsoleSpecialKey"}
-    passed |= {
-        "System.Span<InSpan>",
-        "System.Nullable<InNullable>",
-        "System.Numerics.Vector<short>",
-    }
+    passed = set("Direct Returned Virtual ByInterface ByDelegate ByPointer InGeneric".split())
+    passed |= {"Constructed", "Plain", "Shared<__Canon>", "System.Numerics.Vector<short>"}
+    passed |= {"System.ConsoleSpecialKey", "System.Span<InSpan>", "System.Nullable<InNullable>"}
     app = workloads.build("Passed")
     assert passed - types_loaded_before_begun(target, app, tmp_path / "il.nettrace") == set()
     profile = target.profile(tmp_path / "app.mibc", app)
-    flags = ["--profile", profile, "-o", tmp_path / "copy", *target.aot_flags()]
+    flags = ["--profile", profile, "--no-run-ahead", "-o", tmp_path / "copy", *target.aot_flags()]
     netpgo.run("aot", app, *flags, env={**os.environ, **tiering})
     copy = tmp_path / "copy" / app.name
     assert passed - types_loaded_before_begun(target, copy, tmp_path / "copy.nettrace") == set()

@@ -18,9 +18,8 @@ from support.targets import Target
 
 ELSEWHERE = [Target("linux-arm64", "10"), Target("win-x64", "10")]
 
-with_and_without_tiers = pytest.mark.parametrize(
-    "tiering", [{}, programs.NO_TIERING], ids=["tiered", "untiered"]
-)
+TIERINGS: list[dict[str, str]] = [{}, programs.NO_TIERING]
+with_and_without_tiers = pytest.mark.parametrize("tiering", TIERINGS, ids=["tiered", "untiered"])
 
 
 def assert_faster(original: list[Word], copy: list[Word], share: float = 0.5) -> list[str]:
@@ -169,7 +168,7 @@ def test_the_public_methods_of_the_framework(tmp_path: Path, target: Target) -> 
     trace = workloads.record(tmp_path / "app.nettrace", *target.emulator(), launcher, 2, 2)
     netpgo.run("create-mibc", "-t", trace, "-r", launcher.parent, "-o", tmp_path / "app.mibc")
     flags: list[Word] = ["--all", "--profile", tmp_path / "app.mibc", "-o", tmp_path / "fast"]
-    for tiering in {}, programs.NO_TIERING:
+    for tiering in TIERINGS:
         netpgo.run("aot", launcher.parent, *flags, env={**os.environ, **tiering})
         printed, jitted = results(tmp_path / "fast")
         assert printed.splitlines() == expected and len(expected) > 7000
