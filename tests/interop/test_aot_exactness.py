@@ -69,7 +69,7 @@ def types_loaded_before_begun(target: Target, app: Path, trace: Path) -> set[str
     return set(names[: names.index("Begun")])
 
 
-@pytest.mark.parametrize("tiering", [{}, programs.NO_TIERING], ids=["tiered", "untiered"])
+@pytest.mark.parametrize("tiering", programs.TIERINGS.values(), ids=programs.TIERINGS)
 def test_what_calls_pass_by_value_is_loaded_before_the_caller_runs(
     target: Target, tmp_path: Path, tiering: dict[str, str]
 ) -> None:

@@ -18,9 +18,6 @@ from support.targets import Target
 
 ELSEWHERE = [Target("linux-arm64", "10"), Target("win-x64", "10")]
 
-TIERINGS: list[dict[str, str]] = [{}, programs.NO_TIERING]
-with_and_without_tiers = pytest.mark.parametrize("tiering", TIERINGS, ids=["tiered", "untiered"])
-
 
 def assert_faster(original: list[Word], copy: list[Word], share: float = 0.5) -> list[str]:
     """Gives what the JIT still compiles."""
@@ -93,7 +90,7 @@ def test_a_trimmed_app(sandbox: Sandbox) -> None:
 
 @pytest.mark.full
 @pytest.mark.unsanitized
-@with_and_without_tiers
+@pytest.mark.parametrize("tiering", programs.TIERINGS.values(), ids=programs.TIERINGS)
 def test_a_trimmed_app_with_cultures_and_tls(
     sandbox: Sandbox, monkeypatch: pytest.MonkeyPatch, tiering: dict[str, str]
 ) -> None:
@@ -131,7 +128,7 @@ def test_a_trimmed_and_compressed_single_file(tmp_path: Path, target: Target) ->
 @pytest.mark.full
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("target", targets.each(in_ci=[Target("linux-x64", "11")]))
-@with_and_without_tiers
+@pytest.mark.parametrize("tiering", programs.TIERINGS.values(), ids=programs.TIERINGS)
 def test_all_of_the_core_library(tmp_path: Path, target: Target, tiering: dict[str, str]) -> None:
     """Trimming would leave less of it. However compiled, it runs with tiering off, so that our code
     is never replaced."""
@@ -168,7 +165,7 @@ def test_the_public_methods_of_the_framework(tmp_path: Path, target: Target) -> 
     trace = workloads.record(tmp_path / "app.nettrace", *target.emulator(), launcher, 2, 2)
     netpgo.run("create-mibc", "-t", trace, "-r", launcher.parent, "-o", tmp_path / "app.mibc")
     flags: list[Word] = ["--all", "--profile", tmp_path / "app.mibc", "-o", tmp_path / "fast"]
-    for tiering in TIERINGS:
+    for tiering in programs.TIERINGS.values():
         netpgo.run("aot", launcher.parent, *flags, env={**os.environ, **tiering})
         printed, jitted = results(tmp_path / "fast")
         assert printed.splitlines() == expected and len(expected) > 7000

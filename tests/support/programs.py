@@ -24,6 +24,7 @@ LIBRARIES = {
 TRAINING_SEED = 1
 # Without tiering, precompiled code is never replaced.
 NO_TIERING = {"DOTNET_TieredCompilation": "0"}
+TIERINGS: dict[str, dict[str, str]] = {"tiered": {}, "untiered": NO_TIERING}
 
 
 def build(name: str) -> Path:

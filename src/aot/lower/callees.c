@@ -140,9 +140,22 @@ static bool is_quiet(const struct method *method, const struct il_instruction re
     }
 }
 
-/* A method that says `throw` always stays a frame of its own, for the sake of stack traces. */
-static void scan_body(struct callee *facts, const struct method *method)
+/* CoreLib's way to a thread's statics is marked so: precompiled, it would call itself. */
+bool callee_bypasses_images(const struct lowering *lowering, const struct method *method)
 {
+    return !lowering->target->whole_program &&
+           metadata_find_attribute(type_metadata(method->owner), method_token(method),
+                                   "System.Runtime", "BypassReadyToRunAttribute");
+}
+
+/* A method that says `throw` always stays a frame of its own, for the sake of stack traces. */
+static void scan_body(const struct lowering *lowering, struct callee *facts,
+                      const struct method *method)
+{
+    if (callee_bypasses_images(lowering, method)) {
+        facts->inline_size = 0;
+        return;
+    }
     struct il_body body;
     metadata_body(type_metadata(method->owner), method_token(method), &body);
     facts->is_scanned = facts->is_quiet = true;
@@ -160,14 +173,6 @@ static void scan_body(struct callee *facts, const struct method *method)
     }
 }
 
-/* CoreLib's way to a thread's statics is marked so: precompiled, it would call itself. */
-bool callee_bypasses_images(const struct lowering *lowering, const struct method *method)
-{
-    return !lowering->target->whole_program &&
-           metadata_find_attribute(type_metadata(method->owner), method_token(method),
-                                   "System.Runtime", "BypassReadyToRunAttribute");
-}
-
 /* Most callees are never candidates, or are too large, so their IL is read only as needed. */
 uint32_t callee_inline_size(struct lowering *lowering, const struct method *method, uint32_t most)
 {
@@ -177,10 +182,8 @@ uint32_t callee_inline_size(struct lowering *lowering, const struct method *meth
     facts->is_measured = true;
     if (!facts->inline_size || facts->inline_size > most)
         return 0;
-    if (!facts->is_scanned && callee_bypasses_images(lowering, method))
-        facts->inline_size = 0;
-    else if (!facts->is_scanned)
-        scan_body(facts, method);
+    if (!facts->is_scanned)
+        scan_body(lowering, facts, method);
     return facts->inline_size;
 }
 
